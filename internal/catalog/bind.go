@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"transport/internal/database"
 	"transport/internal/entity"
 	"transport/internal/schema"
 	"transport/internal/yamlfile"
@@ -35,6 +37,15 @@ func (f *File) Bind(s *schema.Schema) (*Catalog, error) {
 		return nil, err
 	}
 	return b.catalog, nil
+}
+
+// BindTo checks the file against the tables that a transaction sees.
+func (f *File) BindTo(ctx context.Context, tx *database.Tx) (*Catalog, error) {
+	s, err := tx.Inspect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return f.Bind(s)
 }
 
 func (f *File) bind(s *schema.Schema) (*binder, error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"transport/internal/entity"
+	"transport/internal/fault"
 	"transport/internal/schema"
 	"transport/internal/yamlfile"
 )
@@ -94,6 +95,15 @@ func (t *Table) store(columns []*schema.Column) []int {
 	return positions
 }
 
+// Locate returns the columns that find a stored row again, as in "id 5".
+func (t *Table) Locate(row *entity.Row) string {
+	parts := make([]string, len(t.Identity))
+	for i, at := range t.Identity {
+		parts[i] = t.Stored[at].Name + " " + entity.Key{entity.PartOf(row.Values.At(at))}.String()
+	}
+	return strings.Join(parts, ", ")
+}
+
 // Table finds a table in any letter case. A schema that only one side names is
 // passed over, so that dbo.Site finds site.
 func (c *Catalog) Table(name string) *Table {
@@ -111,6 +121,23 @@ func (c *Catalog) Table(name string) *Table {
 		return loose[0]
 	}
 	return nil
+}
+
+// CutTable splits TABLE:REST. It tries each colon, since a table's name may hold one.
+func (c *Catalog) CutTable(text string) (*Table, string, error) {
+	for i, char := range text {
+		if char != ':' {
+			continue
+		}
+		if t := c.Table(text[:i]); t != nil {
+			return t, text[i+1:], nil
+		}
+	}
+	name, _, found := strings.Cut(text, ":")
+	if !found {
+		return nil, "", fault.New(fault.Usage, "“%s” must begin with a table and a colon, as in “%s:*”.", text, c.Tables[0].Name)
+	}
+	return nil, "", fault.New(fault.Usage, "The catalog has no table %q. %s", name, c.Suggest(name))
 }
 
 // Of returns the table of a row that was read under this catalog.

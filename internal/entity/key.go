@@ -118,7 +118,10 @@ func CutPair(text string) (from, to string, ok bool) {
 }
 
 // Glob matches keys. In its pattern "*" stands for any text, across parts too.
-type Glob struct{ pattern *regexp.Regexp }
+type Glob struct {
+	pattern *regexp.Regexp
+	exact   *string // the one key that it matches, if it has no star
+}
 
 // ParseGlob reads a key pattern.
 func ParseGlob(text string) (Glob, error) {
@@ -127,11 +130,29 @@ func ParseGlob(text string) (Glob, error) {
 	if err != nil {
 		return Glob{}, err
 	}
+	if text = key.String(); !strings.Contains(text, "\x00") {
+		return Glob{exact: &text}, nil
+	}
 	// A star takes whole escapes, so that `a*/b` never ends inside `\/`.
-	expr := strings.ReplaceAll(regexp.QuoteMeta(key.String()), "\x00", `(?:[^\\]|\\.)*`)
+	expr := strings.ReplaceAll(regexp.QuoteMeta(text), "\x00", `(?:[^\\]|\\.)*`)
 	pattern, err := regexp.Compile(`(?s)^` + expr + `$`)
-	return Glob{pattern}, err
+	return Glob{pattern: pattern}, err
 }
 
-// Match reports whether key fits the pattern.
-func (g Glob) Match(key Key) bool { return g.pattern.MatchString(key.String()) }
+// Matching returns, in no order, the values whose key fits g. The map's keys are
+// written as by [Key.String].
+func Matching[T any](g Glob, byKey map[string]T) []T {
+	var matches []T
+	if g.exact != nil {
+		if value, ok := byKey[*g.exact]; ok {
+			matches = append(matches, value)
+		}
+		return matches
+	}
+	for key, value := range byKey {
+		if g.pattern.MatchString(key) {
+			matches = append(matches, value)
+		}
+	}
+	return matches
+}

@@ -116,9 +116,3 @@ func Is(err error, code Code) bool {
 	f := As(err)
 	return f != nil && f.Code == code
 }
-
-// Unexpected is what a user sees of an error that is not a fault. The log has
-// the cause under the same correlation id.
-func Unexpected(correlationID string) *Error {
-	return New(Internal, "Internal error. The log has the cause under correlation id %s.", correlationID)
-}

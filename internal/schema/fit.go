@@ -28,11 +28,26 @@ func (c *Column) Fit(v entity.Value, from entity.Type) (entity.Value, error) {
 	case v.IsNull():
 		return nil, errors.New("is NULL, which the column does not allow")
 	}
+	if c.Labels != nil && slices.Contains(c.Labels, v.String()) {
+		return entity.Text(v.String()), nil
+	}
 	fitted, err := c.convert(v)
 	if err != nil && c.Loose && from == c.Type && c.keeps(v) {
 		return v, nil
 	}
 	return fitted, err
+}
+
+// Plain returns the one spelling of what c stores when it is given v. A reference
+// may be written as another type than its column's.
+func (c *Column) Plain(v entity.Value) entity.Value {
+	if kind := v.Kind(); kind == entity.KindInt && c.Type == entity.TypeInteger || kind == entity.KindText && c.Type == entity.TypeText {
+		return v
+	}
+	if fitted, err := c.Fit(v, c.Type); err == nil {
+		v = fitted
+	}
+	return c.Type.Canonical(v)
 }
 
 // keeps reports whether a loose column stores an off-type value unchanged, as
@@ -109,6 +124,9 @@ func (c *Column) text(v entity.Value) (entity.Value, error) {
 	if v.Kind() != entity.KindText {
 		v = entity.Text(v.String())
 	}
+	if c.Padded {
+		v = v[:1+len(bytes.TrimRight(v.Data(), " "))]
+	}
 	data := v.Data()
 	switch {
 	case c.Loose:
@@ -117,7 +135,7 @@ func (c *Column) text(v entity.Value) (entity.Value, error) {
 		return nil, errors.New("is not valid UTF-8")
 	case c.NoNUL && bytes.IndexByte(data, 0) >= 0:
 		return nil, errors.New("holds a NUL character, which this database cannot store")
-	case c.Labels != nil && !slices.Contains(c.Labels, string(data)):
+	case c.Labels != nil:
 		return nil, fmt.Errorf("is none of %s", strings.Join(c.Labels, ", "))
 	case c.Length == 0 || len(data) <= c.Length:
 		return v, nil
@@ -234,8 +252,15 @@ func (c *Column) time(v entity.Value) (entity.Value, error) {
 		at = at.UTC()
 	}
 	stored := entity.Text(c.Type.FormatTime(at))
-	if !c.Type.Same(stored, v) || c.Tick > 0 && at.Nanosecond()%c.Tick != 0 {
+	if !c.Type.Same(stored, v) || !c.onTick(at.Nanosecond()) {
 		return nil, errors.New("is more precise than the column")
 	}
 	return stored, nil
+}
+
+func (c *Column) onTick(nanoseconds int) bool {
+	if c.Tick == ThirdTick { // which read as whole milliseconds
+		return slices.Contains([]int{0, 3e6, 7e6}, nanoseconds%1e7)
+	}
+	return c.Tick == 0 || nanoseconds%c.Tick == 0
 }

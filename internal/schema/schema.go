@@ -17,6 +17,9 @@ type Schema struct {
 	Tables []*Table
 }
 
+// ThirdTick is the Tick of a column that counts time in 300ths of a second.
+const ThirdTick = 3_333_333
+
 // Table is one table.
 type Table struct {
 	Schema      string // empty on SQLite
@@ -44,6 +47,10 @@ type Column struct {
 	Computed bool
 	// Collation is empty where text is equal only byte for byte.
 	Collation string
+	// IgnoresCase and IgnoresPadding are the common ways in which it is not.
+	IgnoresCase, IgnoresPadding bool
+	// Native is what the column's dialect needs to know of it beyond these.
+	Native struct{ Type, Sequence string }
 	// Loose is set where the database keeps a value of any type, as SQLite does.
 	Loose bool
 
@@ -55,7 +62,10 @@ type Column struct {
 	Precision int  // digits of a decimal
 	Scale     int  // of which after the point
 	Tick      int  // nanoseconds between two times that it tells apart
-	Labels    []string
+	Padded    bool // text is filled up with spaces, which are no part of it
+	// Labels are all that an enum holds, or the words such as "infinity" that a
+	// column of another type holds too.
+	Labels []string
 }
 
 // ForeignKey is a reference from one table's columns to another's.
@@ -116,4 +126,9 @@ func Names(columns []*Column) []string {
 		names[i] = c.Name
 	}
 	return names
+}
+
+// HasSpareValues reports whether a value that no row holds can be made up for c.
+func (c *Column) HasSpareValues() bool {
+	return (c.Type != entity.TypeText || c.Labels == nil) && slices.Contains([]entity.Type{entity.TypeInteger, entity.TypeDecimal, entity.TypeFloat, entity.TypeText, entity.TypeUUID, entity.TypeAny}, c.Type)
 }

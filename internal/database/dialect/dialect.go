@@ -5,10 +5,15 @@ package dialect
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
 
 	"github.com/jmoiron/sqlx"
 
 	"transport/internal/entity"
+	"transport/internal/fault"
 	"transport/internal/schema"
 )
 
@@ -38,6 +43,8 @@ type Query struct {
 	Count bool
 	// Lock keeps others from changing the rows until the transaction ends.
 	Lock bool
+	// Hold keeps the rows as they are, in a reading transaction that has no snapshot.
+	Hold bool
 }
 
 // Batch is one statement's worth of rows. Each row holds a value for each of
@@ -69,8 +76,9 @@ type Dialect interface {
 	Open(dsn string, access Access) (db *sqlx.DB, name string, err error)
 	// Serve readies the database for a server's concurrent use.
 	Serve(ctx context.Context, db *sqlx.DB) error
-	// BeginRead starts a transaction that sees one consistent state.
-	BeginRead(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error)
+	// BeginRead starts a transaction that sees one consistent state. It has a
+	// caveat if it does that by holding locks.
+	BeginRead(ctx context.Context, conn *sqlx.Conn) (tx *sqlx.Tx, caveat string, err error)
 	// BeginImport starts a transaction that holds the import lock, with every
 	// constraint that can wait for the commit deferred.
 	BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error)
@@ -80,13 +88,40 @@ type Dialect interface {
 	// Fold returns, for each text, the position of the first that the column's
 	// collation holds equal to it.
 	Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error)
-	// Max returns the largest value of an integer column, or 0.
-	Max(ctx context.Context, tx *sqlx.Tx, table *schema.Table, column *schema.Column) (int64, error)
 	Write(ctx context.Context, tx *sqlx.Tx, batch Batch) error
-	// Limit makes an ordered query return at most n rows.
-	Limit(query string, n int) string
 	// Explain classifies an error and gives the database's own words for it.
 	Explain(err error) (Trouble, string)
+	Syntax
+}
+
+// Syntax is the pieces of SQL that dialects spell differently.
+type Syntax interface {
+	Quote(name string) string
+	Table(t *schema.Table) string
+	// Page makes an ordered query skip some rows and return at most n.
+	Page(query string, skip, n int) string
+	DeleteSome(table, condition string, n int) string
+
+	// Goose returns goose's name for the dialect, and whether one connection can
+	// hold the import lock while another migrates.
+	Goose() (name string, separateLock bool)
+	// VersionTable makes goose's table unless it exists.
+	VersionTable(name string) string
+	// Once runs a block of statements unless its version is recorded, and records it.
+	Once(versionTable string, version int, block string) string
+	// Script wraps statements in a transaction.
+	Script(statements string) string
+}
+
+// Unreachable reports whether an error is that of a connection that failed or broke.
+func Unreachable(err error) bool {
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrConnDone)
+}
+
+// ErrAddress stands in for a driver's error about a DSN, which may quote the password.
+func ErrAddress(example string) error {
+	return fault.New(fault.Usage, "The database's address cannot be read. Write it like %s, and percent-encode special characters in the password.", example)
 }
 
 // Positions reads the pairs (position, position of the first equal text) that

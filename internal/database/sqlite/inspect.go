@@ -34,6 +34,9 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 		if err := inspectUniques(ctx, tx, t); err != nil {
 			return nil, fmt.Errorf("table %s: %w", t.Name, err)
 		}
+		for _, c := range t.Columns {
+			c.IgnoresCase, c.IgnoresPadding = c.Collation == "NOCASE", c.Collation == "RTRIM"
+		}
 		s.Tables = append(s.Tables, t)
 	}
 	for _, t := range s.Tables {

@@ -87,12 +87,6 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 	return dialect.Positions(rows, len(texts))
 }
 
-// Max implements dialect.Dialect.
-func (Dialect) Max(ctx context.Context, tx *sqlx.Tx, table *schema.Table, column *schema.Column) (largest int64, err error) {
-	err = tx.GetContext(ctx, &largest, fmt.Sprintf("SELECT CAST(coalesce(max(%s), 0) AS INTEGER) FROM %s", dialect.Quote(column.Name), dialect.Quote(table.Name)))
-	return largest, err
-}
-
 // Write implements dialect.Dialect. SQLite runs in this process, so one prepared
 // statement run for each row costs no round trips.
 func (Dialect) Write(ctx context.Context, tx *sqlx.Tx, b dialect.Batch) error {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 	"modernc.org/sqlite"
@@ -22,8 +23,8 @@ import (
 
 // Dialect is SQLite.
 type Dialect struct {
-	// BusyTimeout is how many milliseconds a writer waits for another.
-	BusyTimeout int
+	// Wait is how long a writer waits for another.
+	Wait time.Duration
 }
 
 // Name implements dialect.Dialect.
@@ -42,7 +43,7 @@ func (d Dialect) Open(path string, access dialect.Access) (*sqlx.DB, string, err
 		"mode":    {[]string{dialect.ReadOnly: "ro", dialect.ReadWrite: "rw", dialect.Create: "rwc"}[access]},
 		"_txlock": {"immediate"},
 		// Temporary tables hold plaintext, which must stay off the disk.
-		"_pragma": {"busy_timeout(" + strconv.Itoa(d.BusyTimeout) + ")", "foreign_keys(1)", "temp_store(memory)"},
+		"_pragma": {"busy_timeout(" + strconv.FormatInt(d.Wait.Milliseconds(), 10) + ")", "foreign_keys(1)", "temp_store(memory)"},
 	}
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: options.Encode()}
 	db, err := sqlx.Open("sqlite", file.String())
@@ -56,8 +57,9 @@ func (Dialect) Serve(ctx context.Context, db *sqlx.DB) error {
 }
 
 // BeginRead implements dialect.Dialect.
-func (Dialect) BeginRead(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error) {
-	return conn.BeginTxx(ctx, &sql.TxOptions{ReadOnly: true})
+func (Dialect) BeginRead(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, string, error) {
+	tx, err := conn.BeginTxx(ctx, &sql.TxOptions{ReadOnly: true})
+	return tx, "", err
 }
 
 // BeginImport takes the only write lock, since transactions begin IMMEDIATE.
@@ -71,9 +73,6 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 	}
 	return tx, nil
 }
-
-// Limit implements dialect.Dialect.
-func (Dialect) Limit(query string, n int) string { return query + " LIMIT " + strconv.Itoa(n) }
 
 // The driver wraps SQLite's words in a general description and the code.
 var wrapping = regexp.MustCompile(`^(constraint failed|SQL logic error): | \(\d+\)( \(SQLITE_BUSY\))?$`)

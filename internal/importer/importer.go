@@ -1,0 +1,241 @@
+// Package importer is the one import path of the wizard, the API and the CLI:
+// open, unlock, plan, apply, abandon. The guards are in it, so none can skip them.
+package importer
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"transport/internal/bundle"
+	"transport/internal/catalog"
+	"transport/internal/database"
+	"transport/internal/fault"
+	"transport/internal/history"
+	"transport/internal/importsession"
+	"transport/internal/metrics"
+	"transport/internal/plan"
+	"transport/internal/target"
+	"transport/internal/unlock"
+)
+
+// Config says how an Importer behaves.
+type Config struct {
+	unlock.Env
+	DB         *database.DB
+	Catalog    *catalog.File
+	Limits     bundle.Size
+	SessionCap int
+	SessionTTL time.Duration
+	Guards     unlock.Limits
+	// Direct turns the guards off, for a user who holds the database anyway.
+	Direct bool
+}
+
+// Importer imports into one database.
+type Importer struct {
+	Config
+	Sessions *importsession.Store
+	guards   *unlock.Guards
+	// unlocks bounds the memory that scrypt takes.
+	unlocks chan struct{}
+	runs    runs
+}
+
+// Caller is who imports.
+type Caller struct {
+	history.Caller
+	// Client is counted by the throttle. The zero address is unattributed.
+	Client netip.Addr
+	// Owner is the browser session, if the import outlives one request.
+	Owner string
+}
+
+// New returns an Importer with no open session.
+func New(c Config) *Importer {
+	metrics.Expect(c.Metrics.Unlocks, unlocked, fault.WrongPassphrase, fault.BundleLocked, fault.UnlockThrottled)
+	return &Importer{
+		Config: c, guards: unlock.NewGuards(c.DB, c.Guards, c.Env), unlocks: make(chan struct{}, 2),
+		Sessions: importsession.NewStore(importsession.Config{Cap: c.SessionCap, TTL: c.SessionTTL, Now: c.Now, Log: c.Log, Metrics: c.Metrics}),
+	}
+}
+
+// Once runs work in a session of its own, and releases that however work ends.
+func (im *Importer) Once(ctx context.Context, work func(*importsession.Session) error) error {
+	s, err := im.Sessions.Open(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer s.Done()
+	defer im.Sessions.Abandon(s.ID, importsession.Finished)
+	return work(s)
+}
+
+// Load reads a bundle into a new session. An unencrypted one is then unlocked.
+func (im *Importer) Load(s *importsession.Session, r io.Reader) (err error) {
+	if s.File, err = bundle.Read(r, im.Limits); err == nil {
+		err = s.File.CheckCatalog(im.Catalog.Name)
+	}
+	if err == nil && !s.File.Encrypted {
+		s.Content, err = s.File.Unlock("")
+	}
+	if err != nil {
+		im.Sessions.Abandon(s.ID, importsession.Refused)
+	}
+	return err
+}
+
+// LoadUndo readies a new session to take an import back.
+func (im *Importer) LoadUndo(ctx context.Context, s *importsession.Session, id int64) error {
+	record, err := im.Record(ctx, id)
+	if err == nil && !strings.EqualFold(record.Catalog, im.Catalog.Name) {
+		err = fault.New(fault.Usage, "Import %d was made under the catalog “%s”, not “%s”. Give that catalog with --catalog.", id, record.Catalog, im.Catalog.Name)
+	}
+	if err != nil {
+		im.Sessions.Abandon(s.ID, importsession.Refused)
+		return err
+	}
+	s.Content, s.Undo = record.Before, &plan.Undo{Import: id, After: record.After, Renames: record.Renames}
+	s.Content.Manifest = bundle.Manifest{Catalog: record.Catalog, Environment: record.Source, ContentHash: record.ContentHash}
+	return nil
+}
+
+// Record returns what history has of an import.
+func (im *Importer) Record(ctx context.Context, id int64) (record history.Record, err error) {
+	err = im.DB.Read(ctx, func(tx *database.Tx) error {
+		if kept, err := tx.Has(ctx, "transport_import"); err != nil {
+			return err
+		} else if !kept {
+			return history.ErrNoImport(id)
+		}
+		record, err = history.Load(ctx, tx, id)
+		return err
+	})
+	return record, err
+}
+
+const unlocked fault.Code = "success"
+
+// Unlock decrypts a session's bundle, past the lockout and the throttle.
+func (im *Importer) Unlock(ctx context.Context, c Caller, s *importsession.Session, passphrase string) error {
+	switch {
+	case s.File == nil || !s.File.Encrypted:
+		return nil
+	case passphrase == "":
+		return bundle.ErrPassphraseRequired()
+	}
+	decrypt := func() error {
+		select {
+		case im.unlocks <- struct{}{}:
+			defer func() { <-im.unlocks }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		content, err := s.File.Unlock(passphrase)
+		if err == nil {
+			s.SetContent(content)
+		}
+		return err
+	}
+	if im.Direct {
+		return decrypt()
+	}
+	err := im.guards.Attempt(ctx, s.File.Manifest.ContentHash, unlock.Bucket(c.Client), decrypt)
+	im.noteUnlock(context.WithoutCancel(ctx), c, s, err)
+	return err
+}
+
+func (im *Importer) noteUnlock(ctx context.Context, c Caller, s *importsession.Session, err error) {
+	outcome := outcomeOf(err, unlocked)
+	im.Metrics.Unlocks.WithLabelValues(string(outcome)).Inc()
+	var events []history.EventKind
+	switch outcome {
+	case fault.WrongPassphrase:
+		events = append(events, history.UnlockFailed)
+	case fault.BundleLocked:
+		im.Sessions.Abandon(s.ID, importsession.LockedOut)
+		if unlock.JustLocked(err) {
+			events = append(events, history.UnlockFailed, history.LockedOut)
+		}
+	case fault.BadBundle, fault.TooLarge:
+		im.Sessions.Abandon(s.ID, importsession.Refused)
+	}
+	im.Log.InfoContext(ctx, "unlock", "outcome", outcome, "actor", c.Actor, "client", unlock.Bucket(c.Client), "bundle", s.File.Manifest.ContentHash)
+	for _, kind := range events {
+		if err := history.Audit(ctx, im.DB, c.Event(im.Now(), kind, "bundle "+s.File.Manifest.ContentHash)); err != nil {
+			im.Log.WarnContext(ctx, "an audit event was not stored", "event", kind, "error", err)
+		}
+	}
+}
+
+func outcomeOf(err error, success fault.Code) fault.Code {
+	switch f := fault.As(err); {
+	case err == nil:
+		return success
+	case f != nil:
+		return f.Code
+	default:
+		return fault.Internal
+	}
+}
+
+// Plan works out what the session's bundle would change under choices, and keeps
+// both in the session. On an error the session stays as it was.
+func (im *Importer) Plan(ctx context.Context, s *importsession.Session, choices plan.Choices) error {
+	return im.DB.Read(ctx, func(tx *database.Tx) error {
+		p, err := im.plan(ctx, tx, s, choices)
+		if err == nil {
+			s.SetPlan(p)
+			s.Choices = choices
+		}
+		return err
+	})
+}
+
+func (im *Importer) plan(ctx context.Context, tx *database.Tx, s *importsession.Session, choices plan.Choices) (*plan.Plan, error) {
+	if s.Content == nil {
+		return nil, bundle.ErrPassphraseRequired()
+	}
+	if _, err := tx.Pending(ctx, database.Own); err != nil {
+		return nil, err
+	}
+	bound, err := im.Catalog.BindTo(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if choices.RememberedMappings && s.Undo == nil {
+		remembered, err := history.Remembered(ctx, tx, bound.Name, s.Content.Manifest.Environment)
+		if err != nil {
+			return nil, fmt.Errorf("remembered mappings: %w", err)
+		}
+		choices.Mappings = slices.Concat(choices.Mappings, remembered)
+	}
+	draft, err := plan.Begin(plan.Input{Catalog: bound, Source: s.Content, Choices: choices, Undo: s.Undo})
+	if err != nil {
+		return nil, err
+	}
+	reader := target.NewReader(tx, bound)
+	answers, err := answer(ctx, tx, reader, draft)
+	if err != nil {
+		draft.Zero()
+		reader.Set.Arena.Zero()
+		return nil, err
+	}
+	return draft.Finish(answers), nil
+}
+
+func answer(ctx context.Context, tx *database.Tx, reader *target.Reader, draft *plan.Draft) (a plan.Answers, err error) {
+	if err := reader.Match(ctx, draft); err != nil {
+		return a, err
+	}
+	questions := draft.Questions()
+	if a.Uses, err = reader.Uses(ctx, questions.Uses); err != nil {
+		return a, err
+	}
+	a.Baselines, err = history.Baselines(ctx, tx, questions.Baselines)
+	return a, err
+}

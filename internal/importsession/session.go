@@ -1,0 +1,99 @@
+// Package importsession keeps the bundles that are on their way through one node,
+// and sees to it that each is zeroed and its slot freed.
+package importsession
+
+import (
+	"sync"
+	"time"
+
+	"transport/internal/bundle"
+	"transport/internal/plan"
+)
+
+// Session is one uploaded bundle, or one undo under review.
+type Session struct {
+	ID string
+	// State may be touched only between [Store.Open] or [Store.Use] and [Session.Done].
+	State
+
+	store *Store
+	owner string
+	turn  sync.Mutex
+
+	// Guarded by the store's lock.
+	users    int
+	acted    time.Time
+	pages    map[string]time.Time // when each left; zero while it is open
+	released Reason
+	run      string
+}
+
+// State is what a session holds.
+type State struct {
+	File *bundle.File
+	// Content is nil until the bundle is unlocked.
+	Content *bundle.Content
+	Undo    *plan.Undo
+	Choices plan.Choices
+	Plan    *plan.Plan
+	// Reviewing is set once the user has passed the Map step.
+	Reviewing bool
+}
+
+// SetContent replaces the plaintext, and zeroes the old one and its plan.
+func (s *State) SetContent(c *bundle.Content) {
+	s.SetPlan(nil)
+	s.Content.Zero()
+	s.Content = c
+}
+
+// SetPlan replaces the plan, and zeroes the old one.
+func (s *State) SetPlan(p *plan.Plan) {
+	s.Plan.Zero()
+	s.Plan = p
+}
+
+func (s *State) zero() {
+	s.SetContent(nil)
+	s.File.Zero()
+	s.Choices.Zero()
+	*s = State{}
+}
+
+// Done ends a use. A release that came meanwhile takes effect now.
+func (s *Session) Done() {
+	s.store.mu.Lock()
+	defer s.store.mu.Unlock()
+	s.users--
+	s.acted, s.run = s.store.Now(), ""
+	s.turn.Unlock()
+	if s.released != "" {
+		s.store.release(s, s.released)
+	}
+	s.store.reclaim()
+}
+
+// Applying notes that the present use is the apply with that id, which may be long.
+func (s *Session) Applying(run string) {
+	s.store.mu.Lock()
+	defer s.store.mu.Unlock()
+	s.run = run
+}
+
+// Reason says why a session was released.
+type Reason string
+
+// The reasons, which are labels of a metric.
+const (
+	Applied   Reason = "applied"
+	Replaced  Reason = "new_upload"
+	Back      Reason = "back"
+	Reset     Reason = "reset"
+	LockedOut Reason = "lockout"
+	SignedOut Reason = "sign_out"
+	Left      Reason = "page_left"
+	Expired   Reason = "expired"
+	Finished  Reason = "request_ended"
+	Refused   Reason = "bad_bundle"
+	Shutdown  Reason = "shutdown"
+)

@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"transport/internal/bundle"
+	"transport/internal/catalog"
+	"transport/internal/entity"
+)
+
+// Undo turns a plan into the reverse of an import. The plan's source is then the
+// entities as they were before it.
+type Undo struct {
+	Import int64
+	// After holds the entities as the import left them; those it changed are selected.
+	After   *bundle.Content
+	Renames []Rename
+}
+
+// undoing is the state of one plan of an undo.
+type undoing struct {
+	*Undo
+	restored map[Hash]*bundle.Entity // by the id that each had before
+	created  []*entity.Row
+	skipped  []EntityChoice
+	changed  []*Entity
+}
+
+func (d *Draft) beginUndo() error {
+	u := d.undo
+	d.choices.Mappings = slices.Clone(d.choices.Mappings)
+	for _, r := range u.Renames {
+		d.choices.Mappings = append(d.choices.Mappings, MappingChoice{Table: r.Table, From: r.From, To: r.To})
+	}
+	existed, was := map[Hash]bool{}, NewHasher(u.Renames...)
+	for _, e := range d.source.Entities {
+		existed[d.hasher.ID(e.Row)] = true
+	}
+	u.restored = map[Hash]*bundle.Entity{}
+	for _, e := range u.After.Entities {
+		switch id := was.ID(e.Row); {
+		case !e.Selected:
+		case existed[id]:
+			u.restored[id] = &e
+		case e.Table.Mapped:
+			d.plan.Notes = append(d.plan.Notes, fmt.Sprintf("%s was created by import %d and stays, as every mapped row does.", e.Row, u.Import))
+		default:
+			u.created = append(u.created, e.Row)
+		}
+	}
+	d.plan.Notes = append(d.plan.Notes, "History keeps no secrets, so none is restored: an existing row keeps the ones that it has now.")
+	// These rows are wanted only so that the target is searched for their keys.
+	return d.conform(u.After)
+}
+
+// choose takes a choice that skips one of the entities to remove.
+func (u *undoing) choose(c *catalog.Catalog, choice EntityChoice) bool {
+	t := c.Table(choice.Table)
+	ours := t != nil && choice.Action == Skip && slices.ContainsFunc(u.created, func(row *entity.Row) bool {
+		return sameRow(row.Table.Name, row.Key(), t.Name, choice.Key)
+	})
+	if ours {
+		choice.Table = t.Name
+		u.skipped = append(u.skipped, choice)
+	}
+	return ours
+}
+
+func (d *Draft) matchUndo() {
+	u := d.undo
+	for _, e := range d.entities {
+		left := u.restored[d.hasher.ID(d.source.Set.Rows[e.After.N])]
+		asLeft := left == nil && e.Before == nil || left != nil && e.Before != nil && len(Diff(left.Row, e.Before)) == 0
+		if !asLeft && e.Intent != Unchanged {
+			u.changed = append(u.changed, e)
+		}
+	}
+	roots := map[Hash][]*entity.Row{}
+	for _, row := range d.have.Rows {
+		if !row.Stub && row.Owner() == nil {
+			roots[d.hasher.ID(row)] = append(roots[d.hasher.ID(row)], row)
+		}
+	}
+	for _, left := range u.created {
+		e := &Entity{Table: left.Table.Name, Key: left.Key(), Selected: true, Intent: Unchanged}
+		if found := roots[d.hasher.ID(left)]; len(found) > 0 {
+			e.Intent, e.Before, e.left = Delete, found[0], slices.Collect(found[0].Tree())
+			if len(found) > 1 || len(Diff(left, e.Before)) > 0 {
+				u.changed = append(u.changed, e)
+			}
+		}
+		for _, choice := range u.skipped {
+			if sameRow(e.Table, e.Key, choice.Table, choice.Key) {
+				e.Choice = choice
+			}
+		}
+		d.entities = append(d.entities, e)
+	}
+}
+
+func (d *Draft) checkUndo() {
+	for _, e := range d.undo.changed {
+		if e.Action != Skipped {
+			d.block(e, ChangedSince, "%s has changed since import %d. Undo the later change first, or skip this entity.", e.Name(), d.undo.Import)
+		}
+	}
+}
