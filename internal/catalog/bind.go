@@ -39,6 +39,15 @@ func (f *File) Bind(s *schema.Schema) (*Catalog, error) {
 	return b.catalog, nil
 }
 
+// Review binds as much as it can, and returns the problems for more to be added.
+func (f *File) Review(s *schema.Schema) (*Catalog, *yamlfile.File, error) {
+	b, err := f.bind(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	return b.catalog, b.File, nil
+}
+
 // BindTo checks the file against the tables that a transaction sees.
 func (f *File) BindTo(ctx context.Context, tx *database.Tx) (*Catalog, error) {
 	s, err := tx.Inspect(ctx)
@@ -112,6 +121,7 @@ func (b *binder) addTable(spec *tableSpec, ignoreEverywhere []yamlfile.Word) {
 	t := &Table{
 		Table:  &entity.Table{Name: found.Label(), Index: len(b.drafts), Owner: entity.NoOwner, Mapped: spec.mapped},
 		Schema: found, Line: spec.name.Line, NewID: spec.newID.Text, Ignored: b.findColumns(found, spec.ignore...),
+		NotSecret: b.findColumns(found, spec.notSecret...),
 	}
 	for _, name := range ignoreEverywhere {
 		if c := found.Column(name.Text); c != nil {
@@ -236,7 +246,9 @@ func (d *draft) fieldOf(c *schema.Column) int {
 }
 
 func (b *binder) addKey(d *draft) {
+	d.WholeKey = len(d.key) > 0 && len(d.key) == len(d.spec.key)
 	for _, c := range d.key {
+		d.WholeKey = d.WholeKey && !d.staysOut(c) && !slices.Contains(d.secret, c)
 		switch field := d.fieldOf(c); {
 		case d.staysOut(c):
 			b.Problem(d.Line, "%s.%s is in the key, so it cannot be ignored or computed. Choose another key, or take it out of `ignore`.", d.Name, c.Name)

@@ -41,6 +41,10 @@ type Table struct {
 	// Unfilled columns need a value that no new row can bring.
 	Unfilled []*schema.Column
 	Ignored  []*schema.Column
+	// NotSecret columns only look like secrets.
+	NotSecret []*schema.Column
+	// WholeKey is false, in a catalog under review, where a part of the key is wrong.
+	WholeKey bool
 }
 
 // Link is how a reference is stored.

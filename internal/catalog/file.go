@@ -31,6 +31,7 @@ type spec struct {
 type tableSpec struct {
 	name, owner, newID         yamlfile.Word
 	key, secret, local, ignore []yamlfile.Word
+	notSecret                  []yamlfile.Word
 	mapped                     bool
 	references                 []referenceSpec
 	onCreate                   []valueSpec
@@ -83,12 +84,13 @@ func (f *File) read() (*spec, *yamlfile.File, error) {
 func readTable(y *yamlfile.File, e yamlfile.Entry) *tableSpec {
 	t := &tableSpec{name: e.Word}
 	y.Read(e.Value, "a table", yamlfile.Readers{
-		"key":    func(n *yaml.Node) { t.key = y.Words(n, "key") },
-		"owner":  func(n *yaml.Node) { t.owner = y.Word(n, "owner") },
-		"mapped": func(n *yaml.Node) { t.mapped = y.Bool(n, "mapped") },
-		"secret": func(n *yaml.Node) { t.secret = y.Words(n, "secret") },
-		"local":  func(n *yaml.Node) { t.local = y.Words(n, "local") },
-		"ignore": func(n *yaml.Node) { t.ignore = y.Words(n, "ignore") },
+		"key":        func(n *yaml.Node) { t.key = y.Words(n, "key") },
+		"owner":      func(n *yaml.Node) { t.owner = y.Word(n, "owner") },
+		"mapped":     func(n *yaml.Node) { t.mapped = y.Bool(n, "mapped") },
+		"secret":     func(n *yaml.Node) { t.secret = y.Words(n, "secret") },
+		"local":      func(n *yaml.Node) { t.local = y.Words(n, "local") },
+		"ignore":     func(n *yaml.Node) { t.ignore = y.Words(n, "ignore") },
+		"not_secret": func(n *yaml.Node) { t.notSecret = y.Words(n, "not_secret") },
 		"new_id": func(n *yaml.Node) {
 			t.newID = yamlfile.Word{Text: y.Choice(n, "new_id", NewUUID, NewMaxPlusOne), Line: n.Line}
 		},

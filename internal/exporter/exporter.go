@@ -4,6 +4,7 @@ package exporter
 import (
 	"context"
 	"io"
+	"sync"
 	"time"
 
 	"transport/internal/bundle"
@@ -21,6 +22,9 @@ type Exporter struct {
 	Now         func() time.Time
 	// WorkFactor lowers the cost of encryption for tests. Zero is the real one.
 	WorkFactor int
+
+	// writing bounds the memory that scrypt takes.
+	writing sync.Mutex
 }
 
 // Request is one export.
@@ -37,10 +41,11 @@ type Request struct {
 
 // Result describes the bundle that was written.
 type Result struct {
-	Manifest     bundle.Manifest `json:"manifest"`
-	Selected     int             `json:"selected"`
-	Dependencies int             `json:"dependencies"`
-	Warnings     []string        `json:"warnings,omitempty"`
+	Manifest               bundle.Manifest
+	Selected, Dependencies int
+	Warnings               []string
+	// OverLimits is set where a warning says that default limits would refuse it.
+	OverLimits bool
 }
 
 // Check refuses a request before any work is done for it.
@@ -77,9 +82,12 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, r Request) (Result, 
 	for _, t := range found.catalog.Tables {
 		content.Tables = append(content.Tables, t.Table)
 	}
+	x.writing.Lock()
+	defer x.writing.Unlock()
 	size, err := bundle.Write(w, content, bundle.Lock{Passphrase: r.Passphrase, WorkFactor: x.WorkFactor})
 	result := Result{Manifest: content.Manifest, Dependencies: len(found.Because), Selected: len(found.Entities) - len(found.Because), Warnings: found.Warnings}
 	if tooLarge := size.Within(bundle.DefaultLimits); tooLarge != nil {
+		result.OverLimits = true
 		result.Warnings = append(result.Warnings, "An import with the default limits will refuse it. "+tooLarge.Error())
 	}
 	return result, err

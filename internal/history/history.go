@@ -4,6 +4,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -197,6 +198,9 @@ type Change struct {
 	Action        plan.Action
 	Before, After *entity.Row
 }
+
+// Row returns the entity as the import left it, or as it last was.
+func (c Change) Row() *entity.Row { return cmp.Or(c.After, c.Before) }
 
 // Changes returns the entities that the import wrote.
 func (r Record) Changes() []Change {

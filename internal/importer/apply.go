@@ -38,6 +38,11 @@ func ErrBlocked(blockers int) error {
 	return fault.New(fault.PlanBlocked, "The plan has %s, so nothing was changed. Each names its way out.", entity.Count(blockers, "blocker", "blockers"))
 }
 
+// ErrStale is the fault of a plan other than the one expected.
+func ErrStale() error {
+	return fault.New(fault.PlanStale, "Nothing was changed: the plan is stale, since this environment or the choices have changed after it was reviewed. Review the new plan, then apply that.")
+}
+
 // Apply plans again under the import lock, and writes that plan whole or not at
 // all. It leaves the plan in the session, and returns the import's id. Once it has
 // begun, it runs to its end even if its caller goes away.
@@ -54,7 +59,7 @@ func (im *Importer) apply(ctx context.Context, s *importsession.Session, o Order
 			return err
 		}
 		if o.Expect != "" && o.Expect != s.Plan.Digest {
-			return fault.New(fault.PlanStale, "Nothing was changed: the plan is no longer the one that was reviewed, since this environment or the choices have changed. Review the new plan, then apply that.")
+			return ErrStale()
 		}
 		if err := Blocked(s.Plan); err != nil {
 			return err

@@ -1,0 +1,155 @@
+// Package api is the management API: its messages, the [Service] that answers
+// them and the [Client] that sends them. Pages and the CLI render the same messages.
+package api
+
+import (
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/history"
+	"transport/internal/importsession"
+	"transport/internal/plan"
+)
+
+// Detail says how much of each entity a plan spells out.
+type Detail string
+
+// The levels of detail.
+const (
+	AllRows Detail = "all"
+	// ChangedRows only counts the rows of a new entity, of which there may be millions.
+	ChangedRows Detail = "changed"
+)
+
+// Plan is what an import or an undo would change, or did.
+type Plan struct {
+	Digest   string         `json:"digest"`
+	Source   string         `json:"source"`
+	Target   string         `json:"target"`
+	Summary  plan.Summary   `json:"summary"`
+	Entities []Entity       `json:"entities"`
+	Mappings []Mapping      `json:"mappings"`
+	Blockers []plan.Blocker `json:"blockers"`
+	Secrets  []plan.Secret  `json:"secrets"`
+	Notes    []string       `json:"notes"`
+	Undoes   int64          `json:"undoes,omitempty"`
+	ImportID int64          `json:"import_id,omitempty"`
+}
+
+// Mapping is how a mapped row is resolved, with its values if it is created.
+type Mapping struct {
+	history.Mapping
+	Values []Value     `json:"values,omitempty"`
+	Rows   []RowChange `json:"changes,omitempty"`
+}
+
+// Entity is what happens to one entity.
+type Entity struct {
+	Table    string      `json:"table"`
+	Key      entity.Key  `json:"key"`
+	Action   plan.Action `json:"action"`
+	Selected bool        `json:"selected"`
+	// TargetKey is set where a mapping or a copy gives it another key here.
+	TargetKey entity.Key  `json:"target_key,omitempty"`
+	UsedBy    int         `json:"used_by,omitempty"`
+	Drift     *Drift      `json:"drift,omitempty"`
+	Rows      RowCounts   `json:"rows"`
+	Changes   []RowChange `json:"changes,omitempty"`
+	Values    []Value     `json:"values,omitempty"`
+}
+
+// Drift is what was changed in the target since an import left the entity.
+type Drift struct {
+	Import  int64       `json:"import_id"`
+	Both    bool        `json:"bundle_changed_too"`
+	Changes []RowChange `json:"changes"`
+}
+
+// Value is a value of a new row that belongs to the target.
+type Value struct {
+	Table  string     `json:"table"`
+	Key    entity.Key `json:"key"`
+	Column string     `json:"column"`
+	// Value is left out where nothing gives one.
+	Value Cell `json:"value,omitzero"`
+}
+
+// Describe copies a session's plan, so that the session can be zeroed.
+func Describe(s *importsession.Session, target string, detail Detail) *Plan {
+	p := s.Plan
+	m := &Plan{
+		Digest: p.Digest, Source: s.Content.Manifest.Environment, Target: target, Summary: p.Summary,
+		Entities: make([]Entity, len(p.Entities)), Mappings: []Mapping{},
+		Blockers: list(p.Blockers), Secrets: list(p.Secrets), Notes: list(p.Notes),
+	}
+	if s.Undo != nil {
+		m.Undoes = s.Undo.Import
+	}
+	for i, recorded := range history.Mappings(p) {
+		mapping := Mapping{Mapping: recorded}
+		if e := p.Mappings[i].Entity; recorded.Status == plan.Creating {
+			mapping.Values, mapping.Rows = values(p, e), Rows(p.Changes(e))
+		}
+		m.Mappings = append(m.Mappings, mapping)
+	}
+	for i, e := range p.Entities {
+		changes := p.Changes(e)
+		m.Entities[i] = Outline(e, changes)
+		if m.Entities[i].Values = values(p, e); e.Intent != plan.Create || detail != ChangedRows {
+			m.Entities[i].Changes = Rows(changes)
+		}
+		if e.Drift != nil {
+			m.Entities[i].Drift.Changes = Rows(e.Drift.Changes)
+		}
+	}
+	return m
+}
+
+// list is never nil, which JSON would write as null.
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+// Outline describes an entity without its rows.
+func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
+	m := Entity{Table: e.Table, Key: e.Key, Action: e.Action, Selected: e.Selected, UsedBy: e.UsedBy, Rows: Count(changes)}
+	if e.After != nil && !e.Waiting {
+		if here := e.After.Key(); !slices.Equal(here, e.Key) {
+			m.TargetKey = here
+		}
+	}
+	if e.Drift != nil {
+		m.Drift = &Drift{Import: e.Drift.Import, Both: e.Drift.Both}
+	}
+	return m
+}
+
+func values(p *plan.Plan, e *plan.Entity) []Value {
+	var all []Value
+	for s := range p.Settings(e) {
+		v := Value{Table: s.Table, Key: s.Key, Column: s.Column}
+		switch {
+		case s.Missing:
+		case s.Secret:
+			v.Value = Cell{Kind: SecretCell}
+		default:
+			v.Value = cellOf(s.Value)
+		}
+		all = append(all, v)
+	}
+	return all
+}
+
+// Name names the entity as it is, or will be, in the target.
+func (e Entity) Name() string {
+	if e.TargetKey != nil {
+		return e.TargetKey.String()
+	}
+	return e.Key.String()
+}
+
+// Words says which of the three cases a drift is.
+func (d Drift) Words() string {
+	if d.Both {
+		return "changed here and in the bundle"
+	}
+	return "changed here only"
+}
