@@ -32,6 +32,9 @@ func NewClient(address, token string, roots *x509.CertPool) (*Client, error) {
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil {
 		return nil, fault.New(fault.Usage, "The server's address cannot be read. Write it like https://transport.example, without a name or password.")
 	}
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, fault.New(fault.Unauthenticated, "The server needs an API token, alone on its line. Give it with --token-file or TRANSPORT_TOKEN; `transport token create` makes one.")
+	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
 	// A redirect could carry the passphrase elsewhere.

@@ -3,10 +3,12 @@ package api
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"transport/internal/entity"
+	"transport/internal/history"
 	"transport/internal/plan"
 )
 
@@ -66,6 +68,14 @@ func ShowSpace(text string, all bool) string {
 	return entity.Visible(strings.NewReplacer("\t", "⇥", "\r", "␍").Replace(text))
 }
 
+// WithoutLineEnd drops the one line end that an editor puts after a secret.
+func WithoutLineEnd(text string) string {
+	if text, ended := strings.CutSuffix(text, "\n"); ended {
+		return strings.TrimSuffix(text, "\r")
+	}
+	return text
+}
+
 // Totals says what a summary counts.
 func Totals(s plan.Summary) string {
 	text := fmt.Sprintf("%s to create, %s to update", entity.Number(s.Create), entity.Number(s.Update))
@@ -87,4 +97,20 @@ func Done(s plan.Summary) string {
 		return "nothing changed"
 	}
 	return strings.Join(parts, ", ")
+}
+
+// Time writes a time as every page and command shows it. The zero time is "never".
+func Time(at time.Time) string {
+	if at.IsZero() {
+		return "never"
+	}
+	return at.UTC().Format("2006-01-02 15:04:05 UTC")
+}
+
+// Origin says where an import came from.
+func Origin(i history.Import) string {
+	if i.Undoes != 0 {
+		return fmt.Sprintf("undo of import %d", i.Undoes)
+	}
+	return i.Source
 }

@@ -175,3 +175,6 @@ func One[T any](ctx context.Context, q Querier, query string, args ...any) (row 
 	}
 	return rows[0], true, err
 }
+
+// Dialect returns the name by which [Script] knows the database's kind.
+func (db *DB) Dialect() string { return db.dialect.Name() }

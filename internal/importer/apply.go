@@ -47,7 +47,7 @@ func ErrStale() error {
 // all. It leaves the plan in the session, and returns the import's id. Once it has
 // begun, it runs to its end even if its caller goes away.
 func (im *Importer) Apply(ctx context.Context, s *importsession.Session, o Order) (int64, error) {
-	run := im.runs.begin()
+	run := im.runs.begin(s)
 	im.run(ctx, s, o, run)
 	return run.Outcome()
 }

@@ -51,8 +51,6 @@ type Caller struct {
 	history.Caller
 	// Client is counted by the throttle. The zero address is unattributed.
 	Client netip.Addr
-	// Owner is the browser session, if the import outlives one request.
-	Owner string
 }
 
 // New returns an Importer with no open session.

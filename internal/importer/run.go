@@ -17,7 +17,9 @@ import (
 // Run is one apply. It lives in memory, since on SQLite nothing else can write
 // while it runs, and it outlives its session.
 type Run struct {
-	ID          string
+	ID, Session string
+	// Undoes is the import that it takes back, or 0.
+	Undoes      int64
 	done, total atomic.Int64
 	ended       chan struct{}
 	importID    int64
@@ -49,10 +51,13 @@ type runs struct {
 
 const keptRuns = 200
 
-func (rs *runs) begin() *Run {
+func (rs *runs) begin(s *importsession.Session) *Run {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	run := &Run{ID: rand.Text(), ended: make(chan struct{})}
+	run := &Run{ID: rand.Text(), Session: s.ID, ended: make(chan struct{})}
+	if s.Undo != nil {
+		run.Undoes = s.Undo.Import
+	}
 	if len(rs.latest) >= keptRuns {
 		if at := slices.IndexFunc(rs.latest, (*Run).Over); at >= 0 {
 			rs.latest = slices.Delete(rs.latest, at, at+1)
@@ -88,10 +93,10 @@ func (im *Importer) Run(id string) *Run {
 	return nil
 }
 
-// Start is [Importer.Apply] in the background. It takes over the caller's use of
-// the session, and ends it.
+// Start is [Importer.Apply] in the background. The caller still ends its own use
+// of the session, and touches it no more.
 func (im *Importer) Start(ctx context.Context, s *importsession.Session, o Order) *Run {
-	run := im.runs.begin()
+	run := im.runs.begin(s)
 	s.Applying(run.ID)
 	go im.run(ctx, s, o, run, s.Done)
 	return run

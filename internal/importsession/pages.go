@@ -16,22 +16,12 @@ func (st *Store) Attach(id, owner, page string) {
 
 // Leave notes that a page has gone. The page's token is all the authority it takes.
 func (st *Store) Leave(page string) {
-	if st.setPage(page, st.Now()) {
-		time.AfterFunc(Grace+10*time.Millisecond, st.sweep)
-	}
-}
-
-// Return notes that a page is shown again, and reports whether its session is still open.
-func (st *Store) Return(page string) bool { return st.setPage(page, time.Time{}) }
-
-func (st *Store) setPage(page string, left time.Time) (found bool) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	st.reclaim()
 	for _, s := range st.sessions {
-		if _, shows := s.pages[page]; shows && s.released == "" {
-			s.pages[page], found = left, true
+		if left, shows := s.pages[page]; shows && left.IsZero() {
+			s.pages[page] = st.Now()
+			time.AfterFunc(Grace+10*time.Millisecond, st.sweep)
 		}
 	}
-	return found
 }

@@ -26,6 +26,7 @@ type Session struct {
 	pages    map[string]time.Time // when each left; zero while it is open
 	released Reason
 	run      string
+	shared   bool
 }
 
 // State is what a session holds.
@@ -36,9 +37,18 @@ type State struct {
 	Undo    *plan.Undo
 	Choices plan.Choices
 	Plan    *plan.Plan
-	// Reviewing is set once the user has passed the Map step.
-	Reviewing bool
+	Stage   Stage
 }
+
+// Stage is how far a user has taken a session in the wizard.
+type Stage int
+
+// The stages, in order.
+const (
+	Unlocking Stage = iota
+	Mapping
+	Reviewing
+)
 
 // SetContent replaces the plaintext, and zeroes the old one and its plan.
 func (s *State) SetContent(c *bundle.Content) {
@@ -64,6 +74,10 @@ func (s *State) zero() {
 func (s *Session) Done() {
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
+	if s.shared {
+		s.shared = false
+		return
+	}
 	s.users--
 	s.acted, s.run = s.store.Now(), ""
 	s.turn.Unlock()
@@ -73,11 +87,12 @@ func (s *Session) Done() {
 	s.store.reclaim()
 }
 
-// Applying notes that the present use is the apply with that id, which may be long.
+// Applying shares the present use with the apply of that id, which may be long. The
+// use ends when both have called [Session.Done].
 func (s *Session) Applying(run string) {
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
-	s.run = run
+	s.run, s.shared = run, true
 }
 
 // Reason says why a session was released.

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
@@ -167,6 +168,11 @@ func (p *Plan) Applicable() bool { return len(p.Blockers) == 0 && len(p.draft.st
 
 // IsUndo reports whether the plan takes an import back.
 func (p *Plan) IsUndo() bool { return p.draft.undo != nil }
+
+// Deletes reports whether the plan deletes any row of an entity.
+func (p *Plan) Deletes(e *Entity) bool {
+	return slices.ContainsFunc(e.left, func(row *entity.Row) bool { return p.draft.doomed[row] == e })
+}
 
 // Created returns the mapped rows that the plan creates, as entities.
 func (p *Plan) Created() []*Entity {

@@ -1,0 +1,257 @@
+openapi: 3.1.0
+info:
+  title: Transport management API
+  version: "1"
+  description: Later releases may add members, routes and codes, and never take any away.
+servers: [{url: /api/v1}]
+security: [{token: []}]
+paths:
+  /preview:
+    post:
+      operationId: preview
+      summary: Show what importing a bundle would change. A blocked plan is a 200 too.
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [bundle]
+              properties:
+                bundle: &bundle {type: string, contentMediaType: application/octet-stream}
+                passphrase: &passphrase {type: string, format: password, description: One line end is dropped.}
+                choices: &choices {type: string, description: "A choices file, YAML or JSON. A secret is {value: TEXT}."}
+                detail: &detail {enum: [all, changed], default: all, description: With changed the rows of new entities are only counted.}
+      responses: &planned
+        "200":
+          description: The plan.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Plan"}}}
+        default: &problem {$ref: "#/components/responses/Problem"}
+  /import:
+    post:
+      operationId: import
+      summary: Apply a bundle whole or not at all.
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [bundle]
+              properties:
+                bundle: *bundle
+                passphrase: *passphrase
+                choices: *choices
+                detail: *detail
+                expect_plan: &expect {type: string, description: Apply only the plan with this digest.}
+      responses: *planned
+  /export:
+    post:
+      operationId: export
+      summary: Download a selection as a bundle.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Export"}}}
+      responses:
+        "200":
+          description: The bundle.
+          headers:
+            Transport-Selected: {schema: {type: integer}}
+            Transport-Dependencies: {schema: {type: integer}}
+            Transport-Warning: {schema: {type: string}, description: One for each warning.}
+          content: {application/octet-stream: {}}
+        default: *problem
+  /history:
+    get:
+      operationId: listImports
+      summary: List imports, newest first. A viewer may.
+      parameters:
+        - {name: q, in: query, schema: {type: string}, description: "Text in the actor, address or source."}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, default: 100}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+      responses:
+        "200":
+          description: A page of imports.
+          content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}
+        default: *problem
+  /history/{id}:
+    get:
+      operationId: getImport
+      summary: Show one import with its changes. A viewer may.
+      parameters:
+        - &id {name: id, in: path, required: true, schema: {type: integer}}
+        - {name: detail, in: query, schema: *detail}
+      responses:
+        "200":
+          description: The import.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Record"}}}
+        default: *problem
+  /history/{id}/undo/preview:
+    post:
+      operationId: previewUndo
+      summary: Show what taking an import back would change.
+      parameters: [*id]
+      requestBody:
+        content:
+          multipart/form-data:
+            schema: {type: object, properties: {choices: *choices, detail: *detail}}
+      responses: *planned
+  /history/{id}/undo:
+    post:
+      operationId: undo
+      summary: Take an import back, whole or not at all.
+      parameters: [*id]
+      requestBody:
+        content:
+          multipart/form-data:
+            schema: {type: object, properties: {choices: *choices, detail: *detail, expect_plan: *expect}}
+      responses: *planned
+  /openapi.json:
+    get:
+      operationId: describe
+      summary: This document.
+      security: []
+      responses:
+        "200": {description: This document., content: {application/json: {}}}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  responses:
+    Problem:
+      description: A fault. A 409 carries the plan; 423, 429 and 503 carry Retry-After.
+      headers:
+        Retry-After: {schema: {type: integer}}
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    Key:
+      type: array
+      description: A natural key, with references flattened depth first.
+      items: {type: [string, "null"]}
+    Cell:
+      description: 'NULL, a value as text, the key that a reference leads to, or {"secret": true}.'
+      type: ["null", string, array, object]
+    Plan:
+      type: object
+      required: [digest, source, target, summary, entities, mappings, blockers, secrets, notes]
+      properties:
+        digest: &text {type: string}
+        source: *text
+        target: *text
+        summary: &summary {$ref: "#/components/schemas/Summary"}
+        entities: &entities {type: array, items: {$ref: "#/components/schemas/Entity"}}
+        mappings: &mappings {type: array, items: {$ref: "#/components/schemas/Mapping"}}
+        blockers: {type: array, items: {$ref: "#/components/schemas/Blocker"}}
+        secrets: &secrets {type: array, items: {$ref: "#/components/schemas/Secret"}}
+        notes: {type: array, items: *text}
+        undoes: &number {type: integer}
+        import_id: {type: integer, description: Set once the plan is applied.}
+    Summary:
+      type: object
+      description: Counts of entities, with mapped rows apart.
+      properties: {create: *number, update: *number, delete: *number, unchanged: *number, skip: *number, blocked: *number, rows_deleted: *number, mapped_created: *number}
+    Entity:
+      type: object
+      properties:
+        table: *text
+        key: &key {$ref: "#/components/schemas/Key"}
+        action: {enum: [create, update, delete, unchanged, skip, blocked]}
+        selected: &flag {type: boolean}
+        target_key: *key
+        used_by: *number
+        drift: {$ref: "#/components/schemas/Drift"}
+        rows: {$ref: "#/components/schemas/RowCounts"}
+        changes: &changes {type: array, items: {$ref: "#/components/schemas/RowChange"}}
+        values: &values {type: array, items: {$ref: "#/components/schemas/Value"}}
+    RowCounts:
+      type: object
+      properties: {create: *number, update: *number, delete: *number}
+    Drift:
+      type: object
+      description: What was changed in the target since an import left the entity.
+      properties: {import_id: *number, bundle_changed_too: *flag, changes: *changes}
+    RowChange:
+      type: object
+      properties:
+        action: {enum: [create, update, delete, move]}
+        table: *text
+        key: *key
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+    Column:
+      type: object
+      properties: {name: *text, before: &cell {$ref: "#/components/schemas/Cell"}, after: *cell}
+    Value:
+      type: object
+      description: A value of a new row that a choices file may set.
+      properties: {table: *text, key: *key, column: *text, value: *cell}
+    Mapping:
+      type: object
+      properties:
+        table: *text
+        from: *key
+        to: *key
+        status: {enum: [matched, chosen, remembered, create, unresolved, waiting]}
+        values: *values
+        changes: *changes
+    Blocker:
+      type: object
+      properties:
+        kind:
+          enum: [unresolved_mapping, undecided_conflict, undecided_drift, deletes_need_consent, missing_reference, ambiguous_key, key_collision,
+                 value_does_not_fit, column_mismatch, missing_secret, still_referenced, other_owner, cycle, changed_since]
+        table: *text
+        key: *key
+        message: *text
+    Secret:
+      type: object
+      description: A secret of the target from which the bundle's differs.
+      properties: {table: *text, key: *key, column: *text, replaced: *flag}
+    Export:
+      type: object
+      description: Give all or select, and passphrase or no_encrypt.
+      properties:
+        all: *flag
+        select: {type: array, items: {type: string, examples: ["template:*"]}}
+        no_dependencies: *flag
+        include_secrets: *flag
+        passphrase: {type: string, format: password, minLength: 12}
+        no_encrypt: *flag
+        environment: {type: string, description: Names the source in place of the server's own name.}
+    History:
+      type: object
+      properties:
+        imports: {type: array, items: {$ref: "#/components/schemas/Import"}}
+    Import:
+      type: object
+      properties: &import
+        id: *number
+        time: {type: string, format: date-time}
+        actor: *text
+        address: *text
+        catalog: *text
+        source: *text
+        content_hash: *text
+        digest: *text
+        undoes: *number
+        undone_by: *number
+        summary: *summary
+    Record:
+      type: object
+      properties:
+        <<: *import
+        mappings: *mappings
+        choices: {type: object, description: A choices file without secrets.}
+        secrets: *secrets
+        entities: *entities
+    Problem:
+      type: object
+      required: [title, status, code, detail]
+      properties:
+        title: *text
+        status: *number
+        code:
+          enum: [bad_bundle, too_large, unauthenticated, forbidden, internal, usage, not_found, busy, database_unavailable, wrong_passphrase,
+                 passphrase_required, bundle_locked, unlock_throttled, sessions_full, plan_blocked, plan_stale, apply_refused]
+        detail: {type: string, description: "What happened, and what to do."}
+        correlation_id: *text
+        retry_after: {type: integer, description: Seconds.}
+        plan: {$ref: "#/components/schemas/Plan"}

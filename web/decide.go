@@ -1,0 +1,186 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"transport/internal/api"
+	"transport/internal/entity"
+	"transport/internal/importsession"
+	"transport/internal/plan"
+	"transport/views"
+)
+
+// plannedDetail returns an entity's changes from a row on: first what was changed
+// here, then what the import changes.
+func plannedDetail(session *importsession.Session, n, from int, query url.Values) *views.Detail {
+	p, e := session.Plan, session.Plan.Entities[n]
+	d := &views.Detail{Session: session.ID, Action: address("/import/decide", query, "n", strconv.Itoa(n)), Drift: api.Outline(e, nil).Drift}
+	changes, here := p.Changes(e), 0
+	offer := newRenames(session, changes)
+	if e.Drift != nil {
+		changes, here = slices.Concat(e.Drift.Changes, changes), len(e.Drift.Changes)
+	}
+	from = min(from, len(changes))
+	at := from
+	d.Rows = rowsFrom(changes[from:], func(c plan.RowChange, row *views.Row) int {
+		if row.Here, at = at < here, at+1; c.SourceKey != nil && c.After != e.After {
+			row.Rename = offer.of(c)
+		}
+		return row.Rename.Weight()
+	})
+	if next := from + len(d.Rows); next < len(changes) {
+		d.More = address("/import/entity", query, "n", strconv.Itoa(n), "from", strconv.Itoa(next))
+	}
+	if from > 0 {
+		return d
+	}
+	for _, b := range p.Blockers {
+		if b.Table == e.Table && b.Key.Equal(e.Key) && len(d.Blockers) < mostListed && b.Kind != plan.UndecidedConflict && b.Kind != plan.UndecidedDrift {
+			d.Blockers = append(d.Blockers, cut(b.Message, 2000))
+		}
+	}
+	d.Remark, d.Decision, d.Rename = remark(e), decisionOf(e, session.Undo != nil), offer.ofEntity(e)
+	if d.Rename != nil && d.Rename.From != "" && d.Decision != nil {
+		d.Decision.Copy = false
+	}
+	return d
+}
+
+func remark(e *plan.Entity) string {
+	switch {
+	case e.Intent == plan.Unchanged && !e.Waiting:
+		return "This environment has it exactly as the plan would leave it."
+	case e.Unneeded:
+		return "Nothing that is imported needs this dependency, so it is left out."
+	case e.Waiting:
+		return "Its changes cannot be known until the rows that it refers to are mapped."
+	case e.Drift != nil:
+		return fmt.Sprintf("Since import %d it was %s. Overwriting loses what was changed here.", e.Drift.Import, api.Drift{Both: e.Drift.Both}.Words())
+	case !e.Selected && e.Intent == plan.Update:
+		return "It came along as a dependency, and differs here, where it is used by " + entity.Count(e.UsedBy, "row", "rows") + "."
+	}
+	return ""
+}
+
+func decisionOf(e *plan.Entity, undo bool) *views.Decision {
+	if e.Choice.Action == "" && (e.Unneeded || e.Intent == plan.Unchanged && !e.Waiting) {
+		return nil
+	}
+	differs := e.Intent == plan.Update && !e.Waiting || e.Choice.Action == plan.Copy
+	return &views.Decision{
+		Current: e.Choice.Action, Skip: true, CopyAs: e.Choice.As,
+		Overwrite: differs && !undo && (e.Undecided || e.Action == plan.Skipped || e.Choice.Action != ""),
+		Copy:      differs && !undo && plan.CopyField(e.After.Table) >= 0,
+	}
+}
+
+// renames offers to say that a new row is one of the target's, renamed.
+type renames struct {
+	session *importsession.Session
+	deleted map[*entity.Table][]views.Option
+}
+
+func newRenames(session *importsession.Session, changes []plan.RowChange) renames {
+	r := renames{session, map[*entity.Table][]views.Option{}}
+	for _, c := range changes {
+		if t := c.Row().Table; c.Action == plan.Delete && len(r.deleted[t]) <= mostOptions {
+			r.deleted[t] = append(r.deleted[t], keyOption(c.Before.Key()))
+		}
+	}
+	return r
+}
+
+func (r renames) current(table string, key entity.Key) *views.Rename {
+	v := &views.Rename{Row: seal(table + "\x00" + key.String())}
+	for _, m := range r.session.Choices.Mappings {
+		if m.Table == table && m.From.Equal(key) {
+			v.From = m.To.String()
+		}
+	}
+	return v
+}
+
+func (r renames) of(c plan.RowChange) *views.Rename {
+	v, among := r.current(c.After.Table.Name, c.SourceKey()), r.deleted[c.After.Table]
+	switch {
+	case v.From != "":
+	case c.Action != plan.Create || among == nil || r.session.Undo != nil:
+		return nil
+	case len(among) > mostOptions:
+		v.Like = c.After.Key().String()
+	default:
+		v.Among = among
+	}
+	return v
+}
+
+func (r renames) ofEntity(e *plan.Entity) *views.Rename {
+	v := r.current(e.Table, e.Key)
+	if v.From != "" {
+		return v
+	}
+	if e.Intent != plan.Create || e.Waiting || e.Unneeded || e.Choice.Action != "" || r.session.Undo != nil {
+		return nil
+	}
+	v.Like = e.After.Key().String()
+	return v
+}
+
+func readRename(form url.Values) (m plan.MappingChoice, err error) {
+	row, err := unseal(form.Get("row"))
+	if err != nil {
+		return m, err
+	}
+	table, key, _ := strings.Cut(row, "\x00")
+	m.Table = table
+	switch m.From, err = typedKey(key); {
+	case err != nil || form.Get("do") == "unrename":
+	case form.Has("typed"):
+		m.To, err = typedKey(form.Get("typed"))
+	default:
+		m.To, err = optionKey(form.Get("to"))
+	}
+	return m, err
+}
+
+// decide takes a choice for one entity, or a rename of one of its rows.
+func (s *server) decide(r *http.Request, session *importsession.Session) (reply, error) {
+	n, err := s.chosenEntity(r, session)
+	if err != nil {
+		return nil, err
+	}
+	e, choices := session.Plan.Entities[n], session.Choices
+	choice := plan.EntityChoice{Table: e.Table, Key: e.Key}
+	switch do := r.PostForm.Get("do"); do {
+	case "rename", "unrename":
+		m, err := readRename(r.PostForm)
+		if err != nil {
+			return nil, err
+		}
+		choices.Map(m)
+	case "clear":
+		choices.Decide(choice)
+	case string(plan.Overwrite), string(plan.Skip), string(plan.Copy):
+		choice.Action, choice.As = plan.Decision(do), r.PostForm.Get("as")
+		choices.Decide(choice)
+	default:
+		return nil, errForm
+	}
+	return goTo(address("/import", listQuery(r), "open", strconv.Itoa(n))), s.Importer.Plan(r.Context(), session, choices)
+}
+
+func (s *server) decideAll(r *http.Request, session *importsession.Session) (reply, error) {
+	choices := session.Choices
+	for name, decision := range map[string]*plan.Decision{"on_conflict": &choices.OnConflict, "on_drift": &choices.OnDrift} {
+		if *decision = plan.Decision(r.PostForm.Get(name)); !slices.Contains([]plan.Decision{"", plan.Overwrite, plan.Skip}, *decision) {
+			return nil, errForm
+		}
+	}
+	choices.OverwriteSecrets = r.PostForm.Has("overwrite_secrets")
+	return goTo(address("/import", listQuery(r))), s.Importer.Plan(r.Context(), session, choices)
+}
