@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -107,23 +106,19 @@ func (db *DB) Migrate(ctx context.Context, m Migrations) error {
 	if pending, err := db.Pending(ctx, m); err != nil || pending == 0 {
 		return err
 	}
-	folder, err := fs.Sub(migrations.Files, path.Join(db.dialect.Name(), m.Folder))
-	if err != nil {
-		return err
-	}
-	name, separateLock := db.dialect.Goose()
-	provider, err := goose.NewProvider(goose.Dialect(name), db.DB.DB, folder, goose.WithTableName(m.Table), goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	up := func(*Tx) error {
-		if _, err := provider.Up(ctx); err != nil {
-			return db.Fault(fmt.Errorf("migrating: %w", err))
+	return db.Write(ctx, func(tx *Tx) error {
+		name, separateLock := db.dialect.Goose()
+		if !separateLock {
+			return tx.Migrate(ctx, m)
 		}
-		return nil
-	}
-	if !separateLock {
-		return up(nil)
-	}
-	return db.Write(ctx, up)
+		folder, err := fs.Sub(migrations.Files, path.Join(db.dialect.Name(), m.Folder))
+		if err != nil {
+			return err
+		}
+		provider, err := goose.NewProvider(goose.Dialect(name), db.DB.DB, folder, goose.WithTableName(m.Table), goose.WithDisableGlobalRegistry(true))
+		if err == nil {
+			_, err = provider.Up(ctx)
+		}
+		return err
+	})
 }

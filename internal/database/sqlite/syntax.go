@@ -23,7 +23,7 @@ func (Dialect) DeleteSome(table, condition string, n int) string {
 	return fmt.Sprintf("DELETE FROM %s WHERE rowid IN (SELECT rowid FROM %[1]s WHERE %s LIMIT %d)", table, condition, n)
 }
 
-// Goose implements dialect.Syntax. Each migration takes the only write lock itself.
+// Goose implements dialect.Syntax. The import lock is the only write lock.
 func (Dialect) Goose() (string, bool) { return "sqlite3", false }
 
 // VersionTable implements dialect.Syntax.

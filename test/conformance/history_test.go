@@ -1,0 +1,126 @@
+package conformance
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"transport/internal/api"
+	"transport/internal/fault"
+	"transport/internal/history"
+	"transport/test/kit"
+)
+
+// unpackedHistory returns the text of the records, in which compression could hide a secret.
+func unpackedHistory(t *testing.T, e *kit.Env) string {
+	t.Helper()
+	var all strings.Builder
+	for _, part := range e.Rows(`SELECT data FROM transport_import_part`) {
+		r, err := gzip.NewReader(strings.NewReader(part))
+		kit.Check(t, err)
+		_, err = io.CopyN(&all, r, 1<<30)
+		kit.Equal(t, "the end of a part", err, io.EOF)
+	}
+	return all.String()
+}
+
+func kindOf(p *api.Plan) api.Entity { return p.Entities[1] }
+
+func TestDriftTellsWhoChangedWhat(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := pair(t, d, pump, north+`INSERT INTO kind (name, note) VALUES ('Pump', 'old')`)
+		first := target.Import(source.Bundle(), "")
+		kit.Equal(t, "drift of an entity that was never imported", kindOf(first).Drift, nil)
+
+		source.Exec(`UPDATE kind SET note = 'b'`)
+		kit.Equal(t, "drift of a change in the bundle alone", kindOf(target.Import(source.Bundle(), "")).Drift, nil)
+
+		target.Exec(`UPDATE kind SET note = 'night fix'`)
+		p, err := target.Try(source.Bundle(), "on_conflict: overwrite")
+		kit.Fault(t, err, fault.PlanBlocked)
+		kit.Has(t, kit.Blockers(p), "undecided_drift", "since import 2")
+		drift := kindOf(p).Drift
+		change := drift.Changes[0].Columns[0]
+		kit.Equal(t, "what changed here", fmt.Sprint(drift.Words(), ": ", change.Before, " to ", change.After), "changed here only: b to night fix")
+
+		source.Exec(`UPDATE kind SET note = 'c'`)
+		kit.Equal(t, "changed in both", kindOf(target.Import(source.Bundle(), "on_drift: skip")).Drift.Both, true)
+		target.Want(`SELECT note FROM kind`, "night fix")
+
+		overwritten := target.Import(source.Bundle(), "entities: [{table: kind, key: [Pump], action: overwrite}]")
+		target.Want(`SELECT note FROM kind`, "c")
+		target.Undo(overwritten.ImportID)
+		target.Want(`SELECT note FROM kind`, "night fix")
+		kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "undecided_drift")
+	})
+}
+
+func TestLocalIgnoredAndSecretColumnsAreNoDrift(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := pair(t, d, twoPoint, north)
+		target.Import(source.Bundle(), "")
+		target.Exec(`UPDATE device SET enabled = $TRUE, password = 'new', touched = 'today'; ALTER TABLE point ADD extra int`)
+		source.Exec(`UPDATE point SET pos = 7 WHERE pos = 1`)
+		kit.Equal(t, "updated", target.Import(source.Bundle(), "").Summary.Update, 1)
+	})
+}
+
+func TestAnUndoIsBlockedByWhatCameAfter(t *testing.T) {
+	for change, want := range map[string][]string{
+		`UPDATE point SET pos = 9 WHERE pos = 1`:                                    {"changed_since", "device “North/P1” has changed since import 1"},
+		`INSERT INTO sample SELECT id, 1 FROM point`:                                {"still_referenced", "in sample"},
+		`INSERT INTO device (site_id, name, kind_id) SELECT 1, 'New', id FROM kind`: {"still_referenced", "kind “Pump”"},
+	} {
+		kit.Each(t, func(t *testing.T, d string) {
+			source, target := pair(t, d, twoPoint, north)
+			id := target.Import(source.Bundle(), "").ImportID
+			target.Exec(change)
+			before := target.Dump()
+			p, err := target.TryUndo(id, "")
+			kit.Fault(t, err, fault.PlanBlocked)
+			kit.Has(t, kit.Blockers(p), want...)
+			kit.Same(t, "the target", target.Dump(), before)
+		})
+	}
+}
+
+func TestAnUndoIsRecordedAndCanBeUndone(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := pair(t, d, twoPoint, "")
+		imported := target.Import(source.Bundle(), "create_missing: true")
+		after := target.Dump()
+		undone := target.Undo(imported.ImportID)
+		kit.Has(t, strings.Join(undone.Notes, "\n"), "site “North” was created by import 1 and stays", "keeps no secrets")
+		kit.Same(t, "what stays", target.Dump(), []string{"site: 1|North"})
+		target.Undo(undone.ImportID)
+		kit.Same(t, "the target", target.Dump(), after)
+
+		h, err := target.History(t.Context(), history.Filter{Text: "TEST", Most: 2, Skip: 1})
+		kit.Check(t, err)
+		kit.Equal(t, "history", fmt.Sprint(len(h.Imports), h.Imports[0].Undoes, h.Imports[0].UndoneBy, h.Imports[1].UndoneBy, h.Imports[1].Actor), "2 1 3 2tester")
+		record, err := target.Record(t.Context(), undone.ImportID, api.AllRows)
+		kit.Check(t, err)
+		kit.Equal(t, "the undo's first change", fmt.Sprint(record.Entities[0].Action, " ", record.Entities[0].Key, " ", record.Entities[0].Rows), "delete North/P1 3 rows deleted")
+		_, err = target.TryUndo(99, "")
+		kit.Fault(t, err, fault.NotFound, "no import 99")
+	})
+}
+
+func TestMappingsAreRememberedForTheirSourceAndOnlyOnRequest(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := pair(t, d, pump, `INSERT INTO site (name) VALUES ('South')`)
+		target.Import(source.Bundle(), "mappings: [{table: site, from: [North], to: [South]}]")
+		status := func(choices string) string {
+			return string(target.Preview(source.Bundle(), choices).Mappings[0].Status)
+		}
+		kit.Equal(t, "without the choice", status(""), "unresolved")
+		kit.Equal(t, "with it", status("remembered_mappings: true"), "remembered")
+		source.Exporter.Environment = "elsewhere"
+		kit.Equal(t, "from another source", status("remembered_mappings: true"), "unresolved")
+		source.Exporter.Environment = "test"
+		target.Exec(`UPDATE site SET name = 'West'`)
+		kit.Equal(t, "once the row is gone", status("remembered_mappings: true"), "unresolved")
+	})
+}

@@ -1,0 +1,158 @@
+package kit
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"transport/internal/database"
+	"transport/internal/database/dialect"
+)
+
+// The dialects.
+const (
+	SQLite    = "sqlite"
+	Postgres  = "postgres"
+	SQLServer = "sqlserver"
+)
+
+const sqlServerVariable = "TRANSPORT_TEST_SQLSERVER_DSN"
+
+// Dialects returns those that the tests run on.
+func Dialects() []string {
+	if os.Getenv(sqlServerVariable) != "" {
+		return []string{SQLite, Postgres, SQLServer}
+	}
+	return []string{SQLite, Postgres}
+}
+
+// Each runs a test on every dialect.
+func Each(t *testing.T, test func(t *testing.T, dialect string)) {
+	t.Helper()
+	for _, d := range Dialects() {
+		t.Run(d, func(t *testing.T) { test(t, d) })
+	}
+}
+
+// Cluster is a PostgreSQL server of the tests' own.
+type Cluster struct {
+	control, dir, address string
+}
+
+var shared struct {
+	sync.Mutex
+	cluster *Cluster
+	cleanup []func()
+}
+
+// Main runs a package's tests, then stops what they shared.
+func Main(m *testing.M) {
+	code := m.Run()
+	for _, clean := range shared.cleanup {
+		clean()
+	}
+	os.Exit(code)
+}
+
+// NewCluster starts a server for one test alone.
+func NewCluster(t testing.TB) *Cluster {
+	t.Helper()
+	c := startCluster(t)
+	t.Cleanup(c.remove)
+	return c
+}
+
+func startCluster(t testing.TB) *Cluster {
+	t.Helper()
+	c := &Cluster{control: Program(t, "pg_ctl"), address: FreeAddress(t)}
+	c.dir = filepath.Join(os.TempDir(), "transport-postgres-"+rand.Text()) // initdb makes it, as the server's user
+	Check(t, c.run("init", "-o", "--username=transport --auth=trust --encoding=UTF8 --locale=C --no-sync"))
+	c.Start(t)
+	return c
+}
+
+func (c *Cluster) run(args ...string) error {
+	args = append([]string{c.control, "--pgdata", c.dir, "--wait"}, args...)
+	if os.Geteuid() == 0 { // which PostgreSQL refuses to be
+		args = append([]string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}, args...)
+	}
+	command := exec.CommandContext(context.Background(), args[0], args[1:]...)
+	command.Dir = os.TempDir()
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", command, err, output)
+	}
+	return nil
+}
+
+// Start starts the server, on loopback alone.
+func (c *Cluster) Start(t testing.TB) {
+	t.Helper()
+	host, port, _ := net.SplitHostPort(c.address) // it came from a listener
+	Check(t, c.run("start", "--log", filepath.Join(c.dir, "log"), "-o", "-h "+host+" -p "+port+" -c unix_socket_directories= -c fsync=off"))
+}
+
+// Crash stops the server without a checkpoint.
+func (c *Cluster) Crash(t testing.TB) {
+	t.Helper()
+	Check(t, c.run("stop", "--mode=immediate"))
+}
+
+func (c *Cluster) remove() {
+	_ = c.run("stop", "--mode=immediate") // it may be stopped
+	_ = os.RemoveAll(c.dir)
+}
+
+// NewDatabase returns the DSN of an empty database.
+func (c *Cluster) NewDatabase(t testing.TB) string {
+	t.Helper()
+	address := "postgres://transport@" + c.address + "/"
+	return address + create(t, address+"postgres", "DROP DATABASE %s WITH (FORCE)")
+}
+
+func create(t testing.TB, dsn, drop string) string {
+	t.Helper()
+	name := "t" + strings.ToLower(rand.Text()[:10])
+	run := func(statement string) error {
+		db, err := database.Open(context.Background(), dsn, database.Options{Access: dialect.ReadWrite})
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		_, err = db.ExecContext(context.Background(), fmt.Sprintf(statement, name))
+		return err
+	}
+	Check(t, run("CREATE DATABASE %s"))
+	t.Cleanup(func() { _ = run(drop) }) // a test may have stopped the server
+	return name
+}
+
+// NewDatabase returns the DSN of an empty database of a dialect.
+func NewDatabase(t testing.TB, d string) string {
+	t.Helper()
+	switch d {
+	case Postgres:
+		shared.Lock()
+		defer shared.Unlock()
+		if shared.cluster == nil {
+			shared.cluster = startCluster(t)
+			shared.cleanup = append(shared.cleanup, shared.cluster.remove)
+		}
+		return shared.cluster.NewDatabase(t)
+	case SQLServer:
+		address, err := url.Parse(os.Getenv(sqlServerVariable))
+		Check(t, err)
+		query := address.Query()
+		query.Set("database", create(t, address.String(), "DROP DATABASE %s"))
+		address.RawQuery = query.Encode()
+		return address.String()
+	}
+	return filepath.Join(t.TempDir(), "test.db")
+}
