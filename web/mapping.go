@@ -61,7 +61,7 @@ func mappingView(p *plan.Plan, m *plan.Mapping) views.Mapping {
 		v.Options = append(v.Options, views.Option{Label: "Choose…"})
 	}
 	if m.Creatable && !m.Exists {
-		v.Options = append(v.Options, views.Option{Value: createOption, Label: "＋ Create it here"})
+		v.Options = append(v.Options, views.Option{Value: createOption, Label: "(Create it here)"})
 	}
 	candidates := p.Candidates(m)
 	v.Typed = len(candidates) > mostOptions

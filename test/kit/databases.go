@@ -50,6 +50,7 @@ type Cluster struct {
 var shared struct {
 	sync.Mutex
 	cluster *Cluster
+	browser context.Context //nolint:containedctx // it is how chromedp names a browser
 	cleanup []func()
 }
 

@@ -125,16 +125,6 @@ func Golden(t testing.TB, path, text string) {
 	Same(t, path, strings.Split(text, "\n"), strings.Split(string(Read(t, path)), "\n"))
 }
 
-// Grid returns the path of a copy of one of the sample grid's files.
-func Grid(t testing.TB, name string) string {
-	t.Helper()
-	data, err := os.ReadFile(Root("..", "shared", "grid", name))
-	if err != nil {
-		Missing(t, "the sample databases in ../shared/grid")
-	}
-	return Write(t, name, data)
-}
-
 // FreeAddress returns an address on loopback that nothing listens on.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
@@ -161,6 +151,9 @@ func (b *Buffer) String() string {
 	defer b.mu.Unlock()
 	return b.data.String()
 }
+
+// Count returns how often some text was written.
+func (b *Buffer) Count(text string) int { return strings.Count(b.String(), text) }
 
 // Reset forgets what was written, and frees its memory.
 func (b *Buffer) Reset() {

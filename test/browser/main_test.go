@@ -1,0 +1,67 @@
+// Package browser uses the pages in Chromium, as people do.
+package browser
+
+import (
+	"os"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"transport/internal/api"
+	"transport/internal/plant"
+	"transport/test/kit"
+)
+
+func TestMain(m *testing.M) { kit.Main(m) }
+
+// demo returns the demo's servers, and the path of its bundle.
+func demo(t *testing.T) (staging, production *kit.Server, bundle string) {
+	t.Helper()
+	from, to := kit.Demo(t)
+	from.Caller.Actor = "admin"
+	return from.Serve(kit.Options{}), to.Serve(kit.Options{}), demoBundle(from)
+}
+
+func demoBundle(staging *kit.Env) string {
+	return kit.Write(staging.T, "staging.bundle", staging.BundleOf(api.Export{Select: plant.DemoSelection, Passphrase: kit.Passphrase}))
+}
+
+func admin(s *kit.Server) *kit.Tab {
+	s.T.Helper()
+	return kit.NewTab(s.T, s.URL).SignIn("admin", kit.Password)
+}
+
+// mapDemo makes the choices of the demo's Map step.
+func mapDemo(b *kit.Tab) *kit.Tab {
+	b.T.Helper()
+	b.See("Map to production").Choose(`[aria-label="site Test bench"]`, "North works").See("Chosen")
+	b.Choose(`[aria-label="connection Test bench/plc-sim"]`, "North works/plc-2").See("Chosen")
+	return b.Choose(`[aria-label="connection Hilltop reservoir/analyser"]`, "Create").See("Values for new rows")
+}
+
+const findViolations = `axe.run().then(r => r.violations.map(v => v.id + ": " + v.help + " at " + v.nodes.map(n => n.html).join(", ")).join("\n"))`
+
+// look checks a page with axe-core, and for content that sticks out of it.
+func look(b *kit.Tab, name string) {
+	b.T.Helper()
+	b.Screenshot(name)
+	kit.Equal(b.T, name+" is wider than its window", b.Eval("document.documentElement.scrollWidth > innerWidth"), "false")
+	path := os.Getenv("TRANSPORT_TEST_AXE")
+	if path == "" {
+		return
+	}
+	kit.Run(b, chromedp.Evaluate[bool](string(kit.Read(b.T, path))+"; true"))
+	if violations := kit.Run(b, chromedp.Evaluate[string](findViolations, chromedp.EvalAwaitPromise)); violations != "" {
+		b.T.Errorf("axe-core on %s:\n%s", name, violations)
+	}
+}
+
+func TestAxeCoreIsThereAndFindsAFault(t *testing.T) {
+	path := os.Getenv("TRANSPORT_TEST_AXE")
+	if path == "" {
+		kit.Missing(t, "TRANSPORT_TEST_AXE, the path of axe.min.js; without it no page is checked for accessibility")
+	}
+	b := kit.NewTab(t, kit.Plant(t, kit.SQLite).Serve(kit.Options{}).URL).Go("/sign-in")
+	kit.Run(b, chromedp.Evaluate[bool](string(kit.Read(t, path))+`; document.querySelector("form").append(document.createElement("input")); true`))
+	kit.Has(t, kit.Run(b, chromedp.Evaluate[string](findViolations, chromedp.EvalAwaitPromise)), "label")
+}

@@ -1,0 +1,172 @@
+package kit
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// Tab is a tab of a headless Chromium.
+type Tab struct {
+	T   testing.TB
+	Ctx context.Context //nolint:containedctx // it is how chromedp names a tab
+	// Close closes the tab as a user does.
+	Close context.CancelFunc
+	URL   string
+}
+
+func chromium(t testing.TB) context.Context {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.browser != nil {
+		return shared.browser
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(Program(t, "chromium")), chromedp.DisableGPU, chromedp.IgnoreCertErrors,
+		chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP "+Host+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	browser, quit := chromedp.NewContext(allocator)
+	shared.cleanup = append(shared.cleanup, quit, stop)
+	Check(t, chromedp.Do(browser))
+	shared.browser = browser
+	return browser
+}
+
+// NewTab opens a tab with cookies of its own, for the server at an address.
+func NewTab(t testing.TB, server string) *Tab {
+	t.Helper()
+	// A first tab holds the cookies, so that closing the second is like closing any tab.
+	holder, release := chromedp.NewContext(chromium(t), chromedp.WithNewBrowserContext())
+	t.Cleanup(release)
+	Check(t, chromedp.Do(holder))
+	return (&Tab{T: t, Ctx: holder, URL: server}).Sibling()
+}
+
+// Sibling opens another tab with the same cookies.
+func (b *Tab) Sibling() *Tab {
+	b.T.Helper()
+	ctx, closeTab := chromedp.NewContext(b.Ctx)
+	b.T.Cleanup(closeTab)
+	Check(b.T, chromedp.Do(ctx))
+	return &Tab{T: b.T, Ctx: ctx, Close: closeTab, URL: b.URL}
+}
+
+// Run returns what an action of chromedp does.
+func Run[T any](b *Tab, action chromedp.Action[T]) T {
+	b.T.Helper()
+	ctx, cancel := context.WithTimeout(b.Ctx, 12*time.Second)
+	defer cancel()
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
+		b.T.Fatalf("%v on the page:\n%s", err, b.Text())
+	}
+	return result
+}
+
+// Eval returns the text of an expression's value, or nothing while a page is loading.
+func (b *Tab) Eval(expression string) string {
+	ctx, cancel := context.WithTimeout(b.Ctx, 10*time.Second)
+	defer cancel()
+	text, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	return text
+}
+
+// Text returns what the page shows.
+func (b *Tab) Text() string { return b.Eval("document.body.innerText") }
+
+// See waits until the page is at rest and shows each of words.
+func (b *Tab) See(words ...string) *Tab {
+	b.T.Helper()
+	const settled = `document.readyState == "complete" && !document.querySelector(".htmx-request") ? document.body.innerText : ""`
+	for _, word := range words {
+		for deadline := time.Now().Add(12 * time.Second); !strings.Contains(b.Eval(settled), word); time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				b.T.Fatalf("%q is not on the page:\n%s", word, b.Text())
+			}
+		}
+	}
+	return b
+}
+
+// Go loads a page.
+func (b *Tab) Go(path string) *Tab {
+	b.T.Helper()
+	Run(b, chromedp.Navigate(b.URL+path))
+	return b
+}
+
+// Click clicks the first element that a selector finds.
+func (b *Tab) Click(selector string) *Tab {
+	b.T.Helper()
+	Run(b, chromedp.Click(chromedp.CSS(selector)))
+	return b
+}
+
+// Press clicks the first visible link, button, label or summary that has some text.
+func (b *Tab) Press(text string) *Tab {
+	b.T.Helper()
+	Run(b, chromedp.Click(chromedp.JSPath(fmt.Sprintf(`[...document.querySelectorAll("a, button, label, summary")].find(e => e.checkVisibility() && e.innerText.includes(%q))`, text))))
+	return b
+}
+
+// Type replaces the text of a field by keystrokes.
+func (b *Tab) Type(selector, text string) *Tab {
+	b.T.Helper()
+	Run(b, chromedp.WaitVisible(chromedp.CSS(selector)))
+	b.Eval("document.querySelector(" + strconv.Quote(selector) + `).value = ""`)
+	Run(b, chromedp.SendKeys(chromedp.CSS(selector), text))
+	return b
+}
+
+// Choose picks the option of a list that has some text.
+func (b *Tab) Choose(selector, text string) *Tab {
+	b.T.Helper()
+	Run(b, chromedp.Evaluate[bool](fmt.Sprintf(`{ const list = document.querySelector(%q);
+		list.value = [...list.options].find(o => o.text.includes(%q)).value;
+		list.dispatchEvent(new Event("change", {bubbles: true})) }`, selector, text)))
+	return b
+}
+
+// SignIn signs in, and ends on the start page.
+func (b *Tab) SignIn(name, password string) *Tab {
+	b.T.Helper()
+	return b.Go("/sign-in").Type("[name=name]", name).Type("[name=password]", password).Click("#sign-in").See("Sign out")
+}
+
+// Upload takes the wizard's first step.
+func (b *Tab) Upload(path string) *Tab {
+	b.T.Helper()
+	Run(b, chromedp.SetUploadFiles(chromedp.ID("bundle"), []string{path}))
+	return b.Click("#upload")
+}
+
+// Unlock takes the wizard's second step.
+func (b *Tab) Unlock(passphrase string) *Tab {
+	b.T.Helper()
+	return b.See("Unlock the bundle").Type("#passphrase", passphrase).Click("#unlock")
+}
+
+// Apply confirms a plan and applies it.
+func (b *Tab) Apply() *Tab {
+	b.T.Helper()
+	return b.Click("#confirm").Click("#apply")
+}
+
+// Screenshot saves the page in the folder that TRANSPORT_TEST_SCREENSHOTS names, if any.
+func (b *Tab) Screenshot(name string) {
+	b.T.Helper()
+	if folder := os.Getenv("TRANSPORT_TEST_SCREENSHOTS"); folder != "" {
+		Check(b.T, os.WriteFile(filepath.Join(folder, name+".png"), Run(b, chromedp.FullScreenshot(100)), 0o600))
+	}
+}

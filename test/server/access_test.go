@@ -1,0 +1,176 @@
+package server
+
+import (
+	"encoding/csv"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"transport/internal/auth"
+	"transport/internal/fault"
+	"transport/test/kit"
+)
+
+func TestEveryRouteRefusesWhoeverMayNotUseIt(t *testing.T) {
+	public := []string{"GET /static/*", "GET /healthz", "GET /readyz", "GET /metrics", "GET /sign-in", "POST /sign-in", "POST /import/leave", "GET /api/v1/openapi.json"}
+	s := serve(t)
+	anonymous, htmx, viewer, viewerToken, admin := kit.NewClient(t, s.URL), kit.NewClient(t, s.URL), s.SignIn("viewer"), s.Token("viewer"), s.SignIn("admin")
+	htmx.Header.Set("HX-Request", "true")
+	refusals := 0
+	kit.Check(t, chi.Walk(s.Routes, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		if slices.Contains(public, method+" "+route) {
+			return nil
+		}
+		path := strings.NewReplacer("{id}", "1", "{run}", "x").Replace(route)
+		try := func(c *kit.Client) kit.Answer { return c.Do(method, path, "", nil) }
+		reads := route == "/" || route == "/sign-out" || method == http.MethodGet && (strings.Contains(route, "/history") || strings.HasPrefix(route, "/browse"))
+		if strings.HasPrefix(route, "/api/") {
+			refused(t, try(anonymous), fault.Unauthenticated)
+			refused(t, try(admin), fault.Unauthenticated) // a cookie is no token
+			kit.Equal(t, "a viewer is refused "+route, try(viewerToken).Status == http.StatusForbidden, !reads)
+			return nil
+		}
+		kit.Equal(t, "where "+route+" leads", try(anonymous).Path, "/sign-in")
+		kit.Equal(t, "where a token leads", try(viewerToken).Path, "/sign-in")
+		kit.Equal(t, "where htmx is sent", try(htmx).Want(http.StatusUnauthorized).Header.Get("HX-Redirect"), "/sign-in")
+		if !reads {
+			try(viewer).Want(http.StatusForbidden, "needs the admin role")
+			refusals++
+		}
+		return nil
+	}))
+	kit.Equal(t, "the walk found the wizard", refusals > 20, true)
+}
+
+func TestAChangeToAnAccountReachesItsOpenSessionsAtOnce(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		e := kit.Plant(t, d)
+		s, otherNode := e.Serve(kit.Options{}), e.Serve(kit.Options{})
+		admin := otherNode.SignIn("admin")
+		change := func(action string, pairs ...string) {
+			admin.Post("/accounts/"+action, append(pairs, "name", "operator")...).Want(http.StatusOK, "saved")
+		}
+		change("add", "role", "admin", "password", kit.Password)
+		operator, token := s.SignIn("Operator"), s.Token("operator")
+		operator.Upload(source(t).Locked()).Want(http.StatusOK)
+
+		change("role", "role", "viewer")
+		operator.Get("/import").Want(http.StatusForbidden)
+		kit.Equal(t, "open sessions", s.Open(), "0")
+		refused(t, token.Send("/api/v1/import", nil), fault.Forbidden)
+
+		change("password", "password", kit.Password)
+		kit.Equal(t, "after a new password", operator.Get("/history").Path, "/sign-in")
+
+		operator = s.SignIn("operator")
+		change("remove")
+		change("add", "role", "viewer", "password", kit.Password)
+		kit.Equal(t, "after a removal", operator.Get("/history").Path, "/sign-in")
+		refused(t, token.Get("/api/v1/history"), fault.Unauthenticated)
+		admin.Post("/accounts/remove", "name", "admin").Want(http.StatusBadRequest, "last local administrator")
+	})
+}
+
+func TestTokensAndPasswordsAreStoredHashedAndExpire(t *testing.T) {
+	s := serve(t)
+	admin := s.SignIn("admin")
+	token := admin.Post("/accounts/token", "name", "admin", "days", "1").Find(`(transport_\w+)<`)
+	kit.Lacks(t, admin.Get("/accounts").Body+strings.Join(s.DumpOwn(), "")+s.Log.String(), token, kit.Password, cookie(admin).Value)
+	kit.Has(t, s.Rows(`SELECT password_hash FROM transport_account`)[0], "$argon2id$")
+	c := kit.NewClient(t, s.URL)
+	c.Header.Set("Authorization", "bearer "+token)
+	s.Clock.Pass(auth.SignInLifetime)
+	c.Get("/api/v1/history").Want(http.StatusOK)
+	kit.Equal(t, "after a sign-in's lifetime", admin.Get("/history").Path, "/sign-in")
+	s.Clock.Pass(12 * time.Hour)
+	refused(t, c.Get("/api/v1/history"), fault.Unauthenticated)
+}
+
+func cookie(c *kit.Client) *http.Cookie {
+	address, _ := url.Parse(c.URL) // it is a listener's
+	return c.HTTP.Jar.Cookies(address)[0]
+}
+
+func TestASignInRenewsTheTokenAndASignOutCannotBeUndone(t *testing.T) {
+	s := serve(t)
+	c := s.SignIn("viewer")
+	before := cookie(c)
+	c.SignIn("admin", kit.Password)
+	thief := kit.NewClient(t, s.URL)
+	thief.Header.Set("Cookie", before.String())
+	kit.Equal(t, "with the token from before", thief.Get("/history").Path, "/sign-in")
+
+	thief.Header.Set("Cookie", cookie(c).String())
+	s.Exec(`CREATE TABLE slow AS SELECT * FROM transport_browser_session`)
+	c.Post("/sign-out")
+	s.Exec(`INSERT INTO transport_browser_session SELECT * FROM slow`) // as a slow request would save it
+	kit.Equal(t, "after the sign-out", thief.Get("/history").Path, "/sign-in")
+}
+
+func TestTheCookieIsSecureOnlyWhereATrustedProxySaysHTTPS(t *testing.T) {
+	for want, options := range map[bool]kit.Options{true: proxied, false: {}} {
+		c := kit.NewClient(t, kit.Plant(t, kit.SQLite).Serve(options).URL)
+		c.HTTP.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+		c.Header.Set("X-Forwarded-Proto", "https")
+		set := c.SignIn("admin", kit.Password).Header.Get("Set-Cookie")
+		kit.Has(t, set, "transport_test=", "HttpOnly", "SameSite=Lax")
+		kit.Equal(t, "secure", strings.Contains(set, "Secure"), want)
+	}
+}
+
+func TestPagesAreProtectedFromOtherSites(t *testing.T) {
+	s := serve(t)
+	c := s.SignIn("admin")
+	h := c.Get("/import").Header
+	kit.Equal(t, "headers", h.Get("Cache-Control")+" "+h.Get("Referrer-Policy"), "no-store same-origin")
+	kit.Has(t, h.Get("Content-Security-Policy"), "default-src 'self'", "frame-ancestors 'none'")
+	kit.Lacks(t, h.Get("Content-Security-Policy"), "unsafe")
+	c.HTTP.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	for next, want := range map[string]string{"/audit?q=x": "/audit?q=x", "//elsewhere.invalid": "/", "/\\elsewhere.invalid": "/", "https://elsewhere.invalid": "/", "/\t/elsewhere.invalid": "/", "/a/../\\elsewhere.invalid": "/"} {
+		kit.Equal(t, "after a sign-in", c.Post("/sign-in", "name", "admin", "password", kit.Password, "next", next).Header.Get("Location"), want)
+	}
+	c.Header.Set("Sec-Fetch-Site", "cross-site")
+	c.Post("/accounts/remove", "name", "viewer").Want(http.StatusForbidden, "another site")
+}
+
+func TestTheAuditFileHoldsEveryEventAndNoFormula(t *testing.T) {
+	s := serve(t)
+	kit.NewClient(t, s.URL).SignIn("my password by mistake", "x")
+	admin := s.SignIn("admin")
+	admin.Post("/accounts/add", "name", "=cmd();+1", "role", "admin", "password", kit.Password)
+	c := s.SignIn("=cmd();+1")
+	c.Upload(source(t).Locked()).Review().Start().Outcome()
+	c.Post("/history/1/undo").Start().Outcome().Want(http.StatusOK, "1 deleted")
+	c.Post("/sign-out")
+	file := admin.Get("/audit.csv").Want(http.StatusOK, "'=cmd();'+1").Body
+	rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
+	kit.Check(t, err)
+	var events []string
+	for _, row := range rows[1:] {
+		events = append(events, row[1])
+		kit.Equal(t, "a cell begins a formula", slices.ContainsFunc(row, func(cell string) bool { return strings.IndexAny(cell, "=+-@") == 0 }), false)
+	}
+	kit.Same(t, "events", events, strings.Fields("sign_out undo import sign_in account_change sign_in sign_in_failed account_change account_change"))
+	kit.Lacks(t, file, "by mistake")
+	kit.Equal(t, "a search for a wildcard", strings.Count(admin.Get("/audit.csv?q=%25").Body, "\n"), 1)
+}
+
+func TestReadinessFollowsTheDatabase(t *testing.T) {
+	cluster := kit.NewCluster(t)
+	s := kit.Open(t, cluster.NewDatabase(t), "test", "").Serve(kit.Options{})
+	c := s.Token("admin")
+	c.Get("/readyz").Want(http.StatusOK)
+	cluster.Crash(t)
+	c.Get("/readyz").Want(http.StatusServiceUnavailable)
+	c.Get("/healthz").Want(http.StatusOK)
+	for _, path := range []string{"/api/v1/preview", "/api/v1/import"} {
+		refused(t, c.Send(path, nil), fault.DatabaseUnavailable)
+	}
+	cluster.Start(t)
+	c.Get("/readyz").Want(http.StatusOK)
+}

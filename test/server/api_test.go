@@ -1,0 +1,153 @@
+package server
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"transport/internal/api"
+	"transport/internal/fault"
+	"transport/internal/history"
+	"transport/internal/importer"
+	"transport/internal/plan"
+	"transport/test/kit"
+	"transport/web"
+)
+
+func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
+	s := serve(t)
+	var document struct {
+		Paths      map[string]map[string]json.RawMessage
+		Components struct {
+			Schemas map[string]struct{ Properties map[string]json.RawMessage }
+		}
+	}
+	kit.Check(t, json.Unmarshal([]byte(kit.NewClient(t, s.URL).Get("/api/v1/openapi.json").Want(http.StatusOK).Body), &document))
+	var described, routed []string
+	for path, methods := range document.Paths {
+		for method := range methods {
+			described = append(described, strings.ToUpper(method)+" /api/v1"+path)
+		}
+	}
+	kit.Check(t, chi.Walk(s.Routes, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		if strings.HasPrefix(route, "/api/") {
+			routed = append(routed, method+" "+route)
+		}
+		return nil
+	}))
+	kit.Same(t, "routes", slices.Sorted(slices.Values(described)), slices.Sorted(slices.Values(routed)))
+	for _, message := range []any{
+		api.Plan{}, api.Entity{}, api.RowCounts{}, api.Drift{}, api.RowChange{}, api.Column{}, api.Value{}, api.Mapping{}, api.Export{}, api.History{}, api.Record{}, api.Problem{},
+		plan.Summary{}, plan.Blocker{}, plan.Secret{}, history.Import{},
+	} {
+		var members []string
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(message)) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+				members = append(members, name)
+			}
+		}
+		name := reflect.TypeOf(message).Name()
+		kit.Same(t, name, slices.Sorted(maps.Keys(document.Components.Schemas[name].Properties)), slices.Sorted(slices.Values(members)))
+	}
+}
+
+func TestAMistakenRequestIsToldWhatIsWrong(t *testing.T) {
+	s, data := serve(t), source(t).Bundle()
+	c := s.Token("admin")
+	for _, path := range []string{"/api/v1/preview", "/api/v1/import"} {
+		refused(t, c.Send(path, nil), fault.Usage, "No bundle")
+		refused(t, c.Post(path, "bundle", "x"), fault.Usage, "multipart")
+		refused(t, c.Send(path, []byte("junk")), fault.BadBundle, "not a ZIP")
+		refused(t, c.Send(path, data, "choises", "{}"), fault.Usage, `"choises"`)
+		refused(t, c.Send(path, data, "choices", "{}", "choices", "{}"), fault.Usage, "twice")
+		refused(t, c.Send(path, data, "choices", "\nallow_delete: true"), fault.Usage, "line 2", `"allow_deletes"`)
+		refused(t, c.Send(path, data, "choices", "values: [{table: external_system, key: [Orders], secrets: {api_key: {file: key.txt}}}]"), fault.Usage, "opens no path")
+	}
+	refused(t, c.Send("/api/v1/import", data, "expect_plan", ""), fault.Usage, "would accept any plan")
+	refused(t, c.Do(http.MethodPost, "/api/v1/export", "application/json", strings.NewReader(`{"all": true}`)), fault.Usage, "under 12 characters")
+	refused(t, c.Get("/api/v1/history/7"), fault.NotFound)
+	refused(t, c.Do(http.MethodPost, "/api/v1/history/7/undo", "", nil), fault.NotFound)
+	refused(t, c.Get("/api/v1/nothing"), fault.NotFound)
+	c.Send("/api/v1/preview", data).Want(http.StatusOK, `"kind":"missing_secret"`)
+	kit.Equal(t, "open sessions", s.Open(), "0")
+}
+
+func TestTheWizardsChoicesReplayInAPipeline(t *testing.T) {
+	src := source(t)
+	src.Exec(`INSERT INTO site (name) VALUES ('007: a/b')`)
+	rehearsal, production, data := serve(t), serve(t), src.Locked()
+	c := rehearsal.SignIn("admin")
+	page := c.Upload(data).Review()
+	page = page.Act("apply", "digest", page.Find(`name="digest" value="(\w+)"`),
+		page.Find(`type="password" name="(\w+)"`), "typed-secret", page.Find(`name="(\w+)" value="https`), "https://here.example")
+	file := c.Get("/import/choices.yaml").Want(http.StatusOK).Body
+	kit.Lacks(t, file, "typed-secret")
+	page.Start().Outcome()
+	kit.Equal(t, "history's file", c.Get("/history/1/choices.yaml").Body, "version: 1\ncreate_missing: true\nallow_deletes: true"+strings.TrimPrefix(file, "version: 1\ncreate_missing: true"))
+	production.Token("admin").Send("/api/v1/import", data, "passphrase", kit.Passphrase+"\r\n", "choices", file, "expect_plan", page.Find(`name="digest" value="(\w+)"`)).Want(http.StatusOK, `"import_id":1`)
+	production.Want(`SELECT url, name FROM external_system UNION SELECT name, 'site' FROM site`, "https://here.example|Orders", "007: a/b|site")
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+func TestAnEndlessOrSlowUploadIsRefusedAndFreesItsSlot(t *testing.T) {
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Limits.Bundle = 1 << 20 }})
+	c := s.Token("admin")
+	c.Header.Set("Expect", "100-continue")
+	for start, words := range map[string]string{"name=bundle": "--max-bundle-mib", "name=choices": "limit of 8 MiB"} {
+		body := io.MultiReader(strings.NewReader("--x\r\nContent-Disposition: form-data; "+start+"\r\n\r\n"), endless{})
+		refused(t, c.Do(http.MethodPost, "/api/v1/import", "multipart/form-data; boundary=x", body), fault.TooLarge, words)
+	}
+	kit.Equal(t, "open sessions", s.Open(), "0")
+
+	s = s.Serve(kit.Options{Web: func(c *web.Config) { c.UploadTime = 50 * time.Millisecond }})
+	conn := halfUpload(s, source(t).Locked())
+	defer conn.Close()
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	kit.Check(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	kit.Check(t, err)
+	kit.Has(t, string(body), `"too_large"`, "--max-upload-seconds")
+	kit.Equal(t, "open sessions", s.Open(), "0")
+}
+
+func TestNoPageOfALargeImportIsOver200KB(t *testing.T) {
+	src, s := kit.Plant(t, kit.SQLite), serve(t)
+	const numbers = `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 400) `
+	fill := func(e *kit.Env, mark string) {
+		e.Exec(numbers+`INSERT INTO site (name) SELECT '`+mark+` site of the northern region ' || i FROM n`, `INSERT INTO template (id, name) VALUES (1, 'Large')`,
+			numbers+`INSERT INTO template_attribute (template_id, name, data_type) SELECT 1, '`+mark+` attribute ' || i, 'float' FROM n`,
+			`INSERT INTO shared_script (name, code) VALUES ('lines', replace(hex(zeroblob(4000)), '00', '<`+mark+`>' || char(10))), ('line', replace(hex(zeroblob(99999)), '00', '<`+mark+`'))`)
+	}
+	fill(src, "new")
+	fill(s.Env, "old")
+	c := s.SignIn("admin")
+	small := func(a kit.Answer, words ...string) kit.Answer {
+		t.Helper()
+		kit.Equal(t, fmt.Sprintf("%s, of %d bytes, is too large", a.Path, len(a.Body)), len(a.Body) > 200_000, false)
+		return a.Want(http.StatusOK, words...)
+	}
+	page := small(c.Upload(src.Bundle()).Act("unlock"), "1–25 of 400", "type the key")
+	page = small(page.Act("map", "do", "create")).Act("map", "do", "continue")
+	small(c.Get("/import?open=0"), "Too long to show whole")
+	small(c.Get("/import?open=1"), "Too long to show whole")
+	small(c.Get("/import?open=2"), "Same row, renamed", "Show more rows")
+	small(c.Get("/import/entity?n=2&from=790"), "old attribute 99")
+	kit.Equal(t, "lines in the report", strings.Count(c.Get("/import/report").Body, "+ &lt;new&gt;"), 4000)
+	page.Start().Outcome()
+	small(c.Get("/history/1"))
+	small(c.Get("/browse/entity?table=shared_script&key=line"))
+}

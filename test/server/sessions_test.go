@@ -1,0 +1,238 @@
+package server
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"transport/internal/database"
+	"transport/internal/fault"
+	"transport/internal/importer"
+	"transport/internal/importsession"
+	"transport/test/kit"
+)
+
+// plaintext returns the very bytes in which a wizard's session holds its rows and secrets.
+func plaintext(s *kit.Server, page kit.Answer) (held [][]byte) {
+	s.T.Helper()
+	for _, owner := range s.Rows(`SELECT id FROM transport_sign_in`) {
+		if session := s.Importer.Sessions.Use(page.Session(), owner); session != nil {
+			held = append(held, session.Content.Set.Rows[0].Values)
+			if session.Plan != nil {
+				held = append(held, session.Plan.Entities[0].After.Values)
+			}
+			for _, v := range session.Choices.Values {
+				held = append(held, v.Secrets["api_key"].Value)
+			}
+			session.Done()
+		}
+	}
+	kit.Has(s.T, string(bytes.Join(held, nil)), secret)
+	return held
+}
+
+func zeroed(t *testing.T, held [][]byte) {
+	t.Helper()
+	kit.Equal(t, "what is left of the plaintext", string(bytes.Trim(bytes.Join(held, nil), "\x00")), "")
+}
+
+func TestEveryPathReleasesAndZeroes(t *testing.T) {
+	data := source(t).Locked()
+	for reason, path := range map[string]func(*kit.Server, *kit.Client, kit.Answer){
+		"applied": func(_ *kit.Server, _ *kit.Client, page kit.Answer) {
+			page.Start().Outcome().Want(http.StatusOK, "1 created")
+		},
+		"new_upload": func(_ *kit.Server, c *kit.Client, _ kit.Answer) { c.Upload([]byte("junk")) },
+		"back": func(_ *kit.Server, _ *kit.Client, page kit.Answer) {
+			page.Act("back").Want(http.StatusOK, "Map to").Act("back")
+		},
+		"reset":    func(_ *kit.Server, _ *kit.Client, page kit.Answer) { page.Act("reset") },
+		"sign_out": func(_ *kit.Server, c *kit.Client, _ kit.Answer) { c.Post("/sign-out") },
+		"shutdown": func(s *kit.Server, _ *kit.Client, _ kit.Answer) { s.Importer.Close() },
+		"expired": func(s *kit.Server, c *kit.Client, _ kit.Answer) {
+			s.Clock.Pass(30 * time.Minute)
+			c.Get("/import").Want(http.StatusOK, "closed after 30 minutes", "Upload a bundle")
+		},
+		"lockout": func(_ *kit.Server, _ *kit.Client, page kit.Answer) {
+			page.Act("unlock", "passphrase", "a").Act("unlock", "passphrase", "b").Act("unlock", "passphrase", "c").Want(http.StatusLocked, "Upload a bundle")
+		},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			s := serve(t)
+			c := s.SignIn("admin")
+			page := c.Upload(data).Review()
+			page = page.Act("apply", "digest", page.Find(`name="digest" value="(\w+)"`), page.Find(`type="password" name="(\w+)"`), "typed-secret")
+			held := plaintext(s, page)
+			kit.Has(t, string(bytes.Join(held, nil)), "typed-secret")
+			path(s, c, page)
+			zeroed(t, held)
+			kit.Equal(t, "released", s.Released(reason), "1")
+			kit.Equal(t, "open sessions", s.Open(), "0")
+			kit.Lacks(t, s.Log.String(), secret, "typed-secret", kit.Passphrase, kit.Password)
+		})
+	}
+}
+
+func TestARepeatedUnlockZeroesTheEarlierPlaintext(t *testing.T) {
+	s := serve(t)
+	page := s.SignIn("admin").Upload(source(t).Locked()).Act("unlock", "passphrase", kit.Passphrase)
+	held := plaintext(s, page)
+	plaintext(s, page.Act("unlock", "passphrase", kit.Passphrase).Want(http.StatusOK, "Map to"))
+	zeroed(t, held)
+}
+
+func TestAbandonIsIdempotentAndReachesNoOtherSession(t *testing.T) {
+	s, data := serve(t), source(t).Locked()
+	one, other := s.SignIn("admin").Upload(data).Review(), s.SignIn("admin").Upload(data).Review()
+	for _, id := range []string{one.Session(), one.Session(), "", "unknown"} {
+		s.Importer.Sessions.Abandon(id, importsession.Reset)
+	}
+	kit.Equal(t, "released", s.Released("reset"), "1")
+	one.Start().Want(http.StatusOK, "no longer open")
+	other.Start().Outcome().Want(http.StatusOK, "1 created")
+}
+
+func TestAStaleTabCannotActOnANewerUpload(t *testing.T) {
+	s, data := serve(t), source(t).Locked()
+	c := s.SignIn("admin")
+	stale := c.Upload(data).Review()
+	c.Upload(data).Review()
+	stale.Start().Want(http.StatusBadRequest, "earlier upload")
+	c.Post("/import/reset").Want(http.StatusBadRequest)
+	s.Want(`SELECT name FROM external_system`)
+	kit.Equal(t, "open sessions", s.Open(), "1")
+}
+
+func TestASessionOnAnotherNodeIsExplained(t *testing.T) {
+	e := kit.Plant(t, kit.SQLite)
+	c := e.Serve(kit.Options{}).SignIn("admin")
+	page := c.Upload(source(t).Locked())
+	c.URL = e.Serve(kit.Options{}).URL
+	page.Act("unlock", "passphrase", kit.Passphrase).Want(http.StatusOK, "another node has taken over", "Upload a bundle")
+}
+
+func TestARefusedApplyKeepsTheSession(t *testing.T) {
+	s := serve(t)
+	s.Exec(`CREATE TRIGGER no BEFORE INSERT ON external_system BEGIN SELECT RAISE(ABORT, 'not with key ' || NEW.api_key); END`)
+	page := s.SignIn("admin").Upload(source(t).Locked()).Review()
+	page.Act("apply", "do", "apply", "digest", page.Find(`name="digest" value="(\w+)"`)).Want(http.StatusConflict, "Tick that you mean")
+	page = page.Start().Outcome().Want(http.StatusConflict, "refused external_system “Orders”", "not with key [secret]", "Review and apply")
+	kit.Lacks(t, page.Body+s.Log.String(), secret)
+	s.Exec(`DROP TRIGGER no`)
+	page.Start().Outcome().Want(http.StatusOK, "1 created")
+}
+
+func TestAReleaseDuringAnApplyWaitsForItsEnd(t *testing.T) {
+	s := serve(t)
+	c := s.SignIn("admin")
+	page := c.Upload(source(t).Locked()).Review()
+	held := plaintext(s, page)
+	var progress kit.Answer
+	kit.Check(t, s.DB.Write(t.Context(), func(*database.Tx) error { // which holds the apply up, and would hold up a poll that wrote
+		progress = page.Start().Want(http.StatusOK, "Applying to")
+		c.Get("/import").Want(http.StatusOK, "Applying to")
+		c.Do(http.MethodPost, "/import/leave", "", strings.NewReader(page.Find(`data-page="(\w+)"`))).Want(http.StatusNoContent)
+		s.Importer.Sessions.Abandon(page.Session(), importsession.Reset)
+		s.Clock.Pass(time.Hour)
+		kit.Equal(t, "open sessions", s.Open(), "1")
+		return nil
+	}))
+	progress.Outcome().Want(http.StatusOK, "1 created")
+	s.Want(`SELECT api_key FROM external_system`, secret)
+	zeroed(t, held)
+	c.URL = s.Serve(kit.Options{}).URL
+	c.Get(progress.Path).Want(http.StatusOK, "1 created") // the outcome outlives the node
+}
+
+func TestTheTimeToLiveCountsFromTheLastActAndNotFromAPoll(t *testing.T) {
+	s := serve(t)
+	c := s.SignIn("admin")
+	page := c.Upload(source(t).Locked())
+	s.Clock.Pass(29 * time.Minute)
+	page.Act("unlock", "passphrase", kit.Passphrase).Want(http.StatusOK, "Map to")
+	s.Clock.Pass(29 * time.Minute)
+	c.Get("/import/runs/unknown").Want(http.StatusNotFound)
+	kit.Equal(t, "open sessions", s.Open(), "1")
+	s.Clock.Pass(time.Minute)
+	kit.Equal(t, "open sessions", s.Open(), "0")
+	kit.Equal(t, "released by a scrape", s.Released("expired"), "0")
+}
+
+func TestAtTheCapExpiredSessionsAreReclaimedSilently(t *testing.T) {
+	s, data := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.SessionCap = 2 }}), source(t).Locked()
+	fill := func() {
+		s.SignIn("admin").Upload(data).Want(http.StatusOK)
+		s.SignIn("admin").Upload(data).Want(http.StatusOK)
+	}
+	fill()
+	s.Clock.Pass(30 * time.Minute)
+	fill()
+	kit.Lacks(t, s.Log.String(), "WARN")
+	s.SignIn("admin").Upload(data).Want(http.StatusServiceUnavailable, "already has 2 imports open", "30 minutes")
+	refused(t, preview(s.Token("admin"), data, kit.Passphrase), fault.SessionsFull)
+	kit.Has(t, s.Log.String(), `level=WARN msg="import session refused: every slot is taken" open=2 cap=2 ttl=30m0s`)
+	kit.Equal(t, "refusals", kit.Metric(t, s.URL, "import_session_refusals_total"), "2")
+	kit.Equal(t, "the cap", kit.Metric(t, s.URL, "import_sessions_max"), "2")
+}
+
+func TestTheGaugeSurvivesTheLateStopOfAnOlderSweeper(t *testing.T) {
+	s := serve(t)
+	s.SignIn("admin").Upload(source(t).Locked())
+	older, newer := s.Importer.Sessions.StartSweeper(), s.Importer.Sessions.StartSweeper()
+	older()
+	kit.Equal(t, "open sessions", s.Open(), "1")
+	newer()
+	kit.Equal(t, "open sessions with no sweeper", s.Open(), "0")
+}
+
+func TestPreviewsAndRefusedImportsLeaveNoSessionOpen(t *testing.T) {
+	src := source(t)
+	src.Exec(`INSERT INTO site (name) VALUES ('North')`)
+	s, data := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Guards.PerClient = 100 }}), src.Locked()
+	c := s.Token("admin")
+	for range 25 {
+		spend(c, data, 2)
+		refused(t, c.Send("/api/v1/import", data, "passphrase", kit.Passphrase), fault.PlanBlocked)
+		refused(t, c.Send("/api/v1/import", data, "passphrase", kit.Passphrase, "expect_plan", "other"), fault.PlanStale)
+	}
+	kit.Equal(t, "open sessions", s.Open(), "0")
+	kit.Equal(t, "released", s.Released("request_ended"), "100")
+}
+
+// halfUpload sends the start of an import, and leaves the connection open.
+func halfUpload(s *kit.Server, data []byte) net.Conn {
+	s.T.Helper()
+	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
+	kit.Check(s.T, err)
+	contentType, body := kit.Form(data)
+	_, err = fmt.Fprintf(conn, "POST /api/v1/import HTTP/1.1\r\nHost: test\r\nAuthorization: %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
+		s.Token("admin").Header.Get("Authorization"), contentType, len(body), body[:len(body)/2])
+	kit.Check(s.T, err)
+	return conn
+}
+
+func TestADroppedConnectionFreesItsSlot(t *testing.T) {
+	s := serve(t)
+	conn := halfUpload(s, source(t).Locked())
+	kit.Eventually(t, "the upload holds a slot", func() bool { return s.Open() == "1" })
+	kit.Check(t, conn.Close())
+	kit.Eventually(t, "the slot is free", func() bool { return s.Open() == "0" })
+}
+
+func TestAnInternalErrorShowsOnlyItsCorrelationIDAndFreesItsSlot(t *testing.T) {
+	s, data := serve(t), source(t).Locked()
+	c := s.Token("admin")
+	s.Importer.Catalog = nil // so that reading a bundle panics
+	for _, path := range []string{"/api/v1/preview", "/api/v1/import"} {
+		p := refused(t, c.Send(path, data), fault.Internal, "correlation id")
+		kit.Lacks(t, p.Detail, "nil pointer")
+		kit.Has(t, s.Log.String(), "nil pointer", "correlation_id="+p.CorrelationID)
+		kit.Has(t, p.Detail, p.CorrelationID)
+	}
+	s.SignIn("admin").Upload(data).Want(http.StatusInternalServerError, "correlation id")
+	kit.Equal(t, "open sessions", s.Open(), "0")
+}
