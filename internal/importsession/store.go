@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/metrics"
 )
@@ -54,8 +55,8 @@ func (st *Store) Open(ctx context.Context, owner string) (*Session, error) {
 	if st.reclaim(); len(st.sessions) >= st.Cap {
 		st.Metrics.CapRefusals.Inc()
 		st.Log.WarnContext(ctx, "import session refused: every slot is taken", "open", len(st.sessions), "cap", st.Cap, "ttl", st.TTL)
-		return nil, fault.New(fault.SessionsFull, "This server already has %d imports open, which is its limit. Finish or reset one, or try again shortly: an idle import closes after %.0f minutes.",
-			len(st.sessions), st.TTL.Minutes()).Retry(time.Minute)
+		return nil, fault.New(fault.SessionsFull, "This server already has %s open, which is its limit. Finish or reset one, or try again shortly: an idle import closes after %.0f minutes.",
+			entity.Count(len(st.sessions), "import", "imports"), st.TTL.Minutes()).Retry(time.Minute)
 	}
 	s := &Session{ID: rand.Text(), store: st, owner: owner, users: 1, acted: st.Now(), pages: map[string]time.Time{}}
 	s.turn.Lock()

@@ -115,7 +115,12 @@ var literal = regexp.MustCompile(`'(?:[^']|'')*'`)
 func (e *Env) spell(script string) string {
 	switch d := e.DB.Dialect(); {
 	case d == SQLServer:
-		script = literal.ReplaceAllString(script, "N$0")
+		script = literal.ReplaceAllStringFunc(script, func(text string) string {
+			if strings.ContainsFunc(text, func(r rune) bool { return r > '~' }) {
+				return "N" + text
+			}
+			return text
+		})
 	case d == Postgres && strings.Contains(script, "$FOLDED"):
 		script = "CREATE EXTENSION IF NOT EXISTS citext; " + script
 	}

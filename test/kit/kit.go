@@ -196,7 +196,7 @@ func Start(t testing.TB, address, program string, args ...string) *Process {
 	p.Stdout, p.Stderr, p.Dir, p.WaitDelay = &p.Output, &p.Output, t.TempDir(), time.Second
 	Check(t, p.Cmd.Start())
 	go func() {
-		_ = p.Wait() // tests look at ProcessState
+		_ = p.Cmd.Wait() // tests look at ProcessState
 		close(p.ended)
 	}()
 	t.Cleanup(func() { p.Stop(os.Interrupt) })
@@ -215,5 +215,8 @@ func Start(t testing.TB, address, program string, args ...string) *Process {
 // Stop signals the process, and waits for its end.
 func (p *Process) Stop(signal os.Signal) {
 	_ = p.Process.Signal(signal) // it may have ended
-	<-p.ended
+	p.Wait()
 }
+
+// Wait waits for the end of the process.
+func (p *Process) Wait() { <-p.ended }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
+	"net/http/httputil"
 	"reflect"
 	"slices"
 	"strings"
@@ -98,29 +100,37 @@ func TestTheWizardsChoicesReplayInAPipeline(t *testing.T) {
 	production.Want(`SELECT url, name FROM external_system UNION SELECT name, 'site' FROM site`, "https://here.example|Orders", "007: a/b|site")
 }
 
-type endless struct{}
-
-func (endless) Read(p []byte) (int, error) { return len(p), nil }
-
-func TestAnEndlessOrSlowUploadIsRefusedAndFreesItsSlot(t *testing.T) {
-	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Limits.Bundle = 1 << 20 }})
-	c := s.Token("admin")
-	c.Header.Set("Expect", "100-continue")
-	for start, words := range map[string]string{"name=bundle": "--max-bundle-mib", "name=choices": "limit of 8 MiB"} {
-		body := io.MultiReader(strings.NewReader("--x\r\nContent-Disposition: form-data; "+start+"\r\n\r\n"), endless{})
-		refused(t, c.Do(http.MethodPost, "/api/v1/import", "multipart/form-data; boundary=x", body), fault.TooLarge, words)
-	}
-	kit.Equal(t, "open sessions", s.Open(), "0")
-
-	s = s.Serve(kit.Options{Web: func(c *web.Config) { c.UploadTime = 50 * time.Millisecond }})
-	conn := halfUpload(s, source(t).Locked())
+// answerOn reads the answer to a request that was written by hand.
+func answerOn(t *testing.T, conn net.Conn) string {
+	t.Helper()
 	defer conn.Close()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	kit.Check(t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	kit.Check(t, err)
-	kit.Has(t, string(body), `"too_large"`, "--max-upload-seconds")
+	return string(body)
+}
+
+func TestAnEndlessUploadIsRefusedAndFreesItsSlot(t *testing.T) {
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Limits.Bundle = 1 << 20 }})
+	const part = "--x\r\nContent-Disposition: form-data; name=%s\r\n\r\n"
+	for start, words := range map[string]string{fmt.Sprintf(part, "bundle"): "--max-bundle-mib", fmt.Sprintf(part, "choices"): "limit of 8 MiB", "": "--max-bundle-mib"} {
+		conn := beginImport(s, "Content-Type: multipart/form-data; boundary=x\r\nTransfer-Encoding: chunked", nil)
+		go func() {
+			body := httputil.NewChunkedWriter(conn)
+			for _, err := io.WriteString(body, start); err == nil; {
+				_, err = io.WriteString(body, strings.Repeat("endless\r\n", 1000))
+			}
+		}()
+		kit.Has(t, answerOn(t, conn), `"too_large"`, words)
+	}
+	kit.Equal(t, "open sessions", s.Open(), "0")
+}
+
+func TestASlowUploadIsRefusedAndFreesItsSlot(t *testing.T) {
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Web: func(c *web.Config) { c.UploadTime = 50 * time.Millisecond }})
+	kit.Has(t, answerOn(t, halfUpload(s, source(t).Locked())), `"too_large"`, "--max-upload-seconds")
 	kit.Equal(t, "open sessions", s.Open(), "0")
 }
 

@@ -203,16 +203,20 @@ func TestPreviewsAndRefusedImportsLeaveNoSessionOpen(t *testing.T) {
 	kit.Equal(t, "released", s.Released("request_ended"), "100")
 }
 
-// halfUpload sends the start of an import, and leaves the connection open.
-func halfUpload(s *kit.Server, data []byte) net.Conn {
+// beginImport sends the start of a request, and leaves the connection open.
+func beginImport(s *kit.Server, headers string, body []byte) net.Conn {
 	s.T.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
 	kit.Check(s.T, err)
-	contentType, body := kit.Form(data)
-	_, err = fmt.Fprintf(conn, "POST /api/v1/import HTTP/1.1\r\nHost: test\r\nAuthorization: %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s",
-		s.Token("admin").Header.Get("Authorization"), contentType, len(body), body[:len(body)/2])
+	_, err = fmt.Fprintf(conn, "POST /api/v1/import HTTP/1.1\r\nHost: test\r\nAuthorization: %s\r\n%s\r\n\r\n%s", s.Token("admin").Header.Get("Authorization"), headers, body)
 	kit.Check(s.T, err)
 	return conn
+}
+
+func halfUpload(s *kit.Server, data []byte) net.Conn {
+	s.T.Helper()
+	contentType, body := kit.Form(data)
+	return beginImport(s, fmt.Sprintf("Content-Type: %s\r\nContent-Length: %d", contentType, len(body)), body[:len(body)/2])
 }
 
 func TestADroppedConnectionFreesItsSlot(t *testing.T) {

@@ -2,6 +2,7 @@ package sqlserver
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"strconv"
@@ -18,7 +19,7 @@ import (
 
 // jsonRows packs rows into one parameter. OPENJSON then has no limit on rows or
 // parameters, and no NULL parameter has to be given a type.
-func jsonRows(rows []entity.Tuple) string {
+func (d Dialect) jsonRows(rows []entity.Tuple) string {
 	var w jx.Writer
 	defer func() { clear(w.Buf) }()
 	w.ArrStart()
@@ -33,10 +34,12 @@ func jsonRows(rows []entity.Tuple) string {
 				w.Comma()
 			}
 			w.FieldStart("c" + strconv.Itoa(i))
-			switch v.Kind() {
-			case entity.KindNull:
+			switch {
+			case v.IsNull():
 				w.Null()
-			case entity.KindText:
+			case v.Kind() == entity.KindText && d.percent:
+				w.ByteStr(percentEncode(v.Data()))
+			case v.Kind() == entity.KindText:
 				w.ByteStr(v.Data())
 			default:
 				w.Str(v.String())
@@ -49,9 +52,19 @@ func jsonRows(rows []entity.Tuple) string {
 }
 
 // openJSON reads a parameter made by jsonRows as the table v.
-func openJSON(parameter int, columns []*schema.Column) string {
-	return fmt.Sprintf("OPENJSON(@p%d) WITH (%s) AS v", parameter,
+func (d Dialect) openJSON(parameter int, columns []*schema.Column) string {
+	table := fmt.Sprintf("OPENJSON(@p%d) WITH (%s) AS v", parameter,
 		dialect.List(columns, ", ", func(i int, c *schema.Column) string { return fmt.Sprintf("c%d %s", i, c.Native.Type) }))
+	if !d.percent {
+		return table
+	}
+	return fmt.Sprintf("(SELECT %s FROM %s) AS v", dialect.List(columns, ", ", func(i int, c *schema.Column) string {
+		name := fmt.Sprintf("c%d", i)
+		if c.Type == entity.TypeText {
+			return percentDecode(name) + " AS " + name
+		}
+		return name
+	}), table)
 }
 
 func value(i int, c *schema.Column) string {
@@ -88,7 +101,7 @@ func read(c *schema.Column) string {
 	}
 }
 
-func (d Dialect) selectSQL(q dialect.Query) (string, []any) {
+func (d Dialect) selectSQL(q dialect.Query) statement {
 	from := d.Table(q.Table)
 	switch {
 	case q.Lock:
@@ -96,22 +109,29 @@ func (d Dialect) selectSQL(q dialect.Query) (string, []any) {
 	case q.Hold:
 		from += " WITH (HOLDLOCK)"
 	}
-	var args []any
+	var args []string
 	query := dialect.SelectSQL(q, from, quote, read, func(c *schema.Column, values []entity.Value) string {
 		rows := make([]entity.Tuple, len(values))
 		for i, v := range values {
 			rows[i] = entity.TupleOf(v)
 		}
-		args = append(args, jsonRows(rows))
-		return fmt.Sprintf("%s IN (SELECT %s FROM %s)", quote(c.Name), compared(0, c), openJSON(len(args), []*schema.Column{c}))
+		args = append(args, d.jsonRows(rows))
+		return fmt.Sprintf("%s IN (SELECT %s FROM %s)", quote(c.Name), compared(0, c), d.openJSON(len(args), []*schema.Column{c}))
 	})
-	return query, args
+	return statement{query, args}
+}
+
+func (d Dialect) query(ctx context.Context, tx *sqlx.Tx, build func(Dialect) statement) (*sql.Rows, error) {
+	s, err := d.fitted(ctx, tx, build)
+	if err != nil {
+		return nil, err
+	}
+	return tx.QueryContext(ctx, s.sql, s.args()...)
 }
 
 // Select implements dialect.Dialect.
 func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
-	query, args := d.selectSQL(q)
-	rows, err := tx.QueryContext(ctx, query, args...)
+	rows, err := d.query(ctx, tx, func(d Dialect) statement { return d.selectSQL(q) })
 	if err != nil {
 		return err
 	}
@@ -141,19 +161,19 @@ func decode(row entity.Tuple, column *schema.Column, value any) (entity.Tuple, e
 	return dialect.Decode(row, column, value)
 }
 
-func foldSQL(c *schema.Column) string {
+func (d Dialect) foldSQL(c *schema.Column) string {
 	position := &schema.Column{}
 	position.Native.Type = "int"
-	return fmt.Sprintf("SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE %s) FROM %s", c.Collation, openJSON(1, []*schema.Column{c, position}))
+	return fmt.Sprintf("SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE %s) FROM %s", c.Collation, d.openJSON(1, []*schema.Column{c, position}))
 }
 
 // Fold implements dialect.Dialect.
-func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error) {
+func (d Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error) {
 	numbered := make([]entity.Tuple, len(texts))
 	for i, text := range texts {
 		numbered[i] = entity.TupleOf(text).AppendInt(int64(i))
 	}
-	rows, err := tx.QueryContext(ctx, foldSQL(column), jsonRows(numbered))
+	rows, err := d.query(ctx, tx, func(d Dialect) statement { return statement{d.foldSQL(column), []string{d.jsonRows(numbered)}} })
 	if err != nil {
 		return nil, err
 	}
@@ -162,12 +182,15 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 
 // Write implements dialect.Dialect.
 func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, b dialect.Batch) error {
-	_, err := tx.ExecContext(ctx, d.writeSQL(b), jsonRows(b.Rows))
+	s, err := d.fitted(ctx, tx, func(d Dialect) statement { return statement{d.writeSQL(b), []string{d.jsonRows(b.Rows)}} })
+	if err == nil {
+		_, err = tx.ExecContext(ctx, s.sql, s.args()...)
+	}
 	return err
 }
 
 func (d Dialect) writeSQL(b dialect.Batch) string {
-	table, source := d.Table(b.Table), openJSON(1, slices.Concat(b.Set, b.Where))
+	table, source := d.Table(b.Table), d.openJSON(1, slices.Concat(b.Set, b.Where))
 	on := dialect.List(b.Where, " AND ", func(i int, c *schema.Column) string {
 		test := "t." + quote(c.Name) + " = " + compared(len(b.Set)+i, c)
 		if c.Nullable {
