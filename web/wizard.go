@@ -225,10 +225,15 @@ func (s *server) upload(w http.ResponseWriter, r *http.Request) error {
 			}
 			return s.Importer.Load(session, part)
 		})
-		if err == nil && session.File == nil {
+		switch {
+		case err != nil:
+			return err
+		case session.File == nil:
 			return errNoBundle
+		case session.File.Encrypted:
+			return nil
 		}
-		return err
+		return s.Importer.Unlock(r.Context(), visitOf(r).caller(), session, "")
 	})
 	if err != nil {
 		return s.show(s.uploadStep(), err)(w, r)

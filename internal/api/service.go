@@ -37,12 +37,8 @@ func (v Service) RunFrom(ctx context.Context, read func(load func(io.Reader) err
 	err = v.Importer.Once(ctx, func(s *importsession.Session) error {
 		job, err := read(func(r io.Reader) error { return v.Importer.Load(s, r) })
 		defer job.Choices.Zero()
-		switch {
-		case err != nil:
-		case s.File == nil:
+		if err == nil && s.File == nil {
 			err = v.Importer.LoadUndo(ctx, s, job.Undo)
-		default:
-			err = v.Importer.Unlock(ctx, v.Caller, s, job.Passphrase)
 		}
 		if err == nil {
 			p, err = v.carry(ctx, s, job)
@@ -54,7 +50,7 @@ func (v Service) RunFrom(ctx context.Context, read func(load func(io.Reader) err
 
 func (v Service) carry(ctx context.Context, s *importsession.Session, job Job) (*Plan, error) {
 	if !job.Apply || job.Confirm != nil {
-		if err := v.Importer.Plan(ctx, s, job.Choices); err != nil {
+		if err := v.Importer.UnlockAndPlan(ctx, v.Caller, s, job.Passphrase, job.Choices); err != nil {
 			return nil, err
 		}
 		p := Describe(s, v.Exporter.Environment, job.Detail)
@@ -64,6 +60,8 @@ func (v Service) carry(ctx context.Context, s *importsession.Session, job Job) (
 		if err := job.confirm(p); err != nil {
 			return p, err
 		}
+	} else if err := v.Importer.Unlock(ctx, v.Caller, s, job.Passphrase); err != nil {
+		return nil, err
 	}
 	id, err := v.Importer.Apply(ctx, s, importer.Order{Caller: v.Caller, Choices: job.Choices, Expect: job.Expect, Progress: job.Progress})
 	if s.Plan == nil || err != nil && fault.As(err).Code.Status() != fault.PlanBlocked.Status() {

@@ -366,7 +366,7 @@ func (d *decoder) numeral() error {
 	if err != nil {
 		return err
 	}
-	if digits = bytes.TrimLeft(digits, " \t\r"); bytes.ContainsAny(digits, ".eE") {
+	if digits = bytes.TrimSpace(digits); slices.ContainsFunc(digits, func(c byte) bool { return c == '.' || c > '9' }) {
 		f, err := strconv.ParseFloat(string(digits), 64)
 		d.values = d.values.AppendFloat(f)
 		return err

@@ -140,6 +140,7 @@ func (a *app) run(command *cobra.Command, j *job) (err error) {
 	if command.Flags().Changed("expect-plan") && j.Expect == "" {
 		return fault.New(fault.Usage, "--expect-plan is empty, which would accept any plan. Give the digest that a preview showed.")
 	}
+	suitMemoryToOneJob()
 	ctx, work, shown := command.Context(), &progress{out: a.err}, ""
 	j.Detail, j.Progress = a.detail(j.verbose), work.rows
 	if !j.yes {

@@ -55,7 +55,7 @@ func (im *Importer) Apply(ctx context.Context, s *importsession.Session, o Order
 func (im *Importer) apply(ctx context.Context, s *importsession.Session, o Order, run *Run) (id int64, err error) {
 	err = im.DB.Write(ctx, func(tx *database.Tx) error {
 		s.SetPlan(nil) // a large one is not held twice
-		if s.Plan, err = im.plan(ctx, tx, s, o.Choices); err != nil {
+		if s.Plan, err = im.plan(ctx, tx, s, o.Choices, nil); err != nil {
 			return err
 		}
 		if o.Expect != "" && o.Expect != s.Plan.Digest {
@@ -140,7 +140,7 @@ func (im *Importer) culprit(ctx context.Context, s *importsession.Session, o Ord
 		return describe(batch.Rows[0])
 	}
 	_ = im.DB.Write(ctx, func(tx *database.Tx) error { // what matters is whether name was found
-		p, err := im.plan(ctx, tx, s, o.Choices)
+		p, err := im.plan(ctx, tx, s, o.Choices, nil)
 		if err != nil {
 			return err
 		}

@@ -73,13 +73,10 @@ func (im *Importer) Once(ctx context.Context, work func(*importsession.Session) 
 	return work(s)
 }
 
-// Load reads a bundle into a new session. An unencrypted one is then unlocked.
+// Load reads a bundle into a new session.
 func (im *Importer) Load(s *importsession.Session, r io.Reader) (err error) {
 	if s.File, err = bundle.Read(r, im.Limits); err == nil {
 		err = s.File.CheckCatalog(im.Catalog.Name)
-	}
-	if err == nil && !s.File.Encrypted {
-		s.Content, err = s.File.Unlock("")
 	}
 	if err != nil {
 		im.Sessions.Abandon(s.ID, importsession.Refused)
@@ -118,12 +115,13 @@ func (im *Importer) Record(ctx context.Context, id int64) (record history.Record
 
 const unlocked fault.Code = "success"
 
-// Unlock decrypts a session's bundle, past the lockout and the throttle.
+// Unlock decrypts a session's bundle, past the lockout and the throttle. An
+// unencrypted one is only read, and spends nothing.
 func (im *Importer) Unlock(ctx context.Context, c Caller, s *importsession.Session, passphrase string) error {
 	switch {
-	case s.File == nil || !s.File.Encrypted:
+	case s.File == nil || !s.File.Encrypted && s.Content != nil:
 		return nil
-	case passphrase == "":
+	case s.File.Encrypted && passphrase == "":
 		return bundle.ErrPassphraseRequired()
 	}
 	decrypt := func() error {
@@ -139,7 +137,7 @@ func (im *Importer) Unlock(ctx context.Context, c Caller, s *importsession.Sessi
 		}
 		return err
 	}
-	if im.Direct {
+	if im.Direct || !s.File.Encrypted {
 		return decrypt()
 	}
 	err := im.guards.Attempt(ctx, s.File.Manifest.ContentHash, unlock.Bucket(c.Client), decrypt)
@@ -184,26 +182,40 @@ func outcomeOf(err error, success fault.Code) fault.Code {
 // Plan works out what the session's bundle would change under choices, and keeps
 // both in the session. On an error the session stays as it was.
 func (im *Importer) Plan(ctx context.Context, s *importsession.Session, choices plan.Choices) error {
-	return im.DB.Read(ctx, func(tx *database.Tx) error {
-		p, err := im.plan(ctx, tx, s, choices)
-		if err == nil {
-			s.SetPlan(p)
-			s.Choices = choices
-		}
-		return err
-	})
+	return im.DB.Read(ctx, func(tx *database.Tx) error { return im.keepPlan(ctx, tx, s, choices, nil) })
 }
 
-func (im *Importer) plan(ctx context.Context, tx *database.Tx, s *importsession.Session, choices plan.Choices) (*plan.Plan, error) {
-	if s.Content == nil {
-		return nil, bundle.ErrPassphraseRequired()
+func (im *Importer) keepPlan(ctx context.Context, tx *database.Tx, s *importsession.Session, choices plan.Choices, first func(*target.Reader) error) error {
+	p, err := im.plan(ctx, tx, s, choices, first)
+	if err == nil {
+		s.SetPlan(p)
+		s.Choices = choices
 	}
+	return err
+}
+
+// plan touches the session's content only after first, which may be nil, has returned.
+func (im *Importer) plan(ctx context.Context, tx *database.Tx, s *importsession.Session, choices plan.Choices, first func(*target.Reader) error) (p *plan.Plan, err error) {
 	if _, err := tx.Pending(ctx, database.Own); err != nil {
 		return nil, err
 	}
 	bound, err := im.Catalog.BindTo(ctx, tx)
 	if err != nil {
 		return nil, err
+	}
+	reader := target.NewReader(tx, bound)
+	defer func() {
+		if p == nil {
+			reader.Set.Arena.Zero()
+		}
+	}()
+	if first != nil {
+		if err := first(reader); err != nil {
+			return nil, err
+		}
+	}
+	if s.Content == nil {
+		return nil, bundle.ErrPassphraseRequired()
 	}
 	if choices.RememberedMappings && s.Undo == nil {
 		remembered, err := history.Remembered(ctx, tx, bound.Name, s.Content.Manifest.Environment)
@@ -216,11 +228,9 @@ func (im *Importer) plan(ctx context.Context, tx *database.Tx, s *importsession.
 	if err != nil {
 		return nil, err
 	}
-	reader := target.NewReader(tx, bound)
 	answers, err := answer(ctx, tx, reader, draft)
 	if err != nil {
 		draft.Zero()
-		reader.Set.Arena.Zero()
 		return nil, err
 	}
 	return draft.Finish(answers), nil

@@ -37,7 +37,7 @@ type Draft struct {
 
 	sourceKeys, targetKeys keyIndex
 	folds                  Folds
-	slots                  map[string]slot
+	slots                  *slots
 	mapped                 map[*entity.Row]MappingChoice
 	renamed                map[*entity.Row]bool // of have
 	values                 map[*entity.Row]ValueChoice

@@ -44,7 +44,7 @@ func (d *Draft) matchMapped(row *entity.Row, n *node) {
 	n.entity.mapping = m
 	var s slot
 	if !n.waiting {
-		s = d.slots[string(d.identity(row))]
+		s = *d.slots.of(d.identity(row))
 	}
 	choice := d.mapped[row]
 	found := d.pick(row, choice)

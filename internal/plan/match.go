@@ -15,21 +15,38 @@ type slot struct {
 	have, twin, want *entity.Row
 }
 
+// slots finds the slot of a key.
+type slots struct {
+	at  map[entity.Mark]int32
+	all []slot
+}
+
+// of returns a key's slot, which is valid until the next call.
+func (s *slots) of(id []byte) *slot {
+	mark := entity.MarkOf(id)
+	at, known := s.at[mark]
+	if !known {
+		at = int32(len(s.all))
+		s.at[mark], s.all = at, append(s.all, slot{})
+	}
+	return &s.all[at]
+}
+
 // Match finds each wanted row among the target's, and compares the entities.
 // have holds at least every row that [Draft.Wanted] asked for, with all that it
 // owns and refers to. The draft now owns it.
 func (d *Draft) Match(have *entity.Set, folds Folds) {
 	d.have, d.folds, d.marks = have, folds, make([]*Entity, len(have.Rows))
 	d.targetKeys = keyIndex{rows: have.Rows, keyOf: (*entity.Row).Key}
-	d.slots = make(map[string]slot, max(len(have.Rows), len(d.sourceKeys.rows)))
+	size := max(len(have.Rows), len(d.sourceKeys.rows))
+	size += size / 16
+	d.slots = &slots{make(map[entity.Mark]int32, size), make([]slot, 0, size)}
 	for _, row := range have.Rows {
 		if row.Stub {
 			continue
 		}
-		id := d.identity(row)
-		s := d.slots[string(id)]
+		s := d.slots.of(d.identity(row))
 		s.have, s.twin = row, s.have
-		d.slots[string(id)] = s
 	}
 	// Renames claim their rows first, which frees the old keys for new rows.
 	for _, row := range d.sourceKeys.rows {
@@ -59,8 +76,10 @@ func (d *Draft) identity(row *entity.Row) []byte {
 			continue
 		}
 		v := row.Values.At(field)
-		if folded, ok := d.folds[d.catalog.Of(row).Stored[field]][string(v)]; ok {
-			v = folded
+		if len(d.folds) > 0 {
+			if folded, ok := d.folds[d.catalog.Of(row).Stored[field]][string(v)]; ok {
+				v = folded
+			}
 		}
 		d.id = entity.Tuple(d.id).Append(f.Type.Canonical(v))
 	}
@@ -144,17 +163,15 @@ func (d *Draft) matchByKey(row *entity.Row, n *node) {
 
 // land returns a row's slot, and notes whether another row got there first.
 func (d *Draft) land(row *entity.Row) slot {
-	id := d.identity(row)
-	s := d.slots[string(id)]
+	s := d.slots.of(d.identity(row))
 	switch {
 	case row.Stub:
 	case s.want != nil:
 		d.collisions = append(d.collisions, [2]*entity.Row{s.want, row})
 	default:
 		s.want = row
-		d.slots[string(id)] = s
 	}
-	return s
+	return *s
 }
 
 // keepSpelling leaves alone a key that other rows store, where the collation

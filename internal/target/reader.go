@@ -78,10 +78,10 @@ func appendColumns(id entity.Tuple, values entity.Tuple, positions []int) entity
 	return id
 }
 
-// read returns the rows that pass the filters, not yet linked.
+// read returns at least the rows that pass the filters, not yet linked.
 func (r *Reader) read(ctx context.Context, t *catalog.Table, filters ...dialect.Filter) ([]*entity.Row, error) {
 	l := r.tables[t.Index]
-	if l.whole && len(filters) == 0 {
+	if l.whole && (len(filters) == 0 || Large(len(l.rows))) {
 		return l.rows, nil
 	}
 	if l.known == nil {

@@ -109,6 +109,28 @@ func (s search) values(d *distinct, field int, column *schema.Column) bool {
 	return true
 }
 
+// Large reports whether so many rows of one table are worth reading ahead for.
+func Large(rows int) bool { return rows >= 20_000 }
+
+// Ahead reads the large tables that have little more than the rows that a bundle
+// counts. It reads none where that would hold the application's writers up.
+func (r *Reader) Ahead(ctx context.Context, counts map[string]int) error {
+	for name, wanted := range counts {
+		t := r.catalog.Table(name)
+		if t == nil || !Large(wanted) || r.tx.Caveat != "" {
+			continue
+		}
+		rows, err := r.tx.Count(ctx, t.Schema, nil)
+		if err == nil && rows/2 <= int64(wanted) {
+			_, err = r.Table(ctx, t)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Match reads what a draft wants, and gives it to the draft.
 func (r *Reader) Match(ctx context.Context, draft *plan.Draft) error {
 	want, keys := draft.Wanted()

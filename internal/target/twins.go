@@ -3,7 +3,7 @@ package target
 import (
 	"encoding/binary"
 	"fmt"
-	"hash/maphash"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,29 +28,20 @@ func Twins(rows []*entity.Row) [][]*entity.Row {
 		}
 		return id
 	}
-	// Hashes rule out nearly every row without keeping its key.
-	seed, seen := maphash.MakeSeed(), make(map[uint64]bool, len(rows))
-	suspects := false
-	for _, row := range rows {
-		hash := maphash.Bytes(seed, identify(row))
-		_, twice := seen[hash]
-		seen[hash], suspects = twice, suspects || twice
-	}
-	if !suspects {
-		return nil
-	}
-	var groups [][]*entity.Row
-	position := map[string]int{}
-	for _, row := range rows {
-		if !seen[maphash.Bytes(seed, identify(row))] {
-			continue
+	first, groups := make(map[entity.Mark]int32, len(rows)), map[int32][]*entity.Row{}
+	for i, row := range rows {
+		mark := entity.MarkOf(identify(row))
+		if at, twice := first[mark]; twice {
+			groups[at] = append(groups[at], row)
+		} else {
+			first[mark] = int32(i)
 		}
-		if _, known := position[string(id)]; !known {
-			position[string(id)], groups = len(groups), append(groups, nil)
-		}
-		groups[position[string(id)]] = append(groups[position[string(id)]], row)
 	}
-	return slices.DeleteFunc(groups, func(group []*entity.Row) bool { return len(group) < 2 })
+	var twins [][]*entity.Row
+	for _, at := range slices.Sorted(maps.Keys(groups)) {
+		twins = append(twins, append([]*entity.Row{rows[at]}, groups[at]...))
+	}
+	return twins
 }
 
 // DescribeTwins names a key that several rows have, and the first of those rows.

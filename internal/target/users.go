@@ -41,7 +41,7 @@ func (r *Reader) Users(ctx context.Context, rows []*entity.Row, most int) (users
 			if err != nil {
 				return nil, nil, err
 			}
-			users = append(users, slices.DeleteFunc(found, func(row *entity.Row) bool { return !slices.Contains(referred, row.Refs[ref]) })...)
+			users = append(users, slices.DeleteFunc(slices.Clone(found), func(row *entity.Row) bool { return !slices.Contains(referred, row.Refs[ref]) })...)
 		}
 	}
 	return users, counted, nil

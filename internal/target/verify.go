@@ -87,11 +87,11 @@ func (w *Writer) byKey(ctx context.Context, t *catalog.Table, rows []*entity.Row
 		return nil
 	}
 	var key entity.Tuple
-	position, values := make(map[string]int32, len(rows)), make([]distinct, len(t.KeyColumns))
+	position, values := make(map[entity.Mark]int32, len(rows)), make([]distinct, len(t.KeyColumns))
 	for i, row := range rows {
 		image := w.image(row)
 		key = keyOf(t, image, key)
-		position[string(key)] = int32(i)
+		position[entity.MarkOf(key)] = int32(i)
 		for i, at := range t.KeyColumns {
 			values[i].add(image.At(at))
 		}
@@ -104,7 +104,7 @@ func (w *Writer) byKey(ctx context.Context, t *catalog.Table, rows []*entity.Row
 	}
 	return w.Tx.Select(ctx, dialect.Query{Table: t.Schema, Columns: t.Stored, Filters: narrow(filters, len(rows))}, func(stored entity.Tuple) error {
 		key = keyOf(t, stored, key)
-		if i, ours := position[string(key)]; ours {
+		if i, ours := position[entity.MarkOf(key)]; ours {
 			return visit(int(i), stored)
 		}
 		return nil

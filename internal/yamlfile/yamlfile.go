@@ -4,10 +4,13 @@ package yamlfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -39,8 +42,26 @@ type Entry struct {
 	Value *yaml.Node
 }
 
+var (
+	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	// The name of an anchor may be a secret that begins with a star.
+	anchorName = regexp.MustCompile(`anchor '.*'`)
+)
+
+// requote respells JSON's strings, since the YAML reader lacks \/ and surrogate pairs.
+func requote(data []byte) []byte {
+	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
+		var text string
+		_ = json.Unmarshal(quoted, &text) // the whole is valid
+		return strconv.AppendQuote(nil, text)
+	})
+}
+
 // Parse returns the file's one document.
 func (f *File) Parse(data []byte) (*yaml.Node, error) {
+	if json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		data = requote(data)
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var doc, next yaml.Node
 	switch err := decoder.Decode(&doc); {
@@ -48,7 +69,7 @@ func (f *File) Parse(data []byte) (*yaml.Node, error) {
 		return nil, fault.New(fault.Usage, "%s is empty. Check that it is the right file.", f.Name)
 	case err != nil:
 		return nil, fault.New(fault.Usage, "%s is not valid YAML: %s. Indent with spaces, quote text that holds a colon, and save it as UTF-8.",
-			f.Name, strings.TrimPrefix(err.Error(), "yaml: "))
+			f.Name, anchorName.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "anchor (text that begins with *)"))
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) && (err != nil || !IsNull(next.Content[0])) {
 		return nil, fault.New(fault.Usage, "%s holds more than one YAML document. Join them, and remove the line of dashes between them.", f.Name)

@@ -208,6 +208,20 @@ func TestASmallBundleReadsOnlyWhatItNeeds(t *testing.T) {
 	})
 }
 
+func TestReadingAheadOfALargeBundleMakesTheSamePlan(t *testing.T) {
+	const many = north + `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150) INSERT INTO device (site_id, name) SELECT 1, 'D' || i FROM n;
+		INSERT INTO point (device_id, name, pos) SELECT a.id, b.name, b.id FROM device a, device b;`
+	for _, d := range kit.Dialects()[:2] {
+		source, target := pair(t, d, many+`DELETE FROM device WHERE id = 1`, many+`DELETE FROM device WHERE id = 2; UPDATE point SET pos = 0 WHERE pos = 1 AND device_id = 3`)
+		job := target.Job(source.Locked(), "", false)
+		job.Passphrase = "wrong"
+		_, err := target.Run(t.Context(), job)
+		kit.Fault(t, err, fault.WrongPassphrase)
+		// A preview reads ahead, and the apply that must arrive at its digest does not.
+		kit.Equal(t, "the plan", target.Import(source.Locked(), "").Summary, plan.Summary{Create: 1, Update: 1, Unchanged: 147})
+	}
+}
+
 func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		dsn, failures := kit.NewDatabase(t, d), make(chan error)

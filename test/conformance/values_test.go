@@ -15,7 +15,7 @@ func fillEveryType(e *kit.Env) {
 		('one', 9007199254740993, 0.995, 0.1, $TRUE, '2024-02-29', '23:59:58', '2025-12-31 23:59:58.123456', '2025-06-01 12:00:00+02:00', '7d444840-9dc0-11d1-b245-5ffdce74fad2', '{"b": 1.50, "a": [null]}'),
 		('two', -9223372036854775807, 123456789012.5, 1.7e308, $FALSE, '0001-01-01', '00:00:00', '1970-01-01 00:00:00', '1999-12-31 23:00:00-08:00', '00000000-0000-0000-0000-000000000000', '[]');
 		INSERT INTO tag (name) VALUES ('nulls')`)
-	kit.Check(e.T, e.DB.Run(e.T.Context(), `UPDATE tag SET bytes = ?, words = ? WHERE name = 'one'`, []byte{0, 1, 0xfe, '"', '\\'}, "a\r\n\t{b}%34\\ \"Ж水💧\" "+strings.Repeat("long ", 20_000)))
+	kit.Check(e.T, e.DB.Run(e.T.Context(), `UPDATE tag SET bytes = ?, words = ? WHERE name = 'one'`, []byte(strings.Repeat("\x00\x01\xfe\"\\", 2000)), "a\r\n\t{b}%34\\ \"Ж水💧\" "+strings.Repeat("long ", 20_000)))
 	e.Exec(`UPDATE tag SET words = '' WHERE name = 'two'`)
 }
 

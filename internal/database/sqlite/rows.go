@@ -87,23 +87,43 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 	return dialect.Positions(rows, len(texts))
 }
 
-// Write implements dialect.Dialect. SQLite runs in this process, so one prepared
-// statement run for each row costs no round trips.
+// Write implements dialect.Dialect. SQLite runs in this process, so a prepared
+// statement run again and again costs no round trips.
 func (Dialect) Write(ctx context.Context, tx *sqlx.Tx, b dialect.Batch) error {
+	// Each run opens the table and its indexes anew, so an insert takes several rows.
+	// The driver's time to bind grows with the square of their parameters.
+	perRun := 1
+	if len(b.Where) == 0 {
+		perRun = max(1, 128/len(b.Set))
+	}
+	whole := len(b.Rows) / perRun * perRun
+	if err := run(ctx, tx, b, b.Rows[:whole], perRun); err != nil {
+		return err
+	}
+	return run(ctx, tx, b, b.Rows[whole:], len(b.Rows)-whole)
+}
+
+func writeSQL(b dialect.Batch, rows int) string {
 	table := dialect.Quote(b.Table.Name)
 	each := func(columns []*schema.Column, separator, suffix string) string {
 		return dialect.List(columns, separator, func(_ int, c *schema.Column) string { return dialect.Quote(c.Name) + suffix })
 	}
-	var query string
 	switch {
 	case len(b.Where) == 0:
-		query = fmt.Sprintf("INSERT%s INTO %s (%s) VALUES (?%s)", conflictClause(b.Table), table, each(b.Set, ", ", ""), strings.Repeat(", ?", len(b.Set)-1))
+		row := "(?" + strings.Repeat(", ?", len(b.Set)-1) + ")"
+		return fmt.Sprintf("INSERT%s INTO %s (%s) VALUES %s", conflictClause(b.Table), table, each(b.Set, ", ", ""), row+strings.Repeat(", "+row, rows-1))
 	case len(b.Set) == 0:
-		query = fmt.Sprintf("DELETE FROM %s WHERE %s", table, each(b.Where, " AND ", " IS ?"))
+		return fmt.Sprintf("DELETE FROM %s WHERE %s", table, each(b.Where, " AND ", " IS ?"))
 	default:
-		query = fmt.Sprintf("UPDATE%s %s SET %s WHERE %s", conflictClause(b.Table), table, each(b.Set, ", ", " = ?"), each(b.Where, " AND ", " IS ?"))
+		return fmt.Sprintf("UPDATE%s %s SET %s WHERE %s", conflictClause(b.Table), table, each(b.Set, ", ", " = ?"), each(b.Where, " AND ", " IS ?"))
 	}
-	statement, err := tx.PrepareContext(ctx, query)
+}
+
+func run(ctx context.Context, tx *sqlx.Tx, b dialect.Batch, rows []entity.Tuple, perRun int) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	statement, err := tx.PrepareContext(ctx, writeSQL(b, perRun))
 	if err != nil {
 		return err
 	}
@@ -111,12 +131,15 @@ func (Dialect) Write(ctx context.Context, tx *sqlx.Tx, b dialect.Batch) error {
 	// The driver starts a goroutine for each execution that can be cancelled.
 	// Cancelling ctx still ends the transaction, and so this loop.
 	ctx = context.WithoutCancel(ctx)
-	args := make([]any, len(b.Set)+len(b.Where))
-	for _, row := range b.Rows {
-		for i := range args {
-			var v entity.Value
-			v, row = row.Cut()
-			args[i] = argument(v)
+	var args []any
+	for some := range slices.Chunk(rows, perRun) {
+		args = args[:0]
+		for _, row := range some {
+			for len(row) > 0 {
+				var v entity.Value
+				v, row = row.Cut()
+				args = append(args, argument(v))
+			}
 		}
 		if _, err := statement.ExecContext(ctx, args...); err != nil {
 			return err

@@ -9,8 +9,9 @@ import (
 	"github.com/jmoiron/sqlx"
 )
 
-// Babelfish's OPENJSON leaves a string's escapes in it. There, and only there, the
-// characters that JSON escapes travel percent-encoded, and REPLACE restores them.
+// Babelfish's OPENJSON leaves a string's escapes in it, and reads no nvarchar over
+// 4,000 characters. There, and only there, texts are read as ntext, with the
+// characters that JSON escapes percent-encoded for REPLACE to restore.
 
 const escapesSQL = `SELECT LEN(c0) FROM OPENJSON(N'[{"c0": "\n"}]') WITH (c0 nvarchar(max))`
 
@@ -31,7 +32,7 @@ func (s statement) args() []any {
 // fitted builds a statement that the server reads as it is meant.
 func (d Dialect) fitted(ctx context.Context, tx *sqlx.Tx, build func(Dialect) statement) (statement, error) {
 	s := build(d)
-	if !slices.ContainsFunc(s.parameters, func(p string) bool { return strings.Contains(p, `\`) }) {
+	if !slices.ContainsFunc(s.parameters, awkward) {
 		return s, nil
 	}
 	var length []int
@@ -40,6 +41,15 @@ func (d Dialect) fitted(ctx context.Context, tx *sqlx.Tx, build func(Dialect) st
 	}
 	d.percent = true
 	return build(d), nil
+}
+
+func awkward(parameter string) bool {
+	for piece := range strings.SplitSeq(parameter, `"`) {
+		if len(piece) > 4000 || strings.Contains(piece, `\`) {
+			return true
+		}
+	}
+	return false
 }
 
 func isCoded(c byte) bool { return c < ' ' || c == '"' || c == '\\' || c == '%' }

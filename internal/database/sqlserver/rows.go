@@ -54,13 +54,18 @@ func (d Dialect) jsonRows(rows []entity.Tuple) string {
 // openJSON reads a parameter made by jsonRows as the table v.
 func (d Dialect) openJSON(parameter int, columns []*schema.Column) string {
 	table := fmt.Sprintf("OPENJSON(@p%d) WITH (%s) AS v", parameter,
-		dialect.List(columns, ", ", func(i int, c *schema.Column) string { return fmt.Sprintf("c%d %s", i, c.Native.Type) }))
+		dialect.List(columns, ", ", func(i int, c *schema.Column) string {
+			if d.percent && c.Native.Type == longText {
+				return fmt.Sprintf("c%d ntext", i)
+			}
+			return fmt.Sprintf("c%d %s", i, c.Native.Type)
+		}))
 	if !d.percent {
 		return table
 	}
 	return fmt.Sprintf("(SELECT %s FROM %s) AS v", dialect.List(columns, ", ", func(i int, c *schema.Column) string {
 		name := fmt.Sprintf("c%d", i)
-		if c.Type == entity.TypeText {
+		if c.Native.Type == longText {
 			return percentDecode(name) + " AS " + name
 		}
 		return name

@@ -49,7 +49,7 @@ func (d Dialect) Open(dsn string, _ dialect.Access) (*sqlx.DB, string, error) {
 		return nil, "", malformed
 	}
 	// An isolation level outlives its transaction, so each use of a connection resets it.
-	connector.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET LOCK_TIMEOUT %d; SET TRANSACTION ISOLATION LEVEL READ COMMITTED", d.Wait.Milliseconds())
+	connector.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET NOCOUNT OFF; SET LOCK_TIMEOUT %d; SET TRANSACTION ISOLATION LEVEL READ COMMITTED", d.Wait.Milliseconds())
 	return sqlx.NewDb(sql.OpenDB(connector), "sqlserver"), cmp.Or(options.Get("database"), address.Hostname()), nil
 }
 

@@ -1,0 +1,36 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocognit, gocritic, gosec, misspell, nilerr, nolintlint, revive, rowserrcheck, unconvert, unparam, usestdlibvars, wastedassign]
+  settings:
+    errcheck:
+      # These only give back what was read from.
+      exclude-functions:
+        - (io.Closer).Close
+        - (net.Conn).Close
+        - (net.Listener).Close
+        - (*os.File).Close
+        - os.Remove
+        - (*database/sql.DB).Close
+        - (*database/sql.Conn).Close
+        - (*database/sql.Rows).Close
+        - (*database/sql.Stmt).Close
+        - (*github.com/go-ldap/ldap/v3.Conn).Close
+    gocognit:
+      min-complexity: 35
+    gosec:
+      excludes:
+        - G115 # counts of rows and fields are bounded by the limits
+        - G304 # a command opens the files that its user names
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    generated: strict
+    rules:
+      - {path: '^test/|_test\.go$', linters: [gosec], text: 'G(101|107|204|404|7\d\d)'} # tests have fixed passwords and start programs
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

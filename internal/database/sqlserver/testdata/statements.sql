@@ -1,0 +1,74 @@
+-- columns
+SELECT t.object_id AS table_id, s.name AS schema_name, t.name AS table_name,
+	CAST(CASE WHEN s.name = SCHEMA_NAME() THEN 1 ELSE 0 END AS bit) AS in_default, c.column_id, c.name,
+	COALESCE(CASE WHEN u.is_user_defined = 1 THEN TYPE_NAME(c.system_type_id) END, u.name) AS base,
+	CAST(c.max_length AS int) AS size, CAST(c.precision AS int) AS digits, CAST(c.scale AS int) AS decimals,
+	COALESCE(c.collation_name, N'') AS collated, c.is_nullable AS nullable, c.is_identity AS numbered,
+	CAST(CASE WHEN c.default_object_id <> 0 THEN 1 ELSE 0 END AS bit) AS defaulted,
+	CAST(CASE WHEN c.is_computed = 1 OR c.generated_always_type <> 0 THEN 1 ELSE 0 END AS bit) AS computed
+FROM sys.tables t
+JOIN sys.schemas s ON s.schema_id = t.schema_id
+JOIN sys.columns c ON c.object_id = t.object_id
+JOIN sys.types u ON u.user_type_id = c.user_type_id
+WHERE t.is_ms_shipped = 0
+ORDER BY s.name, t.name, c.column_id
+
+-- unique indexes
+SELECT i.index_id AS id, i.object_id AS table_id, k.column_id, i.is_primary_key AS is_primary
+FROM sys.indexes i
+JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
+WHERE i.is_unique = 1 AND i.has_filter = 0 AND k.is_included_column = 0
+ORDER BY i.object_id, i.index_id, k.key_ordinal
+
+-- foreign keys
+SELECT f.object_id AS id, k.parent_object_id AS table_id, k.parent_column_id AS column_id,
+	k.referenced_object_id AS to_table_id, k.referenced_column_id AS to_column_id,
+	CAST(CASE WHEN f.delete_referential_action = 1 THEN 1 ELSE 0 END AS bit) AS cascades
+FROM sys.foreign_keys f
+JOIN sys.foreign_key_columns k ON k.constraint_object_id = f.object_id
+ORDER BY f.object_id, k.constraint_column_id
+
+-- snapshot isolation
+SELECT CAST(snapshot_isolation_state AS int) FROM sys.databases WHERE name = DB_NAME()
+
+-- the import lock
+DECLARE @result int;
+EXEC @result = sp_getapplock @Resource = N'transport_import', @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = 10000;
+SELECT @result
+
+-- whether OPENJSON reads escapes
+SELECT LEN(c0) FROM OPENJSON(N'[{"c0": "\n"}]') WITH (c0 nvarchar(max))
+
+-- read in an apply
+SELECT [id], [na]]me], RTRIM([code]), [amount], [gain], [on], [uid], [blob], [seen], [moment], CAST([doc] AS nvarchar(max)) FROM [dbo].[Device] WITH (UPDLOCK, HOLDLOCK) WHERE [id] IN (SELECT v.c0 FROM OPENJSON(@p1) WITH (c0 int) AS v) AND ([na]]me] IN (SELECT CAST(v.c0 AS nvarchar(4000)) COLLATE Latin1_General_CI_AS FROM OPENJSON(@p2) WITH (c0 nvarchar(max)) AS v) OR [na]]me] IS NULL)
+
+-- read without a snapshot
+SELECT [id] FROM [dbo].[Device] WITH (HOLDLOCK)
+
+-- count references
+SELECT [id], COUNT(*) FROM [dbo].[Device] WHERE [id] IN (SELECT v.c0 FROM OPENJSON(@p1) WITH (c0 int) AS v) GROUP BY [id]
+
+-- compare keys
+SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE Latin1_General_CI_AS) FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 int) AS v
+
+-- insert
+INSERT INTO [dbo].[Device] ([na]]me], [code], [amount], [gain], [on], [uid], [blob], [seen], [moment], [doc]) SELECT v.c0, v.c1, v.c2, v.c3, v.c4, v.c5, CONVERT(varbinary(max), v.c6, 1), CAST(v.c7 AS datetime), v.c8, v.c9 FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max), c2 decimal(19, 4), c3 float, c4 bit, c5 uniqueidentifier, c6 nvarchar(max), c7 datetime2, c8 datetimeoffset, c9 nvarchar(max)) AS v
+
+-- insert with the old id
+SET IDENTITY_INSERT [dbo].[Device] ON; INSERT INTO [dbo].[Device] ([id], [na]]me]) SELECT v.c0, v.c1 FROM OPENJSON(@p1) WITH (c0 int, c1 nvarchar(max)) AS v; SET IDENTITY_INSERT [dbo].[Device] OFF
+
+-- update
+UPDATE t SET [blob] = CONVERT(varbinary(max), v.c0, 1), [seen] = CAST(v.c1 AS datetime) FROM [dbo].[Device] AS t JOIN OPENJSON(@p1) WITH (c0 nvarchar(max), c1 datetime2, c2 int) AS v ON t.[id] = v.c2
+
+-- delete without a primary key
+DELETE t FROM [dbo].[Device] AS t JOIN OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max)) AS v ON (t.[na]]me] = CAST(v.c0 AS nvarchar(4000)) COLLATE Latin1_General_CI_AS OR t.[na]]me] IS NULL AND v.c0 IS NULL) AND t.[code] = CAST(v.c1 AS nvarchar(4000)) COLLATE Latin1_General_CI_AS
+
+-- a parameter
+-- [{"c0":null,"c1":"a\"\n","c2":"true","c3":"0.1","c4":"0xff"}]
+
+-- page
+SELECT id FROM transport_import ORDER BY id DESC OFFSET 50 ROWS FETCH NEXT 51 ROWS ONLY
+
+-- prune
+DELETE TOP (1000) FROM transport_bundle_unlock_attempt WHERE attempted_at < @p1
+

@@ -1,0 +1,75 @@
+package plan_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"transport/internal/fault"
+	"transport/internal/plan"
+	"transport/test/kit"
+)
+
+const clean = `version: 1
+allow_deletes: true
+mappings:
+  - {table: site, from: ["007", "1.50", null, "null"], to: ["no"]}
+entities:
+  - {table: template, key: [Pump], action: copy, as: "2"}
+values:
+  - {table: connection, key: [plc], set: {port: "502", note: null}}
+`
+
+func meaning(t *testing.T, text string) string {
+	t.Helper()
+	choices, err := plan.ParseChoices("choices.yaml", []byte(text))
+	kit.Check(t, err)
+	data, err := json.Marshal(choices)
+	kit.Check(t, err)
+	return string(data)
+}
+
+func TestAChoicesFileAsPeopleSaveItMeansTheSame(t *testing.T) {
+	want := meaning(t, clean)
+	kit.Has(t, want, `["007","1.50",null,"null"]`)
+	for name, text := range map[string]string{
+		"a BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", " # note\r\n"),
+		"unquoted numbers":  strings.NewReplacer(`"007"`, "007", `"1.50"`, "1.50", `"502"`, "502", `"no"`, "no", `"2"`, "2").Replace(clean),
+		"other letter case": strings.NewReplacer("table:", "Table:", "copy", "COPY", "true", "True", "mappings", "MAPPINGS").Replace(clean),
+		"JSON":              want,
+		"JSON with tabs":    strings.NewReplacer(`{"`, "{\n\t\"", `,"t`, ",\n\t\"t").Replace(want),
+	} {
+		kit.Equal(t, name, meaning(t, text), want)
+	}
+}
+
+func TestJSONsOwnEscapesAreRead(t *testing.T) {
+	kit.Has(t, meaning(t, `{"mappings": [{"table": "site", "from": ["a\/b \ud83d\udca7 \\ud83d"], "create": true}]}`), `["a/b 💧 \\ud83d"]`)
+}
+
+func TestAMisplacedSecretIsNotRepeated(t *testing.T) {
+	for _, secret := range []string{"hunter2", "{hunter2}", "[hunter2]", "*hunter2"} {
+		_, err := plan.ParseChoices("choices.yaml", []byte("values:\n- {table: a, key: [b], secrets: {password: "+secret+"}}"))
+		kit.Fault(t, err, fault.Usage)
+		kit.Lacks(t, err.Error(), "hunter2")
+	}
+}
+
+// The file that Transport writes of any choices means those choices.
+func FuzzChoices(f *testing.F) {
+	f.Add(clean)
+	f.Add(`entities: [{table: "~", key: ["", "a\r\nb", "\x7f\u0085", "<<"], action: skip}]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		choices, err := plan.ParseChoices("choices.yaml", []byte(text))
+		if err != nil {
+			kit.Fault(t, err, fault.Usage, "choices.yaml")
+			return
+		}
+		want, err := json.Marshal(choices.WithoutSecrets())
+		kit.Check(t, err)
+		file, err := choices.YAML()
+		kit.Check(t, err)
+		kit.Equal(t, "as YAML", meaning(t, string(file)), string(want))
+		kit.Equal(t, "as JSON", meaning(t, string(want)), string(want))
+	})
+}
