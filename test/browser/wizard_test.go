@@ -35,6 +35,7 @@ func TestTheDemoGoesThroughAllFourSteps(t *testing.T) {
 	look(b, "map")
 
 	look(b.Click("#continue").See("1 blocker stands", "used by 218 rows", "- if dry_seconds > 30:", "+ if dry_seconds > 20:"), "review-blocked")
+	b.ScreenshotOfTop("review-top", 1330)
 	kit.Lacks(t, b.Eval("document.documentElement.outerHTML"), "typed-secret")
 	b.Choose(`[aria-label$="AT-301"]`, "true").Press("Overwrite").See("You chose overwrite").Press("Save these values").See("Review and apply").Press("Next").See("26–28 of 28")
 	b.Type("#search", "p-110\r").See("North works/P-110")

@@ -1,8 +1,13 @@
 package kit
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"image"
+	"image/draw"
+	"image/png"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -166,7 +171,23 @@ func (b *Tab) Apply() *Tab {
 // Screenshot saves the page in the folder that TRANSPORT_TEST_SCREENSHOTS names, if any.
 func (b *Tab) Screenshot(name string) {
 	b.T.Helper()
-	if folder := os.Getenv("TRANSPORT_TEST_SCREENSHOTS"); folder != "" {
-		Check(b.T, os.WriteFile(filepath.Join(folder, name+".png"), Run(b, chromedp.FullScreenshot(100)), 0o600))
+	b.ScreenshotOfTop(name, math.MaxInt)
+}
+
+// ScreenshotOfTop saves at most so many lines of pixels.
+func (b *Tab) ScreenshotOfTop(name string, height int) {
+	b.T.Helper()
+	folder := os.Getenv("TRANSPORT_TEST_SCREENSHOTS")
+	if folder == "" {
+		return
 	}
+	whole, err := png.Decode(bytes.NewReader(Run(b, chromedp.FullScreenshot(100))))
+	Check(b.T, err)
+	content, err := strconv.Atoi(b.Eval("document.body.scrollHeight"))
+	Check(b.T, err)
+	top := image.NewRGBA(image.Rect(0, 0, whole.Bounds().Dx(), min(height, content)))
+	draw.Draw(top, top.Bounds(), whole, image.Point{}, draw.Src)
+	var file bytes.Buffer
+	Check(b.T, png.Encode(&file, top))
+	Check(b.T, os.WriteFile(filepath.Join(folder, name+".png"), file.Bytes(), 0o600))
 }
