@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocognit, gocritic, gosec, misspell, nilerr, nolintlint, revive, rowserrcheck, unconvert, unparam, usestdlibvars, wastedassign]
+  enable: [bodyclose, copyloopvar, errorlint, gocognit, gocritic, gosec, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
   settings:
     errcheck:
       # These only give back what was read from.

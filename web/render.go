@@ -10,6 +10,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -100,8 +101,8 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 func address(path string, query url.Values, pairs ...string) string {
 	values := url.Values{}
 	maps.Copy(values, query)
-	for i := 0; i < len(pairs); i += 2 {
-		values.Set(pairs[i], pairs[i+1])
+	for pair := range slices.Chunk(pairs, 2) {
+		values.Set(pair[0], pair[1])
 	}
 	maps.DeleteFunc(values, func(_ string, v []string) bool { return v[0] == "" })
 	return strings.TrimSuffix(path+"?"+values.Encode(), "?")

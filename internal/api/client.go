@@ -167,7 +167,7 @@ func (job Job) write(form *multipart.Writer, apply bool) error {
 
 // Export implements [Target].
 func (c *Client) Export(ctx context.Context, w io.Writer, e Export) (result exporter.Result, err error) {
-	body, err := json.Marshal(e) //nolint:gosec // the server needs the passphrase to encrypt with
+	body, err := json.Marshal(e)
 	if err != nil {
 		return result, err
 	}

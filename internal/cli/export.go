@@ -113,7 +113,7 @@ func writeBundle(path string, write func(io.Writer) error) error {
 func checkReplaceable(path string) error {
 	info, err := os.Stat(path)
 	if err != nil || info.Mode().IsRegular() && info.Size() == 0 {
-		return nil //nolint:nilerr // creating the file will say what is wrong
+		return nil // creating the file will say what is wrong
 	}
 	start := make([]byte, 2)
 	if info.Mode().IsRegular() {

@@ -144,7 +144,8 @@ func (u *utility) instance(site, area, connection int, prefix string, number int
 	name := fmt.Sprintf("%s-%d", prefix, number)
 	id := u.add("instance", "site_id, name, template_id, area_id", site, name, u.ids[template], area)
 	for _, attribute := range []string{"Field device.Fault", template + "." + bound} {
-		u.add("binding", "instance_id, attribute_id, connection_id, address", id, u.ids[attribute], connection, "ns=2;s="+name+attribute[strings.Index(attribute, "."):])
+		_, signal, _ := strings.Cut(attribute, ".")
+		u.add("binding", "instance_id, attribute_id, connection_id, address", id, u.ids[attribute], connection, "ns=2;s="+name+"."+signal)
 	}
 	if value != "" {
 		u.add("attribute_override", "instance_id, attribute_id, value", id, u.ids[template+"."+overridden], value)

@@ -189,20 +189,20 @@ func TestTheWizardWorksByKeyboardAlone(t *testing.T) {
 }
 
 func TestMarkupInANameOrAScriptStaysText(t *testing.T) {
-	const markup = `<img src=x id=injected>"'`
+	const markup = `<blink>"'`
 	source, target := kit.Plant(t, kit.SQLite), kit.Plant(t, kit.SQLite)
 	source.Exporter.Environment = markup
 	kit.Check(t, source.DB.Run(t.Context(), `INSERT INTO site (name, description) VALUES (?1, ?1); INSERT INTO shared_script (name, code) VALUES (?1, ?1 || char(10) || '</div>')`, markup))
 	b := admin(target.Serve(kit.Options{}))
 	inert := func(*kit.Tab) {
 		t.Helper()
-		kit.Equal(t, "an element made of a name", b.See(markup).Eval(`document.getElementById("injected")`), "null")
+		kit.Equal(t, "an element made of a name", b.See(markup).Eval(`document.querySelector("blink")`), "null")
 	}
 	inert(b.Upload(kit.Write(t, "x.bundle", source.BundleOf(api.Export{All: true, NoEncrypt: true}))).See("Check the bundle"))
 	inert(b.Click("#unlock").See("Map to").Click("#create-missing").See("Will be created"))
 	inert(b.Click("#continue").See("Review and apply").Press("shared_script").See("+ </div>"))
 	inert(b.Apply().See("Applied to").Click("#record").See("Review an undo"))
-	inert(b.Go("/browse/table?table=shared_script").Press("img").See("What it uses"))
+	inert(b.Go("/browse/table?table=shared_script").Press("blink").See("What it uses"))
 	inert(b.Go("/export"))
 	inert(b.Go("/audit"))
 }

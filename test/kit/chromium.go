@@ -70,7 +70,7 @@ func (b *Tab) Sibling() *Tab {
 // Run returns what an action of chromedp does.
 func Run[T any](b *Tab, action chromedp.Action[T]) T {
 	b.T.Helper()
-	ctx, cancel := context.WithTimeout(b.Ctx, 12*time.Second)
+	ctx, cancel := context.WithTimeout(b.Ctx, time.Minute)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {

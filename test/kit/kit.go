@@ -192,11 +192,12 @@ type Process struct {
 // Start runs a program, and waits until it listens on an address.
 func Start(t testing.TB, address, program string, args ...string) *Process {
 	t.Helper()
-	p := &Process{Cmd: exec.CommandContext(context.Background(), program, args...), ended: make(chan struct{})}
+	command := exec.CommandContext(context.Background(), program, args...)
+	p := &Process{Cmd: command, ended: make(chan struct{})}
 	p.Stdout, p.Stderr, p.Dir, p.WaitDelay = &p.Output, &p.Output, t.TempDir(), time.Second
-	Check(t, p.Cmd.Start())
+	Check(t, command.Start())
 	go func() {
-		_ = p.Cmd.Wait() // tests look at ProcessState
+		_ = command.Wait() // tests look at ProcessState
 		close(p.ended)
 	}()
 	t.Cleanup(func() { p.Stop(os.Interrupt) })

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -156,8 +157,8 @@ func (c *Client) Get(path string) Answer {
 func (c *Client) Post(path string, pairs ...string) Answer {
 	c.T.Helper()
 	form := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		form.Add(pairs[i], pairs[i+1])
+	for pair := range slices.Chunk(pairs, 2) {
+		form.Add(pair[0], pair[1])
 	}
 	return c.Do(http.MethodPost, path, "application/x-www-form-urlencoded", strings.NewReader(form.Encode()))
 }
@@ -170,8 +171,8 @@ func Form(data []byte, pairs ...string) (contentType string, body []byte) {
 		file, _ := form.CreateFormFile("bundle", "test.bundle") // it writes to memory
 		_, _ = file.Write(data)
 	}
-	for i := 0; i < len(pairs); i += 2 {
-		_ = form.WriteField(pairs[i], pairs[i+1])
+	for pair := range slices.Chunk(pairs, 2) {
+		_ = form.WriteField(pair[0], pair[1])
 	}
 	_ = form.Close()
 	return form.FormDataContentType(), buffer.Bytes()

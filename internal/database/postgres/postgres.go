@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -92,7 +93,7 @@ func (Dialect) Explain(err error) (dialect.Trouble, string) {
 		return dialect.Busy, e.Message
 	case e.Code == "42501", e.Code == "25006":
 		return dialect.Denied, e.Message
-	case strings.Contains("08 53 57 58", e.Code[:2]):
+	case slices.Contains([]string{"08", "53", "57", "58"}, e.Code[:2]):
 		return dialect.Unavailable, e.Message
 	}
 	// A trigger may raise any code.
