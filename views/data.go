@@ -224,8 +224,8 @@ type ExportTable struct {
 	Pick
 }
 
-// Reason says why a dependency comes along.
-type Reason struct{ Dependency, Because Link }
+// Reason says why an entity is in a bundle. Because is empty if it is selected.
+type Reason struct{ Entity, Because Link }
 
 // Accounts is the page of local accounts and tokens.
 type Accounts struct {

@@ -144,8 +144,13 @@ func (s *server) fillSelection(ctx context.Context, selection exporter.Selection
 	defer found.Zero()
 	v.Selected, v.Dependencies, v.Warnings = len(found.Entities)-len(found.Because), len(found.Because), found.Warnings
 	for _, e := range found.Entities {
+		if e.Selected && len(v.Reasons) < mostListed {
+			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row)})
+		}
+	}
+	for _, e := range found.Entities {
 		if !e.Selected && len(v.Reasons) < mostReasons {
-			v.Reasons = append(v.Reasons, views.Reason{Dependency: linkTo(e.Row), Because: linkTo(found.Because[e.Row])})
+			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row), Because: linkTo(found.Because[e.Row])})
 		}
 	}
 	return nil
