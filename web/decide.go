@@ -53,7 +53,7 @@ func plannedDetail(session *importsession.Session, n, from int, query url.Values
 
 func remark(e *plan.Entity) string {
 	switch {
-	case e.Intent == plan.Unchanged && !e.Waiting:
+	case e.Action == plan.Unchanged:
 		return "This environment has it exactly as the plan would leave it."
 	case e.Unneeded:
 		return "Nothing that is imported needs this dependency, so it is left out."
@@ -68,7 +68,7 @@ func remark(e *plan.Entity) string {
 }
 
 func decisionOf(e *plan.Entity, undo bool) *views.Decision {
-	if e.Choice.Action == "" && (e.Unneeded || e.Intent == plan.Unchanged && !e.Waiting) {
+	if e.Choice.Action == "" && (e.Unneeded || e.Action == plan.Unchanged) {
 		return nil
 	}
 	differs := e.Intent == plan.Update && !e.Waiting || e.Choice.Action == plan.Copy

@@ -21,6 +21,15 @@ const (
 	ChangedRows Detail = "changed"
 )
 
+// rows describes as many of an entity's changes as the level asks for. A row that
+// exists, and moves into a new entity, is always among them.
+func (d Detail) rows(intent plan.Action, changes []plan.RowChange) []RowChange {
+	if d == ChangedRows && intent == plan.Create {
+		changes = slices.DeleteFunc(changes, func(c plan.RowChange) bool { return c.Action == plan.Create })
+	}
+	return Rows(changes)
+}
+
 // Plan is what an import or an undo would change, or did.
 type Plan struct {
 	Digest   string         `json:"digest"`
@@ -95,9 +104,7 @@ func Describe(s *importsession.Session, target string, detail Detail) *Plan {
 	for i, e := range p.Entities {
 		changes := p.Changes(e)
 		m.Entities[i] = Outline(e, changes)
-		if m.Entities[i].Values = values(p, e); e.Intent != plan.Create || detail != ChangedRows {
-			m.Entities[i].Changes = Rows(changes)
-		}
+		m.Entities[i].Values, m.Entities[i].Changes = values(p, e), detail.rows(e.Intent, changes)
 		if e.Drift != nil {
 			m.Entities[i].Drift.Changes = Rows(e.Drift.Changes)
 		}

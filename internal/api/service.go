@@ -11,7 +11,6 @@ import (
 	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/importsession"
-	"transport/internal/plan"
 )
 
 // Service is a [Target] on this process's own database, for one caller.
@@ -118,9 +117,7 @@ func (v Service) Record(ctx context.Context, id int64, detail Detail) (*Record, 
 	m := &Record{Import: r.Import, Mappings: list(r.Mappings), Choices: r.Choices, Secrets: list(r.Secrets), Entities: []Entity{}}
 	for _, c := range r.Changes() {
 		e, changes := Recorded(r, c)
-		if c.Action != plan.Create || detail != ChangedRows {
-			e.Changes = Rows(changes)
-		}
+		e.Changes = detail.rows(c.Action, changes)
 		m.Entities = append(m.Entities, e)
 	}
 	return m, nil

@@ -49,35 +49,67 @@ func stored(ctx context.Context, tx *database.Tx, ids []plan.Hash) (map[plan.Has
 	return found, t, err
 }
 
+// lastLeft groups entities by the import that last left each, with their
+// fingerprints. One is also looked for under the key that it had before each later
+// import renamed a row of that key.
+func lastLeft(ctx context.Context, tx *database.Tx, roots []*entity.Row, renamed []renaming) (map[int64]map[*entity.Row]fingerprint, error) {
+	found := map[int64]map[*entity.Row]fingerprint{}
+	for i := len(renamed); i >= 0 && len(roots) > 0; i-- {
+		hasher, ids := plan.NewHasher(renamedSince(renamed[i:], 0)...), make([]plan.Hash, len(roots))
+		for i, root := range roots {
+			ids[i] = hasher.ID(root)
+		}
+		prints, _, err := stored(ctx, tx, ids)
+		if err != nil {
+			return nil, err
+		}
+		roots = slices.DeleteFunc(slices.Clone(roots), func(root *entity.Row) bool {
+			f, known := prints[hasher.ID(root)]
+			if known && found[f.Import] == nil {
+				found[f.Import] = map[*entity.Row]fingerprint{}
+			}
+			if known {
+				found[f.Import][root] = f
+			}
+			return known
+		})
+	}
+	return found, nil
+}
+
 // Baselines returns how imports left those of the target's entities whose
 // fingerprint has changed since.
 func Baselines(ctx context.Context, tx *database.Tx, roots []*entity.Row) (map[*entity.Row]plan.Baseline, error) {
-	hasher, ids := plan.NewHasher(), make([]plan.Hash, len(roots))
-	for i, root := range roots {
-		ids[i] = hasher.ID(root)
+	if exists, err := tx.Has(ctx, fingerprintTable); err != nil || !exists || len(roots) == 0 {
+		return nil, err
 	}
-	prints, _, err := stored(ctx, tx, ids)
+	renamed, err := renamings(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
-	changed := map[int64]map[plan.Hash]*entity.Row{}
-	for i, root := range roots {
-		if f, known := prints[ids[i]]; known && f.Fingerprint != hasher.Fingerprint(root) {
-			if changed[f.Import] == nil {
-				changed[f.Import] = map[plan.Hash]*entity.Row{}
-			}
-			changed[f.Import][ids[i]] = root
-		}
+	byImport, err := lastLeft(ctx, tx, roots, renamed)
+	if err != nil {
+		return nil, err
 	}
-	baselines := map[*entity.Row]plan.Baseline{}
-	for id, roots := range changed {
+	hasher, baselines := plan.NewHasher(), map[*entity.Row]plan.Baseline{}
+	for id, prints := range byImport {
+		changed := map[plan.Hash]*entity.Row{}
+		for root, f := range prints {
+			if f.Fingerprint != hasher.Fingerprint(root) {
+				changed[f.Entity] = root
+			}
+		}
+		if len(changed) == 0 {
+			continue
+		}
 		after, err := snapshot(ctx, tx, id, afterPart)
 		if err != nil {
 			return nil, err
 		}
+		renames := renamedSince(renamed, id)
 		for _, left := range after.Entities {
-			if root := roots[hasher.ID(left.Row)]; root != nil {
-				baselines[root] = plan.Baseline{Import: id, Left: left.Row}
+			if root := changed[hasher.ID(left.Row)]; root != nil {
+				baselines[root] = plan.Baseline{Import: id, Left: left.Row, Renames: renames}
 			}
 		}
 	}

@@ -91,11 +91,18 @@ func (e *Entry) Save(ctx context.Context) (int64, error) {
 	if err := errors.Join(err, e.errs[0], e.errs[1], json.NewEncoder(packed).Encode(e.details), packed.Close()); err != nil {
 		return 0, err
 	}
+	parts := map[string]*bytes.Buffer{detailsPart: &details, beforePart: &e.parts[0], afterPart: &e.parts[1]}
+	if len(e.details.Renames) > 0 {
+		parts[renamesPart] = &bytes.Buffer{}
+		if err := json.NewEncoder(parts[renamesPart]).Encode(e.details.Renames); err != nil {
+			return 0, err
+		}
+	}
 	// A transaction stops at its first error, so only the last needs checking.
 	_ = e.tx.Run(ctx, `INSERT INTO transport_import (id, applied_at, actor, address, catalog_name, source, content_hash, digest, run, undoes, summary)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		r.ID, r.Time.UnixMilli(), storable(r.Actor), r.Address, r.Catalog, storable(r.Source), r.ContentHash, r.Digest, r.Run, r.Undoes, string(summary))
-	for name, data := range map[string]*bytes.Buffer{detailsPart: &details, beforePart: &e.parts[0], afterPart: &e.parts[1]} {
+	for name, data := range parts {
 		_ = e.tx.Run(ctx, "INSERT INTO transport_import_part (import_id, name, data) VALUES (?, ?, ?)", r.ID, name, data.Bytes())
 	}
 	if err := e.prints.save(ctx, e.tx); err != nil {

@@ -91,9 +91,12 @@ func (d *Draft) checkRow(e *Entity, row *entity.Row, rewritten map[*entity.Row]b
 		d.checkColumns(e, row)
 	case (row.Owner() == nil) != (n.match.Owner() == nil):
 		d.block(e, OtherOwner, "%s has an owner on one side and none on the other. Make the two agree by hand, or skip the entity.", d.name(row))
+	case n.match.Root() != e.Before && e.Choice.Action == Copy:
+		d.block(e, KeyCollision, "%s cannot be copied, since the key of its row %s would stay the same. Overwrite or skip it.", e.Name(), d.name(row))
 	case n.match.Root() != e.Before && !rewritten[n.match.Root()]:
 		d.block(e, OtherOwner, "%s is part of %s here, which this import does not overwrite. Import that too, or skip %s.", d.name(row), n.match.Root(), e.Name())
 	}
+	d.checkSharedColumns(e, row)
 	for i, ref := range row.Refs {
 		if ref == nil || !d.writes(row, row.Table.Refs[i]) {
 			continue

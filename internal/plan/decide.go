@@ -211,7 +211,7 @@ func (d *Draft) conclude() {
 	d.rewire()
 	for _, e := range d.entities {
 		if e.Drift != nil {
-			e.Drift.Both = len(Diff(e.Drift.left, e.After)) > 0
+			e.Drift.Both = len(Diff(e.Drift.since.Left, e.After, e.Drift.since.Renames...)) > 0
 		}
 		if e.Taken() {
 			p.Secrets = append(p.Secrets, d.secrets[e]...)

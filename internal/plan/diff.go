@@ -107,6 +107,8 @@ func differing(before, after *entity.Row, old, now *Hasher) []int {
 type Baseline struct {
 	Import int64
 	Left   *entity.Row
+	// Renames are those of later imports, which are no drift.
+	Renames []Rename
 }
 
 // Drift is what was changed in the target since an import left an entity.
@@ -116,7 +118,7 @@ type Drift struct {
 	Both    bool
 	Changes []RowChange
 
-	left *entity.Row
+	since Baseline
 }
 
 // drift looks past the fingerprint, which a new column changes too.
@@ -124,9 +126,9 @@ func drift(e *Entity, b Baseline) *Drift {
 	if b.Left == nil {
 		return nil
 	}
-	changes := Diff(b.Left, e.Before)
+	changes := Diff(b.Left, e.Before, b.Renames...)
 	if len(changes) == 0 {
 		return nil
 	}
-	return &Drift{Import: b.Import, Changes: changes, left: b.Left}
+	return &Drift{Import: b.Import, Changes: changes, since: b}
 }

@@ -89,6 +89,8 @@ func (d *Draft) matchUndo() {
 			if len(found) > 1 || len(Diff(left, e.Before)) > 0 {
 				u.changed = append(u.changed, e)
 			}
+		} else {
+			u.changed = append(u.changed, e)
 		}
 		for _, choice := range u.skipped {
 			if sameRow(e.Table, e.Key, choice.Table, choice.Key) {
@@ -99,10 +101,45 @@ func (d *Draft) matchUndo() {
 	}
 }
 
+// WithOldIDs returns the wanted rows that an undo would give their old ids. The
+// target must be searched for whatever has those now.
+func (d *Draft) WithOldIDs() (rows []*entity.Row) {
+	for _, row := range d.sourceKeys.rows {
+		if d.undo == nil {
+			break
+		}
+		t := d.catalog.Of(row)
+		if !row.Stub && !slices.ContainsFunc(t.Identity, func(at int) bool { return at < len(t.Fields) || row.Values.At(at).IsAbsent() }) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 func (d *Draft) checkUndo() {
 	for _, e := range d.undo.changed {
-		if e.Action != Skipped {
+		switch {
+		case e.Action == Skipped:
+		case e.Before == nil:
+			d.block(e, ChangedSince, "%s was renamed or removed since import %d. Undo the later change first, or skip this entity.", e.Name(), d.undo.Import)
+		default:
 			d.block(e, ChangedSince, "%s has changed since import %d. Undo the later change first, or skip this entity.", e.Name(), d.undo.Import)
+		}
+	}
+	restored := map[string]*entity.Row{}
+	place := func(row *entity.Row) string { return row.Table.Name + " " + d.catalog.Of(row).Locate(row) }
+	for _, row := range d.WithOldIDs() {
+		if n := d.nodes[row.N]; n.match == nil && n.entity.Written() {
+			restored[place(row)] = row
+		}
+	}
+	for _, have := range d.have.Rows {
+		if len(restored) == 0 || have.Stub || d.doomed[have] != nil {
+			continue
+		}
+		if row := restored[place(have)]; row != nil {
+			d.block(d.nodes[row.N].entity, ChangedSince, "%s cannot get its old %s back, since %s has it now. Skip this entity, and import its earlier version from a bundle.",
+				d.name(row), d.catalog.Of(row).Locate(row), have)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"transport/internal/entity"
 	"transport/internal/fault"
@@ -190,27 +189,7 @@ func (d *Draft) checkColumns(e *Entity, row *entity.Row) {
 	}
 	for _, c := range t.Unfilled {
 		if at := slices.Index(t.Stored, c); d.undo == nil || at < 0 || row.Values.At(at).IsAbsent() {
-			d.block(e, ColumnMismatch, "New rows need a value for %s.%s, which does not travel and has no default. Give it a default, set `new_id` if it is an id, or take it out of `ignore`.", t.Name, c.Name)
+			d.block(e, ColumnMismatch, "New rows need a value for %s.%s, which has no default and does not travel, being ignored, an id or what other rows refer to. Give it a default, or in the catalog set `new_id`, add it to `key` or take it out of `ignore`.", t.Name, c.Name)
 		}
 	}
-}
-
-// Redact hides every secret that the plan knows of in a text that the database wrote.
-func (p *Plan) Redact(text string) string {
-	var secrets []string
-	for _, rows := range [][]*entity.Row{p.draft.want.Rows, p.draft.have.Rows} {
-		for _, row := range rows {
-			for field, f := range row.Table.Fields {
-				if f.Secret && !row.Stub && row.Values.At(field).String() != "" {
-					secrets = append(secrets, row.Values.At(field).String())
-				}
-			}
-		}
-	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, "[secret]")
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
 }

@@ -31,6 +31,8 @@ type Table struct {
 	ForeignKeys []*ForeignKey
 	// Replaces is set where a unique conflict deletes the older row.
 	Replaces bool
+	// Inherited is set where a query would reach other tables' rows too.
+	Inherited bool
 }
 
 // Column is one column.

@@ -162,7 +162,7 @@ func (r *Reader) readOwned(ctx context.Context, owners []*entity.Row) ([]*entity
 		}
 		rows, err := r.Rows(t), error(nil)
 		if !r.tables[t.Index].whole {
-			rows, err = r.read(ctx, t, filtersOf(link.Columns, byTable[link.Target.Index], link.Referred)...)
+			rows, err = r.read(ctx, t, referringTo(link.ForeignKey, byTable[link.Target.Index], link.Referred)...)
 		}
 		if err == nil {
 			err = r.linkKeys(ctx, rows)

@@ -80,7 +80,7 @@ func (s search) filters(t *catalog.Table, found map[*catalog.Table][]*entity.Row
 		if len(s.parts) > 0 || slices.ContainsFunc(s.rows, func(row *entity.Row) bool { return row.Ref(field) == nil }) {
 			d.add(nil)
 		}
-		filters = append(filters, dialect.Filter{Column: column, Values: d.values})
+		filters = append(filters, asReference(dialect.Filter{Column: column, Values: d.values}, link.ToColumns[0]))
 	}
 	return filters
 }
@@ -147,6 +147,19 @@ func (r *Reader) Match(ctx context.Context, draft *plan.Draft) error {
 		}
 		// The user picks among these.
 		if _, err := r.Table(ctx, t); err != nil {
+			return err
+		}
+	}
+	for i, restored := range r.byTable(draft.WithOldIDs()) {
+		if len(restored) == 0 {
+			continue
+		}
+		t := r.catalog.Tables[i]
+		holders, err := r.read(ctx, t, filtersOf(t.Columns(t.Identity), restored, t.Identity)...)
+		if err == nil {
+			err = r.linkKeys(ctx, holders)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -228,7 +241,7 @@ func (r *Reader) count(ctx context.Context, fk *schema.ForeignKey, rows []*entit
 	for i := range positions {
 		positions[i] = i
 	}
-	query := dialect.Query{Table: fk.From, Columns: fk.Columns, Filters: filtersOf(fk.Columns, rows, referred), Count: true}
+	query := dialect.Query{Table: fk.From, Columns: fk.Columns, Filters: referringTo(fk, rows, referred), Count: true}
 	err := r.tx.Select(ctx, query, func(group entity.Tuple) error {
 		if id, null := index.id(group, positions); !null {
 			counts[string(id)] += int(group.At(len(positions)).Int())

@@ -31,7 +31,7 @@ func (r *Reader) Users(ctx context.Context, rows []*entity.Row, most int) (users
 		case t == nil || counts[fk] > most:
 			counted[fk.From.Label()] += counts[fk]
 		default:
-			found, err := r.read(ctx, t, filtersOf(fk.Columns, referred, t.Links[ref].Referred)...)
+			found, err := r.read(ctx, t, referringTo(fk, referred, t.Links[ref].Referred)...)
 			if err == nil {
 				err = r.linkKeys(ctx, found)
 			}

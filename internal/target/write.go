@@ -3,8 +3,10 @@ package target
 import (
 	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -241,6 +243,9 @@ func (w *Writer) newID(ctx context.Context, t *catalog.Table, at int) (entity.Va
 	id := uuid.New()
 	if t.Stored[at].Type == entity.TypeBinary {
 		return entity.Bytes(id[:]), nil
+	}
+	if strings.Contains(t.Stored[at].Declared, "(32)") { // which has no room for the dashes
+		return entity.Text(hex.EncodeToString(id[:])), nil
 	}
 	return entity.Text(id.String()), nil
 }

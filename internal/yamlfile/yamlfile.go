@@ -68,7 +68,7 @@ func (f *File) Parse(data []byte) (*yaml.Node, error) {
 	case errors.Is(err, io.EOF):
 		return nil, fault.New(fault.Usage, "%s is empty. Check that it is the right file.", f.Name)
 	case err != nil:
-		return nil, fault.New(fault.Usage, "%s is not valid YAML: %s. Indent with spaces, quote text that holds a colon, and save it as UTF-8.",
+		return nil, fault.New(fault.Usage, "%s is not valid YAML: %s. Use plain spaces (no tabs or no-break spaces), quote text that holds a colon, remove any ``` lines, and save it as UTF-8.",
 			f.Name, anchorName.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "anchor (text that begins with *)"))
 	}
 	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) && (err != nil || !IsNull(next.Content[0])) {

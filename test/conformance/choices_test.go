@@ -128,6 +128,27 @@ func TestASecretReplacesAnotherOnlyWithConsentAndIsNeverShown(t *testing.T) {
 	})
 }
 
+func TestASecretThatATriggerQuotesIsHidden(t *testing.T) {
+	source, target := pair(t, kit.Postgres, pump, pump+`UPDATE device SET kind_id = NULL, password = 'one\two"three' || chr(10) || 'four!';
+		CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'locked: % % %', OLD, to_json(OLD), left(OLD.password, 7); END $$;
+		CREATE TRIGGER t BEFORE UPDATE ON device FOR EACH ROW EXECUTE FUNCTION f()`)
+	_, err := target.Try(source.Bundle(), "")
+	kit.Fault(t, err, fault.ApplyRefused, "locked: (1,1,P1", "[secret]")
+	kit.Lacks(t, err.Error(), "one", "two", "three", "four")
+}
+
+func TestARowThatMovesIntoANewEntityIsAlwaysListed(t *testing.T) {
+	catalog := strings.Replace(siteCatalog, "key: [device_id, name]", "key: [name]", 1)
+	source := kit.New(t, kit.SQLite, catalog, siteTables, twoPoint+`INSERT INTO device (site_id, name) VALUES (1, 'P2'); UPDATE point SET device_id = 2, pos = 9 WHERE id = 2`)
+	target := kit.New(t, kit.SQLite, catalog, siteTables, twoPoint)
+	job := target.Job(source.Bundle(), "", true)
+	job.Detail = api.ChangedRows
+	p, err := target.Run(t.Context(), job)
+	kit.Check(t, err)
+	kit.Equal(t, "the moved row's new position", p.Entities[1].Changes[0].Columns[1].After.Text, "9")
+	target.Want(points, "1|P1|flow|1", "2|P2|speed|9")
+}
+
 func TestWithoutDependenciesTheTargetMustHaveThem(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)

@@ -67,8 +67,35 @@ func TestLocalIgnoredAndSecretColumnsAreNoDrift(t *testing.T) {
 	})
 }
 
+func TestARenameByAnImportNeitherMakesNorHidesDrift(t *testing.T) {
+	catalog := strings.Replace(siteCatalog, "key: [site_id, name]", "key: [kind_id, name]", 1)
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := kit.New(t, d, catalog, siteTables, twoPoint), kit.New(t, d, catalog, siteTables, north)
+		target.Import(source.Bundle(), "")
+		for _, rename := range [][2]string{{"Pump", "Motor"}, {"Motor", "Drive"}} {
+			source.Exec(`UPDATE kind SET name = '` + rename[1] + `'`)
+			target.Import(source.Bundle("kind:*"), "mappings: [{table: kind, from: ["+rename[1]+"], to: ["+rename[0]+"]}]")
+		}
+		source.Exec(`UPDATE point SET pos = 7 WHERE pos = 1`)
+		kit.Equal(t, "blockers", kit.Blockers(target.Preview(source.Bundle(), "")), "")
+		target.Exec(`UPDATE point SET pos = 8 WHERE pos = 2`)
+		kit.Equal(t, "rows changed here", len(target.Preview(source.Bundle(), "").Entities[0].Drift.Changes), 1)
+	})
+}
+
+func TestAnUndoIsBlockedWhereAnotherRowHasTakenAnOldID(t *testing.T) {
+	source, target := pair(t, kit.SQLite, pump, twoPoint+`INSERT INTO device (site_id, name) VALUES (1, 'P2')`)
+	id := target.Import(source.Bundle(), "allow_deletes: true").ImportID
+	target.Exec(`INSERT INTO point (device_id, name, pos) VALUES (2, 'newer', 1)`)
+	p, _ := target.TryUndo(id, "")
+	kit.Has(t, kit.Blockers(p), "point “North/P1/flow” cannot get its old id 1 back, since point “North/P2/newer” has it now")
+	_, err := target.TryUndo(id, "entities: [{table: device, key: [North, P1], action: skip}]")
+	kit.Check(t, err)
+}
+
 func TestAnUndoIsBlockedByWhatCameAfter(t *testing.T) {
 	for change, want := range map[string][]string{
+		`UPDATE device SET name = 'P9'`:                                             {"changed_since", "device “North/P1” was renamed or removed since import 1"},
 		`UPDATE point SET pos = 9 WHERE pos = 1`:                                    {"changed_since", "device “North/P1” has changed since import 1"},
 		`INSERT INTO sample SELECT id, 1 FROM point`:                                {"still_referenced", "in sample"},
 		`INSERT INTO device (site_id, name, kind_id) SELECT 1, 'New', id FROM kind`: {"still_referenced", "kind “Pump”"},

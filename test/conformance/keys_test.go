@@ -107,11 +107,71 @@ func TestReferencesOfEveryShapeAreImportedWhole(t *testing.T) {
 		tables: `CREATE SCHEMA app; CREATE TABLE app.tag (id $ID, name $TEXT)`, catalog: "{name: test, tables: {App.Tag: {key: [name]}}}",
 		source: `INSERT INTO app.tag (name) VALUES ('a')`, query: `SELECT name FROM app.tag`, want: []string{"a"},
 	}, scenario{
+		name: "a UUID in 32 characters", tables: `CREATE TABLE tag (id char(32) NOT NULL PRIMARY KEY, name $TEXT)`, catalog: "{name: test, tables: {tag: {key: [name], new_id: uuid}}}",
+		source: `INSERT INTO tag VALUES ('1', 'a')`, query: `SELECT name FROM tag WHERE id NOT LIKE '%-%'`, want: []string{"a"},
+	}, scenario{
 		name:    "an undeclared reference, and ids that the application makes",
 		tables:  `CREATE TABLE tag (id int NOT NULL PRIMARY KEY, name $TEXT); CREATE TABLE note (id $UUID NOT NULL PRIMARY KEY, name $TEXT, tag_id int)`,
 		catalog: "{name: test, tables: {tag: {key: [name], new_id: max_plus_one}, note: {key: [name], new_id: uuid, references: {tag_id: tag.id}}}}",
 		source:  `INSERT INTO tag VALUES (1, 'a'); INSERT INTO note VALUES ('7d444840-9dc0-11d1-b245-5ffdce74fad2', 'n', 1)`, target: `INSERT INTO tag VALUES (40, 'z')`,
 		query: `SELECT n.name, t.id, t.name FROM note n JOIN tag t ON t.id = n.tag_id WHERE n.id <> '7d444840-9dc0-11d1-b245-5ffdce74fad2'`, want: []string{"n|41|a"},
+	})
+}
+
+func TestReferencesThatShareAColumnMustAgreeOnIt(t *testing.T) {
+	tenants := scenario{
+		tables: `CREATE TABLE tenant (id $ID, name $TEXT); CREATE TABLE job (id $ID, tenant_id int NOT NULL REFERENCES tenant (id), name $TEXT, UNIQUE (tenant_id, id));
+			CREATE TABLE person (id $ID, tenant_id int NOT NULL REFERENCES tenant (id), name $TEXT, job_id int, FOREIGN KEY (tenant_id, job_id) REFERENCES job (tenant_id, id))`,
+		catalog: "{name: test, tables: {tenant: {key: [name], mapped: true}, job: {key: [tenant_id, name], mapped: true}, person: {key: [tenant_id, name]}}}",
+		source:  `INSERT INTO tenant (name) VALUES ('a'); INSERT INTO job (tenant_id, name) VALUES (1, 'lead'); INSERT INTO person (tenant_id, name, job_id) VALUES (1, 'x', 1)`,
+		target:  `INSERT INTO tenant (name) VALUES ('b'), ('a'); INSERT INTO job (tenant_id, name) VALUES (1, 'hand')`,
+	}
+	across, created, fresh := tenants, tenants, tenants
+	across.name, across.choices = "one is mapped to another tenant", "mappings: [{table: job, from: [a, lead], to: [b, hand]}]"
+	across.refused = []string{"value_does_not_fit", "different values in its one column tenant_id"}
+	created.name, created.choices, created.keeps = "one is new", "create_missing: true", true
+	created.query, created.want = `SELECT tenant_id, job_id FROM person`, []string{"2|2"}
+	fresh.name, fresh.choices, fresh.keeps, fresh.target = "both are new", "create_missing: true", true, ""
+	fresh.query, fresh.want = created.query, []string{"1|1"}
+	run(t, across, created, fresh)
+}
+
+func TestEveryRowThatTheDatabaseWouldReachIsSeen(t *testing.T) {
+	const (
+		owned   = "{name: test, tables: {tag: {key: [name]}, part: {key: [tag, name], owner: tag}}}"
+		parts   = `CREATE TABLE tag (id $ID, name $TEXT); CREATE TABLE part (id $ID, tag int REFERENCES tag (id), name $TEXT);`
+		aTag    = `INSERT INTO tag (name) VALUES ('a');`
+		aPart   = aTag + `INSERT INTO part (tag, name) VALUES (1, 'p');`
+		consent = "allow_deletes: true"
+	)
+	sqlite, postgres := []string{kit.SQLite}, []string{kit.Postgres}
+	run(t, scenario{
+		name: "a reference in another letter case would cascade", only: sqlite, catalog: "{name: test, tables: {tag: {key: [name]}, part: {key: [name], owner: tag}}}",
+		tables: `CREATE TABLE tag (id $ID, name $TEXT); CREATE TABLE part (name $FOLDED PRIMARY KEY, tag int REFERENCES tag); CREATE TABLE log (part TEXT REFERENCES part ON DELETE CASCADE)`,
+		source: aTag, target: aTag + `INSERT INTO part VALUES ('ABC', 1); INSERT INTO log VALUES ('abc')`, choices: consent, refused: []string{"still_referenced"},
+	}, scenario{
+		name: "an owned row refers in another letter case", only: sqlite, catalog: owned,
+		tables: `CREATE TABLE tag (name $FOLDED PRIMARY KEY); CREATE TABLE part (tag TEXT REFERENCES tag, name $TEXT, n int)`,
+		source: aTag + `INSERT INTO part VALUES ('a', 'p', 2)`, target: aTag + `INSERT INTO part VALUES ('A', 'p', 1)`, query: `SELECT * FROM part`, want: []string{"A|p|2"},
+	}, scenario{
+		name: "an owned row refers by text to a number", only: sqlite, catalog: owned,
+		tables: `CREATE TABLE tag (id $ID, name $TEXT); CREATE TABLE part (id $ID, tag REFERENCES tag, name $TEXT, n int)`,
+		source: aTag + `INSERT INTO part VALUES (1, 1, 'p', 2)`, target: aTag + `INSERT INTO part VALUES (1, '1', 'p', 1)`, query: `SELECT * FROM part`, want: []string{"1|1|p|2"},
+	}, scenario{
+		name: "a partition's own foreign key would cascade", only: postgres, catalog: owned, source: aTag, choices: consent, refused: []string{"still_referenced", "in log"},
+		tables: parts + `CREATE TABLE log (year int, part int) PARTITION BY LIST (year); CREATE TABLE log1 (part int REFERENCES part ON DELETE CASCADE, year int);
+			ALTER TABLE log ATTACH PARTITION log1 FOR VALUES IN (1)`, target: aPart + `INSERT INTO log VALUES (1, 1)`,
+	}, scenario{
+		name: "a table that inherits has the same id", only: postgres, catalog: tagCatalog, tables: `CREATE TABLE tag (id $ID, name $TEXT, n int); CREATE TABLE heir () INHERITS (tag)`,
+		source: `INSERT INTO tag (name, n) VALUES ('a', 2), ('b', 3)`, target: `INSERT INTO tag (name, n) VALUES ('a', 1); INSERT INTO heir VALUES (1, 'other', 7)`,
+		query: `SELECT name, n FROM tag`, want: []string{"a|2", "b|3", "other|7"},
+	})
+	t.Run("row-level security would hide it", func(t *testing.T) {
+		target := kit.New(t, kit.Postgres, owned, parts+aPart+`CREATE TABLE log (part int REFERENCES part ON DELETE CASCADE); INSERT INTO log VALUES (1);
+			ALTER TABLE log ENABLE ROW LEVEL SECURITY; CREATE ROLE policed LOGIN; GRANT ALL ON ALL TABLES IN SCHEMA public TO policed; GRANT ALL ON SCHEMA public TO policed`)
+		_, err := kit.Open(t, strings.Replace(target.DSN, "//transport@", "//policed@", 1), "test", owned).Try(kit.New(t, kit.SQLite, owned, parts+aTag).Bundle(), consent)
+		kit.Fault(t, err, fault.Forbidden, "row-level security")
+		target.Want(`SELECT part FROM log`, "1")
 	})
 }
 

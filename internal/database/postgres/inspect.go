@@ -22,7 +22,8 @@ WITH RECURSIVE base (oid, base, typmod, required, defaulted) AS (
 	FROM pg_type t JOIN base b ON b.oid = t.typbasetype
 )
 SELECT c.oid::bigint AS table_id, n.nspname AS schema_name, c.relname AS table_name,
-	coalesce(n.nspname = current_schema(), false) AS in_default, a.attnum AS column_id, a.attname AS name,
+	coalesce(n.nspname = current_schema(), false) AS in_default, c.relkind = 'r' AND c.relhassubclass AS inherited,
+	a.attnum AS column_id, a.attname AS name,
 	format_type(a.atttypid, a.atttypmod) AS declared, t.typname AS base, format_type(b.base, -1) AS spelt,
 	greatest(a.atttypmod, b.typmod) AS typmod, a.attnotnull OR b.required AS required,
 	a.atthasdef OR b.defaulted AS defaulted, a.attgenerated <> '' AS computed,
@@ -48,19 +49,25 @@ FROM pg_index i, unnest(i.indkey::smallint[]) WITH ORDINALITY k (attnum, n)
 WHERE i.indisunique AND i.indpred IS NULL AND k.n <= i.indnkeyatts AND i.indexrelid >= 16384
 ORDER BY i.indexrelid, k.n`
 
+// foreignKeysSQL takes one that a partition declares for its whole table's.
 const foreignKeysSQL = `
-SELECT f.oid::bigint AS id, f.conrelid::bigint AS table_id, k.own AS column_id, f.confrelid::bigint AS to_table_id,
-	k.referred AS to_column_id, f.confdeltype = 'c' AS cascades, f.condeferrable AS can_defer
-FROM pg_constraint f, unnest(f.conkey, f.confkey) WITH ORDINALITY k (own, referred, n)
+SELECT f.oid::bigint AS id, own.attrelid::bigint AS table_id, own.attnum AS column_id, referred.attrelid::bigint AS to_table_id,
+	referred.attnum AS to_column_id, f.confdeltype = 'c' AS cascades, f.condeferrable AS can_defer
+FROM pg_constraint f
+CROSS JOIN unnest(f.conkey, f.confkey) WITH ORDINALITY k (own, referred, n)
+JOIN pg_attribute a ON a.attrelid = f.conrelid AND a.attnum = k.own
+JOIN pg_attribute b ON b.attrelid = f.confrelid AND b.attnum = k.referred
+JOIN pg_attribute own ON own.attrelid = coalesce(pg_partition_root(f.conrelid), f.conrelid) AND own.attname = a.attname
+JOIN pg_attribute referred ON referred.attrelid = coalesce(pg_partition_root(f.confrelid), f.confrelid) AND referred.attname = b.attname
 WHERE f.contype = 'f' AND f.conparentid = 0
 ORDER BY f.oid, k.n`
 
 type column struct {
 	dialect.Place
-	Name, Declared, Base, Spelt          string
-	Fallback, Sequence, Collated, Labels string
-	Typmod                               int
-	Required, Defaulted, Computed        bool
+	Name, Declared, Base, Spelt              string
+	Fallback, Sequence, Collated, Labels     string
+	Typmod                                   int
+	Required, Defaulted, Computed, Inherited bool
 }
 
 // Inspect implements dialect.Dialect.
@@ -77,7 +84,7 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 			return nil, err
 		}
 		b.AddColumn(found.Place, c)
-		ids[c] = found.ColumnID
+		ids[c], b.TableOf(found.TableID).Inherited = found.ColumnID, found.Inherited
 	}
 	var indexed []struct {
 		dialect.Part

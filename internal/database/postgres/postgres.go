@@ -44,6 +44,8 @@ func (d Dialect) Open(dsn string, access dialect.Access) (*sqlx.DB, string, erro
 	for name, value := range map[string]string{
 		"timezone": "UTC", "datestyle": "ISO", "intervalstyle": "postgres", "extra_float_digits": "3", "client_encoding": "UTF8",
 		"lock_timeout": strconv.FormatInt(d.Wait.Milliseconds(), 10), "application_name": "transport", "jit": "off",
+		// A row that a policy hid could be deleted by a cascade unseen, so hiding one is an error.
+		"row_security": "off",
 	} {
 		config.RuntimeParams[name] = value
 	}
@@ -110,8 +112,13 @@ func (Dialect) Quote(name string) string { return dialect.Quote(name) }
 
 // Table implements dialect.Syntax.
 func (Dialect) Table(t *schema.Table) string {
-	return dialect.Quote(t.Schema) + "." + dialect.Quote(t.Name)
+	if t.Inherited { // whose heirs may repeat its ids
+		return "ONLY " + tableName(t)
+	}
+	return tableName(t)
 }
+
+func tableName(t *schema.Table) string { return dialect.Quote(t.Schema) + "." + dialect.Quote(t.Name) }
 
 // Page implements dialect.Syntax.
 func (Dialect) Page(query string, skip, n int) string {

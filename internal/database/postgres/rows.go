@@ -146,7 +146,7 @@ func (d Dialect) writeSQL(b dialect.Batch) string {
 	switch {
 	case len(b.Where) == 0:
 		names := dialect.List(b.Set, ", ", func(_ int, c *schema.Column) string { return dialect.Quote(c.Name) })
-		return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s", d.Table(b.Table), names, dialect.List(b.Set, ", ", value), source)
+		return fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s", tableName(b.Table), names, dialect.List(b.Set, ", ", value), source)
 	case len(b.Set) == 0:
 		return fmt.Sprintf("DELETE FROM %s t USING %s WHERE %s", d.Table(b.Table), source, where)
 	default:
