@@ -87,8 +87,3 @@ for (const type of ["dragover", "drop"]) {
     }
   });
 }
-
-// A second press would spend a second unlock attempt.
-document.addEventListener("htmx:confirm", (event) => {
-  if (event.target.matches("form.htmx-request[data-once]")) event.preventDefault();
-});

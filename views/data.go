@@ -81,8 +81,9 @@ type Values struct {
 
 // Field is one value that the user may change.
 type Field struct {
-	Name, Table, Key, Column, Value string
-	Secret, Boolean, Multiline      bool
+	// ID changes with the value, so that a browser keeps what was typed over no other.
+	ID, Name, Table, Key, Column, Value string
+	Secret, Boolean, Multiline          bool
 	// Fixed is set on a value too long to edit, of which Value is the start.
 	Fixed                   bool
 	Missing, Required, Null bool

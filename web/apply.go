@@ -18,26 +18,28 @@ import (
 
 func runURL(id string) string { return "/import/runs/" + id }
 
-// apply takes the review's last form: its values, and then the order to apply.
+// apply takes the review's last form: its choices and values, and then the order to apply.
 func (s *server) apply(r *http.Request, session *importsession.Session) (reply, error) {
 	if err := s.planned(r, session); err != nil {
 		return nil, err
 	}
-	form, choices, query := r.PostForm, session.Choices, listQuery(r)
-	reviewed := form.Get("digest") == session.Plan.Digest
-	// Another plan's page would put its own values back.
-	if reviewed && readValues(form, session.Plan, importsession.Reviewing, query, &choices) {
-		if err := s.Importer.Plan(r.Context(), session, choices); err != nil {
-			return nil, err
-		}
+	form, query := r.PostForm, listQuery(r)
+	if form.Get("digest") != session.Plan.Digest { // whose page would put its own values back
+		return nil, importer.ErrStale()
+	}
+	valued := readValues(form, session, query)
+	choices := session.Choices
+	decided, err := readStanding(form, &choices)
+	if err == nil && (valued || decided) {
+		err = s.Importer.Plan(r.Context(), session, choices)
 	}
 	switch p := session.Plan; {
-	case !reviewed:
-		return nil, importer.ErrStale()
+	case err != nil:
+		return nil, err
 	case form.Get("do") != "apply":
 		return goTo(cmp.Or(form.Get("then"), address("/import", query))), nil
 	case form.Get("digest") != p.Digest:
-		return nil, fault.New(fault.PlanStale, "Your values are saved, and nothing was applied yet. Check the plan with them, then apply it.")
+		return nil, fault.New(fault.PlanStale, "Your choices and values are saved, and nothing was applied yet. Check the plan with them, then apply it.")
 	case len(obstacles(p)) > 0:
 		return nil, importer.ErrBlocked(len(obstacles(p)))
 	case p.Summary.RowsDeleted > 0 && !form.Has("allow_deletes"):

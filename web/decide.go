@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/entity"
+	"transport/internal/fault"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 	"transport/views"
@@ -155,32 +157,48 @@ func (s *server) decide(r *http.Request, session *importsession.Session) (reply,
 		return nil, err
 	}
 	e, choices := session.Plan.Entities[n], session.Choices
-	choice := plan.EntityChoice{Table: e.Table, Key: e.Key}
+	choice, reopened := plan.EntityChoice{Table: e.Table, Key: e.Key}, goTo(address("/import", listQuery(r), "open", strconv.Itoa(n)))
 	switch do := r.PostForm.Get("do"); do {
 	case "rename", "unrename":
-		m, err := readRename(r.PostForm)
-		if err != nil {
-			return nil, err
-		}
-		choices.Map(m)
+		return reopened, s.rename(r, session, n)
 	case "clear":
-		choices.Decide(choice)
 	case string(plan.Overwrite), string(plan.Skip), string(plan.Copy):
 		choice.Action, choice.As = plan.Decision(do), r.PostForm.Get("as")
-		choices.Decide(choice)
 	default:
 		return nil, errForm
 	}
-	return goTo(address("/import", listQuery(r), "open", strconv.Itoa(n))), s.Importer.Plan(r.Context(), session, choices)
+	choices.Decide(choice)
+	return reopened, s.Importer.Plan(r.Context(), session, choices)
 }
 
-func (s *server) decideAll(r *http.Request, session *importsession.Session) (reply, error) {
-	choices := session.Choices
+// rename keeps a rename only if the row that it names is there to be renamed.
+func (s *server) rename(r *http.Request, session *importsession.Session, n int) error {
+	m, err := readRename(r.PostForm)
+	if err != nil {
+		return err
+	}
+	before, choices := session.Choices, session.Choices
+	choices.Map(m)
+	if err := s.Importer.Plan(r.Context(), session, choices); err != nil || m.To == nil || !session.Plan.Entities[n].Waiting {
+		return err
+	}
+	return cmp.Or(s.Importer.Plan(r.Context(), session, before),
+		error(fault.New(fault.Usage, "The rename was not taken: this environment has no single %s that is not renamed already. Check its whole key.", entity.Name(m.Table, m.To))))
+}
+
+// readStanding records the choices for all that a form has, and reports whether any is new.
+func readStanding(form url.Values, choices *plan.Choices) (changed bool, err error) {
 	for name, decision := range map[string]*plan.Decision{"on_conflict": &choices.OnConflict, "on_drift": &choices.OnDrift} {
-		if *decision = plan.Decision(r.PostForm.Get(name)); !slices.Contains([]plan.Decision{"", plan.Overwrite, plan.Skip}, *decision) {
-			return nil, errForm
+		sent := plan.Decision(form.Get(name))
+		if !slices.Contains([]plan.Decision{"", plan.Overwrite, plan.Skip}, sent) {
+			return false, errForm
+		}
+		if form.Has(name) && sent != *decision {
+			*decision, changed = sent, true
 		}
 	}
-	choices.OverwriteSecrets = r.PostForm.Has("overwrite_secrets")
-	return goTo(address("/import", listQuery(r))), s.Importer.Plan(r.Context(), session, choices)
+	if form.Has("secrets") && form.Has("overwrite_secrets") != choices.OverwriteSecrets {
+		choices.OverwriteSecrets, changed = !choices.OverwriteSecrets, true
+	}
+	return changed, nil
 }

@@ -84,7 +84,7 @@ func unresolved(p *plan.Plan) (n, first int) {
 
 func mapStep(session *importsession.Session, query url.Values) func(views.Wizard) templ.Component {
 	p := session.Plan
-	v := views.Map{Action: address("/import/map", query), Values: valuesView(p, importsession.Mapping, query)}
+	v := views.Map{Action: address("/import/map", query), Values: valuesView(session, query)}
 	v.Unresolved, _ = unresolved(p)
 	var mappings []*plan.Mapping
 	mappings, v.Pager = pageOf(paging{"/import", "page", query, mappingsPerPage}, p.Mappings)
@@ -131,13 +131,15 @@ func (s *server) saveMap(r *http.Request, session *importsession.Session) (reply
 	if err := s.planned(r, session); err != nil {
 		return nil, err
 	}
-	choices, do, query := session.Choices, r.PostForm.Get("do"), listQuery(r)
+	do, query := r.PostForm.Get("do"), listQuery(r)
+	valued := readValues(r.PostForm, session, query)
+	choices := session.Choices
 	mapped, err := readMappings(r.PostForm, session.Plan, &choices)
 	if err != nil {
 		return nil, err
 	}
 	choices.CreateMissing = choices.CreateMissing || do == "create"
-	if valued := readValues(r.PostForm, session.Plan, importsession.Mapping, query, &choices); mapped || valued || do == "create" {
+	if mapped || valued || do == "create" {
 		if err := s.Importer.Plan(r.Context(), session, choices); err != nil {
 			return nil, err
 		}

@@ -120,7 +120,7 @@ func reviewStep(session *importsession.Session, query url.Values) func(views.Wiz
 	v := views.Review{
 		Summary: p.Summary, Digest: p.Digest, Query: encoded, Search: query.Get("q"), Show: query.Get("show"),
 		Tabs: tabs(session, query.Get("show")), Blockers: blockerViews(session), BlockerCount: len(obstacles(p)), Notes: first(p.Notes, mostListed),
-		Secrets: first(p.Secrets, mostListed), SecretCount: len(p.Secrets), Choices: standing(session), Values: valuesView(p, importsession.Reviewing, query),
+		Secrets: first(p.Secrets, mostListed), SecretCount: len(p.Secrets), Choices: standing(session), Values: valuesView(session, query),
 	}
 	if len(p.Notes) > mostListed {
 		v.Notes = append(v.Notes, "The report has more notes.")

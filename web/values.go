@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/url"
+	"strconv"
 	"strings"
 
 	"transport/internal/entity"
@@ -17,14 +18,14 @@ const (
 
 // settingsPage returns a page of the values that a stage asks for. The Map step has
 // those of new mapped rows and the secrets; the review has all.
-func settingsPage(p *plan.Plan, stage importsession.Stage, query url.Values) ([]plan.Setting, views.Pager) {
-	page := paging{"/import", "values", query, valuesPerPage}
+func settingsPage(session *importsession.Session, query url.Values) ([]plan.Setting, views.Pager) {
+	p, page := session.Plan, paging{"/import", "values", query, valuesPerPage}
 	var settings []plan.Setting
 	skip := page.skip()
 	for _, e := range append(p.Created(), p.Entities...) {
 		for s := range p.Settings(e) {
 			switch {
-			case stage == importsession.Mapping && !e.After.Table.Mapped && !s.Secret:
+			case session.Stage == importsession.Mapping && !e.After.Table.Mapped && !s.Secret:
 			case skip > 0:
 				skip--
 			case len(settings) == valuesPerPage:
@@ -33,6 +34,9 @@ func settingsPage(p *plan.Plan, stage importsession.Stage, query url.Values) ([]
 				settings = append(settings, s)
 			}
 		}
+	}
+	if len(settings) == 0 && page.number() > 1 { // a choice has left fewer
+		return settingsPage(session, nil)
 	}
 	return settings, page.pager(len(settings), false, 0)
 }
@@ -46,15 +50,15 @@ func fieldOf(s plan.Setting) views.Field {
 		// A browser would send any of these back altered.
 		Fixed: len(text) > mostEditable || strings.ToValidUTF8(text, "") != text || strings.Contains(text, "\x00"),
 	}
-	if f.Fixed {
+	if f.ID = fieldName(f.Name, text, strconv.FormatBool(s.Missing)); f.Fixed {
 		f.Value = cut(text, 200)
 	}
 	return f
 }
 
-func valuesView(p *plan.Plan, stage importsession.Stage, query url.Values) (v views.Values) {
+func valuesView(session *importsession.Session, query url.Values) (v views.Values) {
 	var settings []plan.Setting
-	settings, v.Pager = settingsPage(p, stage, query)
+	settings, v.Pager = settingsPage(session, query)
 	for _, s := range settings {
 		v.Fields = append(v.Fields, fieldOf(s))
 	}
@@ -65,15 +69,15 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // readValues records the values that differ from what the page showed, and reports
 // whether there are any. Emptying a value makes it NULL where the column allows that.
-func readValues(form url.Values, p *plan.Plan, stage importsession.Stage, query url.Values, choices *plan.Choices) (changed bool) {
-	settings, _ := settingsPage(p, stage, query)
+func readValues(form url.Values, session *importsession.Session, query url.Values) (changed bool) {
+	settings, _ := settingsPage(session, query)
 	for _, s := range settings {
 		f := fieldOf(s)
 		text := lineEnds.Replace(form.Get(f.Name))
 		if !form.Has(f.Name) || text == lineEnds.Replace(f.Value) {
 			continue
 		}
-		values := choices.ValuesOf(s.Table, s.Key)
+		values := session.Choices.ValuesOf(s.Table, s.Key)
 		if changed = true; s.Secret {
 			clear(values.Secrets[s.Column].Value)
 			values.Secrets[s.Column] = plan.SecretValue{Value: plan.SecretText(text)}

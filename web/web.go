@@ -96,7 +96,6 @@ func (s *server) adminRoutes(r chi.Router) {
 	r.Post("/import/map", s.wizard(s.saveMap))
 	r.Get("/import/entity", s.wizard(s.plannedEntity))
 	r.Post("/import/decide", s.wizard(s.decide))
-	r.Post("/import/decide-all", s.wizard(s.decideAll))
 	r.Post("/import/apply", s.wizard(s.apply))
 	r.Post("/import/back", s.wizard(s.back))
 	r.Post("/import/reset", s.wizard(s.reset))

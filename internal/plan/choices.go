@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -103,12 +104,12 @@ func (c *Choices) ValuesOf(table string, key entity.Key) *ValueChoice {
 	return &c.Values[at]
 }
 
-// WithoutSecrets returns the choices as they may be stored or handed out.
+// WithoutSecrets returns a copy of the choices as they may be stored or handed out.
 func (c Choices) WithoutSecrets() Choices {
 	values := c.Values
 	c.Version, c.Values = ChoicesVersion, nil
 	for _, v := range values {
-		if v.Secrets = nil; len(v.Set) > 0 {
+		if v.Set, v.Secrets = maps.Clone(v.Set), nil; len(v.Set) > 0 {
 			c.Values = append(c.Values, v)
 		}
 	}

@@ -64,6 +64,8 @@ func (d *Draft) matchMapped(row *entity.Row, n *node) {
 		d.ambiguous(row, s.twin, s.have)
 	case s.have != nil:
 		m.Status, n.match = Matched, s.have
+	case row.Stub && d.undo != nil:
+		d.flaw(row, UnresolvedMapping, wholeRow, "%s was renamed or removed since import %d. Put it back under that name, or skip what needs it.", nameHere, d.undo.Import)
 	case row.Stub:
 		d.flaw(row, UnresolvedMapping, wholeRow, "%s is in neither the bundle nor this environment. Map it to an existing row (--map), or export with dependencies.", nameHere)
 	case choice.Create || d.choices.CreateMissing:

@@ -1,12 +1,14 @@
 package browser
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -137,10 +139,25 @@ func TestRenamesAndCopiesAreChosenInTheReview(t *testing.T) {
 	look(b.Press("Level sensor").See("Same row, renamed").Choose("[name=to]", "Level sensor/Level"), "rename")
 	b.Press("Same row, renamed").See("It keeps its id")
 	b.Press("Scale analogue").See("+ ·").Type("[name=as]", "Scale analogue 2\r").See("You chose copy")
+	b.Press("P-201A").See("Not new, but renamed from").Type("[name=typed]", "P-201\r").See("The rename was not taken")
 	b.Press("P-201A").See("Not new, but renamed from").Type("[name=typed]", "Riverside pumping/P-201\r").See("“Riverside pumping/P-201”, renamed")
 	b.Apply().See("1 created, 3 updated")
 	production.Want(ids, before...)
 	production.Want(`SELECT s.name FROM template_script t JOIN shared_script s ON s.id = t.shared_script_id`, "Scale analogue 2")
+}
+
+func TestWhatWasTypedSurvivesOtherChoicesButNotANewerValue(t *testing.T) {
+	_, production, bundle := demo(t)
+	b := mapDemo(admin(production).Upload(bundle).Unlock(kit.Passphrase)).Click("#continue").See("1 blocker")
+	b.Type(`[aria-label^="password"]`, "typed-secret").Press("Overwrite").See("You chose overwrite")
+	b.Sibling().Go("/import").Type(`[aria-label^="endpoint"]`, "from another tab\r").See("Review and apply")
+	kit.Run(b, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, page.BringToFront, struct{}{})
+		return err
+	}))
+	b.Click("#allow-deletes").Apply().See("the plan is stale").Click("#allow-deletes").Apply().See("values are saved")
+	b.Click("#allow-deletes").Apply().See("Applied to production")
+	production.Want(`SELECT endpoint, password FROM connection WHERE name = 'analyser'`, "from another tab|typed-secret")
 }
 
 func TestTheWizardWorksWithoutJavaScript(t *testing.T) {

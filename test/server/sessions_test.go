@@ -107,6 +107,28 @@ func TestAStaleTabCannotActOnANewerUpload(t *testing.T) {
 	kit.Equal(t, "open sessions", s.Open(), "1")
 }
 
+func TestApplyLeavesNoChoiceOfItsPageBehind(t *testing.T) {
+	s, src := serve(t), source(t)
+	src.Exec(`INSERT INTO external_system VALUES (2, 'New', 'https://new.example', 5, 'k')`)
+	s.Exec(`INSERT INTO external_system VALUES (1, 'Orders', 'u', 99, 'ours')`)
+	c := s.SignIn("admin")
+	page := c.Upload(src.Locked()).Review()
+	c.Get("/import?values=9").Want(http.StatusOK, "https://new.example")
+	page = page.Act("apply", "do", "apply", "confirm", "on", "on_conflict", "skip", "digest", page.Find(`name="digest" value="(\w+)"`))
+	page.Want(http.StatusConflict, "nothing was applied yet").Start().Outcome().Want(http.StatusOK, "1 created")
+	s.Want(`SELECT timeout_seconds, api_key FROM external_system WHERE name = 'Orders'`, "99|ours")
+}
+
+func TestTheWizardReplacesASecretOnlyOnceItsBoxIsTicked(t *testing.T) {
+	s, data := serve(t), source(t).Locked()
+	s.Exec(`INSERT INTO external_system VALUES (1, 'Orders', 'u', 5, 'ours')`)
+	page := s.SignIn("admin").Upload(data).Review().Want(http.StatusOK, "api_key of external_system “Orders”: kept")
+	page = page.Act("apply", "secrets", "asked", "overwrite_secrets", "on", "digest", page.Find(`name="digest" value="(\w+)"`)).Want(http.StatusOK, ": replaced")
+	kit.Lacks(t, page.Body, secret, ">ours<")
+	page.Start().Outcome().Want(http.StatusOK, "1 updated")
+	s.Want(`SELECT api_key FROM external_system`, secret)
+}
+
 func TestASessionOnAnotherNodeIsExplained(t *testing.T) {
 	e := kit.Plant(t, kit.SQLite)
 	c := e.Serve(kit.Options{}).SignIn("admin")
