@@ -118,6 +118,9 @@ func (d *Draft) shapeOf(from *entity.Table, home []string) (*shape, error) {
 		if from.Fields[at].Secret && f.To == nil {
 			t.Fields[i].Secret = true
 		}
+		if from.Fields[at].Type == entity.TypeJSON && f.Type == entity.TypeText && !t.InKey(i) {
+			t.Fields[i].Type = entity.TypeJSON // in a database that has it only as text
+		}
 	}
 	if len(t.Key) != len(from.Key) || slices.ContainsFunc(t.Key, func(field int) bool { return !from.InKey(s.from[field]) }) {
 		return nil, differs("has another key")

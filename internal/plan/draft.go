@@ -13,7 +13,7 @@ import (
 // Input is what a plan starts from.
 type Input struct {
 	// Catalog is bound for this plan alone, which marks in it the columns that
-	// the bundle calls secret.
+	// the bundle calls secret or JSON.
 	Catalog *catalog.Catalog
 	Source  *bundle.Content
 	Choices Choices

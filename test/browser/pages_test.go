@@ -53,6 +53,16 @@ func TestALongApplyShowsProgressAndEndsWithoutItsTab(t *testing.T) {
 	kit.Equal(t, "open sessions", production.Open(), "0")
 }
 
+func TestAPlanThatCannotBeMadeIsExplainedAndTriedAgain(t *testing.T) {
+	staging, production, _ := demo(t)
+	b := admin(production).Upload(kit.Write(t, "x.bundle", staging.Bundle("template:Pump"))).See("Check the bundle")
+	production.Exec(`ALTER TABLE binding RENAME TO moved`)
+	look(b.Click("#unlock").See("No plan could be made", `no table "binding"`), "no-plan")
+	production.Exec(`ALTER TABLE moved RENAME TO binding`)
+	b.Press("Try again").See("Map to production").Click("#continue").See("Review and apply")
+	look(b.Go(b.Eval(`document.querySelector(".detail a").getAttribute("href")`)).See("Back to the list", "lock_out"), "entity")
+}
+
 func TestThePagesFitAPhone(t *testing.T) {
 	_, production, bundle := demo(t)
 	b := admin(production)

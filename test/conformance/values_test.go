@@ -35,18 +35,18 @@ func TestValuesSurviveEveryPairOfDialects(t *testing.T) {
 				instants = `SELECT name FROM tag WHERE moment = '2025-06-01 10:00:00+00:00'`
 			}
 			target.Want(instants, "one")
-			if to != kit.SQLServer && from != kit.SQLServer { // which has JSON only as text
-				kit.Equal(t, "changes against the target's own spelling", native.Preview(source.Bundle(), "").Summary.Changes(), 0)
-				kit.Equal(t, "changes on the way back", source.Preview(target.Bundle(), "").Summary.Changes(), 0)
-			}
+			kit.Equal(t, "changes against the target's own spelling", native.Preview(source.Bundle(), "").Summary.Changes(), 0)
+			kit.Equal(t, "changes on the way back", source.Preview(target.Bundle(), "").Summary.Changes(), 0)
 		})
 	})
 }
 
 func TestOtherSpellingsOfOneValueAreNoChange(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
-		source := kit.New(t, kit.SQLite, tagCatalog, `CREATE TABLE tag (id $ID, name $TEXT, exact TEXT, moment $INSTANT); INSERT INTO tag VALUES (1, 'a', '1.50', '2025-06-01T12:00:00+02:00')`)
-		target := kit.New(t, d, tagCatalog, `CREATE TABLE tag (id $ID, name $TEXT, exact decimal(9, 3), moment $INSTANT); INSERT INTO tag (name, exact, moment) VALUES ('a', 1.5, '2025-06-01 05:00:00-05:00')`)
+		source := kit.New(t, kit.SQLite, tagCatalog, `CREATE TABLE tag (id $ID, name $TEXT, exact TEXT, moment $INSTANT, doc $JSON);
+			INSERT INTO tag VALUES (1, 'a', '1.50', '2025-06-01T12:00:00+02:00', '{"a":1,"b":2}')`)
+		target := kit.New(t, d, tagCatalog, `CREATE TABLE tag (id $ID, name $TEXT, exact decimal(9, 3), moment $INSTANT, doc $LONG);
+			INSERT INTO tag (name, exact, moment, doc) VALUES ('a', 1.5, '2025-06-01 05:00:00-05:00', '{"b": 2, "a": 1}')`)
 		kit.Equal(t, "unchanged", target.Preview(source.Bundle(), "").Summary.Unchanged, 1)
 	})
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"encoding/csv"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -121,6 +122,15 @@ func TestTheCookieIsSecureOnlyWhereATrustedProxySaysHTTPS(t *testing.T) {
 		kit.Has(t, set, "transport_test=", "HttpOnly", "SameSite=Lax")
 		kit.Equal(t, "secure", strings.Contains(set, "Secure"), want)
 	}
+}
+
+func TestTheCookieIsSecureOnTheServersOwnTLS(t *testing.T) {
+	secure := httptest.NewTLSServer(serve(t).Routes)
+	defer secure.Close()
+	c := kit.NewClient(t, secure.URL)
+	c.HTTP = secure.Client()
+	c.HTTP.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	kit.Has(t, c.SignIn("admin", kit.Password).Header.Get("Set-Cookie"), "; Secure")
 }
 
 func TestPagesAreProtectedFromOtherSites(t *testing.T) {

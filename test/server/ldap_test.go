@@ -38,12 +38,12 @@ func directoryEntries() string {
 func TestDirectoryUsersSignInWithTheRoleOfTheirGroup(t *testing.T) {
 	for _, scheme := range []string{"ldaps", "ldap"} {
 		t.Run(scheme, func(t *testing.T) {
-			certificate, address := kit.NewCertificate(t), kit.FreeAddress(t)
+			program, certificate, address := kit.Program(t, "slapd"), kit.NewCertificate(t), kit.FreeAddress(t)
 			config := kit.Write(t, "slapd.conf", fmt.Sprintf(slapdConfig, certificate.File, certificate.KeyFile, t.TempDir()))
 			if output, err := exec.CommandContext(t.Context(), kit.Program(t, "slapadd"), "-f", config, "-l", kit.Write(t, "entries.ldif", directoryEntries())).CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, output)
 			}
-			slapd := kit.Start(t, address, kit.Program(t, "slapd"), "-d", "0", "-f", config, "-h", scheme+"://"+address)
+			slapd := kit.Start(t, address, program, "-d", "0", "-f", config, "-h", scheme+"://"+address)
 			directory := auth.Directory{
 				URL: scheme + "://" + address, Roots: certificate.Roots, BindDN: "uid=search,dc=plant", BindPassword: "directory password", BaseDN: "dc=plant",
 				UserFilter: auth.DefaultUserFilter, GroupFilter: auth.DefaultGroupFilter, AdminGroups: []string{"cn=admins,dc=plant"}, ViewerGroups: []string{"cn=viewers,dc=plant"},
