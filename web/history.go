@@ -40,7 +40,7 @@ func (s *server) record(r *http.Request) (history.Record, error) {
 	if err != nil {
 		return history.Record{}, err
 	}
-	return history.Load(r.Context(), s.Importer.DB, id)
+	return s.Importer.Record(r.Context(), id)
 }
 
 func recordedChoices(d history.Details) (plan.Choices, error) {

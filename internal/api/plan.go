@@ -22,10 +22,13 @@ const (
 )
 
 // rows describes as many of an entity's changes as the level asks for. A row that
-// exists, and moves into a new entity, is always among them.
+// exists and moves into a new entity is always among them, as is one with a local reference.
 func (d Detail) rows(intent plan.Action, changes []plan.RowChange) []RowChange {
 	if d == ChangedRows && intent == plan.Create {
-		changes = slices.DeleteFunc(changes, func(c plan.RowChange) bool { return c.Action == plan.Create })
+		changes = slices.DeleteFunc(changes, func(c plan.RowChange) bool {
+			t := c.Row().Table
+			return c.Action == plan.Create && !slices.ContainsFunc(t.Refs, func(field int) bool { return t.Fields[field].Local && c.After.Ref(field) != nil })
+		})
 	}
 	return Rows(changes)
 }

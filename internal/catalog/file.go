@@ -3,6 +3,8 @@
 package catalog
 
 import (
+	"strings"
+
 	"go.yaml.in/yaml/v3"
 
 	"transport/internal/entity"
@@ -54,6 +56,21 @@ func Parse(source string, data []byte) (*File, error) {
 	}
 	f.Name = s.name
 	return f, nil
+}
+
+// MarkSecrets marks the file's secret columns in tables that were not bound by it.
+func (f *File) MarkSecrets(tables []*entity.Table) {
+	s, _, _ := f.read() // Parse has read it
+	bare := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
+	for _, spec := range s.tables {
+		for _, t := range tables {
+			for _, secret := range spec.secret {
+				if field := t.Field(secret.Text); field >= 0 && !t.InKey(field) && strings.EqualFold(bare(t.Name), bare(spec.name.Text)) {
+					t.Fields[field].Secret = true
+				}
+			}
+		}
+	}
 }
 
 func (f *File) read() (*spec, *yamlfile.File, error) {

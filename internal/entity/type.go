@@ -49,8 +49,12 @@ func (t Type) Canonical(v Value) Value {
 		}
 	case TypeFloat:
 		// SQLite stores -0 as 0, and a NaN has many bit patterns.
-		if v.Kind() == KindFloat && (v.Float() == 0 || math.IsNaN(v.Float())) {
-			return Float(math.Abs(v.Float()))
+		switch {
+		case v.Kind() != KindFloat:
+		case v.Float() == 0:
+			return Float(0)
+		case math.IsNaN(v.Float()):
+			return Float(math.NaN())
 		}
 	case TypeDate, TypeTime, TypeTimestamp, TypeInstant:
 		if at, _, ok := ParseTime(v.String()); ok {

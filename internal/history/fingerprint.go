@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -52,10 +53,10 @@ func stored(ctx context.Context, tx *database.Tx, ids []plan.Hash) (map[plan.Has
 // lastLeft groups entities by the import that last left each, with their
 // fingerprints. One is also looked for under the key that it had before each later
 // import renamed a row of that key.
-func lastLeft(ctx context.Context, tx *database.Tx, roots []*entity.Row, renamed []renaming) (map[int64]map[*entity.Row]fingerprint, error) {
+func lastLeft(ctx context.Context, tx *database.Tx, roots []*entity.Row, renamed Renames) (map[int64]map[*entity.Row]fingerprint, error) {
 	found := map[int64]map[*entity.Row]fingerprint{}
 	for i := len(renamed); i >= 0 && len(roots) > 0; i-- {
-		hasher, ids := plan.NewHasher(renamedSince(renamed[i:], 0)...), make([]plan.Hash, len(roots))
+		hasher, ids := plan.NewHasher(renamed[i:].Since(0)...), make([]plan.Hash, len(roots))
 		for i, root := range roots {
 			ids[i] = hasher.ID(root)
 		}
@@ -65,6 +66,8 @@ func lastLeft(ctx context.Context, tx *database.Tx, roots []*entity.Row, renamed
 		}
 		roots = slices.DeleteFunc(slices.Clone(roots), func(root *entity.Row) bool {
 			f, known := prints[hasher.ID(root)]
+			// In another stretch between renames, that key may have been another entity's.
+			known = known && (i == 0 || f.Import >= renamed[i-1].id) && (i == len(renamed) || f.Import < renamed[i].id)
 			if known && found[f.Import] == nil {
 				found[f.Import] = map[*entity.Row]fingerprint{}
 			}
@@ -79,23 +82,17 @@ func lastLeft(ctx context.Context, tx *database.Tx, roots []*entity.Row, renamed
 
 // Baselines returns how imports left those of the target's entities whose
 // fingerprint has changed since.
-func Baselines(ctx context.Context, tx *database.Tx, roots []*entity.Row) (map[*entity.Row]plan.Baseline, error) {
-	if exists, err := tx.Has(ctx, fingerprintTable); err != nil || !exists || len(roots) == 0 {
-		return nil, err
-	}
-	renamed, err := renamings(ctx, tx)
-	if err != nil {
-		return nil, err
-	}
+func Baselines(ctx context.Context, tx *database.Tx, roots []*entity.Row, renamed Renames) (map[*entity.Row]plan.Baseline, error) {
 	byImport, err := lastLeft(ctx, tx, roots, renamed)
 	if err != nil {
 		return nil, err
 	}
 	hasher, baselines := plan.NewHasher(), map[*entity.Row]plan.Baseline{}
 	for id, prints := range byImport {
-		changed := map[plan.Hash]*entity.Row{}
+		renames, changed := renamed.Since(id), map[plan.Hash]*entity.Row{}
+		asThen := plan.NewHasher(renames...)
 		for root, f := range prints {
-			if f.Fingerprint != hasher.Fingerprint(root) {
+			if f.Fingerprint != asThen.Fingerprint(root) {
 				changed[f.Entity] = root
 			}
 		}
@@ -106,7 +103,6 @@ func Baselines(ctx context.Context, tx *database.Tx, roots []*entity.Row) (map[*
 		if err != nil {
 			return nil, err
 		}
-		renames := renamedSince(renamed, id)
 		for _, left := range after.Entities {
 			if root := changed[hasher.ID(left.Row)]; root != nil {
 				baselines[root] = plan.Baseline{Import: id, Left: left.Row, Renames: renames}
@@ -114,6 +110,22 @@ func Baselines(ctx context.Context, tx *database.Tx, roots []*entity.Row) (map[*
 		}
 	}
 	return baselines, nil
+}
+
+// NoteRemoved says in a plan which of its new entities an import has left here before.
+func NoteRemoved(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
+	created := slices.DeleteFunc(slices.Clone(p.Entities), func(e *plan.Entity) bool { return e.Action != plan.Create || p.IsUndo() })
+	hasher, ids := plan.NewHasher(), make([]plan.Hash, len(created))
+	for i, e := range created {
+		ids[i] = hasher.ID(e.After)
+	}
+	prints, _, err := stored(ctx, tx, ids)
+	for i, e := range created {
+		if f, known := prints[ids[i]]; known {
+			p.Notes = append(p.Notes, fmt.Sprintf("%s was removed or renamed here after import %d, and this plan creates it again. Skip it to keep it away.", e.After, f.Import))
+		}
+	}
+	return err
 }
 
 // fingerprints is what one import changes among the stored fingerprints.

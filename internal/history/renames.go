@@ -15,18 +15,30 @@ const renamesPart = "renames"
 
 // renaming is the renames of one import.
 type renaming struct {
-	id      int64
+	id int64
+	// bundle is the content hash, or empty for an undo.
+	bundle  string
 	renames []plan.Rename
 }
 
-func renamings(ctx context.Context, tx *database.Tx) ([]renaming, error) {
+// Renames is every rename that imports have made, oldest first.
+type Renames []renaming
+
+// AllRenames reads them. A database that has seen no import has none.
+func AllRenames(ctx context.Context, tx *database.Tx) (Renames, error) {
+	if exists, err := tx.Has(ctx, "transport_import_part"); err != nil || !exists {
+		return nil, err
+	}
 	rows, err := database.All[struct {
-		ID   int64 `db:"import_id"`
-		Data []byte
-	}](ctx, tx, "SELECT import_id, data FROM transport_import_part WHERE name = ? ORDER BY import_id", renamesPart)
-	all := make([]renaming, len(rows))
+		ID, Undoes int64
+		Hash       string `db:"content_hash"`
+		Data       []byte
+	}](ctx, tx, "SELECT i.id, i.undoes, i.content_hash, p.data FROM transport_import_part p JOIN transport_import i ON i.id = p.import_id WHERE p.name = ? ORDER BY i.id", renamesPart)
+	all := make(Renames, len(rows))
 	for i, row := range rows {
-		all[i].id = row.ID
+		if all[i].id = row.ID; row.Undoes == 0 {
+			all[i].bundle = row.Hash
+		}
 		if err := json.Unmarshal(row.Data, &all[i].renames); err != nil {
 			return nil, err
 		}
@@ -34,8 +46,8 @@ func renamings(ctx context.Context, tx *database.Tx) ([]renaming, error) {
 	return all, err
 }
 
-// renamedSince returns what the imports after one have renamed, from first name to last.
-func renamedSince(all []renaming, id int64) (renames []plan.Rename) {
+// Since returns what the imports after one have renamed, from first name to last.
+func (all Renames) Since(id int64) (renames []plan.Rename) {
 	for _, later := range all {
 		if later.id <= id {
 			continue
@@ -49,5 +61,20 @@ func renamedSince(all []renaming, id int64) (renames []plan.Rename) {
 			}
 		}
 	}
-	return renames
+	return slices.DeleteFunc(renames, func(r plan.Rename) bool { return r.FromID == r.ToID })
+}
+
+// Of returns the renames that imports of one bundle have made, and that still stand.
+func (all Renames) Of(contentHash string) (standing []plan.Rename) {
+	for _, made := range all {
+		if made.bundle != contentHash {
+			continue
+		}
+		for _, r := range all.Since(made.id - 1) {
+			if slices.ContainsFunc(made.renames, func(m plan.Rename) bool { return m.FromID == r.FromID && m.ToID == r.ToID }) {
+				standing = append(standing, r)
+			}
+		}
+	}
+	return standing
 }

@@ -110,6 +110,9 @@ func (im *Importer) Record(ctx context.Context, id int64) (record history.Record
 		record, err = history.Load(ctx, tx, id)
 		return err
 	})
+	if err == nil { // the catalog may know of more secrets than it did then
+		im.Catalog.MarkSecrets(slices.Concat(record.Before.Tables, record.After.Tables))
+	}
 	return record, err
 }
 
@@ -224,26 +227,40 @@ func (im *Importer) plan(ctx context.Context, tx *database.Tx, s *importsession.
 		}
 		choices.Mappings = slices.Concat(choices.Mappings, remembered)
 	}
-	draft, err := plan.Begin(plan.Input{Catalog: bound, Source: s.Content, Choices: choices, Undo: s.Undo})
+	renamed, err := history.AllRenames(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := answer(ctx, tx, reader, draft)
+	input := plan.Input{Catalog: bound, Source: s.Content, Choices: choices, Undo: s.Undo}
+	if s.Undo == nil {
+		input.Renamed = renamed.Of(s.Content.Manifest.ContentHash)
+	} else {
+		input.Renamed = renamed.Since(s.Undo.Import)
+	}
+	draft, err := plan.Begin(input)
 	if err != nil {
+		return nil, err
+	}
+	if p, err = finish(ctx, tx, reader, draft, renamed); err != nil {
 		draft.Zero()
 		return nil, err
 	}
-	return draft.Finish(answers), nil
+	return p, nil
 }
 
-func answer(ctx context.Context, tx *database.Tx, reader *target.Reader, draft *plan.Draft) (a plan.Answers, err error) {
+// finish tells a draft all that it asks of the target and of history.
+func finish(ctx context.Context, tx *database.Tx, reader *target.Reader, draft *plan.Draft, renamed history.Renames) (p *plan.Plan, err error) {
 	if err := reader.Match(ctx, draft); err != nil {
-		return a, err
+		return nil, err
 	}
+	var a plan.Answers
 	questions := draft.Questions()
 	if a.Uses, err = reader.Uses(ctx, questions.Uses); err != nil {
-		return a, err
+		return nil, err
 	}
-	a.Baselines, err = history.Baselines(ctx, tx, questions.Baselines)
-	return a, err
+	if a.Baselines, err = history.Baselines(ctx, tx, questions.Baselines, renamed); err != nil {
+		return nil, err
+	}
+	p = draft.Finish(a)
+	return p, history.NoteRemoved(ctx, tx, p)
 }

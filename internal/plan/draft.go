@@ -18,6 +18,9 @@ type Input struct {
 	Source  *bundle.Content
 	Choices Choices
 	Undo    *Undo
+	// Renamed is what earlier imports of this bundle have renamed, which is not done
+	// twice. For an undo, it is what the imports since have.
+	Renamed []Rename
 }
 
 // Draft is a plan in the making: [Begin], then [Draft.Match], then [Draft.Finish].
@@ -27,6 +30,7 @@ type Draft struct {
 	source  *bundle.Content
 	choices Choices
 	undo    *undoing
+	earlier []Rename
 
 	// want is the source's rows in the target's shape, at the same positions.
 	want  entity.Set
@@ -43,6 +47,7 @@ type Draft struct {
 	values                 map[*entity.Row]ValueChoice
 	flaws                  map[*entity.Row][]flaw
 	collisions             [][2]*entity.Row
+	displaced              [][2]*entity.Row // a row that an undo renames, and the one that has its key
 	secrets                map[*Entity][]Secret
 	doomed                 map[*entity.Row]*Entity
 	marks                  []*Entity // by row of have: the entity that last matched it
@@ -79,7 +84,7 @@ type Folds map[*schema.Column]map[string]entity.Value
 // Begin fits the source to the target's catalog and checks the choices against it.
 func Begin(in Input) (*Draft, error) {
 	d := &Draft{
-		catalog: in.Catalog, source: in.Source, choices: in.Choices,
+		catalog: in.Catalog, source: in.Source, choices: in.Choices, earlier: in.Renamed,
 		mapped: map[*entity.Row]MappingChoice{}, renamed: map[*entity.Row]bool{}, values: map[*entity.Row]ValueChoice{},
 		flaws: map[*entity.Row][]flaw{}, secrets: map[*Entity][]Secret{}, doomed: map[*entity.Row]*Entity{},
 		said: map[string]bool{}, hasher: NewHasher(),
@@ -215,6 +220,7 @@ func (d *Draft) readChoices() error {
 		case m.Remembered && (err != nil || twice || !row.Table.Mapped):
 		case err != nil:
 			return err
+		case d.undo == nil && slices.ContainsFunc(d.earlier, func(r Rename) bool { return sameRow(r.Table, r.From, row.Table.Name, m.To) }):
 		case twice && !old.Remembered && (old.Create != m.Create || !old.To.Equal(m.To)):
 			return fault.New(fault.Usage, "%s is mapped twice, in different ways. Keep one of the two.", d.name(row))
 		case m.Create && !row.Table.Mapped:

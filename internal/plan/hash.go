@@ -45,10 +45,18 @@ func NewHasher(renames ...Rename) *Hasher {
 	if len(renames) > 0 {
 		h.was, h.plain = map[Hash]Hash{}, NewHasher()
 		for _, r := range renames {
+			h.was[r.FromID] = other(r.FromID) // a row that has taken the old key is another
+		}
+		for _, r := range renames {
 			h.was[r.ToID] = r.FromID
 		}
 	}
 	return h
+}
+
+func other(id Hash) Hash {
+	id[0] ^= 1
+	return id
 }
 
 // ID hashes a row's table and key. That of nil is zero.
@@ -141,6 +149,13 @@ func (d *Draft) digest() string {
 		}
 		if e.Before != nil {
 			say("replaces %s %t", d.hasher.Fingerprint(e.Before), e.Drift != nil)
+		}
+		for row := range d.newRows(e) {
+			for i, field := range row.Table.Refs {
+				if row.Table.Fields[field].Local {
+					say("refer %s %s", d.hasher.ID(row), d.hasher.ID(row.Refs[i]))
+				}
+			}
 		}
 		for s := range d.plan.Settings(e) {
 			say("set %q %q %t %x", s.Key, s.Column, s.Missing, []byte(s.Value))

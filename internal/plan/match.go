@@ -145,6 +145,8 @@ func (d *Draft) matchByKey(row *entity.Row, n *node) {
 	}
 	m, rename := d.mapped[row]
 	switch {
+	case n.match != nil && s.have != nil && !row.Stub && d.undo != nil:
+		d.displaced = append(d.displaced, [2]*entity.Row{row, s.have})
 	case n.match != nil && s.have != nil && !row.Stub:
 		d.flaw(row, KeyCollision, wholeRow, "%s cannot be a rename of %s, since this environment already has %s. Remove the mapping, or one of those two rows.", nameHere, n.match, s.have)
 	case n.match != nil:

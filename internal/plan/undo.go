@@ -116,7 +116,32 @@ func (d *Draft) WithOldIDs() (rows []*entity.Row) {
 	return rows
 }
 
+// renamedSince reports whether a later import has renamed a row of an entity, or
+// one that it refers to. Its key may then stand for another row than it did.
+func (d *Draft) renamedSince(e *Entity, later *Hasher) bool {
+	moved := func(row *entity.Row) bool { return later.ID(row) != d.hasher.ID(row) }
+	var rows []*entity.Row
+	if e.Before != nil {
+		rows = slices.AppendSeq(rows, e.Before.Tree())
+	}
+	if e.After != nil {
+		rows = slices.AppendSeq(rows, e.After.Tree())
+	}
+	return slices.ContainsFunc(rows, func(row *entity.Row) bool { return moved(row) || slices.ContainsFunc(row.Refs, moved) })
+}
+
 func (d *Draft) checkUndo() {
+	later := NewHasher(d.earlier...)
+	for _, e := range d.entities {
+		if len(d.earlier) > 0 && e.Action != Skipped && d.renamedSince(e, later) {
+			d.block(e, ChangedSince, "%s has or uses a row that an import after %d renamed. Undo that import first, or skip this entity.", e.Name(), d.undo.Import)
+		}
+	}
+	for _, pair := range d.displaced {
+		if e := d.nodes[pair[0].N].entity; e.Written() && d.doomed[pair[1]] == nil {
+			d.block(e, ChangedSince, "%s cannot get its old name back, since another row has it now. Remove that row, or skip this entity.", d.name(pair[0]))
+		}
+	}
 	for _, e := range d.undo.changed {
 		switch {
 		case e.Action == Skipped:

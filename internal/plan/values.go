@@ -34,18 +34,26 @@ func (d *Draft) settable(row *entity.Row, field int) bool {
 	return f.Local || f.Secret || row.Root().Table.Mapped || d.source.Set.Rows[row.N].Table.Field(f.Name) < 0
 }
 
+// newRows yields the rows that the plan would create for an entity.
+func (d *Draft) newRows(e *Entity) iter.Seq[*entity.Row] {
+	return func(yield func(*entity.Row) bool) {
+		if e.After == nil || e.Waiting || e.Action == Skipped || e.Intent == Unchanged {
+			return
+		}
+		for row := range e.After.Tree() {
+			if d.nodes[row.N].match == nil && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
 // Settings yields the values that the user may give to an entity's new rows.
 func (p *Plan) Settings(e *Entity) iter.Seq[Setting] {
 	d := p.draft
 	return func(yield func(Setting) bool) {
-		if e.After == nil || e.Waiting || e.Action == Skipped || e.Intent == Unchanged {
-			return
-		}
 		fields := map[*entity.Table][]int{}
-		for row := range e.After.Tree() {
-			if d.nodes[row.N].match != nil {
-				continue
-			}
+		for row := range d.newRows(e) {
 			if _, known := fields[row.Table]; !known {
 				fields[row.Table] = slices.DeleteFunc(allFields(row.Table), func(field int) bool { return !d.settable(row, field) })
 			}

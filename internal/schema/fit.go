@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,8 @@ func (c *Column) Fit(v entity.Value, from entity.Type) (entity.Value, error) {
 		return entity.Text(v.String()), nil
 	}
 	fitted, err := c.convert(v)
-	if err != nil && c.Loose && from == c.Type && c.keeps(v) {
+	spelt := v.Kind() == entity.KindText && (c.Type == entity.TypeBoolean || c.Type == entity.TypeBinary)
+	if (err != nil || spelt) && c.Loose && from == c.Type && c.keeps(v) {
 		return v, nil
 	}
 	return fitted, err
@@ -237,9 +239,13 @@ func (c *Column) binary(v entity.Value) (entity.Value, error) {
 	return v, nil
 }
 
+var farDate = regexp.MustCompile(`^\d{5,}-\d\d-\d\d|^\d{4}-\d\d-\d\d.* BC$`)
+
 func (c *Column) time(v entity.Value) (entity.Value, error) {
 	at, zoned, ok := entity.ParseTime(v.String())
 	switch {
+	case !ok && c.AnyYear && farDate.MatchString(v.String()):
+		return v, nil
 	case !ok:
 		return nil, errors.New("is not a date or time like 2025-12-31 23:59:00")
 	case c.Loose:

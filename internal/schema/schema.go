@@ -64,6 +64,7 @@ type Column struct {
 	Precision int  // digits of a decimal
 	Scale     int  // of which after the point
 	Tick      int  // nanoseconds between two times that it tells apart
+	AnyYear   bool // years before 1 and after 9999 too
 	Padded    bool // text is filled up with spaces, which are no part of it
 	// Labels are all that an enum holds, or the words such as "infinity" that a
 	// column of another type holds too.

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"transport/internal/api"
 	"transport/internal/bundle"
 	"transport/internal/database"
 	"transport/internal/database/dialect"
@@ -117,6 +118,17 @@ func TestAPlanIsStaleOnceTheTargetMoves(t *testing.T) {
 		kit.Equal(t, "what the new plan replaces", p.Entities[1].Changes[0].Columns[0].Before.Text, "c")
 		target.Want(`SELECT note FROM kind`, "c")
 	})
+}
+
+func TestALocalReferenceIsShownAndIsPartOfTheDigest(t *testing.T) {
+	catalog := strings.Replace(siteCatalog, "local: [enabled]", "local: [enabled, kind_id]", 1)
+	data := kit.New(t, kit.SQLite, catalog, siteTables, pump).BundleOf(api.Export{Select: []string{"device:*"}, NoDependencies: true, NoEncrypt: true})
+	target := kit.New(t, kit.SQLite, catalog, siteTables, north+`INSERT INTO kind (name) VALUES ('X'), ('Y')`)
+	job := target.Job(data, "mappings: [{table: kind, from: [Pump], to: [Y]}]", true)
+	job.Detail, job.Expect = api.ChangedRows, target.Preview(data, "mappings: [{table: kind, from: [Pump], to: [X]}]").Digest
+	p, err := target.Run(t.Context(), job)
+	kit.Fault(t, err, fault.PlanStale)
+	kit.Equal(t, "the reference", p.Entities[0].Changes[0].Columns[0].After.String(), "Y")
 }
 
 func TestOfTwoImportsAtOnceOneAppliesAndOneIsStale(t *testing.T) {

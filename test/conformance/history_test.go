@@ -83,6 +83,62 @@ func TestARenameByAnImportNeitherMakesNorHidesDrift(t *testing.T) {
 	})
 }
 
+const (
+	nested        = `CREATE TABLE shelf (id $ID, name $TEXT UNIQUE, note $TEXT); CREATE TABLE box (id $ID, shelf_id int REFERENCES shelf (id), name $TEXT, n int);`
+	nestedCatalog = "{name: test, tables: {shelf: {key: [name]}, box: {key: [shelf_id, name]}}}"
+	twoShelves    = `INSERT INTO shelf (name, note) VALUES ('A', 'a'), ('B', 'b');`
+	swapShelves   = `UPDATE shelf SET name = 'C' WHERE id = 1; UPDATE shelf SET name = 'A' WHERE id = 2; UPDATE shelf SET name = 'B' WHERE id = 1;`
+	swapped       = "mappings: [{table: shelf, from: [A], to: [B]}, {table: shelf, from: [B], to: [A]}]"
+)
+
+func TestRenamesAreMadeOnceAndCanBeUndone(t *testing.T) {
+	run(t, scenario{
+		name: "two rows swap their names", tables: nested, catalog: nestedCatalog, source: twoShelves + swapShelves, target: twoShelves, choices: swapped,
+		query: `SELECT * FROM shelf`, want: []string{"1|B|a", "2|A|b"},
+	}, scenario{
+		name: "a new row takes the old name", tables: nested, catalog: nestedCatalog, source: twoShelves, target: `INSERT INTO shelf (name, note) VALUES ('A', 'b')`,
+		choices: "mappings: [{table: shelf, from: [B], to: [A]}]", query: `SELECT * FROM shelf`, want: []string{"1|B|b", "2|A|a"},
+	}, scenario{
+		name: "a new owned row takes the old name", source: twoPoint, target: pump + `INSERT INTO point (device_id, name, pos) VALUES (1, 'flow', 2)`,
+		choices: "mappings: [{table: point, from: [North, P1, speed], to: [North, P1, flow]}]", query: points, want: []string{"1|P1|speed|2", "2|P1|flow|1"},
+	})
+}
+
+func TestAfterNamesAreSwappedHistoryStillMeansTheSameRows(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source := kit.New(t, d, nestedCatalog, nested, twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1), (2, 'p', 2)`)
+		target := kit.New(t, d, nestedCatalog, nested, twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (2, 'p', 2)`)
+		first := target.Import(source.Bundle(), "")
+		source.Exec(swapShelves)
+		swap := target.Import(source.Bundle("shelf:*"), swapped)
+		source.Exec(`UPDATE box SET n = n + 10`)
+		kit.Equal(t, "blockers", kit.Blockers(target.Preview(source.Bundle(), "")), "")
+		target.Exec(`UPDATE box SET n = 1 WHERE n = 2`)
+		kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "box “A/p” was changed here")
+
+		p, _ := target.TryUndo(first.ImportID, "")
+		kit.Has(t, kit.Blockers(p), "a row that an import after 1 renamed")
+		target.Undo(swap.ImportID)
+		target.Undo(first.ImportID)
+		target.Want(`SELECT id, shelf_id FROM box`, "1|2")
+	})
+}
+
+func TestAnEntityThatWasRemovedHereComesBackWithANote(t *testing.T) {
+	source, target := pair(t, kit.SQLite, pump, north)
+	kit.Equal(t, "notes", len(target.Import(source.Bundle(), "").Notes), 0)
+	target.Exec(`DELETE FROM device`)
+	kit.Same(t, "notes", target.Preview(source.Bundle(), "").Notes, []string{"device “North/P1” was removed or renamed here after import 1, and this plan creates it again. Skip it to keep it away."})
+}
+
+func TestHistoryHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
+	source, target := pair(t, kit.SQLite, pump+`UPDATE kind SET note = 'hunter2'`, north)
+	target.Import(source.Bundle(), "")
+	record, err := kit.Open(t, target.DSN, "test", strings.Replace(siteCatalog, "kind:   {", "kind:   {secret: [note], ", 1)).Record(t.Context(), 1, api.AllRows)
+	kit.Check(t, err)
+	kit.Equal(t, "the note", record.Entities[1].Changes[0].Columns[0].After.Kind, api.SecretCell)
+}
+
 func TestAnUndoIsBlockedWhereAnotherRowHasTakenAnOldID(t *testing.T) {
 	source, target := pair(t, kit.SQLite, pump, twoPoint+`INSERT INTO device (site_id, name) VALUES (1, 'P2')`)
 	id := target.Import(source.Bundle(), "allow_deletes: true").ImportID

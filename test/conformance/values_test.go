@@ -68,6 +68,15 @@ func TestTypesOfOneDialect(t *testing.T) {
 		source: `INSERT INTO tag (name, m, list, net, mac, span, p, small) VALUES ('10.0.0.1', 'loud', '{"a,b",NULL}', '10.0.0.0/8', '08:00:2b:01:02:03', '90 minutes', 502, 0.1)`,
 		query:  `SELECT name, m, list::text, net, mac, span, p, small::text FROM tag`, want: []string{`10.0.0.1|loud|{"a,b",NULL}|10.0.0.0/8|08:00:2b:01:02:03|01:30:00|502|0.1`},
 	}, scenario{
+		name: "the far ends of numbers and times", only: []string{kit.Postgres}, catalog: tagCatalog,
+		tables: `CREATE TABLE tag (id $ID, name $TEXT, f float8, round numeric(3, -2), fine numeric(3, 5), vast numeric, clock time, day date, moment timestamptz)`,
+		source: `INSERT INTO tag VALUES (1, 'a', 'NaN', 12300, 0.00123, 'Infinity', '24:00', '0044-03-15 BC', '12000-01-01 00:00+00')`,
+		query:  `SELECT f::text, round, fine, vast, clock::text, day::text, moment::text FROM tag`, want: []string{"NaN|12300|0.00123|Infinity|24:00:00|0044-03-15 BC|12000-01-01 00:00:00+00"},
+	}, scenario{
+		name: "text that SQLite keeps in columns of other types", only: []string{kit.SQLite}, catalog: tagCatalog,
+		tables: `CREATE TABLE tag (id $ID, name $TEXT, flag BOOLEAN, bytes BLOB, n int)`, source: `INSERT INTO tag VALUES (1, 'a', 'true', '0x1f', 'many')`,
+		query: `SELECT quote(flag), quote(bytes), quote(n) FROM tag`, want: []string{"'true'|'0x1f'|'many'"},
+	}, scenario{
 		name: "a generated column is never written", only: []string{kit.SQLite, kit.Postgres}, catalog: tagCatalog,
 		tables: `CREATE TABLE tag (id $ID, name $TEXT, n int, twice int GENERATED ALWAYS AS (2 * n) STORED)`,
 		source: `INSERT INTO tag (name, n) VALUES ('a', 2), ('b', 3)`, target: `INSERT INTO tag (name, n) VALUES ('a', 1)`, query: computed, want: []string{"a|2|4", "b|3|6"},

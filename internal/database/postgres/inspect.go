@@ -146,8 +146,10 @@ func (f column) describeType(c *schema.Column) {
 	case "float4", "float8":
 		c.Type, c.Bits = entity.TypeFloat, 8*int(f.Base[5]-'0')
 	case "numeric":
-		if c.Type, c.Labels = entity.TypeDecimal, []string{"NaN"}; f.Typmod >= 4 {
-			c.Precision, c.Scale = (f.Typmod-4)>>16, (f.Typmod-4)&0x3ff
+		c.Type, c.Labels = entity.TypeDecimal, []string{"NaN", "Infinity", "-Infinity"}
+		// A scale that is negative or above the precision is left to the read-back.
+		if precision, scale := (f.Typmod-4)>>16, (f.Typmod-4)&0x7ff; f.Typmod >= 4 && scale <= precision {
+			c.Precision, c.Scale = precision, scale
 		}
 	case "money":
 		c.Type, c.Precision, c.Scale, c.Native.Type = entity.TypeDecimal, 19, 2, "numeric"
@@ -161,6 +163,9 @@ func (f column) describeType(c *schema.Column) {
 		c.Type = entity.TypeJSON
 	case "date", "time", "timestamp", "timestamptz":
 		c.Type, c.Tick, c.Labels = entity.Type(strings.Replace(f.Base, "timestamptz", string(entity.TypeInstant), 1)), 1000, []string{"infinity", "-infinity"}
+		if c.AnyYear = f.Base != "time"; !c.AnyYear {
+			c.Labels = []string{"24:00:00"}
+		}
 		if f.Typmod >= 0 {
 			c.Tick = dialect.Tick(f.Typmod)
 		}
