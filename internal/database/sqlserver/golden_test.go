@@ -34,23 +34,24 @@ func TestTheGeneratedSQLIsWhatWasReviewed(t *testing.T) {
 	}
 	d, table := Dialect{}, &schema.Table{Schema: "dbo", Name: "Device"}
 	filters := []dialect.Filter{{Column: columns[0], Values: []entity.Value{entity.Int(1)}}, {Column: columns[1], Values: []entity.Value{nil, entity.Text(`a"b`)}}}
+	document, blobs := (&statement{}).pack([]entity.Tuple{entity.TupleOf(nil, entity.Text("a\"\n"), entity.Bool(true), entity.Float(0.1), entity.Bytes([]byte{255}))})
 	var got strings.Builder
-	for _, statement := range [][2]string{
+	for _, named := range [][2]string{
 		{"columns", columnsSQL}, {"unique indexes", uniquesSQL}, {"foreign keys", foreignKeysSQL}, {"snapshot isolation", snapshotSQL},
 		{"the import lock", fmt.Sprintf(lockSQL, 10000)}, {"whether OPENJSON reads escapes", escapesSQL},
-		{"read in an apply", d.selectSQL(dialect.Query{Table: table, Columns: columns, Filters: filters, Lock: true}).sql},
-		{"read without a snapshot", d.selectSQL(dialect.Query{Table: table, Columns: columns[:1], Hold: true}).sql},
-		{"count references", d.selectSQL(dialect.Query{Table: table, Columns: columns[:1], Filters: filters[:1], Count: true}).sql},
-		{"compare keys", d.foldSQL(columns[1])},
-		{"insert", d.writeSQL(dialect.Batch{Table: table, Set: columns[1:]})},
-		{"insert with the old id", d.writeSQL(dialect.Batch{Table: table, Set: columns[:2]})},
-		{"update", d.writeSQL(dialect.Batch{Table: table, Set: columns[7:9], Where: columns[:1]})},
-		{"delete without a primary key", d.writeSQL(dialect.Batch{Table: table, Where: columns[1:3]})},
-		{"a parameter", "-- " + d.jsonRows([]entity.Tuple{entity.TupleOf(nil, entity.Text("a\"\n"), entity.Bool(true), entity.Float(0.1), entity.Bytes([]byte{255}))})},
+		{"read in an apply", d.selectSQL(&statement{}, dialect.Query{Table: table, Columns: columns, Filters: filters, Lock: true})},
+		{"read without a snapshot", d.selectSQL(&statement{}, dialect.Query{Table: table, Columns: columns[:1], Hold: true})},
+		{"count references", d.selectSQL(&statement{}, dialect.Query{Table: table, Columns: columns[:1], Filters: filters[:1], Count: true})},
+		{"compare keys", foldSQL(&statement{}, columns[1], nil)},
+		{"insert", d.writeSQL(&statement{}, dialect.Batch{Table: table, Set: columns[1:]})},
+		{"insert with the old id", d.writeSQL(&statement{}, dialect.Batch{Table: table, Set: columns[:2]})},
+		{"update", d.writeSQL(&statement{}, dialect.Batch{Table: table, Set: columns[7:9], Where: columns[:1]})},
+		{"delete without a primary key", d.writeSQL(&statement{}, dialect.Batch{Table: table, Where: columns[1:3]})},
+		{"parameters", fmt.Sprintf("-- %s\n-- 0x%x", document, blobs)},
 		{"page", d.Page("SELECT id FROM transport_import ORDER BY id DESC", 50, 51)},
 		{"prune", d.DeleteSome("transport_bundle_unlock_attempt", "attempted_at < @p1", 1000)},
 	} {
-		fmt.Fprintf(&got, "-- %s\n%s\n\n", statement[0], statement[1])
+		fmt.Fprintf(&got, "-- %s\n%s\n\n", named[0], named[1])
 	}
 	const path = "testdata/statements.sql"
 	if os.Getenv("TRANSPORT_TEST_UPDATE") != "" {

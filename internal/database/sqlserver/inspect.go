@@ -86,7 +86,7 @@ func (f column) describe() *schema.Column {
 	case "uniqueidentifier":
 		c.Type = entity.TypeUUID
 	case "binary", "varbinary", "image", "timestamp", "rowversion":
-		c.Type, c.Computed, c.Native.Type = entity.TypeBinary, c.Computed || f.Base == "timestamp" || f.Base == "rowversion", longText
+		c.Type, c.Computed = entity.TypeBinary, c.Computed || f.Base == "timestamp" || f.Base == "rowversion"
 		if strings.HasSuffix(f.Base, "binary") {
 			c.Length = max(f.Size, 0)
 		}

@@ -5,11 +5,9 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	mssql "github.com/denisenkom/go-mssqldb"
-	"github.com/go-faster/jx"
 	"github.com/jmoiron/sqlx"
 
 	"transport/internal/database/dialect"
@@ -17,70 +15,11 @@ import (
 	"transport/internal/schema"
 )
 
-// jsonRows packs rows into one parameter. OPENJSON then has no limit on rows or
-// parameters, and no NULL parameter has to be given a type.
-func (d Dialect) jsonRows(rows []entity.Tuple) string {
-	var w jx.Writer
-	defer func() { clear(w.Buf) }()
-	w.ArrStart()
-	for n, row := range rows {
-		if n > 0 {
-			w.Comma()
-		}
-		w.ObjStart()
-		for i := 0; len(row) > 0; i++ {
-			var v entity.Value
-			if v, row = row.Cut(); i > 0 {
-				w.Comma()
-			}
-			w.FieldStart("c" + strconv.Itoa(i))
-			switch {
-			case v.IsNull():
-				w.Null()
-			case v.Kind() == entity.KindText && d.percent:
-				w.ByteStr(percentEncode(v.Data()))
-			case v.Kind() == entity.KindText:
-				w.ByteStr(v.Data())
-			default:
-				w.Str(v.String())
-			}
-		}
-		w.ObjEnd()
-	}
-	w.ArrEnd()
-	return string(w.Buf)
-}
-
-// openJSON reads a parameter made by jsonRows as the table v.
-func (d Dialect) openJSON(parameter int, columns []*schema.Column) string {
-	table := fmt.Sprintf("OPENJSON(@p%d) WITH (%s) AS v", parameter,
-		dialect.List(columns, ", ", func(i int, c *schema.Column) string {
-			if d.percent && c.Native.Type == longText {
-				return fmt.Sprintf("c%d ntext", i)
-			}
-			return fmt.Sprintf("c%d %s", i, c.Native.Type)
-		}))
-	if !d.percent {
-		return table
-	}
-	return fmt.Sprintf("(SELECT %s FROM %s) AS v", dialect.List(columns, ", ", func(i int, c *schema.Column) string {
-		name := fmt.Sprintf("c%d", i)
-		if c.Native.Type == longText {
-			return percentDecode(name) + " AS " + name
-		}
-		return name
-	}), table)
-}
-
 func value(i int, c *schema.Column) string {
-	switch {
-	case c.Type == entity.TypeBinary:
-		return fmt.Sprintf("CONVERT(varbinary(max), v.c%d, 1)", i)
-	case c.Declared == "datetime": // compared as datetime2, its 300ths are no whole milliseconds
+	if c.Declared == "datetime" { // compared as datetime2, its 300ths are no whole milliseconds
 		return fmt.Sprintf("CAST(v.c%d AS datetime)", i)
-	default:
-		return fmt.Sprintf("v.c%d", i)
 	}
+	return fmt.Sprintf("v.c%d", i)
 }
 
 // compared is a value as it is tested against its column.
@@ -106,7 +45,7 @@ func read(c *schema.Column) string {
 	}
 }
 
-func (d Dialect) selectSQL(q dialect.Query) statement {
+func (d Dialect) selectSQL(s *statement, q dialect.Query) string {
 	from := d.Table(q.Table)
 	switch {
 	case q.Lock:
@@ -114,29 +53,26 @@ func (d Dialect) selectSQL(q dialect.Query) statement {
 	case q.Hold:
 		from += " WITH (HOLDLOCK)"
 	}
-	var args []string
-	query := dialect.SelectSQL(q, from, quote, read, func(c *schema.Column, values []entity.Value) string {
+	return dialect.SelectSQL(q, from, quote, read, func(c *schema.Column, values []entity.Value) string {
 		rows := make([]entity.Tuple, len(values))
 		for i, v := range values {
 			rows[i] = entity.TupleOf(v)
 		}
-		args = append(args, d.jsonRows(rows))
-		return fmt.Sprintf("%s IN (SELECT %s FROM %s)", quote(c.Name), compared(0, c), d.openJSON(len(args), []*schema.Column{c}))
+		return fmt.Sprintf("%s IN (SELECT %s FROM %s)", quote(c.Name), compared(0, c), s.table([]*schema.Column{c}, rows))
 	})
-	return statement{query, args}
 }
 
-func (d Dialect) query(ctx context.Context, tx *sqlx.Tx, build func(Dialect) statement) (*sql.Rows, error) {
-	s, err := d.fitted(ctx, tx, build)
+func query(ctx context.Context, tx *sqlx.Tx, build func(*statement) string) (*sql.Rows, error) {
+	text, args, err := fitted(ctx, tx, build)
 	if err != nil {
 		return nil, err
 	}
-	return tx.QueryContext(ctx, s.sql, s.args()...)
+	return tx.QueryContext(ctx, text, args...)
 }
 
 // Select implements dialect.Dialect.
 func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
-	rows, err := d.query(ctx, tx, func(d Dialect) statement { return d.selectSQL(q) })
+	rows, err := query(ctx, tx, func(s *statement) string { return d.selectSQL(s, q) })
 	if err != nil {
 		return err
 	}
@@ -166,19 +102,18 @@ func decode(row entity.Tuple, column *schema.Column, value any) (entity.Tuple, e
 	return dialect.Decode(row, column, value)
 }
 
-func (d Dialect) foldSQL(c *schema.Column) string {
-	position := &schema.Column{}
+func foldSQL(s *statement, c *schema.Column, texts []entity.Value) string {
+	position, numbered := &schema.Column{}, make([]entity.Tuple, len(texts))
 	position.Native.Type = "int"
-	return fmt.Sprintf("SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE %s) FROM %s", c.Collation, d.openJSON(1, []*schema.Column{c, position}))
-}
-
-// Fold implements dialect.Dialect.
-func (d Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error) {
-	numbered := make([]entity.Tuple, len(texts))
 	for i, text := range texts {
 		numbered[i] = entity.TupleOf(text).AppendInt(int64(i))
 	}
-	rows, err := d.query(ctx, tx, func(d Dialect) statement { return statement{d.foldSQL(column), []string{d.jsonRows(numbered)}} })
+	return fmt.Sprintf("SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE %s) FROM %s", c.Collation, s.table([]*schema.Column{c, position}, numbered))
+}
+
+// Fold implements dialect.Dialect.
+func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error) {
+	rows, err := query(ctx, tx, func(s *statement) string { return foldSQL(s, column, texts) })
 	if err != nil {
 		return nil, err
 	}
@@ -187,15 +122,15 @@ func (d Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, t
 
 // Write implements dialect.Dialect.
 func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, b dialect.Batch) error {
-	s, err := d.fitted(ctx, tx, func(d Dialect) statement { return statement{d.writeSQL(b), []string{d.jsonRows(b.Rows)}} })
+	text, args, err := fitted(ctx, tx, func(s *statement) string { return d.writeSQL(s, b) })
 	if err == nil {
-		_, err = tx.ExecContext(ctx, s.sql, s.args()...)
+		_, err = tx.ExecContext(ctx, text, args...)
 	}
 	return err
 }
 
-func (d Dialect) writeSQL(b dialect.Batch) string {
-	table, source := d.Table(b.Table), d.openJSON(1, slices.Concat(b.Set, b.Where))
+func (d Dialect) writeSQL(s *statement, b dialect.Batch) string {
+	table, source := d.Table(b.Table), s.table(slices.Concat(b.Set, b.Where), b.Rows)
 	on := dialect.List(b.Where, " AND ", func(i int, c *schema.Column) string {
 		test := "t." + quote(c.Name) + " = " + compared(len(b.Set)+i, c)
 		if c.Nullable {

@@ -23,8 +23,6 @@ import (
 type Dialect struct {
 	// Wait is how long a statement waits for a lock.
 	Wait time.Duration
-	// percent is set for one statement whose texts must be percent-encoded.
-	percent bool
 }
 
 // Name implements dialect.Dialect.

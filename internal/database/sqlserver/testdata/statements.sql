@@ -52,19 +52,20 @@ SELECT [id], COUNT(*) FROM [dbo].[Device] WHERE [id] IN (SELECT v.c0 FROM OPENJS
 SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE Latin1_General_CI_AS) FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 int) AS v
 
 -- insert
-INSERT INTO [dbo].[Device] ([na]]me], [code], [amount], [gain], [on], [uid], [blob], [seen], [moment], [doc]) SELECT v.c0, v.c1, v.c2, v.c3, v.c4, v.c5, CONVERT(varbinary(max), v.c6, 1), CAST(v.c7 AS datetime), v.c8, v.c9 FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max), c2 decimal(19, 4), c3 float, c4 bit, c5 uniqueidentifier, c6 nvarchar(max), c7 datetime2, c8 datetimeoffset, c9 nvarchar(max)) AS v
+INSERT INTO [dbo].[Device] ([na]]me], [code], [amount], [gain], [on], [uid], [blob], [seen], [moment], [doc]) SELECT v.c0, v.c1, v.c2, v.c3, v.c4, v.c5, v.c6, CAST(v.c7 AS datetime), v.c8, v.c9 FROM (SELECT c0, c1, c2, c3, c4, c5, SUBSTRING(@p2, c6, n6) AS c6, c7, c8, c9 FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max), c2 decimal(19, 4), c3 float, c4 bit, c5 uniqueidentifier, c6 int, n6 int, c7 datetime2, c8 datetimeoffset, c9 nvarchar(max)) AS v) AS v
 
 -- insert with the old id
 SET IDENTITY_INSERT [dbo].[Device] ON; INSERT INTO [dbo].[Device] ([id], [na]]me]) SELECT v.c0, v.c1 FROM OPENJSON(@p1) WITH (c0 int, c1 nvarchar(max)) AS v; SET IDENTITY_INSERT [dbo].[Device] OFF
 
 -- update
-UPDATE t SET [blob] = CONVERT(varbinary(max), v.c0, 1), [seen] = CAST(v.c1 AS datetime) FROM [dbo].[Device] AS t JOIN OPENJSON(@p1) WITH (c0 nvarchar(max), c1 datetime2, c2 int) AS v ON t.[id] = v.c2
+UPDATE t SET [blob] = v.c0, [seen] = CAST(v.c1 AS datetime) FROM [dbo].[Device] AS t JOIN (SELECT SUBSTRING(@p2, c0, n0) AS c0, c1, c2 FROM OPENJSON(@p1) WITH (c0 int, n0 int, c1 datetime2, c2 int) AS v) AS v ON t.[id] = v.c2
 
 -- delete without a primary key
 DELETE t FROM [dbo].[Device] AS t JOIN OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max)) AS v ON (t.[na]]me] = CAST(v.c0 AS nvarchar(4000)) COLLATE Latin1_General_CI_AS OR t.[na]]me] IS NULL AND v.c0 IS NULL) AND t.[code] = CAST(v.c1 AS nvarchar(4000)) COLLATE Latin1_General_CI_AS
 
--- a parameter
--- [{"c0":null,"c1":"a\"\n","c2":"true","c3":"0.1","c4":"0xff"}]
+-- parameters
+-- [{"c0":null,"c1":"a\"\n","c2":"true","c3":"0.1","c4":2,"n4":1}]
+-- 0x00ff
 
 -- page
 SELECT id FROM transport_import ORDER BY id DESC OFFSET 50 ROWS FETCH NEXT 51 ROWS ONLY
