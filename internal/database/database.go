@@ -126,6 +126,9 @@ func (db *DB) Fault(err error) error {
 
 // Refusal returns the database's reason, if err is its rejection of some data.
 func (db *DB) Refusal(err error) (reason string, ok bool) {
+	if err == nil {
+		return "", false
+	}
 	trouble, reason := db.dialect.Explain(err)
 	return reason, trouble == dialect.Refused
 }

@@ -107,6 +107,23 @@ func TestAStaleTabCannotActOnANewerUpload(t *testing.T) {
 	kit.Equal(t, "open sessions", s.Open(), "1")
 }
 
+func TestEveryPageWorksOnEveryDialect(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		s := kit.Plant(t, d).Serve(kit.Options{})
+		c := s.SignIn("admin")
+		c.Upload(source(t).Locked()).Review().Start().Outcome().Want(http.StatusOK, "1 created")
+		for path, words := range map[string]string{
+			"/history?q=ADM": "1 created", "/history/1": "Orders", "/history/1/entity?n=0": "timeout_seconds", "/audit?q=import": "import 1 from test", "/audit.csv": "sign_in",
+			"/browse": "external_system", "/browse/entity?table=external_system&key=Orders": "secret, not shown", "/export": "Orders", "/accounts": "viewer",
+		} {
+			kit.Lacks(t, c.Get(path).Want(http.StatusOK, words).Body, secret)
+		}
+		c.Post("/history/1/undo").Start().Outcome().Want(http.StatusOK, "1 deleted")
+		kit.Equal(t, "after signing out", c.Post("/sign-out").Path, "/sign-in")
+		kit.Lacks(t, s.Log.String(), "WARN", "ERROR")
+	})
+}
+
 func TestApplyLeavesNoChoiceOfItsPageBehind(t *testing.T) {
 	s, src := serve(t), source(t)
 	src.Exec(`INSERT INTO external_system VALUES (2, 'New', 'https://new.example', 5, 'k')`)
