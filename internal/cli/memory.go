@@ -17,7 +17,7 @@ func suitMemoryToOneJob() {
 	debug.SetGCPercent(-1)
 	debug.SetMemoryLimit(250 << 20)
 	runtime.AddCleanup(new([32]byte), func(struct{}) { // after the first collection
-		debug.SetGCPercent(40)
+		debug.SetGCPercent(50)
 		debug.SetMemoryLimit(math.MaxInt64)
 	}, struct{}{})
 }
