@@ -68,6 +68,10 @@ func commands(t *testing.T) map[string]command {
 			e.Exec(args[1])
 			ts.Check(e.DB.Close())
 		},
+		// sql-file FILE PATH runs the script in a file.
+		"sql-file": func(ts *testscript.TestScript, _ bool, args []string) {
+			commands(t)["sql"](ts, false, []string{args[0], ts.ReadFile(args[1])})
+		},
 		"rows": func(ts *testscript.TestScript, _ bool, args []string) {
 			_, err := fmt.Fprintln(ts.Stdout(), strings.Join(open(ts, args[0]).Rows(args[1]), "\n"))
 			ts.Check(err)
@@ -104,6 +108,8 @@ func commands(t *testing.T) map[string]command {
 			ts.Setenv("KEY", c.KeyFile)
 		},
 		"damage": damage,
+		"thaw":   thaw,
+		"frozen": frozen,
 		// wizard URL BUNDLE signs in and leaves an upload open.
 		"wizard": func(ts *testscript.TestScript, _ bool, args []string) {
 			c := kit.NewClient(t, args[0])
