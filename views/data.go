@@ -2,6 +2,7 @@ package views
 
 import (
 	"transport/internal/api"
+	"transport/internal/audit"
 	"transport/internal/auth"
 	"transport/internal/browse"
 	"transport/internal/bundle"
@@ -165,7 +166,7 @@ type Record struct {
 // Audit is a page of the audit trail.
 type Audit struct {
 	Search string
-	Events []history.Event
+	Events []audit.Event
 	Pager  Pager
 }
 

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"transport/internal/audit"
 	"transport/internal/auth"
-	"transport/internal/history"
 	"transport/views"
 )
 
@@ -31,9 +31,9 @@ func (s *server) showAccounts(w http.ResponseWriter, r *http.Request, status int
 	return s.page(w, r, status, views.Frame{Title: "Accounts", Section: "Accounts"}, views.AccountsPage(v))
 }
 
-func (s *server) changeAccounts(change func(context.Context, history.Caller, url.Values) error) http.HandlerFunc {
+func (s *server) changeAccounts(change func(context.Context, audit.Caller, url.Values) error) http.HandlerFunc {
 	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		if err := change(r.Context(), visitOf(r).caller().Caller, r.PostForm); err != nil {
+		if err := change(r.Context(), visitOf(r).caller(), r.PostForm); err != nil {
 			status, message := s.explain(w, r, err)
 			return s.showAccounts(w, r, status, views.Accounts{Message: message})
 		}
@@ -41,23 +41,23 @@ func (s *server) changeAccounts(change func(context.Context, history.Caller, url
 	})
 }
 
-func (s *server) addAccount(ctx context.Context, by history.Caller, form url.Values) error {
+func (s *server) addAccount(ctx context.Context, by audit.Caller, form url.Values) error {
 	return s.Gate.Add(ctx, by, form.Get("name"), auth.Role(form.Get("role")), form.Get("password"))
 }
 
-func (s *server) setPassword(ctx context.Context, by history.Caller, form url.Values) error {
+func (s *server) setPassword(ctx context.Context, by audit.Caller, form url.Values) error {
 	return s.Gate.SetPassword(ctx, by, form.Get("name"), form.Get("password"))
 }
 
-func (s *server) setRole(ctx context.Context, by history.Caller, form url.Values) error {
+func (s *server) setRole(ctx context.Context, by audit.Caller, form url.Values) error {
 	return s.Gate.SetRole(ctx, by, form.Get("name"), auth.Role(form.Get("role")))
 }
 
-func (s *server) removeAccount(ctx context.Context, by history.Caller, form url.Values) error {
+func (s *server) removeAccount(ctx context.Context, by audit.Caller, form url.Values) error {
 	return s.Gate.Remove(ctx, by, form.Get("name"))
 }
 
-func (s *server) revokeToken(ctx context.Context, by history.Caller, form url.Values) error {
+func (s *server) revokeToken(ctx context.Context, by audit.Caller, form url.Values) error {
 	return s.Gate.RevokeToken(ctx, by, form.Get("id"))
 }
 
@@ -67,7 +67,7 @@ func (s *server) createToken(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return errForm
 	}
-	token, err := s.Gate.CreateToken(r.Context(), visitOf(r).caller().Caller, r.PostForm.Get("name"), r.PostForm.Get("label"), time.Duration(days)*24*time.Hour)
+	token, err := s.Gate.CreateToken(r.Context(), visitOf(r).caller(), r.PostForm.Get("name"), r.PostForm.Get("label"), time.Duration(days)*24*time.Hour)
 	status, message := s.explain(w, r, err)
 	return s.showAccounts(w, r, status, views.Accounts{Message: message, NewToken: token})
 }

@@ -14,9 +14,9 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/auth"
+	"transport/internal/database"
 	"transport/internal/exporter"
 	"transport/internal/fault"
-	"transport/internal/history"
 	"transport/internal/plan"
 )
 
@@ -182,7 +182,7 @@ func (s *server) apiHistory(w http.ResponseWriter, r *http.Request) error {
 	if badLimit != nil || badOffset != nil || limit == 0 {
 		return fault.New(fault.Usage, "“limit” must be a whole number from 1, and “offset” one from 0.")
 	}
-	h, err := s.service(r).History(r.Context(), history.Filter{Text: query.Get("q"), Skip: int(offset), Most: int(limit)})
+	h, err := s.service(r).History(r.Context(), database.Search{Text: query.Get("q"), Skip: int(offset), Most: int(limit)})
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,10 @@ import (
 	"strconv"
 
 	"transport/internal/api"
+	"transport/internal/audit"
 	"transport/internal/auth"
 	"transport/internal/browse"
+	"transport/internal/database"
 	"transport/internal/fault"
 	"transport/internal/history"
 	"transport/internal/plan"
@@ -19,9 +21,9 @@ import (
 const linesPerPage = 50
 
 // pageAndFilter reads which page of a searched list is asked for, and one line more.
-func pageAndFilter(r *http.Request) (paging, history.Filter) {
+func pageAndFilter(r *http.Request) (paging, database.Search) {
 	page := paging{r.URL.Path, "page", r.URL.Query(), linesPerPage}
-	return page, history.Filter{Text: r.Form.Get("q"), Skip: page.skip(), Most: linesPerPage + 1}
+	return page, database.Search{Text: r.Form.Get("q"), Skip: page.skip(), Most: linesPerPage + 1}
 }
 
 func (s *server) importsPage(w http.ResponseWriter, r *http.Request) error {
@@ -124,7 +126,7 @@ func (s *server) recordedChoices(w http.ResponseWriter, r *http.Request) error {
 
 func (s *server) auditPage(w http.ResponseWriter, r *http.Request) error {
 	page, filter := pageAndFilter(r)
-	events, err := history.Events(r.Context(), s.Importer.DB, filter)
+	events, err := audit.List(r.Context(), s.Importer.DB, filter)
 	if err != nil {
 		return err
 	}
@@ -136,7 +138,7 @@ func (s *server) auditPage(w http.ResponseWriter, r *http.Request) error {
 // auditFile sends the trail whole or not at all, since a short one would pass for whole.
 func (s *server) auditFile(w http.ResponseWriter, r *http.Request) error {
 	var file bytes.Buffer
-	if err := history.WriteCSV(r.Context(), s.Importer.DB, &file, r.Form.Get("q")); err != nil {
+	if err := audit.WriteCSV(r.Context(), s.Importer.DB, &file, r.Form.Get("q")); err != nil {
 		return err
 	}
 	attach(w, "audit.csv")

@@ -14,10 +14,9 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 
+	"transport/internal/audit"
 	"transport/internal/auth"
 	"transport/internal/fault"
-	"transport/internal/history"
-	"transport/internal/importer"
 	"transport/internal/unlock"
 )
 
@@ -41,8 +40,8 @@ func (v *visit) address() string {
 	return v.client.String()
 }
 
-func (v *visit) caller() importer.Caller {
-	return importer.Caller{Caller: history.Caller{Actor: v.user.Name, Address: v.address()}, Client: v.client}
+func (v *visit) caller() audit.Caller {
+	return audit.Caller{Actor: v.user.Name, Address: v.address()}
 }
 
 // clientAddress hands RealIP, which would believe anyone, only an address that the

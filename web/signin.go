@@ -14,7 +14,6 @@ import (
 	"transport/internal/database"
 	"transport/internal/fault"
 	"transport/internal/importsession"
-	"transport/internal/unlock"
 	"transport/views"
 )
 
@@ -111,7 +110,7 @@ func (s *server) showSignIn(w http.ResponseWriter, r *http.Request, err error) e
 
 func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 	ctx, v := r.Context(), visitOf(r)
-	id, err := s.Gate.SignIn(ctx, auth.Attempt{Name: r.PostForm.Get("name"), Password: r.PostForm.Get("password"), Address: v.address(), Client: unlock.Bucket(v.client)})
+	id, err := s.Gate.SignIn(ctx, auth.Attempt{Name: r.PostForm.Get("name"), Password: r.PostForm.Get("password"), Address: v.address()})
 	if err != nil {
 		return s.showSignIn(w, r, err)
 	}
@@ -141,7 +140,7 @@ func redirect(w http.ResponseWriter, r *http.Request, to string) {
 func (s *server) signOut(w http.ResponseWriter, r *http.Request) error {
 	v := visitOf(r)
 	s.Importer.Sessions.AbandonOwner(v.signIn, importsession.SignedOut)
-	if err := s.Gate.SignOut(r.Context(), v.caller().Caller, v.signIn); err != nil {
+	if err := s.Gate.SignOut(r.Context(), v.caller(), v.signIn); err != nil {
 		return err
 	}
 	if err := s.browsers.Destroy(r.Context()); err != nil {

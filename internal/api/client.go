@@ -15,9 +15,9 @@ import (
 	"strconv"
 	"strings"
 
+	"transport/internal/database"
 	"transport/internal/exporter"
 	"transport/internal/fault"
-	"transport/internal/history"
 )
 
 // Client is a [Target] behind a server.
@@ -190,7 +190,7 @@ func (c *Client) Export(ctx context.Context, w io.Writer, e Export) (result expo
 }
 
 // History implements [Target].
-func (c *Client) History(ctx context.Context, f history.Filter) (History, error) {
+func (c *Client) History(ctx context.Context, f database.Search) (History, error) {
 	query := url.Values{"q": {f.Text}, "offset": {strconv.Itoa(f.Skip)}, "limit": {strconv.Itoa(f.Most)}}
 	h, err := call[History](ctx, c, http.MethodGet, "/history?"+query.Encode(), "", nil)
 	if err != nil {

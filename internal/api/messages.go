@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"transport/internal/database"
 	"transport/internal/exporter"
 	"transport/internal/fault"
 	"transport/internal/history"
@@ -20,7 +21,7 @@ type Target interface {
 	// returned even with an error.
 	Run(ctx context.Context, job Job) (*Plan, error)
 	Export(ctx context.Context, w io.Writer, e Export) (exporter.Result, error)
-	History(ctx context.Context, f history.Filter) (History, error)
+	History(ctx context.Context, f database.Search) (History, error)
 	Record(ctx context.Context, id int64, detail Detail) (*Record, error)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"transport/internal/audit"
 	"transport/internal/database"
 	"transport/internal/exporter"
 	"transport/internal/fault"
@@ -17,7 +18,7 @@ import (
 type Service struct {
 	Importer *importer.Importer
 	Exporter *exporter.Exporter
-	Caller   importer.Caller
+	Caller   audit.Caller
 }
 
 // Run implements [Target].
@@ -91,11 +92,11 @@ func (v Service) Export(ctx context.Context, w io.Writer, e Export) (exporter.Re
 		return result, err
 	}
 	detail := fmt.Sprintf("%s, %s secrets, bundle %s", result.Summary(), map[bool]string{true: "with", false: "without"}[e.IncludeSecrets], result.Manifest.ContentHash)
-	return result, history.Audit(ctx, v.Importer.DB, v.Caller.Event(v.Importer.Now(), history.Exported, detail))
+	return result, audit.Record(ctx, v.Importer.DB, v.Caller.Event(v.Importer.Now(), audit.Exported, detail))
 }
 
 // History implements [Target].
-func (v Service) History(ctx context.Context, f history.Filter) (History, error) {
+func (v Service) History(ctx context.Context, f database.Search) (History, error) {
 	var kept bool
 	err := v.Importer.DB.Read(ctx, func(tx *database.Tx) (err error) {
 		kept, err = tx.Has(ctx, "transport_import")

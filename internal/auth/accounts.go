@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"transport/internal/audit"
 	"transport/internal/database"
 	"transport/internal/entity"
 	"transport/internal/fault"
-	"transport/internal/history"
 )
 
 // Role is what an account may do.
@@ -84,7 +84,7 @@ func (a Accounts) List(ctx context.Context) ([]Account, error) {
 }
 
 // Add makes an account.
-func (a Accounts) Add(ctx context.Context, by history.Caller, name string, role Role, password string) error {
+func (a Accounts) Add(ctx context.Context, by audit.Caller, name string, role Role, password string) error {
 	if name = Fold(name); !validName(name) {
 		return fault.New(fault.Usage, "An account's name has 1 to 100 printable characters. Choose another.")
 	}
@@ -104,13 +104,13 @@ func (a Accounts) Add(ctx context.Context, by history.Caller, name string, role 
 		if err := tx.Run(ctx, "INSERT INTO transport_account (name, role, password_hash, created_at) VALUES (?, ?, ?, ?)", name, string(role), hash, a.Now().UnixMilli()); err != nil {
 			return err
 		}
-		return history.Audit(ctx, tx, by.Event(a.Now(), history.AccountChanged, fmt.Sprintf("added %s as %s", name, role)))
+		return audit.Record(ctx, tx, by.Event(a.Now(), audit.AccountChanged, fmt.Sprintf("added %s as %s", name, role)))
 	})
 }
 
 // change runs statements about one account under the lock that all nodes share,
 // so that two changes cannot each remove the other administrator.
-func (a Accounts) change(ctx context.Context, by history.Caller, name, detail string, work func(tx *database.Tx, was accountRow) error) error {
+func (a Accounts) change(ctx context.Context, by audit.Caller, name, detail string, work func(tx *database.Tx, was accountRow) error) error {
 	return a.DB.Write(ctx, func(tx *database.Tx) error {
 		was, exists, err := find(ctx, tx, Fold(name))
 		if err != nil {
@@ -126,12 +126,12 @@ func (a Accounts) change(ctx context.Context, by history.Caller, name, detail st
 		if err == nil && admins == 0 && was.Role == Admin {
 			return fault.New(fault.Usage, "“%s” is the last local administrator, and must stay one. Add another first.", was.Name)
 		}
-		return history.Audit(ctx, tx, by.Event(a.Now(), history.AccountChanged, detail+" "+was.Name))
+		return audit.Record(ctx, tx, by.Event(a.Now(), audit.AccountChanged, detail+" "+was.Name))
 	})
 }
 
 // SetPassword changes a password, and signs the account out everywhere.
-func (a Accounts) SetPassword(ctx context.Context, by history.Caller, name, password string) error {
+func (a Accounts) SetPassword(ctx context.Context, by audit.Caller, name, password string) error {
 	hash, err := newHash(password)
 	if err != nil {
 		return err
@@ -142,7 +142,7 @@ func (a Accounts) SetPassword(ctx context.Context, by history.Caller, name, pass
 }
 
 // SetRole changes a role. Sign-ins and tokens have it from their next request.
-func (a Accounts) SetRole(ctx context.Context, by history.Caller, name string, role Role) error {
+func (a Accounts) SetRole(ctx context.Context, by audit.Caller, name string, role Role) error {
 	if err := role.check(); err != nil {
 		return err
 	}
@@ -152,7 +152,7 @@ func (a Accounts) SetRole(ctx context.Context, by history.Caller, name string, r
 }
 
 // Remove deletes an account with its tokens, and signs it out everywhere.
-func (a Accounts) Remove(ctx context.Context, by history.Caller, name string) error {
+func (a Accounts) Remove(ctx context.Context, by audit.Caller, name string) error {
 	return a.change(ctx, by, name, "removed", func(tx *database.Tx, was accountRow) error {
 		if err := tx.Run(ctx, "DELETE FROM transport_token WHERE account = ?", was.Name); err != nil {
 			return err

@@ -5,9 +5,9 @@ import (
 	"crypto/rand"
 	"time"
 
+	"transport/internal/audit"
 	"transport/internal/database"
 	"transport/internal/fault"
-	"transport/internal/history"
 	"transport/internal/metrics"
 	"transport/internal/unlock"
 )
@@ -50,7 +50,6 @@ func NewGate(db *database.DB, directory *Directory, limits SignInLimits, env unl
 type Attempt struct {
 	Name, Password string
 	Address        string
-	Client         string // as the throttle counts it
 }
 
 var errWrong = fault.New(fault.Unauthenticated, "Wrong name or password. Check both, and try again.")
@@ -58,19 +57,20 @@ var errWrong = fault.New(fault.Unauthenticated, "Wrong name or password. Check b
 // SignIn checks a password and returns the id of a new sign-in.
 func (g *Gate) SignIn(ctx context.Context, a Attempt) (string, error) {
 	name, now := Fold(a.Name), g.Now()
+	caller := audit.Caller{Address: a.Address}
 	// The name is hashed, since people mistype their password into it.
-	buckets := map[*unlock.Throttle]string{g.byClient: a.Client, g.byAccount: "account " + digest(name)[:32]}
+	buckets := map[*unlock.Throttle]string{g.byClient: unlock.Bucket(caller.IP()), g.byAccount: "account " + digest(name)[:32]}
 	if err := spend(ctx, buckets, now); err != nil {
 		return "", err
 	}
 	found, err := g.check(ctx, name, a.Password)
-	caller := history.Caller{Actor: found.Account, Address: a.Address}
+	caller.Actor = found.Account
 	if fault.Is(err, fault.Unauthenticated) || fault.Is(err, fault.Forbidden) {
 		if caller.Actor == "" {
 			caller.Actor = "(unknown)"
 		}
-		if failed := history.Audit(context.WithoutCancel(ctx), g.DB, caller.Event(now, history.SignInFailed, "")); failed != nil {
-			g.env.Log.WarnContext(ctx, "an audit event was not stored", "event", history.SignInFailed, "error", failed)
+		if failed := audit.Record(context.WithoutCancel(ctx), g.DB, caller.Event(now, audit.SignInFailed, "")); failed != nil {
+			g.env.Log.WarnContext(ctx, "an audit event was not stored", "event", audit.SignInFailed, "error", failed)
 		}
 	}
 	if err != nil {
@@ -130,7 +130,7 @@ func (g *Gate) check(ctx context.Context, name, password string) (signIn, error)
 	return signIn{Account: user.Name, Role: user.Role}, err
 }
 
-func (g *Gate) admit(ctx context.Context, caller history.Caller, s signIn, now time.Time) (string, error) {
+func (g *Gate) admit(ctx context.Context, caller audit.Caller, s signIn, now time.Time) (string, error) {
 	for _, table := range []string{"transport_sign_in", "transport_browser_session"} {
 		if err := g.DB.DeleteSome(ctx, table, "expires_at < ?", 100, now.UnixMilli()); err != nil {
 			return "", err
@@ -140,7 +140,7 @@ func (g *Gate) admit(ctx context.Context, caller history.Caller, s signIn, now t
 	if s.Role != "" {
 		how = "directory account, as " + string(s.Role)
 	}
-	if err := history.Audit(ctx, g.DB, caller.Event(now, history.SignedIn, how)); err != nil {
+	if err := audit.Record(ctx, g.DB, caller.Event(now, audit.SignedIn, how)); err != nil {
 		return "", err
 	}
 	return id, g.DB.Run(ctx, "INSERT INTO transport_sign_in (id, account, directory_role, password_mark, expires_at) VALUES (?, ?, ?, ?, ?)",
@@ -161,9 +161,9 @@ func (g *Gate) BySignIn(ctx context.Context, id string) (user User, ok bool, err
 }
 
 // SignOut revokes a sign-in on every node.
-func (g *Gate) SignOut(ctx context.Context, by history.Caller, id string) error {
+func (g *Gate) SignOut(ctx context.Context, by audit.Caller, id string) error {
 	if err := g.DB.Run(ctx, "DELETE FROM transport_sign_in WHERE id = ?", id); err != nil {
 		return err
 	}
-	return history.Audit(ctx, g.DB, by.Event(g.Now(), history.SignedOut, ""))
+	return audit.Record(ctx, g.DB, by.Event(g.Now(), audit.SignedOut, ""))
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"transport/internal/audit"
 	"transport/internal/database"
 	"transport/internal/entity"
 	"transport/internal/fault"
-	"transport/internal/history"
 )
 
 // Token describes an API token. The token itself is kept only as a hash.
@@ -21,7 +21,7 @@ type Token struct {
 
 // CreateToken returns a new token of a local account, this once. A lifetime of
 // zero is for ever.
-func (a Accounts) CreateToken(ctx context.Context, by history.Caller, account, label string, lifetime time.Duration) (string, error) {
+func (a Accounts) CreateToken(ctx context.Context, by audit.Caller, account, label string, lifetime time.Duration) (string, error) {
 	if label != "" && !validName(label) || lifetime < 0 {
 		return "", fault.New(fault.Usage, "A token's label has at most 100 printable characters, and its lifetime is not negative. Correct it.")
 	}
@@ -57,7 +57,7 @@ func (a Accounts) Tokens(ctx context.Context) ([]Token, error) {
 }
 
 // RevokeToken ends a token at once.
-func (a Accounts) RevokeToken(ctx context.Context, by history.Caller, id string) error {
+func (a Accounts) RevokeToken(ctx context.Context, by audit.Caller, id string) error {
 	account, found, err := database.One[string](ctx, a.DB, "SELECT account FROM transport_token WHERE id = ?", entity.Visible(id))
 	if err != nil {
 		return err

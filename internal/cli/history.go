@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"transport/internal/api"
+	"transport/internal/database"
 	"transport/internal/database/dialect"
-	"transport/internal/history"
 )
 
 func (a *app) history() *cobra.Command {
@@ -25,7 +25,7 @@ func (a *app) history() *cobra.Command {
 				if len(args) == 1 {
 					return a.printRecord(c.Context(), target, args[0], verbose)
 				}
-				return a.printHistory(c.Context(), target, history.Filter{Text: search, Most: int(limit)})
+				return a.printHistory(c.Context(), target, database.Search{Text: search, Most: int(limit)})
 			})
 		},
 	}
@@ -36,7 +36,7 @@ func (a *app) history() *cobra.Command {
 	return command
 }
 
-func (a *app) printHistory(ctx context.Context, target api.Target, f history.Filter) error {
+func (a *app) printHistory(ctx context.Context, target api.Target, f database.Search) error {
 	h, err := target.History(ctx, f)
 	switch {
 	case err != nil:

@@ -13,13 +13,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"transport/internal/api"
+	"transport/internal/audit"
 	"transport/internal/bundle"
 	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/database/dialect"
 	"transport/internal/exporter"
 	"transport/internal/fault"
-	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/metrics"
 	"transport/internal/plant"
@@ -166,7 +166,7 @@ func (a *app) withTarget(ctx context.Context, p *place, u use, work func(api.Tar
 		env := unlock.Env{Now: time.Now, Log: a.log, Metrics: metrics.New()}
 		return work(api.Service{
 			Importer: importer.New(importer.Config{Env: env, DB: db, Catalog: file, Limits: p.limits, SessionCap: 1, SessionTTL: time.Hour, Direct: true}),
-			Exporter: a.exporter(p, db, file), Caller: importer.Caller{Caller: localCaller()},
+			Exporter: a.exporter(p, db, file), Caller: localCaller(),
 		})
 	})
 }
@@ -188,8 +188,8 @@ func (p *place) client() (*api.Client, error) {
 }
 
 // localCaller is whoever runs the command, as far as the system says.
-func localCaller() history.Caller {
-	caller := history.Caller{Actor: "uid " + strconv.Itoa(os.Getuid()), Address: "command line"}
+func localCaller() audit.Caller {
+	caller := audit.Caller{Actor: "uid " + strconv.Itoa(os.Getuid()), Address: "command line"}
 	if who, err := user.Current(); err == nil {
 		caller.Actor = who.Username
 	}

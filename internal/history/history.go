@@ -1,5 +1,5 @@
 // Package history keeps what imports did: their records, the state in which each
-// left its entities, the mappings that they used, and the audit trail.
+// left its entities, and the mappings that they used.
 package history
 
 import (
@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -63,24 +62,6 @@ const (
 	afterPart   = "after"
 )
 
-// Filter picks a page of records, newest first.
-type Filter struct {
-	// Text is looked for in the actor, the address and the source or detail.
-	Text       string
-	Skip, Most int
-}
-
-// where matches Text in any letter case, and takes none of it for a wildcard.
-func (f Filter) where(columns ...string) (string, []any) {
-	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_", "[", "![", "\x00", "").Replace(strings.ToValidUTF8(f.Text, "")) + "%"
-	var tests []string
-	var args []any
-	for _, column := range columns {
-		tests, args = append(tests, "LOWER("+column+") LIKE LOWER(?) ESCAPE '!'"), append(args, pattern)
-	}
-	return "(" + strings.Join(tests, " OR ") + ")", args
-}
-
 const selectImports = `SELECT i.id, i.applied_at, i.actor, i.address, i.catalog_name, i.source, i.content_hash, i.digest, i.undoes, i.summary,
 	COALESCE((SELECT MAX(u.id) FROM transport_import u WHERE u.undoes = i.id), 0) AS undone_by FROM transport_import i WHERE `
 
@@ -107,8 +88,8 @@ func imports(ctx context.Context, q database.Querier, query string, args ...any)
 }
 
 // List returns a page of imports.
-func List(ctx context.Context, db *database.DB, f Filter) ([]Import, error) {
-	where, args := f.where("i.actor", "i.address", "i.source")
+func List(ctx context.Context, db *database.DB, f database.Search) ([]Import, error) {
+	where, args := f.Condition("i.actor", "i.address", "i.source")
 	return imports(ctx, db, db.Page(selectImports+where+" ORDER BY i.id DESC", f.Skip, f.Most), args...)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"transport/internal/audit"
 	"transport/internal/bundle"
 	"transport/internal/database"
 	"transport/internal/entity"
@@ -101,19 +102,19 @@ func (e *Entry) Save(ctx context.Context) (int64, error) {
 	// A transaction stops at its first error, so only the last needs checking.
 	_ = e.tx.Run(ctx, `INSERT INTO transport_import (id, applied_at, actor, address, catalog_name, source, content_hash, digest, run, undoes, summary)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		r.ID, r.Time.UnixMilli(), storable(r.Actor), r.Address, r.Catalog, storable(r.Source), r.ContentHash, r.Digest, r.Run, r.Undoes, string(summary))
+		r.ID, r.Time.UnixMilli(), entity.Visible(r.Actor), r.Address, r.Catalog, entity.Visible(r.Source), r.ContentHash, r.Digest, r.Run, r.Undoes, string(summary))
 	for name, data := range parts {
 		_ = e.tx.Run(ctx, "INSERT INTO transport_import_part (import_id, name, data) VALUES (?, ?, ?)", r.ID, name, data.Bytes())
 	}
 	if err := e.prints.save(ctx, e.tx); err != nil {
 		return 0, err
 	}
-	event := Event{Time: r.Time, Kind: Undone, Actor: r.Actor, Address: r.Address, Detail: fmt.Sprintf("import %d undoes import %d", r.ID, r.Undoes)}
+	event := audit.Event{Time: r.Time, Kind: audit.Undone, Caller: audit.Caller{Actor: r.Actor, Address: r.Address}, Detail: fmt.Sprintf("import %d undoes import %d", r.ID, r.Undoes)}
 	if r.Undoes == 0 {
-		event.Kind, event.Detail = Imported, fmt.Sprintf("import %d from %s, bundle %s", r.ID, r.Source, r.ContentHash)
+		event.Kind, event.Detail = audit.Imported, fmt.Sprintf("import %d from %s, bundle %s", r.ID, r.Source, r.ContentHash)
 		if err := remember(ctx, e.tx, r.Catalog, r.Source, e.details.Mappings); err != nil {
 			return 0, err
 		}
 	}
-	return r.ID, Audit(ctx, e.tx, event)
+	return r.ID, audit.Record(ctx, e.tx, event)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"transport/internal/audit"
 	"transport/internal/database"
 	"transport/internal/importsession"
 	"transport/internal/plan"
@@ -17,7 +18,7 @@ import (
 
 // UnlockAndPlan is [Importer.Unlock], then [Importer.Plan]. While a large bundle is
 // being opened, it reads the tables of which the manifest says that most is needed.
-func (im *Importer) UnlockAndPlan(ctx context.Context, c Caller, s *importsession.Session, passphrase string, choices plan.Choices) error {
+func (im *Importer) UnlockAndPlan(ctx context.Context, c audit.Caller, s *importsession.Session, passphrase string, choices plan.Choices) error {
 	if s.File == nil || !slices.ContainsFunc(slices.Collect(maps.Values(s.File.Manifest.Counts)), target.Large) {
 		if err := im.Unlock(ctx, c, s, passphrase); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"transport/internal/audit"
 	"transport/internal/database"
 	"transport/internal/entity"
 	"transport/internal/fault"
@@ -17,7 +18,7 @@ import (
 
 // Order is one request to apply a session's bundle.
 type Order struct {
-	Caller  Caller
+	Caller  audit.Caller
 	Choices plan.Choices
 	// Expect is the digest of the plan that was reviewed. Empty takes any plan.
 	Expect string

@@ -6,11 +6,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
+	"transport/internal/audit"
 	"transport/internal/bundle"
 	"transport/internal/catalog"
 	"transport/internal/database"
@@ -44,13 +44,6 @@ type Importer struct {
 	// unlocks bounds the memory that scrypt takes.
 	unlocks chan struct{}
 	runs    runs
-}
-
-// Caller is who imports.
-type Caller struct {
-	history.Caller
-	// Client is counted by the throttle. The zero address is unattributed.
-	Client netip.Addr
 }
 
 // New returns an Importer with no open session.
@@ -120,7 +113,7 @@ const unlocked fault.Code = "success"
 
 // Unlock decrypts a session's bundle, past the lockout and the throttle. An
 // unencrypted one is only read, and spends nothing.
-func (im *Importer) Unlock(ctx context.Context, c Caller, s *importsession.Session, passphrase string) error {
+func (im *Importer) Unlock(ctx context.Context, c audit.Caller, s *importsession.Session, passphrase string) error {
 	switch {
 	case s.File == nil || !s.File.Encrypted && s.Content != nil:
 		return nil
@@ -143,29 +136,29 @@ func (im *Importer) Unlock(ctx context.Context, c Caller, s *importsession.Sessi
 	if im.Direct || !s.File.Encrypted {
 		return decrypt()
 	}
-	err := im.guards.Attempt(ctx, s.File.Manifest.ContentHash, unlock.Bucket(c.Client), decrypt)
+	err := im.guards.Attempt(ctx, s.File.Manifest.ContentHash, unlock.Bucket(c.IP()), decrypt)
 	im.noteUnlock(context.WithoutCancel(ctx), c, s, err)
 	return err
 }
 
-func (im *Importer) noteUnlock(ctx context.Context, c Caller, s *importsession.Session, err error) {
+func (im *Importer) noteUnlock(ctx context.Context, c audit.Caller, s *importsession.Session, err error) {
 	outcome := outcomeOf(err, unlocked)
 	im.Metrics.Unlocks.WithLabelValues(string(outcome)).Inc()
-	var events []history.EventKind
+	var events []audit.Kind
 	switch outcome {
 	case fault.WrongPassphrase:
-		events = append(events, history.UnlockFailed)
+		events = append(events, audit.UnlockFailed)
 	case fault.BundleLocked:
 		im.Sessions.Abandon(s.ID, importsession.LockedOut)
 		if unlock.JustLocked(err) {
-			events = append(events, history.UnlockFailed, history.LockedOut)
+			events = append(events, audit.UnlockFailed, audit.LockedOut)
 		}
 	case fault.BadBundle, fault.TooLarge:
 		im.Sessions.Abandon(s.ID, importsession.Refused)
 	}
-	im.Log.InfoContext(ctx, "unlock", "outcome", outcome, "actor", c.Actor, "client", unlock.Bucket(c.Client), "bundle", s.File.Manifest.ContentHash)
+	im.Log.InfoContext(ctx, "unlock", "outcome", outcome, "actor", c.Actor, "client", unlock.Bucket(c.IP()), "bundle", s.File.Manifest.ContentHash)
 	for _, kind := range events {
-		if err := history.Audit(ctx, im.DB, c.Event(im.Now(), kind, "bundle "+s.File.Manifest.ContentHash)); err != nil {
+		if err := audit.Record(ctx, im.DB, c.Event(im.Now(), kind, "bundle "+s.File.Manifest.ContentHash)); err != nil {
 			im.Log.WarnContext(ctx, "an audit event was not stored", "event", kind, "error", err)
 		}
 	}

@@ -16,13 +16,13 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"transport/internal/api"
+	"transport/internal/audit"
 	"transport/internal/bundle"
 	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/database/dialect"
 	"transport/internal/exporter"
 	"transport/internal/fault"
-	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/metrics"
 	"transport/internal/plan"
@@ -59,7 +59,7 @@ func Open(t testing.TB, dsn, name, catalogText string) *Env {
 	Check(t, err)
 	e := &Env{T: t, DSN: dsn, DB: db, Clock: &Clock{}, Log: &Buffer{}}
 	e.Exporter = &exporter.Exporter{DB: db, Catalog: file, Environment: name, Now: e.Clock.Now, WorkFactor: WorkFactor}
-	e.Caller = importer.Caller{Caller: history.Caller{Actor: "tester", Address: "test"}}
+	e.Caller = audit.Caller{Actor: "tester", Address: "test"}
 	e.Configure(func(c *importer.Config) { c.Direct = true })
 	return e
 }

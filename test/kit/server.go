@@ -57,8 +57,8 @@ func (e *Env) Serve(o Options) *Server {
 	})
 	s := &Server{Env: &node, Gate: auth.NewGate(e.DB, o.Directory, auth.DefaultSignInLimits, node.Importer.Env)}
 	if len(e.Rows("SELECT name FROM transport_account")) == 0 {
-		Check(t, s.Gate.Add(ctx, e.Caller.Caller, "admin", auth.Admin, Password))
-		Check(t, s.Gate.Add(ctx, e.Caller.Caller, "viewer", auth.Viewer, Password))
+		Check(t, s.Gate.Add(ctx, e.Caller, "admin", auth.Admin, Password))
+		Check(t, s.Gate.Add(ctx, e.Caller, "viewer", auth.Viewer, Password))
 	}
 	config := web.Config{Importer: node.Importer, Exporter: e.Exporter, Gate: s.Gate, UploadTime: time.Minute}
 	if o.Web != nil {
@@ -94,7 +94,7 @@ func (s *Server) Released(reason string) string {
 // Token returns a client of the API, with a new token of an account.
 func (s *Server) Token(account string) *Client {
 	s.T.Helper()
-	token, err := s.Gate.CreateToken(context.Background(), s.Caller.Caller, account, "", 0)
+	token, err := s.Gate.CreateToken(context.Background(), s.Caller, account, "", 0)
 	Check(s.T, err)
 	c := NewClient(s.T, s.URL)
 	c.Header.Set("Authorization", "Bearer "+token)

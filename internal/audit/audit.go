@@ -1,0 +1,99 @@
+// Package audit keeps the audit trail: who did what, when and from where.
+package audit
+
+import (
+	"context"
+	"math"
+	"net/netip"
+	"time"
+
+	"transport/internal/database"
+	"transport/internal/entity"
+)
+
+// Kind names what happened.
+type Kind string
+
+// The kinds of event.
+const (
+	SignedIn       Kind = "sign_in"
+	SignInFailed   Kind = "sign_in_failed"
+	SignedOut      Kind = "sign_out"
+	Exported       Kind = "export"
+	UnlockFailed   Kind = "unlock_failed"
+	LockedOut      Kind = "lockout"
+	Imported       Kind = "import"
+	Undone         Kind = "undo"
+	AccountChanged Kind = "account_change"
+)
+
+// Caller is who acts, and from where.
+type Caller struct {
+	Actor string
+	// Address is an IP address, or words such as "command line" where there is none.
+	Address string
+}
+
+// IP returns the caller's address, or the zero address if the caller has none.
+func (c Caller) IP() netip.Addr {
+	ip, _ := netip.ParseAddr(c.Address) // Words give the zero address.
+	return ip
+}
+
+// Event returns an event that the caller caused.
+func (c Caller) Event(at time.Time, kind Kind, detail string) Event {
+	return Event{Caller: c, Time: at, Kind: kind, Detail: detail}
+}
+
+// Event is one line of the audit trail.
+type Event struct {
+	Caller
+	ID     int64
+	Time   time.Time
+	Kind   Kind
+	Detail string
+}
+
+// Record adds an event to the trail. Control characters are stored as escapes, because
+// some databases refuse them and a reader could not see them.
+func Record(ctx context.Context, q database.Querier, e Event) error {
+	return q.Run(ctx, "INSERT INTO transport_audit (happened_at, event, actor, address, detail) VALUES (?, ?, ?, ?, ?)",
+		e.Time.UnixMilli(), string(e.Kind), entity.Visible(e.Actor), e.Address, entity.Visible(e.Detail))
+}
+
+// List returns a page of the events whose kind, actor, address or detail holds the
+// search's text, newest first.
+func List(ctx context.Context, db *database.DB, search database.Search) ([]Event, error) {
+	return listBefore(ctx, db, search, math.MaxInt64)
+}
+
+// eventRow is a row of transport_audit.
+type eventRow struct {
+	ID         int64
+	HappenedAt int64 `db:"happened_at"`
+	Event      Kind
+	Actor      string
+	Address    string
+	Detail     string
+}
+
+func listBefore(ctx context.Context, db *database.DB, search database.Search, beforeID int64) ([]Event, error) {
+	condition, args := search.Condition("event", "actor", "address", "detail")
+	query := "SELECT id, happened_at, event, actor, address, detail FROM transport_audit" +
+		" WHERE " + condition + " AND id < ? ORDER BY id DESC"
+	rows, err := database.All[eventRow](ctx, db, db.Page(query, search.Skip, search.Most), append(args, beforeID)...)
+	if err != nil {
+		return nil, err
+	}
+	events := make([]Event, len(rows))
+	for i, row := range rows {
+		events[i] = Event{
+			Caller: Caller{Actor: row.Actor, Address: row.Address},
+			ID:     row.ID,
+			Time:   time.UnixMilli(row.HappenedAt).UTC(),
+			Kind:   row.Event,
+			Detail: row.Detail,
+		}
+	}
+	return events, nil
+}
