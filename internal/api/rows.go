@@ -7,6 +7,7 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/plan"
+	"transport/internal/secret"
 )
 
 // RowChange is one row that is created, updated, deleted or moved to another entity.
@@ -110,7 +111,7 @@ func CellAt(row *entity.Row, field int) Cell {
 		return Cell{Kind: NullCell}
 	case f.To != nil:
 		return Cell{Kind: KeyCell, Key: row.Ref(field).Key()}
-	case f.Secret && !v.IsNull():
+	case secret.Is(row, field) && !v.IsNull():
 		return Cell{Kind: SecretCell}
 	}
 	return cellOf(v)

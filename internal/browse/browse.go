@@ -33,7 +33,7 @@ type Table struct {
 // Tables counts the rows of each table.
 func (b Browser) Tables(ctx context.Context) (tables []Table, err error) {
 	err = b.DB.Read(ctx, func(tx *database.Tx) error {
-		c, err := b.Catalog.BindTo(ctx, tx)
+		c, err := target.Bind(ctx, tx, b.Catalog)
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ func (b Browser) Tables(ctx context.Context) (tables []Table, err error) {
 // read zeroes what work read, secrets included, once it returns.
 func (b Browser) read(ctx context.Context, table string, work func(*target.Reader, *catalog.Table) error) error {
 	return b.DB.Read(ctx, func(tx *database.Tx) error {
-		c, err := b.Catalog.BindTo(ctx, tx)
+		c, err := target.Bind(ctx, tx, b.Catalog)
 		if err != nil {
 			return err
 		}

@@ -37,29 +37,10 @@ func (m Manifest) agrees(other Manifest) bool {
 		m.Author == other.Author && m.Created.Equal(other.Created) && m.Secrets == other.Secrets && maps.Equal(m.Counts, other.Counts)
 }
 
-// Entity is a row with all that it owns.
-type Entity struct {
-	*entity.Row
-	Selected bool // or else it came along as a dependency
-}
-
-// Content is the entities of a bundle.
+// Content is what a bundle holds once it is unlocked.
 type Content struct {
 	Manifest Manifest
-	Tables   []*entity.Table
-	Entities []Entity
-	// Home names, by table, the columns whose values follow a row's fields. A
-	// bundle has none; history keeps them so that an undo can restore ids.
-	Home map[*entity.Table][]string
-	// Set holds every row of content that was read, stubs too.
-	Set entity.Set
-}
-
-// Zero overwrites every value that was read.
-func (c *Content) Zero() {
-	if c != nil {
-		c.Set.Arena.Zero()
-	}
+	entity.Snapshot
 }
 
 // Size measures a bundle, or limits one.

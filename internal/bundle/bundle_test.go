@@ -85,8 +85,8 @@ func TestEachLimitIsNamedAndBoundsMemory(t *testing.T) {
 func oneValue(v entity.Value) *bundle.Content {
 	table := &entity.Table{Name: "node", Owner: entity.NoOwner, Key: []int{0}}
 	table.Add(entity.Field{Name: "value", Type: entity.TypeAny})
-	c := &bundle.Content{Tables: []*entity.Table{table}}
-	c.Entities = []bundle.Entity{{Row: c.Set.New(table, entity.TupleOf(v))}}
+	c := &bundle.Content{Snapshot: entity.Snapshot{Tables: []*entity.Table{table}, Set: &entity.Set{}}}
+	c.Entities = []entity.Entity{{Row: c.Set.New(table, entity.TupleOf(v))}}
 	return c
 }
 

@@ -28,7 +28,9 @@ func Decode(r io.Reader, limits Size) (*Content, error) {
 	d := &decoder{limits: limits, input: bufio.NewReaderSize(unpacked, 64<<10), known: map[string]*entity.Row{}}
 	defer d.zeroBuffers()
 	if err := d.all(); err != nil {
-		d.content.Zero()
+		if d.content != nil {
+			d.content.Zero()
+		}
 		if fault.As(err) != nil {
 			return nil, err
 		}
@@ -155,7 +157,7 @@ func (d *decoder) refer(t *entity.Table) {
 func (d *decoder) entity() error {
 	d.ResetBytes(d.line)
 	d.tree = d.tree[:0]
-	var root Entity
+	var root entity.Entity
 	if err := d.ObjBytes(d.member(&root)); err != nil {
 		return err
 	}
@@ -174,7 +176,7 @@ func (d *decoder) entity() error {
 }
 
 // member reads the members of an entity, or of one group of its owned rows.
-func (d *decoder) member(root *Entity) func(*jx.Decoder, []byte) error {
+func (d *decoder) member(root *entity.Entity) func(*jx.Decoder, []byte) error {
 	var table *entity.Table
 	return func(_ *jx.Decoder, name []byte) (err error) {
 		switch string(name) {
@@ -218,7 +220,7 @@ func (d *decoder) row(t *entity.Table) error {
 	}
 	d.values, d.refs = d.values[:0], d.refs[:0]
 	depth := 0
-	err := d.list(len(t.Fields)+len(d.content.Home[t]), func(i int) error {
+	err := d.list(len(t.Fields)+len(d.content.HomeColumns[t]), func(i int) error {
 		switch {
 		case i >= len(t.Fields) || t.Fields[i].To == nil:
 			return d.value()
@@ -326,7 +328,7 @@ func (d *decoder) find(t *entity.Table, parts entity.Tuple, refs []*entity.Row) 
 	if row := d.known[string(d.id)]; row != nil {
 		return row
 	}
-	values := slices.Repeat([]entity.Value{entity.Absent()}, len(t.Fields)+len(d.content.Home[t]))
+	values := slices.Repeat([]entity.Value{entity.Absent()}, len(t.Fields)+len(d.content.HomeColumns[t]))
 	for i, v := range parts.Split(nil) {
 		values[t.Key[i]] = v
 	}

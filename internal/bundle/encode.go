@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"transport/internal/entity"
+	"transport/internal/secret"
 )
 
 // Encode writes the content as compressed JSON lines, and fills in the counts of
@@ -61,7 +62,7 @@ type queued struct {
 
 // entity lists owned rows breadth first, so that nesting in the JSON stays flat
 // and a table's rows mostly stand together.
-func (e *encoder) entity(root Entity) {
+func (e *encoder) entity(root entity.Entity) {
 	e.RawStr(`{"table":`)
 	e.Str(root.Table.Name)
 	e.RawStr(`,"selected":`)
@@ -102,7 +103,7 @@ func (e *encoder) group(t *entity.Table) {
 func (e *encoder) row(row *entity.Row, owner int) {
 	t, rest := row.Table, row.Values
 	e.ArrStart()
-	for i := range len(t.Fields) + len(e.content.Home[t]) {
+	for i := range len(t.Fields) + len(e.content.HomeColumns[t]) {
 		var v entity.Value
 		v, rest = rest.Cut()
 		if i > 0 {
@@ -113,7 +114,7 @@ func (e *encoder) row(row *entity.Row, owner int) {
 			e.value(v)
 		case i == t.Owner && owner >= 0:
 			e.Int(owner)
-		case t.Fields[i].Secret && !e.content.Manifest.Secrets:
+		case secret.Is(row, i) && !e.content.Manifest.Secrets:
 			e.value(entity.Absent())
 		case t.Fields[i].To != nil && !v.IsAbsent():
 			e.key(row.Ref(i), 1)

@@ -211,7 +211,7 @@ func (f *File) Unlock(passphrase string) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !c.Manifest.agrees(f.Manifest) || len(c.Home) > 0 {
+	if !c.Manifest.agrees(f.Manifest) || len(c.HomeColumns) > 0 {
 		c.Zero()
 		return nil, damaged("its manifest was edited, and no longer agrees with its content")
 	}

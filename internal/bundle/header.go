@@ -34,7 +34,7 @@ type columnHeader struct {
 func headerOf(c *Content) header {
 	h := header{Manifest: c.Manifest}
 	for _, t := range c.Tables {
-		th := tableHeader{Name: t.Name, Mapped: t.Mapped, Home: c.Home[t]}
+		th := tableHeader{Name: t.Name, Mapped: t.Mapped, Home: c.HomeColumns[t]}
 		for _, field := range t.Key {
 			th.Key = append(th.Key, t.Fields[field].Name)
 		}
@@ -58,13 +58,15 @@ var errHeader = errors.New("its tables do not fit together")
 
 // content returns the tables that h describes, with no entities yet.
 func (h header) content() (*Content, map[string]*entity.Table, error) {
-	c := &Content{Manifest: h.Manifest, Home: map[*entity.Table][]string{}}
+	c := &Content{Manifest: h.Manifest}
+	c.Set = &entity.Set{}
+	c.HomeColumns = map[*entity.Table][]string{}
 	named := map[string]*entity.Table{}
 	for i, th := range h.Tables {
 		t := &entity.Table{Name: th.Name, Index: i, Mapped: th.Mapped, Owner: entity.NoOwner}
 		c.Tables, named[th.Name] = append(c.Tables, t), t
 		if len(th.Home) > 0 {
-			c.Home[t] = th.Home
+			c.HomeColumns[t] = th.Home
 		}
 	}
 	for i, th := range h.Tables {

@@ -1,11 +1,9 @@
 package catalog
 
 import (
-	"context"
 	"slices"
 	"strings"
 
-	"transport/internal/database"
 	"transport/internal/entity"
 	"transport/internal/schema"
 	"transport/internal/yamlfile"
@@ -46,15 +44,6 @@ func (f *File) Review(s *schema.Schema) (*Catalog, *yamlfile.File, error) {
 		return nil, nil, err
 	}
 	return b.catalog, b.File, nil
-}
-
-// BindTo checks the file against the tables that a transaction sees.
-func (f *File) BindTo(ctx context.Context, tx *database.Tx) (*Catalog, error) {
-	s, err := tx.Inspect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return f.Bind(s)
 }
 
 func (f *File) bind(s *schema.Schema) (*binder, error) {

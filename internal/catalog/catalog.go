@@ -70,6 +70,18 @@ func (t *Table) ColumnsOf(field int) []int {
 	return t.Link(field).Own
 }
 
+// Reaches reports whether a foreign key refers to one of the columns that store a field.
+func (t *Table) Reaches(fk *schema.ForeignKey, field int) bool {
+	return slices.ContainsFunc(t.ColumnsOf(field), func(at int) bool {
+		return slices.Contains(fk.ToColumns, t.Stored[at])
+	})
+}
+
+// IsReferredTo reports whether other rows store a field's value in order to refer to its row.
+func (t *Table) IsReferredTo(field int) bool {
+	return slices.ContainsFunc(t.Inbound, func(fk *schema.ForeignKey) bool { return t.Reaches(fk, field) })
+}
+
 // Columns returns the columns at the given positions.
 func (t *Table) Columns(positions []int) []*schema.Column {
 	columns := make([]*schema.Column, len(positions))
@@ -142,6 +154,15 @@ func (c *Catalog) CutTable(text string) (*Table, string, error) {
 		return nil, "", fault.New(fault.Usage, "“%s” must begin with a table and a colon, as in “%s:*”.", text, c.Tables[0].Name)
 	}
 	return nil, "", fault.New(fault.Usage, "The catalog has no table %q. %s", name, c.Suggest(name))
+}
+
+// Shapes returns the shape in which each table's rows travel.
+func (c *Catalog) Shapes() []*entity.Table {
+	shapes := make([]*entity.Table, len(c.Tables))
+	for i, t := range c.Tables {
+		shapes[i] = t.Table
+	}
+	return shapes
 }
 
 // Of returns the table of a row that was read under this catalog.

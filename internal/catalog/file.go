@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"transport/internal/entity"
+	"transport/internal/secret"
 	"transport/internal/yamlfile"
 )
 
@@ -64,9 +65,9 @@ func (f *File) MarkSecrets(tables []*entity.Table) {
 	bare := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
 	for _, spec := range s.tables {
 		for _, t := range tables {
-			for _, secret := range spec.secret {
-				if field := t.Field(secret.Text); field >= 0 && !t.InKey(field) && strings.EqualFold(bare(t.Name), bare(spec.name.Text)) {
-					t.Fields[field].Secret = true
+			for _, column := range spec.secret {
+				if field := t.Field(column.Text); field >= 0 && !t.InKey(field) && strings.EqualFold(bare(t.Name), bare(spec.name.Text)) {
+					secret.Mark(t, field)
 				}
 			}
 		}

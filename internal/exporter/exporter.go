@@ -76,11 +76,15 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, r Request) (Result, 
 	if r.Environment == "" {
 		r.Environment = x.Environment
 	}
-	content := &bundle.Content{Entities: found.Entities, Manifest: bundle.Manifest{
-		Catalog: found.catalog.Name, Environment: r.Environment, Author: r.Author, Created: x.Now().UTC().Truncate(time.Second), Secrets: r.Secrets,
-	}}
-	for _, t := range found.catalog.Tables {
-		content.Tables = append(content.Tables, t.Table)
+	content := &bundle.Content{
+		Snapshot: *found.reader.Snapshot(found.Entities),
+		Manifest: bundle.Manifest{
+			Catalog:     found.catalog.Name,
+			Environment: r.Environment,
+			Author:      r.Author,
+			Created:     x.Now().UTC().Truncate(time.Second),
+			Secrets:     r.Secrets,
+		},
 	}
 	x.writing.Lock()
 	defer x.writing.Unlock()

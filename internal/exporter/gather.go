@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"transport/internal/bundle"
 	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/entity"
@@ -22,7 +21,7 @@ type Selection struct {
 
 // Found is a selection and its dependencies, in the order of their keys.
 type Found struct {
-	Entities []bundle.Entity
+	Entities []entity.Entity
 	// Because gives, for each dependency, an entity that refers to it.
 	Because  map[*entity.Row]*entity.Row
 	Warnings []string
@@ -38,7 +37,7 @@ func (f *Found) Zero() { f.reader.Set.Arena.Zero() }
 func (x *Exporter) Gather(ctx context.Context, s Selection) (*Found, error) {
 	f := &Found{Because: map[*entity.Row]*entity.Row{}, reader: &target.Reader{}}
 	err := x.DB.Read(ctx, func(tx *database.Tx) (err error) {
-		if f.catalog, err = x.Catalog.BindTo(ctx, tx); err != nil {
+		if f.catalog, err = target.Bind(ctx, tx, x.Catalog); err != nil {
 			return err
 		}
 		if f.reader = target.NewReader(tx, f.catalog); tx.Caveat != "" {
@@ -54,7 +53,7 @@ func (x *Exporter) Gather(ctx context.Context, s Selection) (*Found, error) {
 		f.Zero()
 		return nil, err
 	}
-	slices.SortFunc(f.Entities, func(a, b bundle.Entity) int { return entity.Compare(a.Row, b.Row) })
+	slices.SortFunc(f.Entities, func(a, b entity.Entity) int { return entity.Compare(a.Row, b.Row) })
 	return f, nil
 }
 
@@ -132,7 +131,7 @@ func (f *Found) complete(ctx context.Context, rows []*entity.Row, s Selection) e
 				at := slices.IndexFunc(rows, func(row *entity.Row) bool { return row.Root() == root })
 				return f.broken(rows[at], root)
 			}
-			taken[root], f.Entities = true, append(f.Entities, bundle.Entity{Row: root, Selected: selected})
+			taken[root], f.Entities = true, append(f.Entities, entity.Entity{Row: root, Selected: selected})
 		}
 		if rows, err = f.dependencies(roots, taken, &referred); err != nil {
 			return err

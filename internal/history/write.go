@@ -63,17 +63,18 @@ func Mappings(p *plan.Plan) []Mapping {
 }
 
 func (e *Entry) snapshots() [2]*bundle.Content {
-	before, after := &bundle.Content{Home: map[*entity.Table][]string{}}, &bundle.Content{}
+	before, after := &bundle.Content{}, &bundle.Content{}
+	before.HomeColumns = map[*entity.Table][]string{}
 	for _, t := range e.plan.Catalog.Tables {
 		before.Tables, after.Tables = append(before.Tables, t.Table), append(after.Tables, t.Table)
-		before.Home[t.Table] = schema.Names(t.Stored[len(t.Fields):])
+		before.HomeColumns[t.Table] = schema.Names(t.Stored[len(t.Fields):])
 	}
 	for _, planned := range append(e.plan.Created(), e.plan.Entities...) {
 		if planned.Written() && planned.Before != nil {
-			before.Entities = append(before.Entities, bundle.Entity{Row: planned.Before, Selected: true})
+			before.Entities = append(before.Entities, entity.Entity{Row: planned.Before, Selected: true})
 		}
 		if planned.After != nil && (planned.Written() || e.prints.renewed[planned]) {
-			after.Entities = append(after.Entities, bundle.Entity{Row: planned.After, Selected: planned.Written()})
+			after.Entities = append(after.Entities, entity.Entity{Row: planned.After, Selected: planned.Written()})
 		}
 	}
 	return [2]*bundle.Content{before, after}

@@ -195,7 +195,7 @@ func (im *Importer) plan(ctx context.Context, tx *database.Tx, s *importsession.
 	if _, err := tx.Pending(ctx, database.Own); err != nil {
 		return nil, err
 	}
-	bound, err := im.Catalog.BindTo(ctx, tx)
+	bound, err := target.Bind(ctx, tx, im.Catalog)
 	if err != nil {
 		return nil, err
 	}

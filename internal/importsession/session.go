@@ -53,7 +53,9 @@ const (
 // SetContent replaces the plaintext, and zeroes the old one and its plan.
 func (s *State) SetContent(c *bundle.Content) {
 	s.SetPlan(nil)
-	s.Content.Zero()
+	if s.Content != nil {
+		s.Content.Zero()
+	}
 	s.Content = c
 }
 

@@ -29,7 +29,7 @@ func (d *Draft) conform(content *bundle.Content) error {
 		s := shapes[from.Table.Index]
 		if s == nil {
 			var err error
-			if s, err = d.shapeOf(from.Table, content.Home[from.Table]); err != nil {
+			if s, err = d.shapeOf(from.Table, content.HomeColumns[from.Table]); err != nil {
 				return err
 			}
 			shapes[from.Table.Index] = s

@@ -21,7 +21,7 @@ type Undo struct {
 // undoing is the state of one plan of an undo.
 type undoing struct {
 	*Undo
-	restored map[Hash]*bundle.Entity // by the id that each had before
+	restored map[Hash]*entity.Entity // by the id that each had before
 	created  []*entity.Row
 	skipped  []EntityChoice
 	changed  []*Entity
@@ -37,7 +37,7 @@ func (d *Draft) beginUndo() error {
 	for _, e := range d.source.Entities {
 		existed[d.hasher.ID(e.Row)] = true
 	}
-	u.restored = map[Hash]*bundle.Entity{}
+	u.restored = map[Hash]*entity.Entity{}
 	for _, e := range u.After.Entities {
 		switch id := was.ID(e.Row); {
 		case !e.Selected:

@@ -11,6 +11,7 @@ import (
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/schema"
+	"transport/internal/secret"
 )
 
 // Check returns the bound catalog, or one fault with every problem of the file, of
@@ -26,7 +27,7 @@ func Check(ctx context.Context, tx *database.Tx, file *catalog.File) (*catalog.C
 	}
 	for _, t := range c.Tables {
 		for field, f := range t.Fields {
-			if column := t.Stored[field]; f.To == nil && !f.Secret && looksSecret(column) && !slices.Contains(t.NotSecret, column) {
+			if column := t.Stored[field]; f.To == nil && !secret.InColumn(t.Table, field) && looksSecret(column) && !slices.Contains(t.NotSecret, column) {
 				problems.Problem(t.Line, "%s.%s looks like a secret, and would be exported and shown. Put it under `secret`, or under `not_secret` if it is none.", t.Name, f.Name)
 			}
 		}

@@ -47,6 +47,15 @@ const (
 	visited
 )
 
+// Bind checks a catalog file against the tables that a transaction sees.
+func Bind(ctx context.Context, tx *database.Tx, file *catalog.File) (*catalog.Catalog, error) {
+	tables, err := tx.Inspect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return file.Bind(tables)
+}
+
 // NewReader returns a Reader that has read nothing.
 func NewReader(tx *database.Tx, c *catalog.Catalog) *Reader {
 	r := &Reader{tx: tx, catalog: c, lookups: map[lookupKey]*lookup{}, why: map[*entity.Row]string{}}
@@ -54,6 +63,11 @@ func NewReader(tx *database.Tx, c *catalog.Catalog) *Reader {
 		r.tables = append(r.tables, &loaded{})
 	}
 	return r
+}
+
+// Snapshot returns all that has been read so far, with the given entities.
+func (r *Reader) Snapshot(entities []entity.Entity) *entity.Snapshot {
+	return &entity.Snapshot{Tables: r.catalog.Shapes(), Entities: entities, Set: &r.Set}
 }
 
 // Rows returns what has been read of a table.

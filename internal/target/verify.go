@@ -9,6 +9,7 @@ import (
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/plan"
+	"transport/internal/secret"
 )
 
 func refused(row *entity.Row, what string) error {
@@ -53,9 +54,9 @@ func (w *Writer) verify(ctx context.Context) error {
 
 func comparedColumns(t *catalog.Table) []bool {
 	compared := make([]bool, len(t.Stored))
-	for field, f := range t.Fields {
+	for field := range t.Fields {
 		for _, at := range t.ColumnsOf(field) {
-			compared[at] = compared[at] || !f.Local && !f.Secret
+			compared[at] = compared[at] || secret.Compared(t.Table, field)
 		}
 	}
 	return compared

@@ -208,7 +208,7 @@ func TestASmallBundleReadsOnlyWhatItNeeds(t *testing.T) {
 		content, err := file.Unlock("")
 		kit.Check(t, err)
 		kit.Check(t, large.DB.Read(t.Context(), func(tx *database.Tx) error {
-			bound, err := large.Exporter.Catalog.BindTo(t.Context(), tx)
+			bound, err := target.Bind(t.Context(), tx, large.Exporter.Catalog)
 			kit.Check(t, err)
 			draft, err := plan.Begin(plan.Input{Catalog: bound, Source: content})
 			kit.Check(t, err)

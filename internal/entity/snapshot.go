@@ -1,0 +1,31 @@
+package entity
+
+// Entity is a row with all that it owns.
+type Entity struct {
+	*Row
+	// Selected is set if the entity was asked for, and clear if it only came along as a dependency.
+	Selected bool
+}
+
+// Snapshot is some of an environment's configuration at one moment. A bundle, a database
+// and a record of history each yield one.
+type Snapshot struct {
+	Tables   []*Table
+	Entities []Entity
+	// Set holds every row that was read: those of the entities, and those that they only refer to.
+	Set *Set
+	// HomeColumns names, by table, the columns whose values follow a row's fields. These are the
+	// columns that stay home, such as ids. A bundle has none; history keeps them for an undo.
+	HomeColumns map[*Table][]string
+
+	// Removed holds the entities that an import of the snapshot deletes. It is nil if there are none.
+	Removed *Snapshot
+	// FromTarget is set if the rows were read from the very environment that they are imported
+	// into. Their local values already belong there, so the catalog's on_create does not apply.
+	FromTarget bool
+}
+
+// Zero overwrites every value that was read.
+func (s *Snapshot) Zero() {
+	s.Set.Arena.Zero()
+}
