@@ -139,6 +139,8 @@ type Report struct {
 	Plan     *api.Plan
 	Manifest bundle.Manifest
 	By, At   string
+	// Blockers leave out the consent to deletes, which the review asks for with Apply.
+	Blockers []string
 	Items    []Item
 	// FullURL has every row of new entities too, where this has not.
 	FullURL string

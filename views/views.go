@@ -4,7 +4,6 @@ package views
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -173,11 +172,6 @@ func shownLines(text string) string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-var flagHint = regexp.MustCompile(` \(--[a-z-]+\)`)
-
-// blocker leaves out the flags that a message names, since a page has controls instead.
-func blocker(message string) string { return shown(flagHint.ReplaceAllString(message, "")) }
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }
 

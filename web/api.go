@@ -17,19 +17,23 @@ import (
 	"transport/internal/database"
 	"transport/internal/exporter"
 	"transport/internal/fault"
+	"transport/internal/importer"
 	"transport/internal/plan"
 )
 
 func (s *server) apiRoutes(r chi.Router) {
 	r.Get("/openapi.json", s.handle(openAPI))
+	previewing := importer.Request{}
+	// A program that calls an applying route means to apply, so it is asked nothing more.
+	applying := importer.Request{Apply: true, Consent: importer.Consent{Confirmed: true}}
 	viewer, admin := r.With(s.bearer(auth.Viewer)), r.With(s.bearer(auth.Admin))
-	admin.Post("/preview", s.runJob(api.Job{}))
-	admin.Post("/import", s.runJob(api.Job{Apply: true}))
+	admin.Post("/preview", s.runJob(previewing))
+	admin.Post("/import", s.runJob(applying))
 	admin.Post("/export", s.handle(s.apiExport))
 	viewer.Get("/history", s.handle(s.apiHistory))
 	viewer.Get("/history/{id}", s.handle(s.apiRecord))
-	admin.Post("/history/{id}/undo/preview", s.runJob(api.Job{}))
-	admin.Post("/history/{id}/undo", s.runJob(api.Job{Apply: true}))
+	admin.Post("/history/{id}/undo/preview", s.runJob(previewing))
+	admin.Post("/history/{id}/undo", s.runJob(applying))
 }
 
 func openAPI(w http.ResponseWriter, _ *http.Request) error {
@@ -77,10 +81,10 @@ func importID(r *http.Request) (int64, error) {
 }
 
 // runJob answers a preview or an apply: of an undo where the route has an id.
-func (s *server) runJob(start api.Job) http.HandlerFunc {
+func (s *server) runJob(start importer.Request) http.HandlerFunc {
 	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		p, err := s.service(r).RunFrom(r.Context(), func(load func(io.Reader) error) (job api.Job, err error) {
-			if job = start; chi.URLParam(r, "id") != "" {
+		p, err := s.service(r).RunStreamed(r.Context(), func(load func(io.Reader) error) (job api.Job, err error) {
+			if job.Request = start; chi.URLParam(r, "id") != "" {
 				if job.Undo, err = importID(r); err != nil || r.ContentLength == 0 {
 					return job, err
 				}

@@ -18,50 +18,56 @@ import (
 
 func runURL(id string) string { return "/import/runs/" + id }
 
-// apply takes the review's last form: its choices and values, and then the order to apply.
+// apply takes the review's form, which saves choices and values and may also apply the plan.
 func (s *server) apply(r *http.Request, session *importsession.Session) (reply, error) {
 	if err := s.planned(r, session); err != nil {
 		return nil, err
 	}
-	form, query := r.PostForm, listQuery(r)
-	if form.Get("digest") != session.Plan.Digest { // whose page would put its own values back
-		return nil, importer.ErrStale()
-	}
-	valued := readValues(form, session, query)
-	choices := session.Choices
-	decided, err := readStanding(form, &choices)
-	if err == nil && (valued || decided) {
-		err = s.Importer.Plan(r.Context(), session, choices)
-	}
-	switch p := session.Plan; {
-	case err != nil:
+	request, err := readReview(r, session)
+	if err != nil {
 		return nil, err
-	case form.Get("do") != "apply":
-		return goTo(cmp.Or(form.Get("then"), address("/import", query))), nil
-	case form.Get("digest") != p.Digest:
-		return nil, fault.New(fault.PlanStale, "Your choices and values are saved, and nothing was applied yet. Check the plan with them, then apply it.")
-	case len(obstacles(p)) > 0:
-		return nil, importer.ErrBlocked(len(obstacles(p)))
-	case p.Summary.RowsDeleted > 0 && !form.Has("allow_deletes"):
-		return nil, fault.New(fault.PlanBlocked, "Nothing was changed: the plan deletes %s. Tick that you allow it, or skip the entities that lose them.", entity.Count(p.Summary.RowsDeleted, "row", "rows"))
-	case !form.Has("confirm"):
-		return nil, fault.New(fault.PlanBlocked, "Nothing was changed. Tick that you mean to apply this plan to %s, then press Apply.", s.environment)
 	}
-	choices.AllowDeletes = form.Has("allow_deletes")
-	run := s.Importer.Start(r.Context(), session, importer.Order{Caller: visitOf(r).caller(), Choices: choices, Expect: form.Get("digest")})
+	run, err := s.Importer.Submit(r.Context(), session, request)
+	if err != nil {
+		return nil, err
+	}
+	if run == nil {
+		return goTo(cmp.Or(r.PostForm.Get("then"), address("/import", listQuery(r)))), nil
+	}
+	return goToRun(run), nil
+}
+
+// readReview turns the review's form into a request. It leaves the session as it is.
+func readReview(r *http.Request, session *importsession.Session) (importer.Request, error) {
+	form := r.PostForm
+	choices := session.Choices
+	valuesChanged := readValues(form, session, listQuery(r), &choices)
+	standingChanged, err := readStanding(form, &choices)
+	return importer.Request{
+		Choices: choices,
+		Revised: valuesChanged || standingChanged,
+		Apply:   form.Get("do") == "apply",
+		Consent: importer.Consent{Confirmed: form.Has("confirm"), Deletes: form.Has("allow_deletes")},
+		Expect:  form.Get("digest"),
+		Caller:  visitOf(r).caller(),
+	}, err
+}
+
+// goToRun leads to an apply's page. It waits a moment first, so that a short apply needs no page of progress.
+func goToRun(run *importer.Run) reply {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		select { // a short apply needs no page of progress
+		select {
 		case <-run.Ended():
 		case <-time.After(400 * time.Millisecond):
 		}
 		return goTo(runURL(run.ID))(w, r)
-	}, nil
+	}
 }
 
 // outcome shows how far an apply is, or how it ended. While it runs this only reads.
 func (s *server) outcome(w http.ResponseWriter, r *http.Request) error {
 	id := entity.Visible(chi.URLParam(r, "run"))
-	run, sc := s.Importer.Run(id), screen{Wizard: views.Wizard{Step: views.ApplyStep}, url: runURL(id)}
+	run, sc := s.Importer.FindRun(id), screen{Wizard: views.Wizard{Step: views.ApplyStep}, url: runURL(id)}
 	if run != nil && !run.Over() {
 		done, total := run.Progress()
 		sc.running, sc.Undoes, sc.render = true, run.Undoes, func(w views.Wizard) templ.Component {

@@ -30,7 +30,7 @@ func plannedDetail(session *importsession.Session, n, from int, query url.Values
 	from = min(from, len(changes))
 	at := from
 	d.Rows = rowsFrom(changes[from:], func(c plan.RowChange, row *views.Row) int {
-		if row.Here, at = at < here, at+1; c.SourceKey != nil && c.After != e.After {
+		if row.Here, at = at < here, at+1; p.IsIncoming(c.After) && c.After != e.Incoming {
 			row.Rename = offer.of(c)
 		}
 		return row.Rename.Weight()
@@ -42,8 +42,8 @@ func plannedDetail(session *importsession.Session, n, from int, query url.Values
 		return d
 	}
 	for _, b := range p.Blockers {
-		if b.Table == e.Table && b.Key.Equal(e.Key) && len(d.Blockers) < mostListed && b.Kind != plan.UndecidedConflict && b.Kind != plan.UndecidedDrift {
-			d.Blockers = append(d.Blockers, cut(b.Message, 2000))
+		if b.Table == e.Table && b.Key.Equal(e.Key) && len(d.Blockers) < mostListed && !answeredByButtons(b) {
+			d.Blockers = append(d.Blockers, cut(b.Message(), 2000))
 		}
 	}
 	d.Remark, d.Decision, d.Rename = remark(e), decisionOf(e, session.Undo != nil), offer.ofEntity(e)
@@ -51,6 +51,12 @@ func plannedDetail(session *importsession.Session, n, from int, query url.Values
 		d.Decision.Copy = false
 	}
 	return d
+}
+
+// answeredByButtons reports whether a blocker's remedy is a decision, which an entity's detail
+// offers as buttons in place of the message.
+func answeredByButtons(b plan.Blocker) bool {
+	return b.Offers(plan.DecideConflict) || b.Offers(plan.DecideDrift)
 }
 
 func remark(e *plan.Entity) string {
@@ -70,14 +76,14 @@ func remark(e *plan.Entity) string {
 }
 
 func decisionOf(e *plan.Entity, undo bool) *views.Decision {
-	if e.Choice.Action == "" && (e.Unneeded || e.Action == plan.Unchanged) {
+	if e.Choice == "" && (e.Unneeded || e.Action == plan.Unchanged) {
 		return nil
 	}
-	differs := e.Intent == plan.Update && !e.Waiting || e.Choice.Action == plan.Copy
+	differs := e.Conflicts() || e.Choice == plan.Copy
 	return &views.Decision{
-		Current: e.Choice.Action, Skip: true, CopyAs: e.Choice.As,
-		Overwrite: differs && !undo && (e.Undecided || e.Action == plan.Skipped || e.Choice.Action != ""),
-		Copy:      differs && !undo && plan.CopyField(e.After.Table) >= 0,
+		Current: e.Choice, Skip: true, CopyAs: e.CopyAs,
+		Overwrite: differs && !undo && (e.Undecided || e.Action == plan.Skipped || e.Choice != ""),
+		Copy:      differs && !undo && plan.CopyField(e.Incoming.Table) >= 0,
 	}
 }
 
@@ -108,7 +114,7 @@ func (r renames) current(table string, key entity.Key) *views.Rename {
 }
 
 func (r renames) of(c plan.RowChange) *views.Rename {
-	v, among := r.current(c.After.Table.Name, c.SourceKey()), r.deleted[c.After.Table]
+	v, among := r.current(c.After.Table.Name, r.session.Plan.SourceKey(c.After)), r.deleted[c.After.Table]
 	switch {
 	case v.From != "":
 	case c.Action != plan.Create || among == nil || r.session.Undo != nil:
@@ -126,10 +132,10 @@ func (r renames) ofEntity(e *plan.Entity) *views.Rename {
 	if v.From != "" {
 		return v
 	}
-	if e.Intent != plan.Create || e.Waiting || e.Unneeded || e.Choice.Action != "" || r.session.Undo != nil {
+	if e.Intent != plan.Create || e.Waiting || e.Unneeded || e.Choice != "" || r.session.Undo != nil {
 		return nil
 	}
-	v.Like = e.After.Key().String()
+	v.Like = e.Incoming.Key().String()
 	return v
 }
 

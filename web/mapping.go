@@ -132,8 +132,10 @@ func (s *server) saveMap(r *http.Request, session *importsession.Session) (reply
 		return nil, err
 	}
 	do, query := r.PostForm.Get("do"), listQuery(r)
-	valued := readValues(r.PostForm, session, query)
 	choices := session.Choices
+	valued := readValues(r.PostForm, session, query, &choices)
+	// Typed values are kept even if a typed key is then refused.
+	session.Choices.ReplaceValues(choices.Values)
 	mapped, err := readMappings(r.PostForm, session.Plan, &choices)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/browse"
+	"transport/internal/importer"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 	"transport/views"
@@ -22,14 +23,6 @@ const (
 	mostListed      = 8 // blockers, notes and secrets
 )
 
-// obstacles returns the blockers but for the consent to deletes, which the wizard asks for with Apply.
-func obstacles(p *plan.Plan) []plan.Blocker {
-	if last := len(p.Blockers) - 1; last >= 0 && p.Blockers[last].Kind == plan.DeletesNeedConsent {
-		return p.Blockers[:last]
-	}
-	return p.Blockers
-}
-
 func first[T any](all []T, n int) []T { return slices.Clone(all[:min(n, len(all))]) }
 
 // lists reports whether a tab of the review lists an entity.
@@ -38,7 +31,7 @@ func lists(show string, p *plan.Plan, e *plan.Entity) bool {
 	case "":
 		return e.Action != plan.Unchanged && !e.Unneeded
 	case "deletes":
-		return p.Deletes(e)
+		return len(e.Deleted) > 0
 	}
 	return string(e.Action) == show
 }
@@ -47,12 +40,12 @@ func lists(show string, p *plan.Plan, e *plan.Entity) bool {
 func listed(p *plan.Plan, show, search string) []int {
 	var ranks [3][]int
 	for n, e := range p.Entities {
-		if !lists(show, p, e) || search != "" && !browse.Holds(e.Table, e.Key, search) && (e.After == nil || !browse.Holds(e.Table, e.After.Key(), search)) {
+		if !lists(show, p, e) || search != "" && !browse.Holds(e.Table, e.Key, search) && (e.Incoming == nil || !browse.Holds(e.Table, e.Incoming.Key(), search)) {
 			continue
 		}
 		rank := 2
 		switch {
-		case e.Action == plan.Blocked || e.Choice.Action != "" || e.Drift != nil:
+		case e.Action == plan.Blocked || e.Choice != "" || e.Drift != nil:
 			rank = 0
 		case e.Action != plan.Create:
 			rank = 1
@@ -101,8 +94,8 @@ func standing(session *importsession.Session) views.Standing {
 }
 
 func blockerViews(session *importsession.Session) (all []views.Blocker) {
-	for _, b := range first(obstacles(session.Plan), mostListed) {
-		v := views.Blocker{Message: cut(b.Message, 2000)}
+	for _, b := range first(session.Plan.Obstacles(), mostListed) {
+		v := views.Blocker{Message: cut(b.Message(), 2000)}
 		if n := slices.IndexFunc(session.Plan.Entities, func(e *plan.Entity) bool { return e.Table == b.Table && e.Key.Equal(b.Key) }); n >= 0 {
 			page := slices.Index(listed(session.Plan, "", ""), n)/entitiesPerPage + 1
 			v.URL = address("/import", nil, "session", session.ID, "page", strconv.Itoa(page), "open", strconv.Itoa(n))
@@ -119,7 +112,7 @@ func reviewStep(session *importsession.Session, query url.Values) func(views.Wiz
 	query.Set("session", session.ID)
 	v := views.Review{
 		Summary: p.Summary, Digest: p.Digest, Query: encoded, Search: query.Get("q"), Show: query.Get("show"),
-		Tabs: tabs(session, query.Get("show")), Blockers: blockerViews(session), BlockerCount: len(obstacles(p)), Notes: first(p.Notes, mostListed),
+		Tabs: tabs(session, query.Get("show")), Blockers: blockerViews(session), BlockerCount: len(p.Obstacles()), Notes: first(p.Notes, mostListed),
 		Secrets: first(p.Secrets, mostListed), SecretCount: len(p.Secrets), Choices: standing(session), Values: valuesView(session, query),
 	}
 	if len(p.Notes) > mostListed {
@@ -198,8 +191,11 @@ func (s *server) report(r *http.Request, session *importsession.Session) (reply,
 	if err != nil {
 		return nil, err
 	}
-	v := views.Report{Plan: api.Describe(session, s.environment, detail), Manifest: session.Content.Manifest, By: visitOf(r).user.Name, At: api.Time(s.Importer.Now())}
-	if v.Plan.Blockers = v.Plan.Blockers[:len(obstacles(session.Plan))]; detail == api.ChangedRows && v.Plan.Summary.Create > 0 {
+	v := views.Report{Plan: api.Describe(importer.OutcomeOf(session), s.environment, detail), Manifest: session.Content.Manifest, By: visitOf(r).user.Name, At: api.Time(s.Importer.Now())}
+	for _, b := range session.Plan.Obstacles() {
+		v.Blockers = append(v.Blockers, b.Message())
+	}
+	if detail == api.ChangedRows && v.Plan.Summary.Create > 0 {
 		v.FullURL = address("/import/report", nil, "session", session.ID, "detail", string(api.AllRows))
 	}
 	for _, n := range listed(session.Plan, "", "") {

@@ -22,10 +22,10 @@ func settingsPage(session *importsession.Session, query url.Values) ([]plan.Sett
 	p, page := session.Plan, paging{"/import", "values", query, valuesPerPage}
 	var settings []plan.Setting
 	skip := page.skip()
-	for _, e := range append(p.Created(), p.Entities...) {
+	for _, e := range p.AllEntities() {
 		for s := range p.Settings(e) {
 			switch {
-			case session.Stage == importsession.Mapping && !e.After.Table.Mapped && !s.Secret:
+			case session.Stage == importsession.Mapping && !e.Incoming.Table.Mapped && !s.Secret:
 			case skip > 0:
 				skip--
 			case len(settings) == valuesPerPage:
@@ -67,9 +67,9 @@ func valuesView(session *importsession.Session, query url.Values) (v views.Value
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// readValues records the values that differ from what the page showed, and reports
+// readValues adds to choices the values that differ from what the page showed, and reports
 // whether there are any. Emptying a value makes it NULL where the column allows that.
-func readValues(form url.Values, session *importsession.Session, query url.Values) (changed bool) {
+func readValues(form url.Values, session *importsession.Session, query url.Values, choices *plan.Choices) (changed bool) {
 	settings, _ := settingsPage(session, query)
 	for _, s := range settings {
 		f := fieldOf(s)
@@ -77,16 +77,15 @@ func readValues(form url.Values, session *importsession.Session, query url.Value
 		if !form.Has(f.Name) || text == lineEnds.Replace(f.Value) {
 			continue
 		}
-		values := session.Choices.ValuesOf(s.Table, s.Key)
-		if changed = true; s.Secret {
-			clear(values.Secrets[s.Column].Value)
-			values.Secrets[s.Column] = plan.SecretValue{Value: plan.SecretText(text)}
+		changed = true
+		if s.Secret {
+			choices.SetSecret(s, plan.SecretText(text))
 			continue
 		}
 		if strings.Contains(f.Value, "\r\n") {
 			text = strings.ReplaceAll(text, "\n", "\r\n")
 		}
-		values.Set[s.Column] = entity.Part{Text: text, Null: text == "" && s.Nullable}
+		choices.SetValue(s, entity.Part{Text: text, Null: text == "" && s.Nullable})
 	}
 	return changed
 }

@@ -140,6 +140,6 @@ func (s *server) ready(w http.ResponseWriter, r *http.Request) {
 	s.handle(ok)(w, r)
 }
 
-func (s *server) service(r *http.Request) api.Service {
-	return api.Service{Importer: s.Importer, Exporter: s.Exporter, Caller: visitOf(r).caller()}
+func (s *server) service(r *http.Request) api.Local {
+	return api.Local{Importer: s.Importer, Exporter: s.Exporter, Caller: visitOf(r).caller()}
 }

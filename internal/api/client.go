@@ -111,18 +111,23 @@ func call[T any](ctx context.Context, c *Client, method, path, contentType strin
 	return &answer, nil
 }
 
-// Run implements [Target]. A job that is confirmed first takes two requests.
+// Run implements [Target]. A job that has yet to be confirmed takes two requests.
 func (c *Client) Run(ctx context.Context, job Job) (*Plan, error) {
-	if job.Apply && job.Confirm != nil {
-		p, err := c.post(ctx, job, false)
-		if err == nil {
-			err = job.confirm(p)
-		}
-		if err != nil {
-			return p, err
-		}
+	if !job.Apply || job.Consent.Confirmed {
+		return c.post(ctx, job, job.Apply)
 	}
-	return c.post(ctx, job, job.Apply)
+	p, err := c.post(ctx, job, false)
+	if err != nil {
+		return p, err
+	}
+	if err := job.Admits(p.Digest, len(p.Blockers)); err != nil {
+		return p, err
+	}
+	if err := job.Confirm(p); err != nil {
+		return p, err
+	}
+	job.Expect = p.Digest
+	return c.post(ctx, job, true)
 }
 
 func (c *Client) post(ctx context.Context, job Job, apply bool) (*Plan, error) {
@@ -144,7 +149,7 @@ func (c *Client) post(ctx context.Context, job Job, apply bool) (*Plan, error) {
 }
 
 func (job Job) write(form *multipart.Writer, apply bool) error {
-	choices, err := json.Marshal(job.Choices)
+	choices, err := json.Marshal(job.ChoicesWithConsent())
 	if err != nil {
 		return err
 	}

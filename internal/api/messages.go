@@ -12,6 +12,7 @@ import (
 	"transport/internal/exporter"
 	"transport/internal/fault"
 	"transport/internal/history"
+	"transport/internal/importer"
 	"transport/internal/plan"
 )
 
@@ -25,21 +26,13 @@ type Target interface {
 	Record(ctx context.Context, id int64, detail Detail) (*Record, error)
 }
 
-// Job is one preview, import or undo.
+// Job is a request, and how its plan is to be shown.
 type Job struct {
-	// Bundle is nil where Undo names an import to take back.
-	Bundle     io.ReadSeeker
-	Undo       int64
-	Passphrase string
-	Choices    plan.Choices
-	Detail     Detail
-	Apply      bool
-	// Expect is the digest of the only plan that may be applied.
-	Expect string
-	// Confirm, if set, is shown an applicable plan before it is applied, and may refuse.
+	importer.Request
+	Detail Detail
+	// Confirm is shown a plan that nothing blocks, and returns an error unless the user accepts it.
+	// A job that applies a plan needs it, unless its consent is confirmed already.
 	Confirm func(*Plan) error
-	// Progress, if set, is told how many rows a local apply has written.
-	Progress func(done, total int)
 }
 
 // Export asks for a bundle.
@@ -84,7 +77,7 @@ type Record struct {
 
 // Recorded describes an entity that an import wrote, without its rows, and returns those.
 func Recorded(r history.Record, c history.Change) (Entity, []plan.RowChange) {
-	changes := plan.Diff(c.Before, c.After, r.Renames...)
+	changes := plan.Compare(c.Before, c.After, r.Renames...)
 	row := c.Row()
 	return Entity{Table: row.Table.Name, Key: row.Key(), Action: c.Action, Selected: true, Rows: Count(changes)}, changes
 }

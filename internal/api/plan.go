@@ -1,5 +1,5 @@
-// Package api is the management API: its messages, the [Service] that answers
-// them and the [Client] that sends them. Pages and the CLI render the same messages.
+// Package api is the management API: its messages, the [Client] that sends them, and
+// [Local], which answers them. Pages and the CLI render the same messages.
 package api
 
 import (
@@ -7,7 +7,7 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/history"
-	"transport/internal/importsession"
+	"transport/internal/importer"
 	"transport/internal/plan"
 )
 
@@ -35,17 +35,17 @@ func (d Detail) rows(intent plan.Action, changes []plan.RowChange) []RowChange {
 
 // Plan is what an import or an undo would change, or did.
 type Plan struct {
-	Digest   string         `json:"digest"`
-	Source   string         `json:"source"`
-	Target   string         `json:"target"`
-	Summary  plan.Summary   `json:"summary"`
-	Entities []Entity       `json:"entities"`
-	Mappings []Mapping      `json:"mappings"`
-	Blockers []plan.Blocker `json:"blockers"`
-	Secrets  []plan.Secret  `json:"secrets"`
-	Notes    []string       `json:"notes"`
-	Undoes   int64          `json:"undoes,omitempty"`
-	ImportID int64          `json:"import_id,omitempty"`
+	Digest   string        `json:"digest"`
+	Source   string        `json:"source"`
+	Target   string        `json:"target"`
+	Summary  plan.Summary  `json:"summary"`
+	Entities []Entity      `json:"entities"`
+	Mappings []Mapping     `json:"mappings"`
+	Blockers []Blocker     `json:"blockers"`
+	Secrets  []plan.Secret `json:"secrets"`
+	Notes    []string      `json:"notes"`
+	Undoes   int64         `json:"undoes,omitempty"`
+	ImportID int64         `json:"import_id,omitempty"`
 }
 
 // Mapping is how a mapped row is resolved, with its values if it is created.
@@ -86,43 +86,85 @@ type Value struct {
 	Value Cell `json:"value,omitzero"`
 }
 
-// Describe copies a session's plan, so that the session can be zeroed.
-func Describe(s *importsession.Session, target string, detail Detail) *Plan {
-	p := s.Plan
-	m := &Plan{
-		Digest: p.Digest, Source: s.Content.Manifest.Environment, Target: target, Summary: p.Summary,
-		Entities: make([]Entity, len(p.Entities)), Mappings: []Mapping{},
-		Blockers: list(p.Blockers), Secrets: list(p.Secrets), Notes: list(p.Notes),
-	}
-	if s.Undo != nil {
-		m.Undoes = s.Undo.Import
-	}
-	for i, recorded := range history.Mappings(p) {
-		mapping := Mapping{Mapping: recorded}
-		if e := p.Mappings[i].Entity; recorded.Status == plan.Creating {
-			mapping.Values, mapping.Rows = values(p, e), Rows(p.Changes(e))
-		}
-		m.Mappings = append(m.Mappings, mapping)
-	}
-	for i, e := range p.Entities {
-		changes := p.Changes(e)
-		m.Entities[i] = Outline(e, changes)
-		m.Entities[i].Values, m.Entities[i].Changes = values(p, e), detail.rows(e.Intent, changes)
-		if e.Drift != nil {
-			m.Entities[i].Drift.Changes = Rows(e.Drift.Changes)
-		}
-	}
-	return m
+// Blocker is one reason why a plan cannot be applied.
+type Blocker struct {
+	Kind  plan.BlockerKind `json:"kind"`
+	Table string           `json:"table,omitempty"`
+	Key   entity.Key       `json:"key,omitempty"`
+	// Message gives the cause and the ways out, each with its flag if it has one.
+	Message string `json:"message"`
 }
 
-// list is never nil, which JSON would write as null.
-func list[T any](items []T) []T { return append([]T{}, items...) }
+// remedyFlags are the CLI's flags that carry remedies out. The API's messages name them, because
+// the CLI prints what a server sends.
+var remedyFlags = map[plan.RemedyKind]string{
+	plan.MapRow:         "--map",
+	plan.CreateRow:      "--create-missing",
+	plan.DecideConflict: "--on-conflict",
+	plan.DecideDrift:    "--on-drift",
+	plan.AllowDeletes:   "--allow-deletes",
+}
+
+// Describe turns an outcome into a message. That shares no row with the plan, so the session can be zeroed.
+func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
+	p := outcome.Plan
+	described := &Plan{
+		Digest:   p.Digest,
+		Source:   outcome.From,
+		Target:   target,
+		Summary:  p.Summary,
+		Entities: make([]Entity, len(p.Entities)),
+		Mappings: describeMappings(p),
+		Blockers: make([]Blocker, len(p.Blockers)),
+		Secrets:  neverNil(p.Secrets),
+		Notes:    neverNil(p.Notes),
+		Undoes:   outcome.Undoes,
+		ImportID: outcome.ImportID,
+	}
+	for i, e := range p.Entities {
+		described.Entities[i] = describeEntity(p, e, detail)
+	}
+	for i, b := range p.Blockers {
+		described.Blockers[i] = Blocker{Kind: b.Kind, Table: b.Table, Key: b.Key, Message: b.MessageWith(remedyFlags)}
+	}
+	return described
+}
+
+// neverNil copies a list. JSON would write a nil one as null.
+func neverNil[T any](items []T) []T { return append([]T{}, items...) }
+
+func describeMappings(p *plan.Plan) []Mapping {
+	created := map[*plan.Mapping]*plan.Entity{}
+	for _, e := range p.Created {
+		created[e.Mapping] = e
+	}
+	mappings := make([]Mapping, len(p.Mappings))
+	for i, recorded := range history.Mappings(p) {
+		mappings[i].Mapping = recorded
+		if e := created[p.Mappings[i]]; e != nil {
+			mappings[i].Values = values(p, e)
+			mappings[i].Rows = Rows(p.Changes(e))
+		}
+	}
+	return mappings
+}
+
+func describeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
+	changes := p.Changes(e)
+	described := Outline(e, changes)
+	described.Values = values(p, e)
+	described.Changes = detail.rows(e.Intent, changes)
+	if e.Drift != nil {
+		described.Drift.Changes = Rows(e.Drift.Changes)
+	}
+	return described
+}
 
 // Outline describes an entity without its rows.
 func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 	m := Entity{Table: e.Table, Key: e.Key, Action: e.Action, Selected: e.Selected, UsedBy: e.UsedBy, Rows: Count(changes)}
-	if e.After != nil && !e.Waiting {
-		if here := e.After.Key(); !slices.Equal(here, e.Key) {
+	if e.Incoming != nil && !e.Waiting {
+		if here := e.Incoming.Key(); !slices.Equal(here, e.Key) {
 			m.TargetKey = here
 		}
 	}

@@ -17,8 +17,9 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/fault"
-	"transport/internal/plan"
+	"transport/internal/planner"
 	"transport/test/kit"
+	"transport/test/plantest"
 )
 
 const (
@@ -186,9 +187,8 @@ func FuzzContent(f *testing.F) {
 		}
 		bound, err := file.Bind(tables)
 		kit.Check(t, err)
-		if draft, err := plan.Begin(plan.Input{Catalog: bound, Source: c}); err == nil {
-			draft.Match(&entity.Set{}, nil)
-			p := draft.Finish(plan.Answers{})
+		in := planner.Input{Catalog: bound, Source: &c.Snapshot}
+		if p, err := planner.Make(t.Context(), in, plantest.EmptyTarget(), planner.NoHistory{}); err == nil {
 			for _, e := range p.Entities {
 				api.Rows(p.Changes(e))
 			}

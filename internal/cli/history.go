@@ -21,7 +21,7 @@ func (a *app) history() *cobra.Command {
 	command := &cobra.Command{
 		Use: "history [ID] (--db DSN | --server URL)", Short: "List past imports, or show the changes of one", Args: cobra.MaximumNArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			return a.withTarget(c.Context(), &p, use{access: dialect.ReadOnly, historyOnly: true}, func(target api.Target) error {
+			return a.withTarget(c.Context(), &p, use{access: dialect.ReadOnly, catalog: notChecked}, func(target api.Target) error {
 				if len(args) == 1 {
 					return a.printRecord(c.Context(), target, args[0], verbose)
 				}

@@ -143,18 +143,17 @@ func (a *app) run(command *cobra.Command, j *job) (err error) {
 	suitMemoryToOneJob()
 	ctx, work, shown := command.Context(), &progress{out: a.err}, ""
 	j.Detail, j.Progress = a.detail(j.verbose), work.rows
-	if !j.yes {
-		j.Confirm = func(p *api.Plan) error {
-			work.stop()
-			shown = p.Digest
-			if err := a.confirm(ctx, p, j.verbose); err != nil {
-				return err
-			}
-			work.spin("Applying")
-			return nil
+	j.Consent.Confirmed = j.yes
+	j.Confirm = func(p *api.Plan) error {
+		work.stop()
+		shown = p.Digest
+		if err := a.confirm(ctx, p, j.verbose); err != nil {
+			return err
 		}
+		work.spin("Applying")
+		return nil
 	}
-	u := use{access: dialect.ReadOnly}
+	u := use{access: dialect.ReadOnly, catalog: checkedOnFailure}
 	if j.Apply {
 		u.access = dialect.ReadWrite
 	}

@@ -77,7 +77,7 @@ func (a *app) runServer(ctx context.Context, s *serverSettings, listener net.Lis
 		}
 		env := unlock.Env{Now: time.Now, Log: log, Metrics: metrics.New()}
 		im := importer.New(importer.Config{
-			Env: env, DB: db, Catalog: file, Limits: s.limits, SessionCap: int(s.sessions), SessionTTL: time.Duration(s.sessionTTL),
+			Env: env, DB: db, Catalog: file, Environment: s.environmentName(db), Limits: s.limits, SessionCap: int(s.sessions), SessionTTL: time.Duration(s.sessionTTL),
 			Guards: unlock.Limits{Strikes: int(s.strikes), Lockout: time.Duration(s.lockout), PerClient: int(s.unlocksPerClient)},
 		})
 		gate := auth.NewGate(db, directory, auth.SignInLimits{PerClient: int(s.signInsPerClient), PerAccount: int(s.signInsPerAccount)}, env)

@@ -134,9 +134,32 @@ func (p *place) checkCatalog(ctx context.Context, db *database.DB, file *catalog
 
 // use says what a command does with its target.
 type use struct {
-	access dialect.Access
-	// historyOnly is set where the catalog is not needed.
-	historyOnly bool
+	access  dialect.Access
+	catalog catalogCheck
+}
+
+// catalogCheck says when a command makes sure that the catalog fits the database.
+type catalogCheck int
+
+const (
+	checkedFirst catalogCheck = iota
+	// checkedOnFailure spares a command that plans a second inspection of the schema. Planning
+	// binds the catalog anyway, and fails if it does not fit.
+	checkedOnFailure
+	notChecked
+)
+
+// blameCatalog puts a catalog that does not fit in the place of a command's failure. Such a
+// catalog is often why a bundle was refused, and its own message names the way out.
+func (p *place) blameCatalog(ctx context.Context, db *database.DB, file *catalog.File, failure error) error {
+	cannotInspect := fault.Is(failure, fault.Busy) || fault.Is(failure, fault.DatabaseUnavailable) || ctx.Err() != nil
+	if failure == nil || cannotInspect || fault.Is(failure, fault.PlanBlocked) {
+		return failure
+	}
+	if misfit := p.checkCatalog(ctx, db, file); misfit != nil {
+		return misfit
+	}
+	return failure
 }
 
 // withTarget runs work on the database or the server, whichever was named.
@@ -158,21 +181,27 @@ func (a *app) withTarget(ctx context.Context, p *place, u use, work func(api.Tar
 		return err
 	}
 	return p.withDB(ctx, u.access, func(db *database.DB) error {
-		if !u.historyOnly {
+		if u.catalog == checkedFirst {
 			if err := p.checkCatalog(ctx, db, file); err != nil {
 				return err
 			}
 		}
 		env := unlock.Env{Now: time.Now, Log: a.log, Metrics: metrics.New()}
-		return work(api.Service{
-			Importer: importer.New(importer.Config{Env: env, DB: db, Catalog: file, Limits: p.limits, SessionCap: 1, SessionTTL: time.Hour, Direct: true}),
+		err := work(api.Local{
+			Importer: importer.New(importer.Config{Env: env, DB: db, Catalog: file, Environment: p.environmentName(db), Limits: p.limits, SessionCap: 1, SessionTTL: time.Hour, Direct: true}),
 			Exporter: a.exporter(p, db, file), Caller: localCaller(),
 		})
+		if u.catalog == checkedOnFailure {
+			return p.blameCatalog(ctx, db, file, err)
+		}
+		return err
 	})
 }
 
+func (p *place) environmentName(db *database.DB) string { return cmp.Or(p.environment, db.Name) }
+
 func (a *app) exporter(p *place, db *database.DB, file *catalog.File) *exporter.Exporter {
-	return &exporter.Exporter{DB: db, Catalog: file, Environment: cmp.Or(p.environment, db.Name), Now: time.Now, WorkFactor: a.WorkFactor}
+	return &exporter.Exporter{DB: db, Catalog: file, Environment: p.environmentName(db), Now: time.Now, WorkFactor: a.WorkFactor}
 }
 
 func (p *place) client() (*api.Client, error) {

@@ -82,9 +82,13 @@ func (r *Row) Root() *Row {
 	return r
 }
 
-// Tree yields r and all that it owns, owners first.
+// Tree yields r and all that it owns, owners first. The tree of nil is empty.
 func (r *Row) Tree() iter.Seq[*Row] {
-	return func(yield func(*Row) bool) { r.walk(yield) }
+	return func(yield func(*Row) bool) {
+		if r != nil {
+			r.walk(yield)
+		}
+	}
 }
 
 func (r *Row) walk(yield func(*Row) bool) bool {

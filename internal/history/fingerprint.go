@@ -3,8 +3,6 @@ package history
 import (
 	"bytes"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 
 	"transport/internal/database"
@@ -14,181 +12,164 @@ import (
 	"transport/internal/schema"
 )
 
-// fingerprint is how an import left an entity. That import's record has the rows.
+// fingerprint is the hash of an entity as an import left it. That import's record has the rows.
 type fingerprint struct {
 	Entity      plan.Hash `json:"entity"`
 	Fingerprint plan.Hash `json:"fingerprint"`
 	Import      int64     `json:"import"`
 }
 
+func (f fingerprint) exists() bool { return f.Import != 0 }
+
+// fingerprintTable begins with a column for each field of a fingerprint, in the same order.
 const fingerprintTable = "transport_fingerprint"
 
-// stored returns the fingerprints of entities. A database that has seen no import has none.
-func stored(ctx context.Context, tx *database.Tx, ids []plan.Hash) (map[plan.Hash]fingerprint, *schema.Table, error) {
-	if exists, err := tx.Has(ctx, fingerprintTable); err != nil || !exists {
-		return nil, nil, err
-	}
-	s, err := tx.Inspect(ctx)
+func describeFingerprintTable(ctx context.Context, tx *database.Tx) (*schema.Table, error) {
+	tables, err := tx.Inspect(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	t := s.Table(fingerprintTable)
-	filter := dialect.Filter{Column: t.Columns[0]}
+	return tables.Table(fingerprintTable), nil
+}
+
+func hashValue(h plan.Hash) entity.Value { return entity.Text(h.String()) }
+
+// lookUp reads the fingerprints of those entities that have not been looked up before.
+func (l *Ledger) lookUp(ctx context.Context, ids []plan.Hash) error {
+	if l.empty {
+		return nil
+	}
+	table, err := describeFingerprintTable(ctx, l.tx)
+	if err != nil {
+		return err
+	}
+	unread := dialect.Filter{Column: table.Columns[0]}
 	for _, id := range ids {
-		filter.Values = append(filter.Values, entity.Text(id.String()))
+		if _, lookedUp := l.fingerprints[id]; !lookedUp {
+			l.fingerprints[id] = fingerprint{}
+			unread.Values = append(unread.Values, hashValue(id))
+		}
 	}
-	found := map[plan.Hash]fingerprint{}
-	err = tx.Select(ctx, dialect.Query{Table: t, Columns: t.Columns[:3], Filters: []dialect.Filter{filter}}, func(row entity.Tuple) error {
+	query := dialect.Query{Table: table, Columns: table.Columns[:3], Filters: []dialect.Filter{unread}}
+	return l.tx.Select(ctx, query, func(row entity.Tuple) error {
 		f := fingerprint{Import: row.At(2).Int()}
 		if err := f.Entity.UnmarshalText(row.At(0).Data()); err != nil {
 			return err
 		}
-		err := f.Fingerprint.UnmarshalText(row.At(1).Data())
-		found[f.Entity] = f
-		return err
+		if err := f.Fingerprint.UnmarshalText(row.At(1).Data()); err != nil {
+			return err
+		}
+		l.fingerprints[f.Entity] = f
+		return nil
 	})
-	return found, t, err
 }
 
-// lastLeft groups entities by the import that last left each, with their
-// fingerprints. One is also looked for under the key that it had before each later
-// import renamed a row of that key.
-func lastLeft(ctx context.Context, tx *database.Tx, roots []*entity.Row, renamed Renames) (map[int64]map[*entity.Row]fingerprint, error) {
-	found := map[int64]map[*entity.Row]fingerprint{}
-	for i := len(renamed); i >= 0 && len(roots) > 0; i-- {
-		hasher, ids := plan.NewHasher(renamed[i:].Since(0)...), make([]plan.Hash, len(roots))
-		for i, root := range roots {
-			ids[i] = hasher.ID(root)
-		}
-		prints, _, err := stored(ctx, tx, ids)
-		if err != nil {
-			return nil, err
-		}
-		roots = slices.DeleteFunc(slices.Clone(roots), func(root *entity.Row) bool {
-			f, known := prints[hasher.ID(root)]
-			// In another stretch between renames, that key may have been another entity's.
-			known = known && (i == 0 || f.Import >= renamed[i-1].id) && (i == len(renamed) || f.Import < renamed[i].id)
-			if known && found[f.Import] == nil {
-				found[f.Import] = map[*entity.Row]fingerprint{}
-			}
-			if known {
-				found[f.Import][root] = f
-			}
-			return known
-		})
-	}
-	return found, nil
-}
-
-// Baselines returns how imports left those of the target's entities whose
-// fingerprint has changed since.
-func Baselines(ctx context.Context, tx *database.Tx, roots []*entity.Row, renamed Renames) (map[*entity.Row]plan.Baseline, error) {
-	byImport, err := lastLeft(ctx, tx, roots, renamed)
-	if err != nil {
-		return nil, err
-	}
-	hasher, baselines := plan.NewHasher(), map[*entity.Row]plan.Baseline{}
-	for id, prints := range byImport {
-		renames, changed := renamed.Since(id), map[plan.Hash]*entity.Row{}
-		asThen := plan.NewHasher(renames...)
-		for root, f := range prints {
-			if f.Fingerprint != asThen.Fingerprint(root) {
-				changed[f.Entity] = root
-			}
-		}
-		if len(changed) == 0 {
-			continue
-		}
-		after, err := snapshot(ctx, tx, id, afterPart)
-		if err != nil {
-			return nil, err
-		}
-		for _, left := range after.Entities {
-			if root := changed[hasher.ID(left.Row)]; root != nil {
-				baselines[root] = plan.Baseline{Import: id, Left: left.Row, Renames: renames}
-			}
-		}
-	}
-	return baselines, nil
-}
-
-// NoteRemoved says in a plan which of its new entities an import has left here before.
-func NoteRemoved(ctx context.Context, tx *database.Tx, p *plan.Plan) error {
-	created := slices.DeleteFunc(slices.Clone(p.Entities), func(e *plan.Entity) bool { return e.Action != plan.Create || p.IsUndo() })
-	hasher, ids := plan.NewHasher(), make([]plan.Hash, len(created))
-	for i, e := range created {
-		ids[i] = hasher.ID(e.After)
-	}
-	prints, _, err := stored(ctx, tx, ids)
-	for i, e := range created {
-		if f, known := prints[ids[i]]; known {
-			p.Notes = append(p.Notes, fmt.Sprintf("%s was removed or renamed here after import %d, and this plan creates it again. Skip it to keep it away.", e.After, f.Import))
-		}
-	}
-	return err
-}
-
-// fingerprints is what one import changes among the stored fingerprints.
-type fingerprints struct {
-	table    *schema.Table
-	replaced []fingerprint
-	added    []fingerprint
-	// renewed are the unchanged entities whose fingerprint is new all the same.
+// fingerprintChange is what one import changes among the stored fingerprints.
+type fingerprintChange struct {
+	replaced, added []fingerprint
+	// renewed are the entities that the import leaves unchanged, and that get a new fingerprint all
+	// the same, because theirs was missing or out of date.
 	renewed map[*plan.Entity]bool
 }
 
-func newFingerprints(ctx context.Context, tx *database.Tx, p *plan.Plan, record Import) (*fingerprints, error) {
+// changeByImport gives a fingerprint to each entity that ends up as the source has it.
+func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fingerprintChange, error) {
 	hasher := plan.NewHasher()
-	var ids []plan.Hash
+	outdated := writtenIDs(p, hasher)
+	ids := slices.Clone(outdated)
 	for _, e := range p.Entities {
-		if e.Taken() {
-			ids = append(ids, hasher.ID(e.After))
-		}
-		if e.Written() && e.Before != nil {
-			ids = append(ids, hasher.ID(e.Before))
+		if e.Taken() && !e.Written() {
+			ids = append(ids, hasher.ID(e.Incoming))
 		}
 	}
-	old, table, err := stored(ctx, tx, ids)
-	if err != nil {
-		return nil, err
+	if err := l.lookUp(ctx, ids); err != nil {
+		return fingerprintChange{}, err
 	}
-	f := &fingerprints{table: table, renewed: map[*plan.Entity]bool{}}
-	touched := map[plan.Hash]bool{}
+	change := fingerprintChange{renewed: map[*plan.Entity]bool{}}
 	for _, e := range p.Entities {
-		if e.Written() {
-			touched[hasher.ID(e.Before)], touched[hasher.ID(e.After)] = true, true
-		}
-		if !e.Taken() || p.IsUndo() {
+		if !e.Taken() {
 			continue
 		}
-		id, sum := hasher.ID(e.After), p.Fingerprint(e)
-		if f.renewed[e] = !e.Written() && old[id].Fingerprint != sum; e.Written() || f.renewed[e] {
-			touched[id], f.added = true, append(f.added, fingerprint{id, sum, record.ID})
+		fresh := fingerprint{Entity: hasher.ID(e.Incoming), Fingerprint: e.Fingerprint, Import: id}
+		if !e.Written() {
+			fresh.Fingerprint = hasher.Fingerprint(e.Incoming)
+			if fresh.Fingerprint == l.fingerprints[fresh.Entity].Fingerprint {
+				continue
+			}
+			change.renewed[e] = true
+			outdated = append(outdated, fresh.Entity)
 		}
+		change.added = append(change.added, fresh)
 	}
-	f.replaced = slices.DeleteFunc(slices.Collect(maps.Values(old)), func(was fingerprint) bool { return !touched[was.Entity] })
-	if p.IsUndo() {
-		// With the old fingerprints back, a local change that the undo restores counts as drift again.
-		undone, err := GetDetails(ctx, tx, record.Undoes)
-		if err != nil {
-			return nil, err
-		}
-		f.added = slices.DeleteFunc(undone.Replaced, func(was fingerprint) bool { return !touched[was.Entity] })
-	}
-	return f, nil
+	change.replaced = l.stored(outdated)
+	return change, nil
 }
 
-func (f *fingerprints) save(ctx context.Context, tx *database.Tx) error {
-	remove, add := dialect.Batch{Table: f.table, Where: f.table.Columns[:1]}, dialect.Batch{Table: f.table, Set: f.table.Columns[:3]}
-	for _, was := range f.replaced {
-		remove.Rows = append(remove.Rows, entity.TupleOf(entity.Text(was.Entity.String())))
+// changeByUndo puts back the fingerprints that the undone import replaced. A change by hand that
+// the undo restores then counts as drift again.
+func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, undone int64) (fingerprintChange, error) {
+	ids := writtenIDs(p, plan.NewHasher())
+	if err := l.lookUp(ctx, ids); err != nil {
+		return fingerprintChange{}, err
 	}
-	slices.SortFunc(f.added, func(a, b fingerprint) int { return bytes.Compare(a.Entity[:], b.Entity[:]) })
-	for _, now := range f.added {
-		add.Rows = append(add.Rows, entity.TupleOf(entity.Text(now.Entity.String()), entity.Text(now.Fingerprint.String()), entity.Int(now.Import)))
+	details, err := GetDetails(ctx, l.tx, undone)
+	if err != nil {
+		return fingerprintChange{}, err
+	}
+	written := map[plan.Hash]bool{}
+	for _, id := range ids {
+		written[id] = true
+	}
+	restored := slices.DeleteFunc(details.Replaced, func(old fingerprint) bool { return !written[old.Entity] })
+	return fingerprintChange{replaced: l.stored(ids), added: restored}, nil
+}
+
+// writtenIDs returns the ids that the entities which a plan writes have before it and after it.
+func writtenIDs(p *plan.Plan, hasher *plan.Hasher) []plan.Hash {
+	var ids []plan.Hash
+	for _, e := range p.Entities {
+		if !e.Written() {
+			continue
+		}
+		for _, root := range []*entity.Row{e.Here, e.Incoming} {
+			if root != nil {
+				ids = append(ids, hasher.ID(root))
+			}
+		}
+	}
+	return ids
+}
+
+// stored returns the fingerprints that exist among some that were looked up, each once.
+func (l *Ledger) stored(ids []plan.Hash) []fingerprint {
+	var found []fingerprint
+	for _, id := range ids {
+		if f := l.fingerprints[id]; f.exists() {
+			found = append(found, f)
+		}
+	}
+	slices.SortFunc(found, byEntity)
+	return slices.Compact(found)
+}
+
+func byEntity(a, b fingerprint) int { return bytes.Compare(a.Entity[:], b.Entity[:]) }
+
+func (c fingerprintChange) save(ctx context.Context, tx *database.Tx) error {
+	table, err := describeFingerprintTable(ctx, tx)
+	if err != nil {
+		return err
+	}
+	remove := dialect.Batch{Table: table, Where: table.Columns[:1]}
+	for _, f := range c.replaced {
+		remove.Rows = append(remove.Rows, entity.TupleOf(hashValue(f.Entity)))
 	}
 	if err := tx.Write(ctx, remove); err != nil {
 		return err
+	}
+	add := dialect.Batch{Table: table, Set: table.Columns[:3]}
+	// The table's index takes rows fastest in its own order.
+	for _, f := range slices.SortedFunc(slices.Values(c.added), byEntity) {
+		add.Rows = append(add.Rows, entity.TupleOf(hashValue(f.Entity), hashValue(f.Fingerprint), entity.Int(f.Import)))
 	}
 	return tx.Write(ctx, add)
 }

@@ -9,69 +9,89 @@ import (
 	"transport/internal/plan"
 )
 
-// renamesPart repeats the renames of an import that has any, where a plan can read
-// them without all the details.
-const renamesPart = "renames"
-
-// renaming is the renames of one import.
-type renaming struct {
+// renamingImport is an import that has renamed rows.
+type renamingImport struct {
 	id int64
-	// bundle is the content hash, or empty for an undo.
-	bundle  string
-	renames []plan.Rename
+	// contentHash is that of its bundle, or empty for an undo.
+	contentHash string
+	renames     []plan.Rename
 }
 
-// Renames is every rename that imports have made, oldest first.
-type Renames []renaming
+// Renames is every import that has renamed rows, oldest first.
+type Renames []renamingImport
 
-// AllRenames reads them. A database that has seen no import has none.
-func AllRenames(ctx context.Context, tx *database.Tx) (Renames, error) {
+type renamesRow struct {
+	ID          int64
+	Undoes      int64
+	ContentHash string `db:"content_hash"`
+	Data        []byte
+}
+
+func readRenames(ctx context.Context, tx *database.Tx) (Renames, error) {
 	if exists, err := tx.Has(ctx, "transport_import_part"); err != nil || !exists {
 		return nil, err
 	}
-	rows, err := database.All[struct {
-		ID, Undoes int64
-		Hash       string `db:"content_hash"`
-		Data       []byte
-	}](ctx, tx, "SELECT i.id, i.undoes, i.content_hash, p.data FROM transport_import_part p JOIN transport_import i ON i.id = p.import_id WHERE p.name = ? ORDER BY i.id", renamesPart)
+	rows, err := database.All[renamesRow](ctx, tx, `
+		SELECT i.id, i.undoes, i.content_hash, p.data
+		FROM transport_import_part p JOIN transport_import i ON i.id = p.import_id
+		WHERE p.name = ? ORDER BY i.id`, renamesPart)
+	if err != nil {
+		return nil, err
+	}
 	all := make(Renames, len(rows))
 	for i, row := range rows {
-		if all[i].id = row.ID; row.Undoes == 0 {
-			all[i].bundle = row.Hash
+		all[i].id = row.ID
+		if row.Undoes == 0 {
+			all[i].contentHash = row.ContentHash
 		}
 		if err := json.Unmarshal(row.Data, &all[i].renames); err != nil {
 			return nil, err
 		}
 	}
-	return all, err
+	return all, nil
 }
 
-// Since returns what the imports after one have renamed, from first name to last.
-func (all Renames) Since(id int64) (renames []plan.Rename) {
+// inPeriod reports whether an import falls in a period. Period 0 comes before the first import
+// that renamed rows, and each such import starts the next.
+func (all Renames) inPeriod(id int64, period int) bool {
+	begun := period == 0 || id >= all[period-1].id
+	over := period < len(all) && id >= all[period].id
+	return begun && !over
+}
+
+// Since returns what the imports after one have renamed. A row that was renamed several times has
+// one rename, from its first key to its last, and none if those are the same.
+func (all Renames) Since(id int64) []plan.Rename {
+	var renames []plan.Rename
 	for _, later := range all {
 		if later.id <= id {
 			continue
 		}
+		// One import may swap two keys, so its renames continue only those from before it.
 		earlier := slices.Clone(renames)
 		for _, r := range later.renames {
-			if at := slices.IndexFunc(earlier, func(e plan.Rename) bool { return e.ToID == r.FromID }); at >= 0 {
-				renames[at].To, renames[at].ToID = r.To, r.ToID
-			} else {
+			at := slices.IndexFunc(earlier, func(first plan.Rename) bool { return first.ToID == r.FromID })
+			if at < 0 {
 				renames = append(renames, r)
+				continue
 			}
+			renames[at].To = r.To
+			renames[at].ToID = r.ToID
 		}
 	}
 	return slices.DeleteFunc(renames, func(r plan.Rename) bool { return r.FromID == r.ToID })
 }
 
-// Of returns the renames that imports of one bundle have made, and that still stand.
-func (all Renames) Of(contentHash string) (standing []plan.Rename) {
+// OfBundle returns the renames that imports of one bundle have made, and that still stand.
+func (all Renames) OfBundle(contentHash string) []plan.Rename {
+	var standing []plan.Rename
 	for _, made := range all {
-		if made.bundle != contentHash {
+		if made.contentHash != contentHash {
 			continue
 		}
 		for _, r := range all.Since(made.id - 1) {
-			if slices.ContainsFunc(made.renames, func(m plan.Rename) bool { return m.FromID == r.FromID && m.ToID == r.ToID }) {
+			same := func(other plan.Rename) bool { return other.FromID == r.FromID && other.ToID == r.ToID }
+			if slices.ContainsFunc(made.renames, same) {
 				standing = append(standing, r)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"transport/internal/bundle"
 	"transport/internal/plan"
+	"transport/internal/undo"
 )
 
 // Session is one uploaded bundle, or one undo under review.
@@ -34,10 +35,19 @@ type State struct {
 	File *bundle.File
 	// Content is nil until the bundle is unlocked.
 	Content *bundle.Content
-	Undo    *plan.Undo
+	// Undo is set if the session takes an import back. Content then holds the undo's source.
+	Undo    *undo.Undo
 	Choices plan.Choices
 	Plan    *plan.Plan
 	Stage   Stage
+}
+
+// Undoes returns the import that the session takes back, or 0.
+func (s *State) Undoes() int64 {
+	if s.Undo == nil {
+		return 0
+	}
+	return s.Undo.Import
 }
 
 // Stage is how far a user has taken a session in the wizard.

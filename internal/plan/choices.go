@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -38,12 +39,14 @@ type MappingChoice struct {
 	From   entity.Key `json:"from"`
 	To     entity.Key `json:"to,omitempty"`
 	Create bool       `json:"create,omitempty"`
-	// Remembered is set on the mapping of an earlier import, which lapses where
-	// either row is gone.
+	// Remembered is set on the mapping of an earlier import. It is passed over if either row is gone.
 	Remembered bool `json:"-"`
-	// Picked is set on a pick among a parent's rows, which lapses when the parent
-	// is mapped elsewhere.
+	// Picked is set if the row was picked from a list of one parent's rows. It is passed over once
+	// that parent is mapped elsewhere.
 	Picked bool `json:"-"`
+	// MayDisplace lets a rename take a key that another row of the target holds. Whoever sets it
+	// must add a rule that blocks the plan unless that row is deleted.
+	MayDisplace bool `json:"-"`
 }
 
 // EntityChoice decides one entity.
@@ -51,7 +54,7 @@ type EntityChoice struct {
 	Table  string     `json:"table"`
 	Key    entity.Key `json:"key"`
 	Action Decision   `json:"action"`
-	As     string     `json:"as,omitempty"` // the name of a copy
+	As     string     `json:"as,omitempty"` // As is the name of a copy.
 }
 
 // ValueChoice gives values to one new row.
@@ -74,13 +77,28 @@ type SecretText []byte
 // MarshalText keeps JSON from writing the text as base64.
 func (s SecretText) MarshalText() ([]byte, error) { return s, nil }
 
-func sameRow(table string, key entity.Key, otherTable string, otherKey entity.Key) bool {
+// SameRow reports whether two pairs of table and key name one row. Tables match in any letter case.
+func SameRow(table string, key entity.Key, otherTable string, otherKey entity.Key) bool {
 	return strings.EqualFold(table, otherTable) && key.Equal(otherKey)
 }
 
+// CopyField returns the part of a table's key that a copy changes, or -1 if the key has no text.
+func CopyField(table *entity.Table) int {
+	for _, field := range slices.Backward(table.Key) {
+		if kind := table.Fields[field].Type; kind == entity.TypeText || kind == entity.TypeAny {
+			return field
+		}
+	}
+	return -1
+}
+
+// The methods that change choices copy what they change, so an earlier copy of the choices stays as it was.
+
 // Map replaces the mapping of a row. One with neither To nor Create removes it.
 func (c *Choices) Map(m MappingChoice) {
-	c.Mappings = slices.DeleteFunc(slices.Clone(c.Mappings), func(old MappingChoice) bool { return sameRow(m.Table, m.From, old.Table, old.From) })
+	c.Mappings = slices.DeleteFunc(slices.Clone(c.Mappings), func(old MappingChoice) bool {
+		return SameRow(m.Table, m.From, old.Table, old.From)
+	})
 	if m.To != nil || m.Create {
 		c.Mappings = append(c.Mappings, m)
 	}
@@ -88,39 +106,80 @@ func (c *Choices) Map(m MappingChoice) {
 
 // Decide replaces the choice for an entity. One with no action removes it.
 func (c *Choices) Decide(e EntityChoice) {
-	c.Entities = slices.DeleteFunc(slices.Clone(c.Entities), func(old EntityChoice) bool { return sameRow(e.Table, e.Key, old.Table, old.Key) })
+	c.Entities = slices.DeleteFunc(slices.Clone(c.Entities), func(old EntityChoice) bool {
+		return SameRow(e.Table, e.Key, old.Table, old.Key)
+	})
 	if e.Action != "" {
 		c.Entities = append(c.Entities, e)
 	}
 }
 
-// ValuesOf returns the values chosen for a row, to add to.
-func (c *Choices) ValuesOf(table string, key entity.Key) *ValueChoice {
-	at := slices.IndexFunc(c.Values, func(v ValueChoice) bool { return sameRow(table, key, v.Table, v.Key) })
-	if at < 0 {
-		at = len(c.Values)
-		c.Values = append(c.Values, ValueChoice{Table: table, Key: key, Set: map[string]entity.Part{}, Secrets: map[string]SecretValue{}})
-	}
-	return &c.Values[at]
+// SetValue gives a value to a setting that is no secret.
+func (c *Choices) SetValue(s Setting, value entity.Part) { c.editValues(s).Set[s.Column] = value }
+
+// SetSecret gives a value to a secret setting.
+func (c *Choices) SetSecret(s Setting, value SecretText) {
+	c.editValues(s).Secrets[s.Column] = SecretValue{Value: value}
 }
 
-// WithoutSecrets returns a copy of the choices as they may be stored or handed out.
-func (c Choices) WithoutSecrets() Choices {
-	values := c.Values
-	c.Version, c.Values = ChoicesVersion, nil
-	for _, v := range values {
-		if v.Set, v.Secrets = maps.Clone(v.Set), nil; len(v.Set) > 0 {
-			c.Values = append(c.Values, v)
+// editValues returns the values of a setting's row, in maps that no other choices share.
+func (c *Choices) editValues(s Setting) ValueChoice {
+	edited := ValueChoice{Table: s.Table, Key: s.Key, Set: map[string]entity.Part{}, Secrets: map[string]SecretValue{}}
+	c.Values = slices.Clone(c.Values)
+	at := slices.IndexFunc(c.Values, func(v ValueChoice) bool { return SameRow(s.Table, s.Key, v.Table, v.Key) })
+	if at < 0 {
+		c.Values = append(c.Values, edited)
+		return edited
+	}
+	maps.Copy(edited.Set, c.Values[at].Set)
+	maps.Copy(edited.Secrets, c.Values[at].Secrets)
+	c.Values[at] = edited
+	return edited
+}
+
+// ReplaceValues takes other values, and overwrites those of its own secrets that they do not share.
+func (c *Choices) ReplaceValues(values []ValueChoice) {
+	shared := map[*byte]bool{}
+	for text := range secretTexts(values) {
+		shared[&text[0]] = true
+	}
+	for text := range secretTexts(c.Values) {
+		if !shared[&text[0]] {
+			clear(text)
 		}
 	}
-	return c
+	c.Values = values
 }
 
 // Zero overwrites the secrets.
 func (c *Choices) Zero() {
-	for _, v := range c.Values {
-		for _, secret := range v.Secrets {
-			clear(secret.Value)
+	for text := range secretTexts(c.Values) {
+		clear(text)
+	}
+}
+
+// secretTexts yields the secrets that are not empty.
+func secretTexts(values []ValueChoice) iter.Seq[SecretText] {
+	return func(yield func(SecretText) bool) {
+		for _, v := range values {
+			for _, secret := range v.Secrets {
+				if len(secret.Value) > 0 && !yield(secret.Value) {
+					return
+				}
+			}
 		}
 	}
+}
+
+// WithoutSecrets returns a copy of the choices as they may be stored or handed out.
+func (c Choices) WithoutSecrets() Choices {
+	var values []ValueChoice
+	for _, v := range c.Values {
+		if len(v.Set) > 0 {
+			values = append(values, ValueChoice{Table: v.Table, Key: v.Key, Set: maps.Clone(v.Set)})
+		}
+	}
+	c.Version = ChoicesVersion
+	c.Values = values
+	return c
 }

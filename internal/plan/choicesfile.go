@@ -13,7 +13,7 @@ import (
 // ChoicesVersion is the version of the choices file that this release writes.
 const ChoicesVersion = 1
 
-// ParseChoices reads a choices file, YAML or JSON; source names it in messages.
+// ParseChoices reads a choices file, YAML or JSON. The source names it in messages.
 func ParseChoices(source string, data []byte) (Choices, error) {
 	y := choicesReader{&yamlfile.File{Name: source}}
 	root, err := y.Parse(data)
@@ -21,22 +21,14 @@ func ParseChoices(source string, data []byte) (Choices, error) {
 		return Choices{}, err
 	}
 	c := Choices{Version: ChoicesVersion}
-	flag := func(into *bool, name string) func(*yaml.Node) { return func(n *yaml.Node) { *into = y.Bool(n, name) } }
-	decision := func(into *Decision, name string) func(*yaml.Node) {
-		return func(n *yaml.Node) { *into = Decision(y.Choice(n, name, string(Overwrite), string(Skip))) }
-	}
 	y.Read(root, "a choices file", yamlfile.Readers{
-		"version": func(n *yaml.Node) {
-			if v := y.Word(n, "version").Text; v != strconv.Itoa(ChoicesVersion) {
-				y.Problem(n.Line, "This Transport reads version %d of the choices file, not %q. Correct it, or upgrade Transport.", ChoicesVersion, v)
-			}
-		},
-		"create_missing":      flag(&c.CreateMissing, "create_missing"),
-		"allow_deletes":       flag(&c.AllowDeletes, "allow_deletes"),
-		"overwrite_secrets":   flag(&c.OverwriteSecrets, "overwrite_secrets"),
-		"remembered_mappings": flag(&c.RememberedMappings, "remembered_mappings"),
-		"on_conflict":         decision(&c.OnConflict, "on_conflict"),
-		"on_drift":            decision(&c.OnDrift, "on_drift"),
+		"version":             y.version,
+		"create_missing":      y.flag(&c.CreateMissing, "create_missing"),
+		"allow_deletes":       y.flag(&c.AllowDeletes, "allow_deletes"),
+		"overwrite_secrets":   y.flag(&c.OverwriteSecrets, "overwrite_secrets"),
+		"remembered_mappings": y.flag(&c.RememberedMappings, "remembered_mappings"),
+		"on_conflict":         y.decision(&c.OnConflict, "on_conflict"),
+		"on_drift":            y.decision(&c.OnDrift, "on_drift"),
 		"mappings":            func(n *yaml.Node) { c.Mappings = each(y.Items(n), y.mapping) },
 		"entities":            func(n *yaml.Node) { c.Entities = each(y.Items(n), y.entity) },
 		"values":              func(n *yaml.Node) { c.Values = each(y.Items(n), y.values) },
@@ -52,7 +44,23 @@ func each[T any](items []*yaml.Node, read func(*yaml.Node) T) []T {
 	return all
 }
 
+// choicesReader reads the parts of a choices file. It notes each problem and reads on.
 type choicesReader struct{ *yamlfile.File }
+
+func (y choicesReader) version(n *yaml.Node) {
+	if version := y.Word(n, "version").Text; version != strconv.Itoa(ChoicesVersion) {
+		y.Problem(n.Line, "This Transport reads version %d of the choices file, not %q. "+
+			"Correct it, or upgrade Transport.", ChoicesVersion, version)
+	}
+}
+
+func (y choicesReader) flag(into *bool, name string) func(*yaml.Node) {
+	return func(n *yaml.Node) { *into = y.Bool(n, name) }
+}
+
+func (y choicesReader) decision(into *Decision, name string) func(*yaml.Node) {
+	return func(n *yaml.Node) { *into = Decision(y.Choice(n, name, string(Overwrite), string(Skip))) }
+}
 
 func (y choicesReader) part(n *yaml.Node) entity.Part {
 	return entity.PartOf(y.Value(n, "each part of a key, and each value,"))
@@ -68,8 +76,10 @@ func (y choicesReader) text(into *string, name string) func(*yaml.Node) {
 
 func (y choicesReader) mapping(n *yaml.Node) (m MappingChoice) {
 	y.Read(n, "a mapping", yamlfile.Readers{
-		"table": y.text(&m.Table, "table"), "from": y.key(&m.From), "to": y.key(&m.To),
-		"create": func(n *yaml.Node) { m.Create = y.Bool(n, "create") },
+		"table":  y.text(&m.Table, "table"),
+		"from":   y.key(&m.From),
+		"to":     y.key(&m.To),
+		"create": y.flag(&m.Create, "create"),
 	})
 	if m.Table == "" || m.From == nil || (m.To != nil) == m.Create {
 		y.Problem(n.Line, "A mapping needs `table`, `from`, and either `to` or `create: true`.")
@@ -79,13 +89,16 @@ func (y choicesReader) mapping(n *yaml.Node) (m MappingChoice) {
 
 func (y choicesReader) entity(n *yaml.Node) (e EntityChoice) {
 	y.Read(n, "an entity", yamlfile.Readers{
-		"table": y.text(&e.Table, "table"), "key": y.key(&e.Key), "as": y.text(&e.As, "as"),
+		"table": y.text(&e.Table, "table"),
+		"key":   y.key(&e.Key),
+		"as":    y.text(&e.As, "as"),
 		"action": func(n *yaml.Node) {
 			e.Action = Decision(y.Choice(n, "action", string(Overwrite), string(Skip), string(Copy)))
 		},
 	})
 	if e.Table == "" || e.Key == nil || e.Action == "" || (e.Action == Copy) != (e.As != "") {
-		y.Problem(n.Line, "An entity needs `table`, `key` and `action`. A copy, and nothing else, also needs its new name under `as`.")
+		y.Problem(n.Line, "An entity needs `table`, `key` and `action`. "+
+			"A copy, and nothing else, also needs its new name under `as`.")
 	}
 	return e
 }
@@ -93,7 +106,8 @@ func (y choicesReader) entity(n *yaml.Node) (e EntityChoice) {
 func (y choicesReader) values(n *yaml.Node) ValueChoice {
 	v := ValueChoice{Set: map[string]entity.Part{}, Secrets: map[string]SecretValue{}}
 	y.Read(n, "a row's values", yamlfile.Readers{
-		"table": y.text(&v.Table, "table"), "key": y.key(&v.Key),
+		"table": y.text(&v.Table, "table"),
+		"key":   y.key(&v.Key),
 		"set": func(n *yaml.Node) {
 			for _, e := range y.Entries(n, "set") {
 				v.Set[e.Text] = y.part(e.Value)
@@ -111,7 +125,8 @@ func (y choicesReader) values(n *yaml.Node) ValueChoice {
 	return v
 }
 
-// secret names no unknown word, since a misplaced secret would be that word.
+// secret reads one secret. The usual messages would quote an unknown word, which may be the
+// secret itself in the wrong place, so they go to a reader whose problems are dropped.
 func (y choicesReader) secret(e yamlfile.Entry) (s SecretValue) {
 	quiet := choicesReader{&yamlfile.File{}}
 	quiet.Read(e.Value, "a secret", yamlfile.Readers{
@@ -134,16 +149,17 @@ func (c Choices) YAML() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// One line for each item of a list, and quotes only where they are needed.
-	var restyle func(n *yaml.Node, depth int)
-	restyle = func(n *yaml.Node, depth int) {
-		if depth < 2 || n.Kind == yaml.ScalarNode {
-			n.Style = 0
-		}
-		for _, child := range n.Content {
-			restyle(child, depth+1)
-		}
-	}
 	restyle(doc, 0)
 	return yaml.Marshal(doc)
+}
+
+// restyle turns JSON's style into YAML's: one line for each item of a list, and quotes only
+// where they are needed.
+func restyle(n *yaml.Node, depth int) {
+	if depth < 2 || n.Kind == yaml.ScalarNode {
+		n.Style = 0
+	}
+	for _, child := range n.Content {
+		restyle(child, depth+1)
+	}
 }

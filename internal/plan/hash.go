@@ -5,10 +5,10 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"strings"
 
 	"transport/internal/entity"
+	"transport/internal/secret"
 )
 
 // Hash stands for a key or for an entity's content.
@@ -28,35 +28,39 @@ func (h *Hash) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Hasher hashes rows alike, whichever bundle or database they were read from.
-// History stores its hashes, so how they are made is a released format.
+// Hasher hashes rows alike, whichever bundle or database they were read from. History stores its
+// hashes, so the bytes that it hashes are a released format.
+//
+// It remembers the id of each row, so the rows must not change while it is in use.
 type Hasher struct {
-	ids   map[*entity.Row]Hash
-	names map[*entity.Table]entity.Value
+	ids        map[*entity.Row]Hash
+	tableNames map[*entity.Table]entity.Value
+	// stack holds the bytes of the rows being hashed. A row's references are hashed on top of it.
 	stack entity.Tuple
-	// was gives a renamed row the id that it had before.
-	was   map[Hash]Hash
-	plain *Hasher
+
+	// oldIDs maps the id that a renamed row has now, which current works out, to the one that it had.
+	oldIDs  map[Hash]Hash
+	current *Hasher
 }
 
-// NewHasher returns a Hasher that sees through renames: a row has the id of its old key.
+// NewHasher returns a Hasher that sees through renames: a renamed row has the id of its old key.
 func NewHasher(renames ...Rename) *Hasher {
-	h := &Hasher{ids: map[*entity.Row]Hash{}, names: map[*entity.Table]entity.Value{}}
-	if len(renames) > 0 {
-		h.was, h.plain = map[Hash]Hash{}, NewHasher()
-		for _, r := range renames {
-			h.was[r.FromID] = other(r.FromID) // a row that has taken the old key is another
-		}
-		for _, r := range renames {
-			h.was[r.ToID] = r.FromID
-		}
+	h := &Hasher{ids: map[*entity.Row]Hash{}, tableNames: map[*entity.Table]entity.Value{}}
+	if len(renames) == 0 {
+		return h
+	}
+	h.oldIDs = map[Hash]Hash{}
+	h.current = NewHasher()
+	for _, r := range renames {
+		// A row that has taken the old key since is another row, so it must get another id.
+		otherID := r.FromID
+		otherID[0] ^= 1
+		h.oldIDs[r.FromID] = otherID
+	}
+	for _, r := range renames {
+		h.oldIDs[r.ToID] = r.FromID
 	}
 	return h
-}
-
-func other(id Hash) Hash {
-	id[0] ^= 1
-	return id
 }
 
 // ID hashes a row's table and key. That of nil is zero.
@@ -65,8 +69,8 @@ func (h *Hasher) ID(row *entity.Row) Hash {
 	if known || row == nil {
 		return id
 	}
-	if h.plain != nil {
-		id, known = h.was[h.plain.ID(row)]
+	if h.current != nil {
+		id, known = h.oldIDs[h.current.ID(row)]
 	}
 	if !known {
 		start := h.begin(row.Table)
@@ -79,93 +83,54 @@ func (h *Hasher) ID(row *entity.Row) Hash {
 	return id
 }
 
-// Fingerprint hashes what an import compares of an entity: neither local nor
-// secret values. It adds up the rows' hashes, so their order does not count.
+// Fingerprint hashes what an import compares of an entity, which is neither local nor secret
+// values. It adds up the rows' hashes, so their order does not count.
 func (h *Hasher) Fingerprint(root *entity.Row) Hash {
 	var low, high uint64
 	for row := range root.Tree() {
-		start, rest := h.begin(row.Table), row.Values
+		start := h.begin(row.Table)
+		rest := row.Values
 		for field := range row.Table.Fields {
-			var v entity.Value
-			if v, rest = rest.Cut(); !row.Table.Fields[field].Local && !row.Table.Fields[field].Secret {
-				h.add(row, field, v)
+			var value entity.Value
+			value, rest = rest.Cut()
+			if secret.Compared(row.Table, field) {
+				h.add(row, field, value)
 			}
 		}
 		sum := h.end(start)
-		low, high = low+binary.LittleEndian.Uint64(sum[:]), high+binary.LittleEndian.Uint64(sum[8:])
+		low += binary.LittleEndian.Uint64(sum[:8])
+		high += binary.LittleEndian.Uint64(sum[8:])
 	}
-	return Hash(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, low), high))
+	var total Hash
+	binary.LittleEndian.PutUint64(total[:8], low)
+	binary.LittleEndian.PutUint64(total[8:], high)
+	return total
 }
 
-func (h *Hasher) begin(t *entity.Table) int {
-	name := h.names[t]
+// begin starts a row's bytes on the stack, and returns where they start.
+func (h *Hasher) begin(table *entity.Table) int {
+	name := h.tableNames[table]
 	if name == nil {
-		name = entity.Text(strings.ToLower(t.Name))
-		h.names[t] = name
+		name = entity.Text(strings.ToLower(table.Name))
+		h.tableNames[table] = name
 	}
 	start := len(h.stack)
 	h.stack = h.stack.Append(name)
 	return start
 }
 
-func (h *Hasher) add(row *entity.Row, field int, v entity.Value) {
-	if f := &row.Table.Fields[field]; f.To == nil {
-		h.stack = h.stack.Append(f.Type.Canonical(v))
-	} else {
-		id := h.ID(row.Refs[f.Ref])
+func (h *Hasher) add(row *entity.Row, field int, value entity.Value) {
+	if edge, isReference := row.Edge(field); isReference {
+		id := h.ID(edge.To)
 		h.stack = append(h.stack, id[:]...)
+		return
 	}
+	h.stack = h.stack.Append(row.Table.Fields[field].Type.Canonical(value))
 }
 
+// end hashes a row's bytes, and takes them off the stack.
 func (h *Hasher) end(start int) Hash {
 	sum := sha256.Sum256(h.stack[start:])
 	h.stack = h.stack[:start]
 	return Hash(sum[:len(Hash{})])
-}
-
-// Fingerprint returns that of the bundle's version of an entity.
-func (p *Plan) Fingerprint(e *Entity) Hash {
-	if e.sum == (Hash{}) {
-		e.sum = p.draft.hasher.Fingerprint(e.After)
-	}
-	return e.sum
-}
-
-// digest covers what is written, what it replaces and what the review showed.
-// It holds no secret and no id, so it is the same on every node.
-func (d *Draft) digest() string {
-	sum := sha256.New()
-	say := func(format string, args ...any) { _, _ = fmt.Fprintf(sum, format+"\n", args...) } // a hash takes every write
-	say("%s", d.source.Manifest.ContentHash)
-	for _, m := range d.plan.Mappings {
-		say("map %q %q %q %t", m.Table, m.From, m.To, m.Status == Creating)
-	}
-	for _, e := range append(d.plan.Created(), d.plan.Entities...) {
-		if say("%s %q %q", e.Action, e.Table, e.Key); e.Action == Unchanged || e.Action == Skipped {
-			continue
-		}
-		if e.After != nil {
-			say("writes %s", d.plan.Fingerprint(e))
-		}
-		if e.Before != nil {
-			say("replaces %s %t", d.hasher.Fingerprint(e.Before), e.Drift != nil)
-		}
-		for row := range d.newRows(e) {
-			for i, field := range row.Table.Refs {
-				if row.Table.Fields[field].Local {
-					say("refer %s %s", d.hasher.ID(row), d.hasher.ID(row.Refs[i]))
-				}
-			}
-		}
-		for s := range d.plan.Settings(e) {
-			say("set %q %q %t %x", s.Key, s.Column, s.Missing, []byte(s.Value))
-		}
-	}
-	for _, r := range d.plan.Renames {
-		say("rename %s %s", r.FromID, r.ToID)
-	}
-	for _, s := range d.plan.Secrets {
-		say("secret %q %q %q %t", s.Table, s.Key, s.Column, s.Replaced)
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:16])
 }

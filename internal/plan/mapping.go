@@ -11,113 +11,43 @@ type MappingStatus string
 
 // The statuses of a mapping.
 const (
-	Matched    MappingStatus = "matched" // by its key
-	Chosen     MappingStatus = "chosen"
-	Remembered MappingStatus = "remembered"
-	Creating   MappingStatus = "create"
-	Unresolved MappingStatus = "unresolved"
-	Waiting    MappingStatus = "waiting" // for the mapping of its parent
+	Matched    MappingStatus = "matched"    // The target has a row with the same key.
+	Chosen     MappingStatus = "chosen"     // The user named a row.
+	Remembered MappingStatus = "remembered" // The user named a row in an earlier import.
+	Creating   MappingStatus = "create"     // The user asked to create it.
+	Unresolved MappingStatus = "unresolved" // The user has yet to choose.
+	Waiting    MappingStatus = "waiting"    // Its parent must be mapped first.
 )
 
-// Mapping is a mapped row that the import needs.
+// Mapping says which row of the target a row of a mapped table is.
 type Mapping struct {
 	Table    string
 	From, To entity.Key
 	Status   MappingStatus
-	// Creatable is false where the bundle only refers to the row.
+	// Creatable is false where the source only refers to the row.
 	Creatable bool
 	// Exists is set where the target has a row with the same key.
 	Exists bool
-	Entity *Entity
-
-	row *entity.Row
+	// Row is the incoming row.
+	Row *entity.Row
 }
 
 // Resolved reports whether the mapping needs nothing more from the user.
 func (m *Mapping) Resolved() bool { return m.Status != Unresolved && m.Status != Waiting }
 
-func (d *Draft) matchMapped(row *entity.Row, n *node) {
-	if n.entity == nil {
-		n.entity = &Entity{Table: row.Table.Name, Key: d.sourceKey(row), After: row}
-	}
-	m := &Mapping{Table: row.Table.Name, From: n.entity.Key, Creatable: !row.Stub, Entity: n.entity, row: row}
-	n.entity.mapping = m
-	var s slot
-	if !n.waiting {
-		s = *d.slots.of(d.identity(row))
-	}
-	choice := d.mapped[row]
-	found := d.pick(row, choice)
-	m.Status, m.Exists = Unresolved, s.have != nil
-	switch {
-	case len(found) == 1 && choice.Remembered:
-		m.Status, n.match = Remembered, found[0]
-	case len(found) == 1:
-		m.Status, n.match = Chosen, found[0]
-	case len(found) > 1:
-		d.ambiguous(row, found[0], found[1])
-	case choice.To != nil && !choice.Remembered && !choice.Picked:
-		d.flaw(row, UnresolvedMapping, wholeRow, "%s is mapped to “%s”, which this environment does not have. Give the whole key of an existing row.", nameHere, choice.To)
-	case n.waiting:
-		m.Status = Waiting
-	case s.twin != nil:
-		d.ambiguous(row, s.twin, s.have)
-	case s.have != nil:
-		m.Status, n.match = Matched, s.have
-	case row.Stub && d.undo != nil:
-		d.flaw(row, UnresolvedMapping, wholeRow, "%s was renamed or removed since import %d. Put it back under that name, or skip what needs it.", nameHere, d.undo.Import)
-	case row.Stub:
-		d.flaw(row, UnresolvedMapping, wholeRow, "%s is in neither the bundle nor this environment. Map it to an existing row (--map), or export with dependencies.", nameHere)
-	case choice.Create || d.choices.CreateMissing:
-		m.Status = Creating
-		d.land(row)
-	default:
-		d.flaw(row, UnresolvedMapping, wholeRow, "%s has no match here. Map it to an existing row (--map), or create it (--create-missing).", nameHere)
-	}
-	if n.waiting = !m.Resolved(); n.match != nil {
-		m.To = n.match.Key()
-	}
-}
+// NamedByUser reports whether the user named the target's row, in this import or an earlier one.
+func (s MappingStatus) NamedByUser() bool { return s == Chosen || s == Remembered }
 
-// pick returns the rows that a choice names, unless the choice has lapsed.
-func (d *Draft) pick(row *entity.Row, choice MappingChoice) []*entity.Row {
-	if choice.To == nil {
-		return nil
-	}
-	found := d.targetKeys.find(row.Table, choice.To)
-	parentChanged := slices.ContainsFunc(keyRefs(row), func(parent *entity.Row) bool {
-		n := d.nodes[parent.N]
-		return n.match == nil || parent.Table.Mapped && n.entity.mapping.Status == Chosen
-	})
-	if len(found) == 1 && (choice.Picked || choice.Remembered && parentChanged) && !d.sameParents(row, found[0]) {
-		return nil
-	}
-	return found
-}
-
-func keyRefs(row *entity.Row) []*entity.Row {
-	var refs []*entity.Row
-	for _, field := range row.Table.Key {
-		if row.Table.Fields[field].To != nil && row.Ref(field) != nil {
-			refs = append(refs, row.Ref(field))
-		}
-	}
-	return refs
-}
-
-func (d *Draft) sameParents(row, have *entity.Row) bool {
-	return !slices.ContainsFunc(row.Table.Key, func(field int) bool {
-		return row.Table.Fields[field].To != nil && d.stored(row.Ref(field)) != have.Ref(field)
-	})
-}
-
-// Candidates returns the keys of the target's rows under the same parents as a
-// mapped row.
+// Candidates returns the keys of the rows that a mapped row could be mapped to: the target's rows
+// under the same parents, and the one that it is mapped to now.
 func (p *Plan) Candidates(m *Mapping) []entity.Key {
 	var rows []*entity.Row
-	for _, have := range p.draft.have.Rows {
-		if have.Table == m.row.Table && !have.Stub && (p.draft.sameParents(m.row, have) || have == p.Stored(m.row)) {
-			rows = append(rows, have)
+	for _, here := range p.Target.Set.Rows {
+		if here.Table != m.Row.Table || here.Stub {
+			continue
+		}
+		if p.SameParents(m.Row, here) || here == p.Match(m.Row) {
+			rows = append(rows, here)
 		}
 	}
 	slices.SortFunc(rows, entity.Compare)
@@ -128,32 +58,20 @@ func (p *Plan) Candidates(m *Mapping) []entity.Key {
 	return keys
 }
 
-// listMappings puts parents before their children.
-func (d *Draft) listMappings() {
-	rank := map[*entity.Table]int{}
-	for i, t := range d.catalog.InKeyOrder() {
-		rank[t.Table] = i
-	}
-	slices.SortFunc(d.plan.Mappings, func(a, b *Mapping) int {
-		if a.row.Table != b.row.Table {
-			return rank[a.row.Table] - rank[b.row.Table]
-		}
-		return entity.Compare(d.source.Set.Rows[a.row.N], d.source.Set.Rows[b.row.N])
-	})
-}
-
-// Replayable returns choices that make this plan again wherever the target is the
-// same: remembered mappings are spelt out, and lapsed ones dropped.
+// Replayable returns choices that make this plan again wherever the target is the same.
+// Remembered mappings are spelt out, and those that had no effect are dropped.
 func (p *Plan) Replayable(c Choices) Choices {
 	c = c.WithoutSecrets()
 	c.RememberedMappings = false
+	// Renames stay as they were chosen. The plan knows better what became of the other mappings.
 	c.Mappings = slices.DeleteFunc(slices.Clone(c.Mappings), func(m MappingChoice) bool {
-		t := p.Catalog.Table(m.Table)
-		return t == nil || t.Mapped
+		table := p.Catalog.Table(m.Table)
+		return table == nil || table.Mapped
 	})
 	for _, m := range p.Mappings {
-		if m.Status == Chosen || m.Status == Remembered || m.Status == Creating {
-			c.Mappings = append(c.Mappings, MappingChoice{Table: m.Table, From: m.From, To: m.To, Create: m.Status == Creating})
+		create := m.Status == Creating
+		if m.Status.NamedByUser() || create {
+			c.Mappings = append(c.Mappings, MappingChoice{Table: m.Table, From: m.From, To: m.To, Create: create})
 		}
 	}
 	return c

@@ -1,19 +1,19 @@
-// Package plan works out what an import would change. It does no I/O: a [Draft]
-// says what it needs to know of the target, and is told.
+// Package plan is the plain data of an import: the user's choices, and the plan that says what
+// would change and what stands in the way. Package planner makes plans.
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
+	"transport/internal/secret"
 )
 
 // Action is what a plan does to an entity or to one of its rows.
 type Action string
 
-// The actions. Only an undo deletes an entity, and only a row can move.
+// The actions. Only a row can move, and only an entity can be unchanged, skipped or blocked.
 const (
 	Create    Action = "create"
 	Update    Action = "update"
@@ -26,23 +26,36 @@ const (
 
 // Plan is every change of one import, and all that stands in its way.
 type Plan struct {
-	Catalog *catalog.Catalog
+	// Pairing has the incoming rows, each with the row of the target that it stands for.
+	Pairing
+	// Target is what was read of the target.
+	Target *entity.Snapshot
+
 	// Digest changes whenever what would be written or overwritten does.
-	Digest   string
-	Summary  Summary
+	Digest  string
+	Summary Summary
+	// Entities leaves out those of mapped tables.
 	Entities []*Entity
+	// Mappings are the mapped rows that the import needs, parents first.
 	Mappings []*Mapping
+	// Created are the mapped rows that the plan creates, as entities.
+	Created []*Entity
+	// Moved are the target's rows that leave one entity for another.
+	Moved    map[*entity.Row]bool
 	Blockers []Blocker
 	Secrets  []Secret
 	Renames  []Rename
 	Notes    []string
-	// Steps are the writes in order. A plan with blockers is never written.
-	Steps []Step
 
-	draft *Draft
+	// Applicable is set if nothing stands in the plan's way. Only then may Steps be written.
+	Applicable bool
+	Steps      []Step
+
+	// Arenas hold the values that were made for the incoming rows.
+	Arenas []*entity.Arena
 }
 
-// Summary counts entities by action, mapped ones apart.
+// Summary counts entities by action. Mapped rows are counted apart.
 type Summary struct {
 	Create    int `json:"create"`
 	Update    int `json:"update"`
@@ -59,77 +72,7 @@ type Summary struct {
 // Changes counts the entities and mapped rows that are written.
 func (s Summary) Changes() int { return s.Create + s.Update + s.Delete + s.MappedCreated }
 
-// Entity is what happens to one entity.
-type Entity struct {
-	Table    string
-	Key      entity.Key // as the source has it
-	Selected bool
-	Action   Action
-	// Intent is what the action would be if nothing blocked or skipped it.
-	Intent Action
-	// Choice is what the user chose for this entity alone.
-	Choice EntityChoice
-	// Before is the target's entity and After the bundle's. Either may be nil.
-	Before, After *entity.Row
-	Drift         *Drift
-	// UsedBy counts the target's rows that refer to a differing dependency.
-	UsedBy int
-	// Undecided is set while the user must say whether to overwrite it.
-	Undecided bool
-	// Waiting is set while a mapping or an ambiguous key hides what would happen.
-	Waiting bool
-	// Unneeded is set on a dependency of nothing that is imported.
-	Unneeded bool
-
-	sum     Hash          // of After, once it is worked out
-	left    []*entity.Row // the rows of Before that After lacks
-	mapping *Mapping
-	needed  bool
-}
-
-// Name names the entity in a message.
-func (e *Entity) Name() string { return entity.Name(e.Table, e.Key) }
-
-// Written reports whether the plan changes the entity.
-func (e *Entity) Written() bool {
-	return e.Action == Create || e.Action == Update || e.Action == Delete
-}
-
-// Taken reports whether the target ends up with the bundle's version.
-func (e *Entity) Taken() bool {
-	return e.After != nil && (e.Written() || e.Action == Unchanged && e.mapping == nil && !e.Unneeded)
-}
-
-// BlockerKind names a kind of blocker. Kinds are part of the API.
-type BlockerKind string
-
-// The kinds of blocker.
-const (
-	UnresolvedMapping  BlockerKind = "unresolved_mapping"
-	UndecidedConflict  BlockerKind = "undecided_conflict"
-	UndecidedDrift     BlockerKind = "undecided_drift"
-	DeletesNeedConsent BlockerKind = "deletes_need_consent"
-	MissingReference   BlockerKind = "missing_reference"
-	AmbiguousKey       BlockerKind = "ambiguous_key"
-	KeyCollision       BlockerKind = "key_collision"
-	ValueDoesNotFit    BlockerKind = "value_does_not_fit"
-	ColumnMismatch     BlockerKind = "column_mismatch"
-	MissingSecret      BlockerKind = "missing_secret"
-	StillReferenced    BlockerKind = "still_referenced"
-	OtherOwner         BlockerKind = "other_owner"
-	Cycle              BlockerKind = "cycle"
-	ChangedSince       BlockerKind = "changed_since"
-)
-
-// Blocker is one reason why a plan cannot be applied, and the way out.
-type Blocker struct {
-	Kind    BlockerKind `json:"kind"`
-	Table   string      `json:"table,omitempty"`
-	Key     entity.Key  `json:"key,omitempty"`
-	Message string      `json:"message"`
-}
-
-// Secret is a secret of the target from which the bundle's differs.
+// Secret names a secret of the target from which the bundle's differs.
 type Secret struct {
 	Table    string     `json:"table"`
 	Key      entity.Key `json:"key"`
@@ -146,54 +89,39 @@ type Rename struct {
 	ToID   Hash       `json:"to_id"`
 }
 
-// Zero overwrites the values that the plan made or read from the target.
+// Step is one statement's worth of writes, all alike.
+type Step struct {
+	Action Action // Create, Update or Delete
+	Table  *catalog.Table
+	// Fields are the fields that the step writes.
+	Fields []int
+	// Placeholders are those of Fields that get a passing value, which stays until a later step
+	// writes the real one or deletes the row.
+	Placeholders []int
+	// Rows are incoming rows, or the target's where they are deleted.
+	Rows []*entity.Row
+}
+
+// AllEntities returns the mapped rows that the plan creates, followed by its other entities.
+func (p *Plan) AllEntities() []*Entity { return slices.Concat(p.Created, p.Entities) }
+
+// Obstacles returns the blockers that consent alone cannot clear.
+func (p *Plan) Obstacles() []Blocker {
+	return slices.DeleteFunc(slices.Clone(p.Blockers), func(b Blocker) bool { return b.Offers(AllowDeletes) })
+}
+
+// Redact hides every secret that the plan knows of in a text that the database wrote.
+func (p *Plan) Redact(text string) string {
+	return secret.Redact(text, slices.Concat(p.Incoming, p.Target.Set.Rows))
+}
+
+// Zero overwrites the values that the plan made or read from the target. A nil plan has none.
 func (p *Plan) Zero() {
-	if p != nil {
-		p.draft.Zero()
+	if p == nil {
+		return
 	}
-}
-
-// Stored returns the target's row that a row of the plan stands for, or the row
-// itself where it is new.
-func (p *Plan) Stored(row *entity.Row) *entity.Row { return p.draft.stored(row) }
-
-// IsNew reports whether a row is the bundle's, and has no match in the target.
-func (p *Plan) IsNew(row *entity.Row) bool {
-	n := p.draft.node(row)
-	return n != nil && n.match == nil
-}
-
-// Applicable reports whether nothing stands in the plan's way.
-func (p *Plan) Applicable() bool { return len(p.Blockers) == 0 && len(p.draft.stopped) == 0 }
-
-// IsUndo reports whether the plan takes an import back.
-func (p *Plan) IsUndo() bool { return p.draft.undo != nil }
-
-// Deletes reports whether the plan deletes any row of an entity.
-func (p *Plan) Deletes(e *Entity) bool {
-	return slices.ContainsFunc(e.left, func(row *entity.Row) bool { return p.draft.doomed[row] == e })
-}
-
-// Created returns the mapped rows that the plan creates, as entities.
-func (p *Plan) Created() []*Entity {
-	var created []*Entity
-	for _, m := range p.Mappings {
-		if m.Status == Creating {
-			created = append(created, m.Entity)
-		}
-	}
-	return created
-}
-
-// block records a blocker once, however many entities it stops.
-func (d *Draft) block(e *Entity, kind BlockerKind, format string, args ...any) {
-	b := Blocker{Kind: kind, Message: fmt.Sprintf(format, args...)}
-	if e != nil {
-		b.Table, b.Key = e.Table, e.Key
-		d.stopped = append(d.stopped, e)
-	}
-	if !d.said[b.Message] {
-		d.said[b.Message] = true
-		d.plan.Blockers = append(d.plan.Blockers, b)
+	p.Target.Zero()
+	for _, arena := range p.Arenas {
+		arena.Zero()
 	}
 }

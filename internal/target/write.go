@@ -203,8 +203,8 @@ func (w *Writer) compose(ctx context.Context, step plan.Step, row *entity.Row, w
 	for _, field := range step.Fields {
 		switch {
 		case err != nil:
-		case slices.Contains(step.StandIn, field):
-			err = w.standIn(ctx, t, field)
+		case slices.Contains(step.Placeholders, field):
+			err = w.placeholder(ctx, t, field)
 		case t.Fields[field].To != nil && row.Ref(field) == nil:
 			w.clearLink(t, field)
 		case t.Fields[field].To == nil && was != nil:
@@ -213,7 +213,7 @@ func (w *Writer) compose(ctx context.Context, step plan.Step, row *entity.Row, w
 	}
 	// References come last, since one may share a column with another that is NULL.
 	for i, field := range t.Refs {
-		if ref := row.Refs[i]; ref != nil && slices.Contains(step.Fields, field) && !slices.Contains(step.StandIn, field) {
+		if ref := row.Refs[i]; ref != nil && slices.Contains(step.Fields, field) && !slices.Contains(step.Placeholders, field) {
 			link, image := &t.Links[i], w.image(ref)
 			for i, at := range link.Own {
 				w.values[at] = image.At(link.Referred[i])
@@ -277,8 +277,8 @@ func (w *Writer) unusedNumber(ctx context.Context, t *catalog.Table, at int) (en
 	return entity.Int(w.spare[column]), nil
 }
 
-// standIn gives a field a value that clashes with none, for the time being.
-func (w *Writer) standIn(ctx context.Context, t *catalog.Table, field int) (err error) {
+// placeholder gives a field a value that clashes with none, for the time being.
+func (w *Writer) placeholder(ctx context.Context, t *catalog.Table, field int) (err error) {
 	if t.Fields[field].To != nil && t.Link(field).Nullable() {
 		w.clearLink(t, field)
 		return nil

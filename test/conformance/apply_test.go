@@ -14,6 +14,7 @@ import (
 	"transport/internal/database/dialect"
 	"transport/internal/fault"
 	"transport/internal/plan"
+	"transport/internal/planner"
 	"transport/internal/plant"
 	"transport/internal/target"
 	"transport/test/kit"
@@ -210,10 +211,9 @@ func TestASmallBundleReadsOnlyWhatItNeeds(t *testing.T) {
 		kit.Check(t, large.DB.Read(t.Context(), func(tx *database.Tx) error {
 			bound, err := target.Bind(t.Context(), tx, large.Exporter.Catalog)
 			kit.Check(t, err)
-			draft, err := plan.Begin(plan.Input{Catalog: bound, Source: content})
-			kit.Check(t, err)
 			reader := target.NewReader(tx, bound)
-			kit.Check(t, reader.Match(t.Context(), draft))
+			_, err = planner.Make(t.Context(), planner.Input{Catalog: bound, Source: &content.Snapshot}, reader, planner.NoHistory{})
+			kit.Check(t, err)
 			kit.Equal(t, "rows read: a site, and two devices with their points", len(reader.Set.Rows), 1+2+2*500)
 			return nil
 		}))

@@ -38,7 +38,7 @@ const WorkFactor = 6
 
 // Env is one environment: a database, with the real importer and exporter on it.
 type Env struct {
-	api.Service
+	api.Local
 	T     testing.TB
 	DSN   string
 	DB    *database.DB
@@ -68,7 +68,7 @@ func Open(t testing.TB, dsn, name, catalogText string) *Env {
 func (e *Env) Configure(change func(*importer.Config)) {
 	c := importer.Config{
 		Env: unlock.Env{Now: e.Clock.Now, Log: fault.Logger(slog.NewTextHandler(e.Log, nil)), Metrics: metrics.New()},
-		DB:  e.DB, Catalog: e.Exporter.Catalog, Limits: bundle.DefaultLimits, SessionCap: 8, SessionTTL: 30 * time.Minute, Guards: unlock.DefaultLimits,
+		DB:  e.DB, Catalog: e.Exporter.Catalog, Environment: e.Exporter.Environment, Limits: bundle.DefaultLimits, SessionCap: 8, SessionTTL: 30 * time.Minute, Guards: unlock.DefaultLimits,
 	}
 	change(&c)
 	e.Importer = importer.New(c)
@@ -230,7 +230,8 @@ func (e *Env) Job(data []byte, choices string, apply bool) api.Job {
 	e.T.Helper()
 	parsed, err := plan.ParseChoices("choices", []byte("version: 1\n"+choices))
 	Check(e.T, err)
-	job := api.Job{Passphrase: Passphrase, Choices: parsed, Apply: apply}
+	job := api.Job{Request: importer.Request{Choices: parsed, Apply: apply, Consent: importer.Consent{Confirmed: true}}}
+	job.Passphrase = Passphrase
 	if data != nil {
 		job.Bundle = bytes.NewReader(data)
 	}

@@ -50,7 +50,7 @@ func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
 	kit.Same(t, "routes", slices.Sorted(slices.Values(described)), slices.Sorted(slices.Values(routed)))
 	for _, message := range []any{
 		api.Plan{}, api.Entity{}, api.RowCounts{}, api.Drift{}, api.RowChange{}, api.Column{}, api.Value{}, api.Mapping{}, api.Export{}, api.History{}, api.Record{}, api.Problem{},
-		plan.Summary{}, plan.Blocker{}, plan.Secret{}, history.Import{},
+		plan.Summary{}, api.Blocker{}, plan.Secret{}, history.Import{},
 	} {
 		var members []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(message)) {

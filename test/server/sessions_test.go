@@ -23,7 +23,7 @@ func plaintext(s *kit.Server, page kit.Answer) (held [][]byte) {
 		if session := s.Importer.Sessions.Use(page.Session(), owner); session != nil {
 			held = append(held, session.Content.Set.Rows[0].Values)
 			if session.Plan != nil {
-				held = append(held, session.Plan.Entities[0].After.Values)
+				held = append(held, session.Plan.Entities[0].Incoming.Values)
 			}
 			for _, v := range session.Choices.Values {
 				held = append(held, v.Secrets["api_key"].Value)

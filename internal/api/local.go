@@ -1,0 +1,104 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"transport/internal/audit"
+	"transport/internal/database"
+	"transport/internal/exporter"
+	"transport/internal/history"
+	"transport/internal/importer"
+	"transport/internal/importsession"
+)
+
+// Local is a [Target] on this process's own database, for one caller. It turns what the importer
+// and the exporter give into messages, and decides nothing itself.
+type Local struct {
+	Importer *importer.Importer
+	Exporter *exporter.Exporter
+	Caller   audit.Caller
+}
+
+// Run implements [Target].
+func (l Local) Run(ctx context.Context, job Job) (*Plan, error) {
+	return l.RunStreamed(ctx, func(func(io.Reader) error) (Job, error) { return job, nil })
+}
+
+// JobReader reads a job that arrives together with its bundle, which it passes to load.
+type JobReader func(load func(bundle io.Reader) error) (Job, error)
+
+// RunStreamed is Run for a job that has yet to be read. It takes a session before it reads, so
+// that the cap on sessions bounds the uploads too.
+func (l Local) RunStreamed(ctx context.Context, read JobReader) (*Plan, error) {
+	var described *Plan
+	err := l.Importer.WithSession(ctx, func(s *importsession.Session) error {
+		job, err := read(func(bundle io.Reader) error { return l.Importer.Load(s, bundle) })
+		defer job.Choices.Zero()
+		if err != nil {
+			return err
+		}
+		describe := func(o importer.Outcome) *Plan { return Describe(o, l.Exporter.Environment, job.Detail) }
+		job.Caller = l.Caller
+		if job.Confirm != nil {
+			job.Consent.Ask = func(o importer.Outcome) error { return job.Confirm(describe(o)) }
+		}
+		outcome, err := l.Importer.Do(ctx, s, job.Request)
+		if outcome.Plan != nil {
+			described = describe(outcome)
+		}
+		return err
+	})
+	return described, err
+}
+
+// Export implements [Target]. A server notes the export in the audit trail, and the caller hands
+// the bundle out only if that succeeded.
+func (l Local) Export(ctx context.Context, w io.Writer, e Export) (exporter.Result, error) {
+	result, err := l.Exporter.Export(ctx, w, e.Request(l.Caller.Actor))
+	if err != nil || l.Importer.Direct {
+		return result, err
+	}
+	secrets := "without secrets"
+	if e.IncludeSecrets {
+		secrets = "with secrets"
+	}
+	detail := fmt.Sprintf("%s, %s, bundle %s", result.Summary(), secrets, result.Manifest.ContentHash)
+	return result, audit.Record(ctx, l.Importer.DB, l.Caller.Event(l.Importer.Now(), audit.Exported, detail))
+}
+
+// History implements [Target].
+func (l Local) History(ctx context.Context, search database.Search) (History, error) {
+	var exists bool
+	err := l.Importer.DB.Read(ctx, func(tx *database.Tx) (err error) {
+		exists, err = history.Exists(ctx, tx)
+		return err
+	})
+	if err != nil || !exists {
+		return History{Imports: []history.Import{}}, err
+	}
+	imports, err := history.List(ctx, l.Importer.DB, search)
+	return History{Imports: imports}, err
+}
+
+// Record implements [Target].
+func (l Local) Record(ctx context.Context, id int64, detail Detail) (*Record, error) {
+	record, err := l.Importer.Record(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	described := &Record{
+		Import:   record.Import,
+		Mappings: neverNil(record.Mappings),
+		Choices:  record.Choices,
+		Secrets:  neverNil(record.Secrets),
+		Entities: []Entity{},
+	}
+	for _, change := range record.Changes() {
+		e, rows := Recorded(record, change)
+		e.Changes = detail.rows(change.Action, rows)
+		described.Entities = append(described.Entities, e)
+	}
+	return described, nil
+}

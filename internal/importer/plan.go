@@ -1,0 +1,175 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"transport/internal/bundle"
+	"transport/internal/catalog"
+	"transport/internal/database"
+	"transport/internal/history"
+	"transport/internal/importsession"
+	"transport/internal/plan"
+	"transport/internal/planner"
+	"transport/internal/target"
+)
+
+// Plan works out what the session's source would change under choices, and keeps both in the
+// session. On an error the session keeps its earlier plan and choices, except that values which
+// the user typed are never lost.
+func (im *Importer) Plan(ctx context.Context, s *importsession.Session, choices plan.Choices) error {
+	s.Choices.ReplaceValues(choices.Values)
+	return im.DB.Read(ctx, func(tx *database.Tx) error {
+		work, err := im.beginPlanning(ctx, tx)
+		if err != nil {
+			return err
+		}
+		return work.keepPlan(ctx, s, choices)
+	})
+}
+
+// unlockAndPlan is [Importer.Unlock], then [Importer.Plan]. While a large bundle is being opened,
+// it reads ahead in the tables of which the manifest says that most is needed.
+func (im *Importer) unlockAndPlan(ctx context.Context, s *importsession.Session, r Request) error {
+	if !isLarge(s.File) {
+		if err := im.Unlock(ctx, r.Caller, s, r.Passphrase); err != nil {
+			return err
+		}
+		return im.Plan(ctx, s, r.ChoicesWithConsent())
+	}
+	reading, stopReading := context.WithCancel(ctx)
+	defer stopReading()
+	var unlocking sync.WaitGroup
+	var unlockErr error
+	unlocking.Go(func() {
+		unlockErr = catchPanic(func() error { return im.Unlock(ctx, r.Caller, s, r.Passphrase) })
+		if unlockErr != nil {
+			stopReading()
+		}
+	})
+	// The session must not be released while it is being unlocked, even if planning panics.
+	defer unlocking.Wait()
+	planErr := im.DB.Read(reading, func(tx *database.Tx) error {
+		work, err := im.beginPlanning(reading, tx)
+		if err != nil {
+			return err
+		}
+		readErr := work.reader.ReadAhead(reading, s.File.Manifest.Counts)
+		unlocking.Wait()
+		if err := cmp.Or(unlockErr, readErr); err != nil {
+			work.zero()
+			return err
+		}
+		return work.keepPlan(reading, s, r.ChoicesWithConsent())
+	})
+	unlocking.Wait()
+	return cmp.Or(unlockErr, planErr)
+}
+
+func isLarge(file *bundle.File) bool {
+	if file == nil {
+		return false
+	}
+	for _, rows := range file.Manifest.Counts {
+		if target.Large(rows) {
+			return true
+		}
+	}
+	return false
+}
+
+// catchPanic turns a panic into an error. In a goroutine of its own, a panic would end the server.
+func catchPanic(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}
+
+// planning is the target and its history as one transaction sees them. It makes one plan.
+type planning struct {
+	tx      *database.Tx
+	catalog *catalog.Catalog
+	reader  *target.Reader
+	ledger  *history.Ledger
+}
+
+func (im *Importer) beginPlanning(ctx context.Context, tx *database.Tx) (*planning, error) {
+	// This refuses a database that a newer release has migrated.
+	if _, err := tx.Pending(ctx, database.Own); err != nil {
+		return nil, err
+	}
+	bound, err := target.Bind(ctx, tx, im.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	ledger, err := history.OpenLedger(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	return &planning{tx: tx, catalog: bound, reader: target.NewReader(tx, bound), ledger: ledger}, nil
+}
+
+// zero overwrites what was read of the target. Once there is a plan, zeroing that does it.
+func (w *planning) zero() { w.reader.Set.Arena.Zero() }
+
+func (w *planning) keepPlan(ctx context.Context, s *importsession.Session, choices plan.Choices) error {
+	p, err := w.plan(ctx, s, choices)
+	if err != nil {
+		return err
+	}
+	s.SetPlan(p)
+	s.Choices = choices
+	return nil
+}
+
+// plan plans a session's import or undo. The caller zeroes the plan.
+func (w *planning) plan(ctx context.Context, s *importsession.Session, choices plan.Choices) (p *plan.Plan, err error) {
+	defer func() {
+		if p == nil {
+			w.zero()
+		}
+	}()
+	if s.Content == nil {
+		return nil, bundle.ErrPassphraseRequired()
+	}
+	in := planner.Input{
+		Catalog:    w.catalog,
+		Source:     &s.Content.Snapshot,
+		SourceHash: s.Content.Manifest.ContentHash,
+		Choices:    choices,
+	}
+	if s.Undo != nil {
+		return s.Undo.Plan(ctx, in, w.reader, w.ledger.Renames.Since(s.Undo.Import))
+	}
+	return w.planImport(ctx, in, s.Content.Manifest.Environment)
+}
+
+// planImport plans a bundle's import with what history knows of that bundle and of its environment.
+func (w *planning) planImport(ctx context.Context, in planner.Input, environment string) (*plan.Plan, error) {
+	if in.Choices.RememberedMappings {
+		remembered, err := history.Remembered(ctx, w.tx, w.catalog.Name, environment)
+		if err != nil {
+			return nil, fmt.Errorf("remembered mappings: %w", err)
+		}
+		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered)
+	}
+	in.AlreadyRenamed = w.ledger.Renames.OfBundle(in.SourceHash)
+	p, err := planner.Make(ctx, in, w.reader, w.ledger)
+	if err != nil {
+		return nil, err
+	}
+	notes, err := w.ledger.RemovedByHand(ctx, p)
+	if err != nil {
+		p.Zero()
+		return nil, err
+	}
+	p.Notes = append(p.Notes, notes...)
+	return p, nil
+}

@@ -1,0 +1,137 @@
+package importer
+
+import (
+	"context"
+	"io"
+
+	"transport/internal/audit"
+	"transport/internal/fault"
+	"transport/internal/importsession"
+	"transport/internal/plan"
+)
+
+// Request asks to preview or to apply an import or an undo.
+type Request struct {
+	Source
+	Choices plan.Choices
+	// Revised is set if the choices differ from those of the plan that the session already has.
+	Revised bool
+	// Apply is clear for a request that only plans.
+	Apply   bool
+	Consent Consent
+	// Expect is the digest of the only plan that may be applied. [Importer.Do] takes any plan if it is empty.
+	Expect string
+	Caller audit.Caller
+	// Progress, if set, is told how many rows are written.
+	Progress func(done, total int)
+}
+
+// Source is what to import. Bundle and Undo are not looked at if the session has loaded one already.
+type Source struct {
+	Bundle io.ReadSeeker
+	// Passphrase unlocks the bundle, if that is encrypted.
+	Passphrase string
+	// Undo is the import to take back, if there is no bundle.
+	Undo int64
+}
+
+// Outcome is what came of a request. It is valid only while its session is in use.
+type Outcome struct {
+	// Plan is the plan that was previewed, applied or refused. It is nil if the request failed
+	// for a reason that has nothing to do with a plan.
+	Plan *plan.Plan
+	// From is the environment that the source came from.
+	From string
+	// Undoes is the import that the plan takes back, or 0.
+	Undoes int64
+	// ImportID is set once the plan is applied.
+	ImportID int64
+}
+
+// OutcomeOf returns where a session that has a plan stands.
+func OutcomeOf(s *importsession.Session) Outcome {
+	return Outcome{Plan: s.Plan, From: s.Content.Manifest.Environment, Undoes: s.Undoes()}
+}
+
+// Do carries a request out in one go: it loads and unlocks the source, plans, gets consent and applies.
+// Once the apply has begun, it runs to its end even if the caller goes away.
+func (im *Importer) Do(ctx context.Context, s *importsession.Session, r Request) (Outcome, error) {
+	if err := im.loadSource(ctx, s, r.Source); err != nil {
+		return Outcome{}, err
+	}
+	if r.Apply && r.Consent.Confirmed {
+		// The apply plans under the import lock, and nobody would look at an earlier plan.
+		if err := im.Unlock(ctx, r.Caller, s, r.Passphrase); err != nil {
+			return Outcome{}, err
+		}
+		return im.applyNow(ctx, s, r)
+	}
+	if err := im.unlockAndPlan(ctx, s, r); err != nil {
+		return Outcome{}, err
+	}
+	if !r.Apply {
+		return OutcomeOf(s), nil
+	}
+	if err := im.askForConsent(OutcomeOf(s), r); err != nil {
+		return OutcomeOf(s), err
+	}
+	r.Expect = s.Plan.Digest
+	return im.applyNow(ctx, s, r)
+}
+
+func (im *Importer) loadSource(ctx context.Context, s *importsession.Session, source Source) error {
+	switch {
+	case s.File != nil || s.Undo != nil:
+		return nil
+	case source.Bundle != nil:
+		return im.Load(s, source.Bundle)
+	default:
+		return im.LoadUndo(ctx, s, source.Undo)
+	}
+}
+
+func (im *Importer) applyNow(ctx context.Context, s *importsession.Session, r Request) (Outcome, error) {
+	run := im.runs.begin(s)
+	im.carryOut(ctx, s, r, run)
+	close(run.ended)
+	id, err := run.Outcome()
+	aboutThePlan := fault.Is(err, fault.PlanBlocked) || fault.Is(err, fault.PlanStale) || fault.Is(err, fault.ApplyRefused)
+	if err != nil && !aboutThePlan {
+		return Outcome{}, err
+	}
+	outcome := OutcomeOf(s)
+	outcome.ImportID = id
+	return outcome, err
+}
+
+// Submit takes the answer to a review of a session's plan, whose digest the request expects.
+// It keeps revised choices. If the request also applies the plan and has the consent that this
+// takes, it starts the apply in the background and returns its run; otherwise the run is nil.
+//
+// Once a run is returned, the caller touches the session no more, except to end its own use of it.
+func (im *Importer) Submit(ctx context.Context, s *importsession.Session, r Request) (*Run, error) {
+	// Choices that were made on an older plan would overwrite newer ones, so they are refused unread.
+	if r.Expect != s.Plan.Digest {
+		return nil, errStale()
+	}
+	if r.Revised {
+		if err := im.Plan(ctx, s, r.Choices); err != nil {
+			return nil, err
+		}
+	}
+	if !r.Apply {
+		return nil, nil
+	}
+	if err := im.checkReviewed(s.Plan, r); err != nil {
+		return nil, err
+	}
+	run := im.runs.begin(s)
+	s.Applying(run.ID)
+	go func() {
+		// The run ends only after its use of the session, so whoever waits for it finds the session released.
+		defer close(run.ended)
+		defer s.Done()
+		im.carryOut(ctx, s, r, run)
+	}()
+	return run, nil
+}

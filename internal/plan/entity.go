@@ -1,0 +1,86 @@
+package plan
+
+import "transport/internal/entity"
+
+// Difference is how one entity of the source stands to the target, before anything is decided.
+type Difference struct {
+	Table string
+	// Key is the entity's key as the source spells it.
+	Key      entity.Key
+	Selected bool
+
+	// Source is the entity as the source has it.
+	Source *entity.Row
+	// Incoming is Source in the target's shape. It is nil for an entity that should go.
+	Incoming *entity.Row
+	// Here is the entity in the target. It is nil for a new one.
+	Here *entity.Row
+	// Base is how an import last left Here. It is known only where Here has changed since.
+	Base *Baseline
+
+	// Intent is what the import does to the entity if nothing skips or blocks it.
+	Intent Action
+	// Dropped are the rows of Here that Incoming lacks.
+	Dropped []*entity.Row
+	// Drift is how Here differs from Base, or nil.
+	Drift *Drift
+	// Mapping is set if the entity's table is mapped.
+	Mapping *Mapping
+	// Waiting is set while a mapping or an ambiguous key hides what would happen.
+	Waiting bool
+}
+
+// Name names the entity in a message.
+func (d *Difference) Name() string { return entity.Name(d.Table, d.Key) }
+
+// Conflicts reports whether the entity is known to exist on both sides and to differ.
+func (d *Difference) Conflicts() bool { return d.Intent == Update && !d.Waiting }
+
+// Baseline is how an import left an entity.
+type Baseline struct {
+	Import int64
+	Root   *entity.Row
+	// Renames are those of later imports, which are no drift.
+	Renames []Rename
+}
+
+// Drift is what was changed in the target since an import left an entity.
+type Drift struct {
+	Import int64
+	// Both is set where the source has changed since that import too.
+	Both    bool
+	Changes []RowChange
+}
+
+// Entity is what a plan does to one entity.
+type Entity struct {
+	*Difference
+	Action Action
+	// Choice is what the user chose for this entity alone, and CopyAs the name that they gave a copy.
+	Choice Decision
+	CopyAs string
+	// Deleted are those of the dropped rows that the plan deletes.
+	Deleted []*entity.Row
+	// UsedBy counts the target's rows that refer to a differing dependency.
+	UsedBy int
+	// Undecided is set while the user must say whether to overwrite the entity.
+	Undecided bool
+	// Unneeded is set on a dependency of nothing that is imported.
+	Unneeded bool
+	// Fingerprint is that of Incoming. It is left zero where the entity is unchanged or skipped.
+	Fingerprint Hash
+}
+
+// Written reports whether the plan changes the entity.
+func (e *Entity) Written() bool {
+	return e.Action == Create || e.Action == Update || e.Action == Delete
+}
+
+// Taken reports whether the target ends up with the source's version of the entity.
+func (e *Entity) Taken() bool {
+	if e.Incoming == nil {
+		return false
+	}
+	alreadyHere := e.Action == Unchanged && e.Mapping == nil && !e.Unneeded
+	return e.Written() || alreadyHere
+}

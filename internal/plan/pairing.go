@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/secret"
+)
+
+// Rows is a source's rows in the shape of the target's tables.
+type Rows struct {
+	Catalog *catalog.Catalog
+	// Incoming has each of the Source rows at the same position, which is the row's N.
+	Incoming, Source []*entity.Row
+}
+
+// IsIncoming tells an incoming row from one of the target, and from nil.
+func (r *Rows) IsIncoming(row *entity.Row) bool {
+	return row != nil && int(row.N) < len(r.Incoming) && r.Incoming[row.N] == row
+}
+
+// SourceKey returns an incoming row's key as the source spells it.
+func (r *Rows) SourceKey(row *entity.Row) entity.Key { return r.Source[row.N].Key() }
+
+// SourceName names an incoming row in a message, as the source spells it.
+func (r *Rows) SourceName(row *entity.Row) string {
+	return entity.Name(row.Table.Name, r.SourceKey(row))
+}
+
+// Settable reports whether the user may give a field its value, should the incoming row be new.
+func (r *Rows) Settable(row *entity.Row, field int) bool {
+	f := row.Table.Fields[field]
+	if f.To != nil || row.Table.InKey(field) {
+		return false
+	}
+	sourceLacksIt := r.Source[row.N].Table.Field(f.Name) < 0
+	return f.Local || secret.Is(row, field) || row.Root().Table.Mapped || sourceLacksIt
+}
+
+// Pairing says which row of the target each incoming row is.
+type Pairing struct {
+	Rows
+	// Matches has the target's row at the position of each incoming row, or nil where there is none.
+	Matches []*entity.Row
+}
+
+// Match returns the target's row that an incoming row stands for, or nil.
+func (p *Pairing) Match(row *entity.Row) *entity.Row { return p.Matches[row.N] }
+
+// IsNew reports whether a row is incoming, and has no match in the target.
+func (p *Pairing) IsNew(row *entity.Row) bool { return p.IsIncoming(row) && p.Match(row) == nil }
+
+// Stored returns the match of an incoming row. Any other row stands for itself: a new one,
+// one of the target, and nil.
+func (p *Pairing) Stored(row *entity.Row) *entity.Row {
+	if p.IsIncoming(row) && p.Match(row) != nil {
+		return p.Match(row)
+	}
+	return row
+}
+
+// Writes reports whether importing a row writes or compares a field. A local field is written
+// only when its row is new.
+func (p *Pairing) Writes(row *entity.Row, field int) bool {
+	return !row.Table.Fields[field].Local || p.Match(row) == nil
+}
+
+// ChangedFields returns the fields in which an incoming row differs from its match, which it must have.
+func (p *Pairing) ChangedFields(row *entity.Row) []int {
+	here := p.Match(row)
+	hereValues, incomingValues := here.Values, row.Values
+	var changed []int
+	for field := range row.Table.Fields {
+		var old, incoming entity.Value
+		old, hereValues = hereValues.Cut()
+		incoming, incomingValues = incomingValues.Cut()
+		f := &row.Table.Fields[field]
+		if f.Local || incoming.IsAbsent() {
+			continue
+		}
+		var same bool
+		if edge, isReference := row.Edge(field); isReference {
+			same = p.Stored(edge.To) == here.Ref(field)
+		} else {
+			same = f.Type.Same(old, incoming)
+		}
+		if !same {
+			changed = append(changed, field)
+		}
+	}
+	return changed
+}
+
+// ChangesReferredField reports whether updating a row changes a value by which other rows refer to it.
+func (p *Pairing) ChangesReferredField(row *entity.Row) bool {
+	table := p.Catalog.Of(row)
+	return len(table.Inbound) > 0 && slices.ContainsFunc(p.ChangedFields(row), table.IsReferredTo)
+}
+
+// SameParents reports whether the references in an incoming row's key lead where those of a
+// target's row do.
+func (p *Pairing) SameParents(row, here *entity.Row) bool {
+	for edge := range row.KeyEdges() {
+		if p.Stored(edge.To) != here.Ref(edge.Field) {
+			return false
+		}
+	}
+	return true
+}
+
+// AppendRef appends bytes that stand for the row that a reference leads to. An incoming row
+// and its match give the same bytes.
+func (p *Pairing) AppendRef(id []byte, to *entity.Row) []byte {
+	// Both sides number their rows from zero, so new rows get odd numbers and the target's even ones.
+	to = p.Stored(to)
+	switch {
+	case to == nil:
+		return append(id, 0)
+	case p.IsIncoming(to):
+		return binary.AppendUvarint(id, 2*uint64(to.N)+1)
+	default:
+		return binary.AppendUvarint(id, 2*uint64(to.N)+2)
+	}
+}

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"iter"
+
+	"transport/internal/entity"
+	"transport/internal/secret"
+)
+
+// Setting is a value of a new row that the user may give or change.
+type Setting struct {
+	Table string
+	// Key is the row's key as the source spells it.
+	Key    entity.Key
+	Column string
+	Type   entity.Type
+	// Value is nil for a secret.
+	Value  entity.Value
+	Secret bool
+	// Missing is set where neither the source nor the user gave a value.
+	Missing bool
+	// Required is set where the column cannot be left out.
+	Required bool
+	Nullable bool
+}
+
+// NewRows yields the rows that the plan would create for an entity.
+func (p *Plan) NewRows(e *Entity) iter.Seq[*entity.Row] {
+	return func(yield func(*entity.Row) bool) {
+		if e.Waiting || e.Action == Skipped || e.Intent == Unchanged {
+			return
+		}
+		for row := range e.Incoming.Tree() {
+			if p.Match(row) == nil && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// Settings yields the values that the user may give to an entity's new rows.
+func (p *Plan) Settings(e *Entity) iter.Seq[Setting] {
+	return func(yield func(Setting) bool) {
+		// Within one entity, all rows of a table have the same settable fields.
+		settable := map[*entity.Table][]int{}
+		for row := range p.NewRows(e) {
+			fields, known := settable[row.Table]
+			if !known {
+				fields = p.settableFields(row)
+				settable[row.Table] = fields
+			}
+			for _, field := range fields {
+				if !yield(p.setting(row, field)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (p *Plan) settableFields(row *entity.Row) []int {
+	var fields []int
+	for field := range row.Table.Fields {
+		if p.Settable(row, field) {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+func (p *Plan) setting(row *entity.Row, field int) Setting {
+	column := p.Catalog.Of(row).Stored[field]
+	value := row.Values.At(field)
+	s := Setting{
+		Table:    row.Table.Name,
+		Key:      p.SourceKey(row),
+		Column:   row.Table.Fields[field].Name,
+		Type:     row.Table.Fields[field].Type,
+		Secret:   secret.Is(row, field),
+		Missing:  value.IsAbsent(),
+		Required: !column.Optional(),
+		Nullable: column.Nullable,
+	}
+	if !s.Secret {
+		s.Value = value
+	}
+	return s
+}

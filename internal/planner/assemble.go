@@ -1,0 +1,105 @@
+package planner
+
+import (
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/plan"
+	"transport/internal/planner/decide"
+)
+
+// assemble fills a plan in from what the stages gave. No stage reads the rows and the entities
+// any more, so it finishes them in place.
+func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]plan.Secret, found plan.Findings) {
+	pointAtTarget(&p.Pairing, decisions)
+
+	// Secrets and renames are listed before any entity is marked as blocked, so that the review
+	// shows what the import would do once its blockers are cleared.
+	hasher := plan.NewHasher()
+	for _, e := range decisions.Entities {
+		if e.Drift != nil {
+			e.Drift.Both = len(plan.Compare(e.Base.Root, e.Incoming, e.Base.Renames...)) > 0
+		}
+		if e.Taken() {
+			p.Secrets = append(p.Secrets, secrets[e.Incoming]...)
+		}
+		if e.Written() {
+			p.Renames = append(p.Renames, renamesIn(e, &p.Pairing, hasher)...)
+		}
+	}
+	for _, e := range found.Blocked {
+		e.Action = plan.Blocked
+	}
+
+	for _, e := range decisions.Entities {
+		if e.Action != plan.Unchanged && e.Action != plan.Skipped {
+			e.Fingerprint = hasher.Fingerprint(e.Incoming)
+		}
+		if e.Mapping == nil {
+			p.Entities = append(p.Entities, e)
+		}
+	}
+	for _, e := range decisions.Mapped {
+		p.Mappings = append(p.Mappings, e.Mapping)
+		if e.Mapping.Status == plan.Creating {
+			p.Created = append(p.Created, e)
+		}
+	}
+	p.Moved = decisions.Moved
+	p.Summary = summarize(p)
+	p.Blockers = slices.Concat(found.Blockers, decisions.ConsentOwed)
+	p.Applicable = len(p.Blockers) == 0 && len(found.Blocked) == 0
+}
+
+// pointAtTarget makes references lead to the target's rows wherever those stay as they are.
+// Every key then reads as it will once the plan is applied.
+func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) {
+	for _, row := range pairing.Incoming {
+		for i, to := range row.Refs {
+			if to == nil || pairing.Match(to) == nil || to == row.Owner() {
+				continue
+			}
+			if e := decisions.EntityOf(to); e == nil || !e.Taken() {
+				row.Refs[i] = pairing.Match(to)
+			}
+		}
+	}
+}
+
+// renamesIn returns the rows of an entity that get another key.
+func renamesIn(e *plan.Entity, pairing *plan.Pairing, hasher *plan.Hasher) []plan.Rename {
+	var renames []plan.Rename
+	for row := range e.Incoming.Tree() {
+		here := pairing.Match(row)
+		if here == nil || !slices.ContainsFunc(pairing.ChangedFields(row), row.Table.InKey) {
+			continue
+		}
+		renames = append(renames, plan.Rename{
+			Table:  row.Table.Name,
+			From:   here.Key(),
+			To:     row.Key(),
+			FromID: hasher.ID(here),
+			ToID:   hasher.ID(row),
+		})
+	}
+	return renames
+}
+
+func summarize(p *plan.Plan) plan.Summary {
+	byAction := map[plan.Action]int{}
+	rowsDeleted := 0
+	for _, e := range p.Entities {
+		byAction[e.Action]++
+		rowsDeleted += len(e.Deleted)
+	}
+	return plan.Summary{
+		Create:        byAction[plan.Create],
+		Update:        byAction[plan.Update],
+		Delete:        byAction[plan.Delete],
+		Unchanged:     byAction[plan.Unchanged],
+		Skip:          byAction[plan.Skipped],
+		Blocked:       byAction[plan.Blocked],
+		RowsDeleted:   rowsDeleted,
+		MappedCreated: len(p.Created),
+	}
+}

@@ -1,0 +1,209 @@
+package conform
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/fault"
+	"transport/internal/plan"
+	"transport/internal/secret"
+)
+
+// Choices are the user's choices, with each that names a row filed under that row.
+type Choices struct {
+	plan.Choices
+	// MappingOf and ValuesOf are by incoming row.
+	MappingOf map[*entity.Row]plan.MappingChoice
+	ValuesOf  map[*entity.Row]plan.ValueChoice
+	// DecisionOf is by an entity's root as the source has it, since one that should go has no incoming row.
+	DecisionOf map[*entity.Row]plan.EntityChoice
+}
+
+// RowsWithMappings returns the incoming rows that the user has mapped, in the source's order.
+func (c Choices) RowsWithMappings() []*entity.Row {
+	return slices.SortedFunc(maps.Keys(c.MappingOf), func(a, b *entity.Row) int { return cmp.Compare(a.N, b.N) })
+}
+
+// mappedKeys returns the keys of the target's rows that mappings name.
+func (c Choices) mappedKeys() map[*entity.Table][]entity.Key {
+	keys := map[*entity.Table][]entity.Key{}
+	for _, row := range c.RowsWithMappings() {
+		if to := c.MappingOf[row].To; to != nil {
+			keys[row.Table] = append(keys[row.Table], to)
+		}
+	}
+	return keys
+}
+
+// binder files the choices of a result under their rows.
+type binder struct {
+	*Result
+	bySourceKey    *KeyIndex
+	alreadyRenamed []plan.Rename
+}
+
+func (r *Result) bindChoices(choices plan.Choices, alreadyRenamed []plan.Rename) error {
+	r.Choices = Choices{
+		Choices:    choices,
+		MappingOf:  map[*entity.Row]plan.MappingChoice{},
+		ValuesOf:   map[*entity.Row]plan.ValueChoice{},
+		DecisionOf: map[*entity.Row]plan.EntityChoice{},
+	}
+	b := binder{Result: r, bySourceKey: NewKeyIndex(r.Incoming, r.SourceKey), alreadyRenamed: alreadyRenamed}
+	for _, choice := range choices.Mappings {
+		if err := b.bindMapping(choice); err != nil {
+			return err
+		}
+	}
+	for _, choice := range choices.Entities {
+		if err := b.bindDecision(choice); err != nil {
+			return err
+		}
+	}
+	for _, choice := range choices.Values {
+		if err := b.bindValues(choice); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// find returns the incoming row that a choice names.
+func (b binder) find(tableName string, key entity.Key) (*entity.Row, error) {
+	table := b.Catalog.Table(tableName)
+	if table == nil {
+		return nil, fault.New(fault.Usage, "A choice names the table %q, which is not in the catalog. %s",
+			tableName, b.Catalog.Suggest(tableName))
+	}
+	rows := b.bySourceKey.Find(table.Table, key)
+	if len(rows) == 0 {
+		return nil, fault.New(fault.Usage, "A choice names %s, which the bundle does not have. "+
+			"Give the whole key, spelt as the source has it and a preview shows it.", entity.Name(table.Name, key))
+	}
+	// If several rows share the key, a later stage blocks them all for that.
+	return rows[0], nil
+}
+
+func (b binder) bindMapping(m plan.MappingChoice) error {
+	row, err := b.find(m.Table, m.From)
+	earlier, mappedBefore := b.Choices.MappingOf[row]
+	if m.Remembered && (err != nil || mappedBefore || !row.Table.Mapped) {
+		// The user did not choose it for this import, so it is no mistake of theirs that it does not apply.
+		return nil //nolint:nilerr // See above.
+	}
+	if err != nil {
+		return err
+	}
+	if b.wasRenamed(row.Table, m.To) {
+		return nil
+	}
+	if mappedBefore && !earlier.Remembered && (earlier.Create != m.Create || !earlier.To.Equal(m.To)) {
+		return fault.New(fault.Usage, "%s is mapped twice, in different ways. Keep one of the two.", b.SourceName(row))
+	}
+	if m.Create && !row.Table.Mapped {
+		return fault.New(fault.Usage, "Table %s is not mapped, so its new rows are created anyway. "+
+			"Remove the mapping of %s.", row.Table.Name, b.SourceName(row))
+	}
+	b.Choices.MappingOf[row] = m
+	return nil
+}
+
+// wasRenamed reports whether an earlier import of this source has renamed the row that had a key.
+// Whatever has that key now is another row.
+func (b binder) wasRenamed(table *entity.Table, oldKey entity.Key) bool {
+	return slices.ContainsFunc(b.alreadyRenamed, func(r plan.Rename) bool {
+		return plan.SameRow(r.Table, r.From, table.Name, oldKey)
+	})
+}
+
+func (b binder) bindDecision(choice plan.EntityChoice) error {
+	if b.skipRemoval(choice) {
+		return nil
+	}
+	row, err := b.find(choice.Table, choice.Key)
+	if err != nil {
+		return err
+	}
+	if row.Stub || row.Owner() != nil || row.Table.Mapped {
+		return fault.New(fault.Usage, "%s cannot be overwritten, skipped or copied: it is mapped, "+
+			"part of another entity, or only referred to. Remove that choice.", b.SourceName(row))
+	}
+	source := b.Source[row.N]
+	earlier := b.Choices.DecisionOf[source]
+	if earlier.Action != "" && (earlier.Action != choice.Action || earlier.As != choice.As) {
+		return fault.New(fault.Usage, "%s has two different choices. Keep one of the two.", b.SourceName(row))
+	}
+	b.Choices.DecisionOf[source] = choice
+	if choice.Action == plan.Copy {
+		return b.nameCopy(row, choice.As)
+	}
+	return nil
+}
+
+// skipRemoval takes a choice that skips an entity which should go, and reports whether it is one.
+func (b binder) skipRemoval(choice plan.EntityChoice) (taken bool) {
+	table := b.Catalog.Table(choice.Table)
+	if table == nil || choice.Action != plan.Skip {
+		return false
+	}
+	for _, root := range b.Removed {
+		if plan.SameRow(root.Table.Name, root.Key(), table.Name, choice.Key) {
+			b.Choices.DecisionOf[root] = choice
+			taken = true
+		}
+	}
+	return taken
+}
+
+// nameCopy gives an entity the key of its copy, under which it is then searched for and matched.
+func (b binder) nameCopy(root *entity.Row, name string) error {
+	field := plan.CopyField(root.Table)
+	_, renamed := b.Choices.MappingOf[root]
+	if field < 0 || name == "" || renamed {
+		return fault.New(fault.Usage, "%s cannot be copied: a copy needs a new name, a key with text in it, "+
+			"and no rename. Overwrite or skip it.", b.SourceName(root))
+	}
+	Editor{Rows: &b.Rows, Problems: b.Problems, Arena: b.Arena}.Supply(root, field, entity.Text(name))
+	return nil
+}
+
+func (b binder) bindValues(v plan.ValueChoice) error {
+	row, err := b.find(v.Table, v.Key)
+	if err != nil {
+		return err
+	}
+	if _, twice := b.Choices.ValuesOf[row]; twice {
+		return fault.New(fault.Usage, "%s has values in two places of the choices. Join them.", b.SourceName(row))
+	}
+	for _, column := range slices.Sorted(maps.Keys(v.Set)) {
+		if err := b.checkSettable(row, column, false); err != nil {
+			return err
+		}
+	}
+	for _, column := range slices.Sorted(maps.Keys(v.Secrets)) {
+		if v.Secrets[column].File != "" {
+			return fault.New(fault.Usage, "The secret %s of %s names a file, and a server opens no path. "+
+				"Send it as {value: TEXT}.", column, b.SourceName(row))
+		}
+		if err := b.checkSettable(row, column, true); err != nil {
+			return err
+		}
+	}
+	b.Choices.ValuesOf[row] = v
+	return nil
+}
+
+func (b binder) checkSettable(row *entity.Row, column string, givenAsSecret bool) error {
+	field := row.Table.Field(column)
+	if field < 0 || row.Stub || !b.Settable(row, field) {
+		return fault.New(fault.Usage, "The column %q of %s cannot be set. Values are for new mapped rows, "+
+			"and for the local and secret columns of other new rows.", column, b.SourceName(row))
+	}
+	if secret.Is(row, field) != givenAsSecret {
+		return fault.New(fault.Usage, "Secret columns go under `secrets`, and others under `set`. Move %s of %s.",
+			column, b.SourceName(row))
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+// Package conform is the planner's first stage. It puts a source's rows into the shape of the
+// target's tables, notes what does not fit, and finds the row that each choice names.
+package conform
+
+import (
+	"bytes"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/plan"
+)
+
+// Result is a source in the target's shape.
+type Result struct {
+	plan.Rows
+	// Entities are the source's entities, made of incoming rows.
+	Entities []entity.Entity
+	// Removed are the entities that should go, as the source has them.
+	Removed  []*entity.Row
+	Problems plan.Problems
+	Choices  Choices
+	// Wanted is what the target must be searched for before the rows can be matched.
+	Wanted plan.Wanted
+	// Arena holds the values that had to change. The others are still the source's.
+	Arena *entity.Arena
+}
+
+// Source fits a snapshot to a catalog. It refuses a table that the two sides describe
+// differently, and a choice that names no row or cannot apply to its row. A rename that is among
+// alreadyRenamed is passed over.
+func Source(
+	c *catalog.Catalog, source *entity.Snapshot, choices plan.Choices, alreadyRenamed []plan.Rename,
+) (_ *Result, err error) {
+	set := &entity.Set{}
+	defer func() {
+		if err != nil {
+			set.Arena.Zero()
+		}
+	}()
+	r := &Result{Arena: &set.Arena}
+	r.Rows, r.Problems, err = fitRows(c, source, set)
+	if err != nil {
+		return nil, err
+	}
+	r.Entities = make([]entity.Entity, len(source.Entities))
+	for i, e := range source.Entities {
+		r.Entities[i] = entity.Entity{Row: r.Incoming[e.N], Selected: e.Selected}
+	}
+	if source.Removed != nil {
+		// These rows are never written. They are fitted so that the target is searched for their keys.
+		if _, _, err := fitRows(c, source.Removed, set); err != nil {
+			return nil, err
+		}
+		for _, e := range source.Removed.Entities {
+			r.Removed = append(r.Removed, e.Row)
+		}
+	}
+	if err := r.bindChoices(choices, alreadyRenamed); err != nil {
+		return nil, err
+	}
+	r.Wanted = plan.Wanted{Like: set.Rows, Keys: r.Choices.mappedKeys(), WithIDs: RowsWithIDs(&r.Rows)}
+	return r, nil
+}
+
+// fitRows adds each row of a snapshot to a set, in the target's shape.
+func fitRows(c *catalog.Catalog, source *entity.Snapshot, set *entity.Set) (plan.Rows, plan.Problems, error) {
+	shapes, err := shapesOf(c, source)
+	if err != nil {
+		return plan.Rows{}, nil, err
+	}
+	first := len(set.Rows)
+	f := fitter{problems: plan.Problems{}}
+	defer f.zero()
+	for _, from := range source.Set.Rows {
+		s := shapes[from.Table.Index]
+		row := set.New(s.table.Table, nil)
+		row.Stub = from.Stub
+		row.Values = from.Values
+		// Most rows fit as they are, and go on sharing the source's memory.
+		if fitted := f.values(row, from, s); !bytes.Equal(fitted, from.Values) {
+			row.Values = set.Arena.Keep(fitted)
+		}
+	}
+	rows := plan.Rows{Catalog: c, Incoming: set.Rows[first:], Source: source.Set.Rows}
+	link(rows, shapes)
+	return rows, f.problems, nil
+}
+
+// link gives the incoming rows the references and owned rows that the source's have.
+func link(rows plan.Rows, shapes []*shape) {
+	var ownedLists entity.Slab[*entity.Row]
+	for i, from := range rows.Source {
+		row := rows.Incoming[i]
+		for ref, field := range row.Table.Refs {
+			if at := shapes[from.Table.Index].positions[field]; at >= 0 && from.Ref(at) != nil {
+				row.Refs[ref] = rows.Incoming[from.Ref(at).N]
+			}
+		}
+		row.Owned = ownedLists.Take(len(from.Owned))
+		for i, owned := range from.Owned {
+			row.Owned[i] = rows.Incoming[owned.N]
+		}
+	}
+}
+
+// RowsWithIDs returns the incoming rows that bring the id which they must get if they are created.
+func RowsWithIDs(rows *plan.Rows) []*entity.Row {
+	var found []*entity.Row
+	for _, row := range rows.Incoming {
+		if !row.Stub && bringsID(rows.Catalog.Of(row), row) {
+			found = append(found, row)
+		}
+	}
+	return found
+}
+
+func bringsID(table *catalog.Table, row *entity.Row) bool {
+	for _, at := range table.Identity {
+		isField := at < len(table.Fields)
+		if isField || !Brings(row, at) {
+			return false
+		}
+	}
+	return true
+}
+
+// Brings reports whether an incoming row has a value for the stored column at a position.
+// A row of a bundle ends after its fields, and so has none for a column that stays home.
+func Brings(row *entity.Row, at int) bool {
+	rest := row.Values
+	for ; at > 0 && len(rest) > 0; at-- {
+		_, rest = rest.Cut()
+	}
+	return len(rest) > 0 && !rest.At(0).IsAbsent()
+}

@@ -1,0 +1,83 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/plan"
+)
+
+// mappedEntity returns the entity of a mapped row. A row that the source only refers to gets one
+// here, since it too must be resolved.
+func (d *decider) mappedEntity(row *entity.Row) *plan.Entity {
+	if d.entityOf[row.N] == nil {
+		mapping := d.matches.MappingOf[row]
+		d.entityOf[row.N] = &plan.Entity{
+			Difference: &plan.Difference{Table: mapping.Table, Key: mapping.From, Incoming: row, Mapping: mapping},
+			Unneeded:   true,
+		}
+	}
+	return d.entityOf[row.N]
+}
+
+// decideMapped gives a mapped entity its action, which is never to overwrite it.
+func (d *decider) decideMapped(e *plan.Entity) {
+	d.Mapped = append(d.Mapped, e)
+	switch {
+	case e.Mapping.Status == plan.Creating:
+		e.Action = plan.Create
+		if e.Waiting {
+			// One of its own references is unresolved.
+			d.Findings.Stop(e)
+		}
+	case e.Mapping.Resolved():
+		e.Action = plan.Unchanged
+	default:
+		e.Action = plan.Blocked
+		d.Findings.Stop(e)
+	}
+	// A row that the user has named is found without its parents.
+	if !e.Mapping.Status.NamedByUser() {
+		d.requireParents(e, e.Incoming)
+	}
+}
+
+// askAboutMappings orders the needed mapped rows, and blocks those that are not resolved.
+func (d *decider) askAboutMappings() {
+	d.sortMapped()
+	for _, e := range d.Mapped {
+		if e.Mapping.Resolved() {
+			continue
+		}
+		// What is wrong with the row's values matters only once the user asks to create it.
+		for _, problem := range d.matches.Problems.Of(e.Incoming) {
+			if problem.Kind == plan.UnresolvedMapping || problem.Kind == plan.AmbiguousKey {
+				d.Findings.Block(e, problem.Blocker)
+			}
+		}
+	}
+	// Mappings come first, since the other blockers may follow from them.
+	rank := func(b plan.Blocker) int {
+		if b.Kind == plan.UnresolvedMapping {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(d.Findings.Blockers, func(a, b plan.Blocker) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+// sortMapped puts parents' tables before their children's, and each table in the order of its keys.
+func (d *decider) sortMapped() {
+	rank := map[*entity.Table]int{}
+	for i, table := range d.matches.Catalog.InKeyOrder() {
+		rank[table.Table] = i
+	}
+	slices.SortFunc(d.Mapped, func(a, b *plan.Entity) int {
+		one, other := a.Incoming, b.Incoming
+		if one.Table != other.Table {
+			return cmp.Compare(rank[one.Table], rank[other.Table])
+		}
+		return entity.Compare(d.matches.Source[one.N], d.matches.Source[other.N])
+	})
+}

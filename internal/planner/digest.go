@@ -1,0 +1,66 @@
+package planner
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+
+	"transport/internal/plan"
+)
+
+// digest hashes what a plan writes, what that replaces, and what the review showed.
+//
+// It holds no secret and no id, so it is the same on every node. It leaves out the consent to
+// deletes, so that consent can be given to a plan once it has been seen. Pipelines keep digests
+// between a preview and an import, so the lines that it hashes are a released format.
+func digest(p *plan.Plan, sourceHash string) string {
+	d := digester{sum: sha256.New(), hasher: plan.NewHasher()}
+	d.line("%s", sourceHash)
+	for _, m := range p.Mappings {
+		d.line("map %q %q %q %t", m.Table, m.From, m.To, m.Status == plan.Creating)
+	}
+	for _, e := range p.AllEntities() {
+		d.entity(p, e)
+	}
+	for _, r := range p.Renames {
+		d.line("rename %s %s", r.FromID, r.ToID)
+	}
+	for _, s := range p.Secrets {
+		d.line("secret %q %q %q %t", s.Table, s.Key, s.Column, s.Replaced)
+	}
+	return hex.EncodeToString(d.sum.Sum(nil)[:16])
+}
+
+type digester struct {
+	sum    hash.Hash
+	hasher *plan.Hasher
+}
+
+func (d digester) line(format string, args ...any) {
+	_, _ = fmt.Fprintf(d.sum, format+"\n", args...) // Writing to a hash cannot fail.
+}
+
+func (d digester) entity(p *plan.Plan, e *plan.Entity) {
+	d.line("%s %q %q", e.Action, e.Table, e.Key)
+	if e.Action == plan.Unchanged || e.Action == plan.Skipped {
+		return
+	}
+	if e.Incoming != nil {
+		d.line("writes %s", e.Fingerprint)
+	}
+	if e.Here != nil {
+		d.line("replaces %s %t", d.hasher.Fingerprint(e.Here), e.Drift != nil)
+	}
+	// A fingerprint leaves out local values, which a new row gets all the same.
+	for row := range p.NewRows(e) {
+		for edge := range row.Edges() {
+			if row.Table.Fields[edge.Field].Local {
+				d.line("refer %s %s", d.hasher.ID(row), d.hasher.ID(edge.To))
+			}
+		}
+	}
+	for s := range p.Settings(e) {
+		d.line("set %q %q %t %x", s.Key, s.Column, s.Missing, []byte(s.Value))
+	}
+}

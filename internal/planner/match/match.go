@@ -1,0 +1,202 @@
+// Package match is the planner's stage that finds which row of the target each incoming row is:
+// by the user's mapping or rename, or else by its key. Where it cannot know, the row waits.
+package match
+
+import (
+	"maps"
+
+	"transport/internal/entity"
+	"transport/internal/plan"
+	"transport/internal/planner/conform"
+)
+
+// Result pairs the incoming rows with the target's.
+type Result struct {
+	plan.Pairing
+	// MappingOf says how each incoming row of a mapped table was resolved.
+	MappingOf map[*entity.Row]*plan.Mapping
+	// Renamed are the target's rows that the user says have another key in the source.
+	Renamed map[*entity.Row]bool
+	// Collisions are the incoming rows that have one key in the target.
+	Collisions []Collision
+	// Displacements are the renames that were allowed onto a key that another row holds.
+	Displacements []Displacement
+	// Removals has an entry for each entity that should go.
+	Removals []Removal
+	// Problems are those of the earlier stage, and why rows could not be matched.
+	Problems plan.Problems
+	// Collated is set if the target holds any two spellings of a key equal.
+	Collated bool
+
+	waiting []bool
+}
+
+// Waiting reports whether it is not yet known which row of the target an incoming row is.
+func (r *Result) Waiting(row *entity.Row) bool { return r.waiting[row.N] }
+
+// Collision is an incoming row with the key of an earlier one.
+type Collision struct{ First, Second *entity.Row }
+
+// Displacement is an incoming row that is renamed to the key of the target's row Holder.
+type Displacement struct{ Row, Holder *entity.Row }
+
+// Removal is an entity that should go, with the target's entities that have exactly its key.
+type Removal struct {
+	Source *entity.Row
+	Here   []*entity.Row
+}
+
+// matcher is the state of one run of the stage.
+type matcher struct {
+	*Result
+	choices conform.Choices
+	slots   *slots
+	// byTargetKey finds the rows that choices name.
+	byTargetKey *conform.KeyIndex
+	visited     []bool
+}
+
+// Rows matches a source's rows with those of a snapshot that holds what the source wants.
+func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Result {
+	count := len(source.Incoming)
+	r := &Result{
+		Pairing:   plan.Pairing{Rows: source.Rows, Matches: make([]*entity.Row, count)},
+		MappingOf: map[*entity.Row]*plan.Mapping{},
+		Renamed:   map[*entity.Row]bool{},
+		Removals:  findRemovals(source.Removed, target),
+		Problems:  maps.Clone(source.Problems),
+		Collated:  len(folds) > 0,
+		waiting:   make([]bool, count),
+	}
+	m := &matcher{
+		Result:      r,
+		choices:     source.Choices,
+		slots:       newSlots(&r.Pairing, target.Set.Rows, folds),
+		byTargetKey: conform.NewKeyIndex(target.Set.Rows, (*entity.Row).Key),
+		visited:     make([]bool, count),
+	}
+	// Renames claim their rows first, which frees the old keys for new rows.
+	for _, row := range source.Choices.RowsWithMappings() {
+		if !row.Table.Mapped {
+			m.claimRenamed(row)
+		}
+	}
+	for _, row := range r.Incoming {
+		m.match(row)
+	}
+	return r
+}
+
+// claimRenamed matches a row with the one that the user says it was. If the target has no such
+// row, the rename may have been applied before, which matching by key will show.
+func (m *matcher) claimRenamed(row *entity.Row) {
+	found := m.byTargetKey.Find(row.Table, m.choices.MappingOf[row].To)
+	switch {
+	case len(found) == 0:
+	case len(found) > 1:
+		m.waitAsAmbiguous(row, found[0], found[1])
+	case m.Renamed[found[0]]:
+		m.wait(row, plan.RenamedTwice(m.SourceName(row), found[0]))
+	default:
+		m.Matches[row.N] = found[0]
+		if !row.Stub {
+			m.Renamed[found[0]] = true
+		}
+	}
+}
+
+// match matches a row, after the rows that its key refers to.
+func (m *matcher) match(row *entity.Row) {
+	if m.visited[row.N] {
+		return
+	}
+	m.visited[row.N] = true
+	for edge := range row.KeyEdges() {
+		if edge.To == nil {
+			continue
+		}
+		m.match(edge.To)
+		if m.Waiting(edge.To) {
+			m.waiting[row.N] = true
+		}
+	}
+	if row.Table.Mapped {
+		m.matchMapped(row)
+	} else if !m.Waiting(row) {
+		m.matchByKey(row)
+	}
+}
+
+func (m *matcher) matchByKey(row *entity.Row) {
+	s := m.land(row)
+	// A row that is being renamed gives its key up.
+	if m.Renamed[s.holder] {
+		s.holder, s.twin = s.twin, nil
+	}
+	rename, isRename := m.choices.MappingOf[row]
+	switch {
+	case m.Match(row) != nil:
+		m.checkNewKey(row, s.holder, rename)
+	case s.twin != nil:
+		m.waitAsAmbiguous(row, s.twin, s.holder)
+	case s.holder == nil && isRename:
+		m.wait(row, plan.RenameOfMissingRow(m.SourceName(row), rename.To))
+	default:
+		m.Matches[row.N] = s.holder
+	}
+}
+
+// checkNewKey notes a rename onto a key that another row of the target holds.
+func (m *matcher) checkNewKey(row, holder *entity.Row, rename plan.MappingChoice) {
+	if holder == nil || row.Stub {
+		return
+	}
+	if rename.MayDisplace {
+		m.Displacements = append(m.Displacements, Displacement{Row: row, Holder: holder})
+		return
+	}
+	m.Problems.Add(row, plan.WholeRow, plan.RenameOntoHeldKey(m.SourceName(row), m.Match(row), holder))
+}
+
+// land returns the slot of a row's key, and notes whether another incoming row got there first.
+func (m *matcher) land(row *entity.Row) slot {
+	s := m.slots.of(row)
+	if row.Stub {
+		return *s
+	}
+	if s.incoming == nil {
+		s.incoming = row
+	} else {
+		m.Collisions = append(m.Collisions, Collision{First: s.incoming, Second: row})
+	}
+	return *s
+}
+
+func (m *matcher) wait(row *entity.Row, why plan.Blocker) {
+	m.waiting[row.N] = true
+	m.Problems.Add(row, plan.WholeRow, why)
+}
+
+func (m *matcher) waitAsAmbiguous(row, one, other *entity.Row) {
+	table := m.Catalog.Of(row)
+	m.wait(row, plan.KeyFitsSeveralRows(m.SourceName(row), one, other, table.Locate(one), table.Locate(other)))
+}
+
+func findRemovals(removed []*entity.Row, target *entity.Snapshot) []Removal {
+	if len(removed) == 0 {
+		return nil
+	}
+	hasher := plan.NewHasher()
+	roots := map[plan.Hash][]*entity.Row{}
+	for _, row := range target.Set.Rows {
+		if !row.Stub && row.Owner() == nil {
+			id := hasher.ID(row)
+			roots[id] = append(roots[id], row)
+		}
+	}
+	removals := make([]Removal, len(removed))
+	for i, root := range removed {
+		removals[i] = Removal{Source: root, Here: roots[hasher.ID(root)]}
+	}
+	return removals
+}

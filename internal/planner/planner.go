@@ -1,0 +1,116 @@
+// Package planner works out what an import would change. It runs the stages in order, and puts
+// their questions to the target and to history; it does no I/O of its own.
+//
+// Each stage is a package below this one. It takes values, returns a value, and changes nothing
+// that it was given.
+package planner
+
+import (
+	"context"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/plan"
+	"transport/internal/planner/check"
+	"transport/internal/planner/conform"
+	"transport/internal/planner/decide"
+	"transport/internal/planner/diff"
+	"transport/internal/planner/match"
+	"transport/internal/planner/schedule"
+	"transport/internal/planner/settle"
+)
+
+// Input is what a plan starts from.
+type Input struct {
+	// Catalog must be bound for this plan alone, because the plan marks in it the columns that
+	// the source calls secret or JSON.
+	Catalog *catalog.Catalog
+	Source  *entity.Snapshot
+	// SourceHash identifies the source in the plan's digest.
+	SourceHash string
+	Choices    plan.Choices
+	// AlreadyRenamed is what earlier imports of this source have renamed, which is not done twice.
+	AlreadyRenamed []plan.Rename
+	// Rules are checked after the planner's own.
+	Rules []check.Rule
+}
+
+// Target answers the planner's questions about the environment that it plans for.
+type Target interface {
+	// Find returns at least the wanted rows, with all that they own and the keys of all that those
+	// refer to, and every row of the mapped tables. A plan that is made zeroes the snapshot.
+	Find(ctx context.Context, wanted plan.Wanted) (*entity.Snapshot, plan.Folds, error)
+	// Uses counts what refers to each of rows, from any table.
+	Uses(ctx context.Context, rows []*entity.Row) (plan.Uses, error)
+}
+
+// History answers the planner's question about earlier imports.
+type History interface {
+	// Baselines returns how imports left those of the target's entities that may have changed since.
+	Baselines(ctx context.Context, roots []*entity.Row) (plan.Baselines, error)
+}
+
+// NoHistory knows of no earlier import, so that a plan finds no drift.
+type NoHistory struct{}
+
+// Baselines implements [History].
+func (NoHistory) Baselines(context.Context, []*entity.Row) (plan.Baselines, error) { return nil, nil }
+
+// Make returns the plan for importing a source into a target. The caller zeroes it.
+func Make(ctx context.Context, in Input, target Target, history History) (_ *plan.Plan, err error) {
+	p := &plan.Plan{}
+	defer func() {
+		if err != nil {
+			for _, arena := range p.Arenas {
+				arena.Zero()
+			}
+		}
+	}()
+
+	conform.AdoptColumnMarks(in.Catalog, in.Source)
+	conformed, err := conform.Source(in.Catalog, in.Source, in.Choices, in.AlreadyRenamed)
+	if err != nil {
+		return nil, err
+	}
+	p.Arenas = append(p.Arenas, conformed.Arena)
+
+	here, folds, err := target.Find(ctx, conformed.Wanted)
+	if err != nil {
+		return nil, err
+	}
+	matches := match.Rows(conformed, here, folds)
+
+	settled := settle.Values(conformed.Choices, matches, in.Source.FromTarget)
+	p.Arenas = append(p.Arenas, settled.Arena)
+	settled.Replace(conformed.Incoming)
+
+	differences := diff.Entities(conformed.Entities, matches)
+	uses, err := target.Uses(ctx, diff.RowsWhoseUsesMatter(differences, matches))
+	if err != nil {
+		return nil, err
+	}
+	baselines, err := history.Baselines(ctx, diff.EntitiesThatMayHaveDrifted(differences))
+	if err != nil {
+		return nil, err
+	}
+	differences = diff.WithDrift(differences, baselines)
+
+	decisions := decide.Entities(differences, conformed.Choices, matches, uses)
+
+	var found plan.Findings
+	found.Add(decisions.Findings)
+	checked := check.Input{Target: here, Matches: matches, Problems: settled.Problems, Decisions: decisions, Uses: uses}
+	found.Add(check.Plan(checked, in.Rules...))
+	if len(found.Blocked) == 0 {
+		steps, cycles := schedule.Writes(&matches.Pairing, decisions)
+		p.Steps = steps
+		found.Add(cycles)
+	}
+
+	p.Pairing = matches.Pairing
+	p.Target = here
+	p.Notes = settled.Notes
+	assemble(p, decisions, settled.Secrets, found)
+	p.Digest = digest(p, in.SourceHash)
+	return p, nil
+}

@@ -1,0 +1,186 @@
+package schedule
+
+import (
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/plan"
+)
+
+// cycleBreak is a means of doing without a wait. The gentlest comes first.
+type cycleBreak uint8
+
+const (
+	byNull       cycleBreak = iota // A reference is NULL for a while.
+	bySpareValue                   // A unique column holds a value that no row has.
+	byDeferring                    // A reference dangles, which the database checks only at the commit.
+	unbreakable
+)
+
+func breakOfLink(link *catalog.Link) cycleBreak {
+	switch {
+	case link.Nullable():
+		return byNull
+	case link.Deferrable:
+		return byDeferring
+	default:
+		return unbreakable
+	}
+}
+
+// breakCycles drops waits until none form a cycle, which leaves each write with its level.
+// It gives up at the first cycles that cannot be broken, and returns those.
+func (s *scheduler) breakCycles() plan.Findings {
+	var found plan.Findings
+	for len(found.Blocked) == 0 {
+		cycles := findCycles(s.writes)
+		if len(cycles) == 0 {
+			break
+		}
+		for _, cycle := range cycles {
+			if how := s.gentlestBreak(cycle); how != unbreakable {
+				s.dropWaits(cycle, how)
+			} else {
+				s.blockCycle(cycle, &found)
+			}
+		}
+	}
+	return found
+}
+
+// cycle is the sorted positions of writes that all wait for each other, directly or not.
+type cycle []int32
+
+func (c cycle) has(position int32) bool {
+	_, found := slices.BinarySearch(c, position)
+	return found
+}
+
+func (s *scheduler) gentlestBreak(c cycle) cycleBreak {
+	gentlest := unbreakable
+	for _, position := range c {
+		for _, w := range s.writes[position].waits {
+			if c.has(w.on) {
+				gentlest = min(gentlest, w.cycleBreak)
+			}
+		}
+	}
+	return gentlest
+}
+
+// dropWaits replaces each wait within a cycle that can be broken in one way with an extra pass.
+func (s *scheduler) dropWaits(c cycle, how cycleBreak) {
+	for _, position := range c {
+		waiter := &s.writes[position]
+		kept := waiter.waits[:0]
+		for _, w := range waiter.waits {
+			switch {
+			case w.cycleBreak != how || !c.has(w.on):
+				kept = append(kept, w)
+			case w.fieldOfOther:
+				passes := s.writes[w.on].extraPasses()
+				passes.releasedFirst = withField(passes.releasedFirst, int(w.field))
+			default:
+				passes := waiter.extraPasses()
+				passes.filledLast = withField(passes.filledLast, int(w.field))
+			}
+		}
+		waiter.waits = kept
+	}
+}
+
+func (w *write) extraPasses() *extraPasses {
+	if w.passes == nil {
+		w.passes = &extraPasses{}
+	}
+	return w.passes
+}
+
+// withField adds a field to a sorted list, unless the list has it.
+func withField(fields []int, field int) []int {
+	at, found := slices.BinarySearch(fields, field)
+	if found {
+		return fields
+	}
+	return slices.Insert(fields, at, field)
+}
+
+// mostNamed is how many of a cycle's rows its blocker names.
+const mostNamed = 4
+
+func (s *scheduler) blockCycle(c cycle, found *plan.Findings) {
+	var names []string
+	var e *plan.Entity
+	for _, position := range c {
+		var name string
+		if w := s.writes[position]; w.action == plan.Delete {
+			e, name = s.decisions.DeletedBy[w.row], w.row.String()
+		} else {
+			e, name = s.decisions.EntityOf(w.row), s.SourceName(w.row)
+		}
+		found.Stop(e)
+		names = append(names, name)
+	}
+	found.Block(e, plan.WritesFormCycle(names[:min(len(names), mostNamed)]))
+}
+
+// cycleSearch is Tarjan's search for strongly connected components.
+type cycleSearch struct {
+	writes []write
+	marks  []searchMark
+	stack  []int32
+	visits int32
+	cycles []cycle
+}
+
+type searchMark struct {
+	// order counts the visits from 1. Lowest is the least order on the stack that the write reaches.
+	order, lowest int32
+	onStack       bool
+}
+
+// findCycles returns the cycles among writes. If there are none, it has set each write's level.
+func findCycles(writes []write) []cycle {
+	search := cycleSearch{writes: writes, marks: make([]searchMark, len(writes))}
+	for position := range writes {
+		if search.marks[position].order == 0 {
+			search.visit(int32(position))
+		}
+	}
+	return search.cycles
+}
+
+func (s *cycleSearch) visit(position int32) {
+	s.visits++
+	mark := &s.marks[position]
+	*mark = searchMark{order: s.visits, lowest: s.visits, onStack: true}
+	start := len(s.stack)
+	s.stack = append(s.stack, position)
+
+	w := &s.writes[position]
+	w.level = 0
+	waitsForItself := false
+	for _, wait := range w.waits {
+		other := &s.marks[wait.on]
+		if other.order == 0 {
+			s.visit(wait.on)
+		}
+		if other.onStack {
+			mark.lowest = min(mark.lowest, other.lowest)
+		}
+		w.level = max(w.level, s.writes[wait.on].level+1)
+		waitsForItself = waitsForItself || wait.on == position
+	}
+	if mark.lowest < mark.order {
+		return
+	}
+
+	component := s.stack[start:]
+	s.stack = s.stack[:start]
+	for _, member := range component {
+		s.marks[member].onStack = false
+	}
+	if len(component) > 1 || waitsForItself {
+		s.cycles = append(s.cycles, slices.Sorted(slices.Values(component)))
+	}
+}

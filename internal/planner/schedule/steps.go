@@ -1,0 +1,139 @@
+package schedule
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/plan"
+)
+
+// Steps run in the order of their ranks. The rank of an ordinary write is its level.
+const (
+	releaseRank = -1
+	// Deletes that no insert or update waits for come after those, so that SQLite does not hand a
+	// deleted row's id to a new row.
+	lateDeleteRank = 1 << 29
+	fillRank       = 1 << 30
+)
+
+// steps joins like writes of one rank into a step.
+func (s *scheduler) steps() []plan.Step {
+	g := grouper{catalog: s.Catalog, byShape: map[string]*rankedStep{}}
+	neededFirst := s.deletesNeededFirst()
+	var fields []int
+	for position := range s.writes {
+		w := &s.writes[position]
+		var passes extraPasses
+		if w.passes != nil {
+			passes = *w.passes
+		}
+		if len(passes.releasedFirst) > 0 {
+			g.add(releaseRank, plan.Update, w.row, passes.releasedFirst, passes.releasedFirst)
+		}
+		if len(passes.filledLast) > 0 {
+			g.add(fillRank, plan.Update, w.row, passes.filledLast, nil)
+		}
+		switch {
+		case w.action == plan.Create:
+			fields = appendFieldsWithValues(fields[:0], w.row)
+			g.add(w.level, plan.Create, w.row, fields, passes.filledLast)
+		case w.action == plan.Update:
+			g.add(w.level, plan.Update, w.row, s.ChangedFields(w.row), passes.filledLast)
+		case neededFirst[int32(position)]:
+			g.add(w.level, plan.Delete, w.row, nil, nil)
+		default:
+			g.add(lateDeleteRank+w.level, plan.Delete, w.row, nil, nil)
+		}
+	}
+	return g.inOrder()
+}
+
+func appendFieldsWithValues(fields []int, row *entity.Row) []int {
+	rest := row.Values
+	for field := range row.Table.Fields {
+		var value entity.Value
+		value, rest = rest.Cut()
+		if !value.IsAbsent() {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+// deletesNeededFirst returns the positions of the deletes that an insert or an update waits for,
+// directly or through other deletes.
+func (s *scheduler) deletesNeededFirst() map[int32]bool {
+	if len(s.decisions.DeletedBy) == 0 {
+		return nil
+	}
+	needed := map[int32]bool{}
+	var follow func(w *write)
+	follow = func(w *write) {
+		for _, wait := range w.waits {
+			if other := &s.writes[wait.on]; other.action == plan.Delete && !needed[wait.on] {
+				needed[wait.on] = true
+				follow(other)
+			}
+		}
+	}
+	for position := range s.writes {
+		if w := &s.writes[position]; w.action != plan.Delete {
+			follow(w)
+		}
+	}
+	return needed
+}
+
+type rankedStep struct {
+	plan.Step
+	rank int32
+}
+
+// grouper collects rows into steps. A step's shape is all that it has but its rows.
+type grouper struct {
+	catalog *catalog.Catalog
+	steps   []*rankedStep
+	byShape map[string]*rankedStep
+	shape   []byte
+}
+
+func (g *grouper) add(rank int32, action plan.Action, row *entity.Row, fields, placeholders []int) {
+	g.shape = binary.AppendVarint(g.shape[:0], int64(rank))
+	g.shape = append(g.shape, action[0])
+	g.shape = binary.AppendUvarint(g.shape, uint64(row.Table.Index))
+	g.shape = appendList(g.shape, fields)
+	g.shape = appendList(g.shape, placeholders)
+
+	step := g.byShape[string(g.shape)]
+	if step == nil {
+		step = &rankedStep{rank: rank, Step: plan.Step{
+			Action:       action,
+			Table:        g.catalog.Of(row),
+			Fields:       slices.Clone(fields),
+			Placeholders: placeholders,
+		}}
+		g.steps = append(g.steps, step)
+		g.byShape[string(g.shape)] = step
+	}
+	step.Rows = append(step.Rows, row)
+}
+
+func appendList(shape []byte, fields []int) []byte {
+	shape = binary.AppendUvarint(shape, uint64(len(fields)))
+	for _, field := range fields {
+		shape = binary.AppendUvarint(shape, uint64(field))
+	}
+	return shape
+}
+
+func (g *grouper) inOrder() []plan.Step {
+	slices.SortStableFunc(g.steps, func(a, b *rankedStep) int { return cmp.Compare(a.rank, b.rank) })
+	steps := make([]plan.Step, len(g.steps))
+	for i, step := range g.steps {
+		steps[i] = step.Step
+	}
+	return steps
+}

@@ -1,0 +1,155 @@
+// Package settle is the planner's stage that gives the incoming rows the values which belong to
+// the target. A new row gets the catalog's starting values and those that the user typed. An
+// existing row keeps its secrets, unless the user consents to replacing them.
+package settle
+
+import (
+	"maps"
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/plan"
+	"transport/internal/planner/conform"
+	"transport/internal/planner/match"
+	"transport/internal/secret"
+)
+
+// Result is the values that differ from the source's.
+type Result struct {
+	// Rows are new versions of some incoming rows. Each has the N of the row that it replaces.
+	Rows []entity.Row
+	// Secrets are the target's secrets from which the source's differ, by incoming entity.
+	Secrets map[*entity.Row][]plan.Secret
+	// Problems are those of the earlier stages, as the new values leave them.
+	Problems plan.Problems
+	Notes    []string
+	// Arena holds the values of Rows.
+	Arena *entity.Arena
+}
+
+// Replace puts the new versions in the places of the incoming rows, which were made for one plan
+// alone. A second linked copy of them would cost about 120 bytes for every row of the source.
+func (r *Result) Replace(incoming []*entity.Row) {
+	for _, row := range r.Rows {
+		*incoming[row.N] = row
+	}
+}
+
+// settler is the state of one run of the stage.
+type settler struct {
+	*Result
+	choices    conform.Choices
+	matches    *match.Result
+	editor     conform.Editor
+	fromTarget bool
+}
+
+// Values settles every row that is matched or known to be new. With fromTarget set, the rows came
+// from this very environment, and the catalog's starting values do not apply.
+func Values(choices conform.Choices, matches *match.Result, fromTarget bool) *Result {
+	r := &Result{
+		Secrets:  map[*entity.Row][]plan.Secret{},
+		Problems: maps.Clone(matches.Problems),
+		Arena:    &entity.Arena{},
+	}
+	s := &settler{
+		Result:     r,
+		choices:    choices,
+		matches:    matches,
+		editor:     conform.Editor{Rows: &matches.Rows, Problems: r.Problems, Arena: r.Arena},
+		fromTarget: fromTarget,
+	}
+	for _, row := range matches.Incoming {
+		if row.Stub || matches.Waiting(row) {
+			continue
+		}
+		if here := matches.Match(row); here != nil {
+			s.settleExisting(row, here)
+		} else {
+			s.settleNew(row)
+		}
+	}
+	return r
+}
+
+// version returns the new version of the row that is being settled. It is valid until the next call.
+func (s *settler) version(row *entity.Row) *entity.Row {
+	if len(s.Rows) == 0 || s.Rows[len(s.Rows)-1].N != row.N {
+		s.Rows = append(s.Rows, *row)
+	}
+	return &s.Rows[len(s.Rows)-1]
+}
+
+func (s *settler) settleNew(row *entity.Row) {
+	table := s.matches.Catalog.Of(row)
+	if !s.fromTarget {
+		for field, value := range table.OnCreate {
+			s.editor.Supply(s.version(row), field, value)
+		}
+	}
+	typed, given := s.choices.ValuesOf[row]
+	if !given {
+		return
+	}
+	for _, column := range slices.Sorted(maps.Keys(typed.Set)) {
+		var value entity.Value
+		if part := typed.Set[column]; !part.Null {
+			value = entity.Text(part.Text)
+		}
+		s.editor.Supply(s.version(row), table.Field(column), value)
+	}
+	for _, column := range slices.Sorted(maps.Keys(typed.Secrets)) {
+		value := entity.Text(typed.Secrets[column].Value)
+		s.editor.Supply(s.version(row), table.Field(column), value)
+		clear(value)
+	}
+}
+
+func (s *settler) settleExisting(row, here *entity.Row) {
+	if _, given := s.choices.ValuesOf[row]; given {
+		note := s.matches.SourceName(row) + " exists here already, so the values chosen for it are not used."
+		s.Notes = append(s.Notes, note)
+	}
+	if s.matches.Collated && !row.Table.Mapped && !s.matches.Renamed[here] {
+		s.keepSpelling(row, here)
+	}
+	// An existing mapped entity is never overwritten, so its secrets are not at stake.
+	if !row.Root().Table.Mapped {
+		s.keepSecrets(row, here)
+	}
+}
+
+// keepSpelling leaves the target's spelling to a part of the key that other rows store. The
+// collation holds the two spellings equal, and changing it would be refused or would cascade.
+func (s *settler) keepSpelling(row, here *entity.Row) {
+	table := s.matches.Catalog.Of(row)
+	for _, field := range table.Key {
+		if table.Fields[field].To != nil || !table.IsReferredTo(field) {
+			continue
+		}
+		if spelling := here.Values.At(field); !spelling.Equal(row.Values.At(field)) {
+			s.editor.Set(s.version(row), field, spelling)
+		}
+	}
+}
+
+// keepSecrets lists the secrets that differ, and takes them out of the import unless the user
+// consents to replacing them. A secret that is NULL in the target is simply filled.
+func (s *settler) keepSecrets(row, here *entity.Row) {
+	for field := range row.Table.Fields {
+		f := &row.Table.Fields[field]
+		if !secret.Is(row, field) || f.Local {
+			continue
+		}
+		old, incoming := here.Values.At(field), row.Values.At(field)
+		if incoming.IsAbsent() || old.IsNull() || f.Type.Same(old, incoming) {
+			continue
+		}
+		replace := s.choices.OverwriteSecrets
+		differing := plan.Secret{Table: row.Table.Name, Key: here.Key(), Column: f.Name, Replaced: replace}
+		s.Secrets[row.Root()] = append(s.Secrets[row.Root()], differing)
+		if !replace {
+			s.editor.Set(s.version(row), field, entity.Absent())
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package target
+
+import (
+	"context"
+	"slices"
+
+	"transport/internal/database/dialect"
+	"transport/internal/entity"
+	"transport/internal/plan"
+	"transport/internal/schema"
+)
+
+// Uses counts what refers to each of rows, from any table of the database.
+func (r *Reader) Uses(ctx context.Context, rows []*entity.Row) (plan.Uses, error) {
+	uses := plan.Uses{}
+	for i, rows := range r.byTable(rows) {
+		if len(rows) == 0 {
+			continue
+		}
+		for _, fk := range r.catalog.Tables[i].Inbound {
+			if err := r.countUses(ctx, fk, rows, uses); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return uses, nil
+}
+
+// countUses adds the references by one foreign key to some rows of the table that it refers to.
+func (r *Reader) countUses(ctx context.Context, fk *schema.ForeignKey, rows []*entity.Row, uses plan.Uses) error {
+	referred, _ := r.catalog.Of(rows[0]).Positions(fk.ToColumns)
+	// The query yields the foreign key's columns, and then how many rows have those values.
+	groupColumns := make([]int, len(fk.Columns))
+	for i := range groupColumns {
+		groupColumns[i] = i
+	}
+	index := lookup{columns: fk.ToColumns}
+	counts := map[string]int{}
+	query := dialect.Query{Table: fk.From, Columns: fk.Columns, Filters: referringTo(fk, rows, referred), Count: true}
+	err := r.tx.Select(ctx, query, func(group entity.Tuple) error {
+		if id, null := index.id(group, groupColumns); !null {
+			counts[string(id)] += int(group.At(len(groupColumns)).Int())
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		id, null := index.id(row.Values, referred)
+		count := counts[string(id)]
+		// A row may be in the list twice.
+		counted := slices.ContainsFunc(uses[row], func(u plan.Use) bool { return u.ForeignKey == fk })
+		if !null && count > 0 && !counted {
+			uses[row] = append(uses[row], plan.Use{ForeignKey: fk, Count: count})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package undo takes an import back. It turns the import's record into a snapshot to import, and
+// gives the planner rules that block whatever has changed since.
+package undo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/plan"
+	"transport/internal/planner"
+	"transport/internal/planner/check"
+)
+
+// Undo is the reverse of one import.
+type Undo struct {
+	// Import is the number of the import that is taken back.
+	Import int64
+	// Source has the entities as they were before that import, and removes those that it created.
+	Source *entity.Snapshot
+
+	// renames are those that the import made.
+	renames []plan.Rename
+	// updated has the entities that the import updated, as it left them, by the id that each had before.
+	updated map[plan.Hash]*entity.Row
+	notes   []string
+}
+
+// New reverses an import. Before has the entities that it overwrote or deleted. After has the
+// entities as it left them, with those that it wrote selected.
+func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo {
+	u := &Undo{Import: id, renames: renames, updated: map[plan.Hash]*entity.Row{}}
+	existed := map[plan.Hash]bool{}
+	hasher := plan.NewHasher()
+	for _, e := range before.Entities {
+		existed[hasher.ID(e.Row)] = true
+	}
+
+	created := *after
+	created.Entities = nil
+	asBefore := plan.NewHasher(renames...)
+	for _, e := range after.Entities {
+		if !e.Selected {
+			continue
+		}
+		switch oldID := asBefore.ID(e.Row); {
+		case existed[oldID]:
+			u.updated[oldID] = e.Row
+		case e.Table.Mapped:
+			note := fmt.Sprintf("%s was created by import %d and stays, as every mapped row does.", e.Row, id)
+			u.notes = append(u.notes, note)
+		default:
+			created.Entities = append(created.Entities, e)
+		}
+	}
+	u.notes = append(u.notes,
+		"History keeps no secrets, so none is restored: an existing row keeps the ones that it has now.")
+
+	source := *before
+	source.Removed = &created
+	source.FromTarget = true
+	u.Source = &source
+	return u
+}
+
+// Plan returns the plan of the undo. It takes the catalog, the source's hash and the user's choices
+// from in, and supplies the rest. RenamedSince is what the imports after this one have renamed.
+func (u *Undo) Plan(
+	ctx context.Context, in planner.Input, target planner.Target, renamedSince []plan.Rename,
+) (*plan.Plan, error) {
+	in.Source = u.Source
+	in.Choices.Mappings = u.withRenamesReversed(in.Choices.Mappings)
+	in.Rules = []check.Rule{
+		u.nothingWasRenamedSince(renamedSince),
+		oldKeysAreFree,
+		u.entitiesAreAsLeft,
+		oldIDsAreFree,
+	}
+	// The rules block any later change, so there is no drift to decide about.
+	p, err := planner.Make(ctx, in, target, planner.NoHistory{})
+	if err != nil {
+		return nil, err
+	}
+	p.Notes = slices.Concat(u.notes, p.Notes)
+	u.explainMissingMappedRows(p)
+	return p, nil
+}
+
+// withRenamesReversed adds a mapping for each rename: the row that has the new key gets the old one
+// back. The old key may be held by a row that the import created, which the undo deletes.
+func (u *Undo) withRenamesReversed(chosen []plan.MappingChoice) []plan.MappingChoice {
+	mappings := slices.Clone(chosen)
+	for _, r := range u.renames {
+		mappings = append(mappings, plan.MappingChoice{Table: r.Table, From: r.From, To: r.To})
+	}
+	for i := range mappings {
+		mappings[i].MayDisplace = true
+	}
+	return mappings
+}
+
+// explainMissingMappedRows replaces the blocker of each mapped row that cannot be found. The
+// planner advises another export, but these rows were here when the import ran.
+func (u *Undo) explainMissingMappedRows(p *plan.Plan) {
+	for i, b := range p.Blockers {
+		name := entity.Name(b.Table, b.Key)
+		if b.Cause == plan.MappedRowIsNowhere(name).Cause {
+			gone := plan.MappedRowGoneSince(name, u.Import)
+			gone.Table, gone.Key = b.Table, b.Key
+			p.Blockers[i] = gone
+		}
+	}
+}

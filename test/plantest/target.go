@@ -1,0 +1,73 @@
+package plantest
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/plan"
+)
+
+// Target answers the planner's questions from snapshots in memory.
+type Target struct {
+	catalog *catalog.Catalog
+	// here is all of the target, and base how import 1 left some of its entities.
+	here, base *entity.Snapshot
+	ignoreCase bool
+}
+
+// EmptyTarget returns a target without rows.
+func EmptyTarget() *Target { return &Target{here: &entity.Snapshot{Set: &entity.Set{}}} }
+
+// Find returns the whole target, which is at least what is wanted.
+func (t *Target) Find(_ context.Context, wanted plan.Wanted) (*entity.Snapshot, plan.Folds, error) {
+	folds := plan.Folds{}
+	if !t.ignoreCase {
+		return t.here, folds, nil
+	}
+	for _, row := range slices.Concat(t.here.Set.Rows, wanted.Like) {
+		for _, field := range row.Table.Key {
+			column := t.catalog.Of(row).Stored[field]
+			if folds[column] == nil {
+				folds[column] = map[string]entity.Value{}
+			}
+			value := row.Values.At(field)
+			folds[column][string(value)] = entity.Text(strings.ToLower(value.String()))
+		}
+	}
+	return t.here, folds, nil
+}
+
+// Uses counts the target's references to each of rows.
+func (t *Target) Uses(_ context.Context, rows []*entity.Row) (plan.Uses, error) {
+	uses := plan.Uses{}
+	for _, user := range t.here.Set.Rows {
+		for edge := range user.Edges() {
+			if !slices.Contains(rows, edge.To) {
+				continue
+			}
+			fk := t.catalog.Of(user).Link(edge.Field).ForeignKey
+			if at := slices.IndexFunc(uses[edge.To], func(u plan.Use) bool { return u.ForeignKey == fk }); at >= 0 {
+				uses[edge.To][at].Count++
+			} else {
+				uses[edge.To] = append(uses[edge.To], plan.Use{ForeignKey: fk, Count: 1})
+			}
+		}
+	}
+	return uses, nil
+}
+
+// Baselines returns the base of each of roots that has one.
+func (t *Target) Baselines(_ context.Context, roots []*entity.Row) (plan.Baselines, error) {
+	baselines := plan.Baselines{}
+	for _, root := range roots {
+		for _, left := range t.base.Entities {
+			if Name(left.Row) == Name(root) {
+				baselines[root] = &plan.Baseline{Import: 1, Root: left.Row}
+			}
+		}
+	}
+	return baselines, nil
+}
