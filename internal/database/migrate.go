@@ -9,25 +9,26 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"transport/internal/database/dialect"
-	"transport/internal/fault"
 	"transport/migrations"
 )
 
 // Migrations is one series of migrations.
 type Migrations struct {
-	Folder string // within the dialect's
-	Table  string // records which have run
+	// Folder is where the files lie, within the dialect's folder.
+	Folder string
+	// Table records which of the migrations have run.
+	Table string
 }
 
-// Own makes Transport's own tables.
+// Own is the series that makes Transport's own tables.
 var Own = Migrations{Table: "transport_version"}
 
 // blocks returns the SQL of each migration. The first is version 1.
 func (m Migrations) blocks(d dialect.Dialect) []string {
-	names, _ := fs.Glob(migrations.Files, path.Join(d.Name(), m.Folder, "*.sql")) // the pattern is sound
+	names, _ := fs.Glob(migrations.Files, path.Join(d.Name(), m.Folder, "*.sql")) // Only a bad pattern fails.
 	var blocks []string
 	for _, name := range names {
-		data, _ := migrations.Files.ReadFile(name) // it was just listed
+		data, _ := migrations.Files.ReadFile(name) // An embedded file that was listed can be read.
 		_, block, _ := strings.Cut(string(data), "StatementBegin\n")
 		block, _, _ = strings.Cut(block, "-- +goose StatementEnd")
 		blocks = append(blocks, block)
@@ -35,6 +36,7 @@ func (m Migrations) blocks(d dialect.Dialect) []string {
 	return blocks
 }
 
+// statements returns SQL that makes the version table, and runs each migration that it does not record.
 func (m Migrations) statements(d dialect.Dialect) []string {
 	statements := []string{d.VersionTable(m.Table), d.Once(m.Table, 0, "")}
 	for i, block := range m.blocks(d) {
@@ -46,15 +48,16 @@ func (m Migrations) statements(d dialect.Dialect) []string {
 // Script returns SQL that brings a database of the named dialect up to date,
 // whatever state it is in.
 func Script(name string, series ...Migrations) (string, error) {
-	d := dialects(0)[name]
+	d := dialectsByName(0)[name]
 	if d == nil {
-		return "", fault.New(fault.Usage, "There is no dialect %q. Choose sqlserver, postgres or sqlite.", name)
+		return "", errUnknownDialect(name)
 	}
 	var statements []string
 	for _, m := range series {
 		statements = append(statements, m.statements(d)...)
 	}
-	return "-- Makes or updates Transport's tables. It is safe to run again.\n" + d.Script(strings.Join(statements, "\n\n")), nil
+	const heading = "-- Makes or updates Transport's tables. It is safe to run again.\n"
+	return heading + d.Script(strings.Join(statements, "\n\n")), nil
 }
 
 // Pending returns how many migrations have not run, and refuses a database that a
@@ -66,15 +69,19 @@ func (tx *Tx) Pending(ctx context.Context, m Migrations) (int, error) {
 	}
 	version, _, err := One[int](ctx, tx, "SELECT COALESCE(MAX(version_id), 0) FROM "+m.Table)
 	if version > known {
-		return 0, fault.New(fault.Usage, "The database was migrated by a newer Transport: %s is at version %d, and this one knows %d. Upgrade Transport here.", m.Table, version, known)
+		return 0, errMigratedByNewerRelease(m.Table, version, known)
 	}
 	return known - version, err
 }
 
 // Has reports whether the default schema has a table.
 func (tx *Tx) Has(ctx context.Context, table string) (bool, error) {
-	s, err := tx.Inspect(ctx)
-	return err == nil && s.Table(table) != nil && s.Table(table).Default, err
+	inspected, err := tx.Inspect(ctx)
+	if err != nil {
+		return false, err
+	}
+	found := inspected.Table(table)
+	return found != nil && found.Default, nil
 }
 
 // Migrate runs what is pending as part of a writing transaction, so that an
@@ -84,15 +91,15 @@ func (tx *Tx) Migrate(ctx context.Context, m Migrations) error {
 		return err
 	}
 	for _, statement := range m.statements(tx.db.dialect) {
-		if err := tx.do(func() error { _, err := tx.tx.ExecContext(ctx, statement); return err }); err != nil {
+		if err := tx.exec(ctx, statement); err != nil {
 			return err
 		}
 	}
-	tx.schema = nil
+	tx.schema = nil // The tables have changed, so they must be inspected again.
 	return nil
 }
 
-// Pending is [Tx.Pending].
+// Pending calls [Tx.Pending] in a transaction of its own.
 func (db *DB) Pending(ctx context.Context, m Migrations) (pending int, err error) {
 	err = db.Read(ctx, func(tx *Tx) error {
 		pending, err = tx.Pending(ctx, m)
@@ -107,18 +114,27 @@ func (db *DB) Migrate(ctx context.Context, m Migrations) error {
 		return err
 	}
 	return db.Write(ctx, func(tx *Tx) error {
-		name, separateLock := db.dialect.Goose()
+		gooseDialect, separateLock := db.dialect.Goose()
 		if !separateLock {
 			return tx.Migrate(ctx, m)
 		}
-		folder, err := fs.Sub(migrations.Files, path.Join(db.dialect.Name(), m.Folder))
-		if err != nil {
-			return err
-		}
-		provider, err := goose.NewProvider(goose.Dialect(name), db.DB.DB, folder, goose.WithTableName(m.Table), goose.WithDisableGlobalRegistry(true))
-		if err == nil {
-			_, err = provider.Up(ctx)
-		}
-		return err
+		// The transaction only holds the import lock, while goose migrates on another connection.
+		return db.runGoose(ctx, goose.Dialect(gooseDialect), m)
 	})
+}
+
+func (db *DB) runGoose(ctx context.Context, gooseDialect goose.Dialect, m Migrations) error {
+	folder, err := fs.Sub(migrations.Files, path.Join(db.dialect.Name(), m.Folder))
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(gooseDialect, db.DB.DB, folder,
+		goose.WithTableName(m.Table),
+		goose.WithDisableGlobalRegistry(true),
+	)
+	if err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
 }

@@ -14,13 +14,16 @@ import (
 // Tx is a transaction. It is given up at its first error: SQL Server may have
 // rolled it back, and would commit each later statement on its own.
 type Tx struct {
-	// Caveat says how the transaction may hold others up, where the user could help it.
-	Caveat  string
-	tx      *sqlx.Tx
-	db      *DB
-	writing bool
-	failed  error
-	schema  *schema.Schema
+	// Caveat tells the user that the transaction holds others up, and how to avoid that.
+	// It is empty where there is nothing to tell.
+	Caveat string
+
+	tx       *sqlx.Tx
+	db       *DB
+	writing  bool
+	firstErr error
+	// schema is nil until the tables have been inspected.
+	schema *schema.Schema
 }
 
 // Read runs work on one consistent state of the database.
@@ -54,26 +57,30 @@ func (db *DB) transact(ctx context.Context, writing bool, work func(*Tx) error) 
 	if err != nil {
 		return db.Fault(err)
 	}
-	defer func() { _ = tx.tx.Rollback() }() // a no-op once committed
+	defer func() { _ = tx.tx.Rollback() }() // After a commit this does nothing.
 	if err := work(tx); err != nil {
 		return db.Fault(err)
 	}
-	if tx.failed != nil || !writing {
-		return db.Fault(tx.failed)
+	if tx.firstErr != nil {
+		return db.Fault(tx.firstErr)
+	}
+	if !writing {
+		return nil
 	}
 	if err := tx.tx.Commit(); err != nil {
 		// A failed commit can leave the transaction open, so the connection must not be reused.
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
-		return db.Fault(CommitError{err})
+		return db.Fault(CommitError{error: err})
 	}
 	return nil
 }
 
-func (tx *Tx) do(statement func() error) error {
-	if tx.failed == nil {
-		tx.failed = statement()
+// unlessFailed runs a statement unless an earlier one failed, and returns the transaction's first error.
+func (tx *Tx) unlessFailed(statement func() error) error {
+	if tx.firstErr == nil {
+		tx.firstErr = statement()
 	}
-	return tx.failed
+	return tx.firstErr
 }
 
 // Inspect describes every table.
@@ -85,9 +92,9 @@ func (db *DB) Inspect(ctx context.Context) (s *schema.Schema, err error) {
 	return s, err
 }
 
-// Inspect describes every table, as it first found them.
+// Inspect describes every table. It asks the database once, and then remembers the answer.
 func (tx *Tx) Inspect(ctx context.Context) (*schema.Schema, error) {
-	err := tx.do(func() (err error) {
+	err := tx.unlessFailed(func() (err error) {
 		if tx.schema == nil {
 			tx.schema, err = tx.db.dialect.Inspect(ctx, tx.tx)
 		}
@@ -98,31 +105,38 @@ func (tx *Tx) Inspect(ctx context.Context) (*schema.Schema, error) {
 
 // Run executes one statement written with ? placeholders.
 func (tx *Tx) Run(ctx context.Context, query string, args ...any) error {
-	return tx.do(func() error {
-		_, err := tx.tx.ExecContext(ctx, tx.tx.Rebind(query), args...)
+	return tx.exec(ctx, tx.tx.Rebind(query), args...)
+}
+
+// exec executes SQL as it is written, without translating placeholders.
+func (tx *Tx) exec(ctx context.Context, query string, args ...any) error {
+	return tx.unlessFailed(func() error {
+		_, err := tx.tx.ExecContext(ctx, query, args...)
 		return err
 	})
 }
 
 func (tx *Tx) query(ctx context.Context, into any, query string, args []any) error {
-	return tx.do(func() error { return tx.tx.SelectContext(ctx, into, tx.tx.Rebind(query), args...) })
+	return tx.unlessFailed(func() error { return tx.tx.SelectContext(ctx, into, tx.tx.Rebind(query), args...) })
 }
 
 // Select passes each row to yield, in a buffer that it then reuses.
 func (tx *Tx) Select(ctx context.Context, q dialect.Query, yield func(entity.Tuple) error) error {
-	for _, f := range q.Filters {
-		if len(f.Values) == 0 {
-			return nil
+	for _, filter := range q.Filters {
+		if len(filter.Values) == 0 {
+			return nil // No row can pass this filter.
 		}
 	}
-	q.Lock, q.Hold = q.Lock && tx.writing, tx.Caveat != ""
-	return tx.do(func() error { return tx.db.dialect.Select(ctx, tx.tx, q, yield) })
+	q.Lock = q.Lock && tx.writing
+	// A reading transaction has a caveat when it has no snapshot, and so must hold its rows.
+	q.Hold = tx.Caveat != ""
+	return tx.unlessFailed(func() error { return tx.db.dialect.Select(ctx, tx.tx, q, yield) })
 }
 
 // Fold returns, for each text, the position of the first that the column's
 // collation holds equal to it.
 func (tx *Tx) Fold(ctx context.Context, column *schema.Column, texts []entity.Value) (first []int, err error) {
-	err = tx.do(func() error {
+	err = tx.unlessFailed(func() error {
 		first, err = tx.db.dialect.Fold(ctx, tx.tx, column, texts)
 		return err
 	})
@@ -131,22 +145,23 @@ func (tx *Tx) Fold(ctx context.Context, column *schema.Column, texts []entity.Va
 
 // Max returns the largest value of a column of numbers, or 0.
 func (tx *Tx) Max(ctx context.Context, table *schema.Table, column *schema.Column) (int64, error) {
-	d := tx.db.dialect
-	return tx.number(ctx, "SELECT CAST(COALESCE(MAX("+d.Quote(column.Name)+"), 0) AS BIGINT) FROM "+d.Table(table))
+	largest := "COALESCE(MAX(" + tx.db.dialect.Quote(column.Name) + "), 0)"
+	return tx.selectNumber(ctx, "SELECT CAST("+largest+" AS BIGINT) FROM "+tx.db.dialect.Table(table))
 }
 
-// Count returns how many rows a table has where a column, if one is given, is NULL.
-func (tx *Tx) Count(ctx context.Context, table *schema.Table, null *schema.Column) (int64, error) {
+// Count returns how many rows a table has. Given a column, it counts only the rows where that is NULL.
+func (tx *Tx) Count(ctx context.Context, table *schema.Table, nullColumn *schema.Column) (int64, error) {
 	query := "SELECT COUNT(*) FROM " + tx.db.dialect.Table(table)
-	if null != nil {
-		query += " WHERE " + tx.db.dialect.Quote(null.Name) + " IS NULL"
+	if nullColumn != nil {
+		query += " WHERE " + tx.db.dialect.Quote(nullColumn.Name) + " IS NULL"
 	}
-	return tx.number(ctx, query)
+	return tx.selectNumber(ctx, query)
 }
 
-func (tx *Tx) number(ctx context.Context, query string) (int64, error) {
-	var numbers []int64 // read to the end, since an error may follow the row
-	if err := tx.do(func() error { return tx.tx.SelectContext(ctx, &numbers, query) }); err != nil {
+func (tx *Tx) selectNumber(ctx context.Context, query string) (int64, error) {
+	// The result is read to its end, since an error may follow the one row.
+	var numbers []int64
+	if err := tx.unlessFailed(func() error { return tx.tx.SelectContext(ctx, &numbers, query) }); err != nil {
 		return 0, err
 	}
 	return numbers[0], nil
@@ -157,5 +172,5 @@ func (tx *Tx) Write(ctx context.Context, batch dialect.Batch) error {
 	if len(batch.Rows) == 0 {
 		return nil
 	}
-	return tx.do(func() error { return tx.db.dialect.Write(ctx, tx.tx, batch) })
+	return tx.unlessFailed(func() error { return tx.db.dialect.Write(ctx, tx.tx, batch) })
 }

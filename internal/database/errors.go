@@ -1,0 +1,71 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"transport/internal/database/dialect"
+	"transport/internal/fault"
+)
+
+// Fault turns a driver's error into a fault where the user can act on it, and
+// returns any other as it is.
+func (db *DB) Fault(err error) error {
+	if err == nil || fault.As(err) != nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	trouble, reason := db.dialect.Explain(err)
+	switch trouble {
+	case dialect.Busy:
+		return errBusy().Because(err)
+	case dialect.Unavailable:
+		return errUnavailable(reason).Because(err)
+	case dialect.Denied:
+		return errDenied(reason).Because(err)
+	default:
+		return err
+	}
+}
+
+// Refusal returns the database's reason, if err is its rejection of some data.
+func (db *DB) Refusal(err error) (reason string, ok bool) {
+	if err == nil {
+		return "", false
+	}
+	trouble, reason := db.dialect.Explain(err)
+	return reason, trouble == dialect.Refused
+}
+
+func errBusy() *fault.Error {
+	const message = "The database is busy with another import or writer. Nothing was changed. Try again in a moment."
+	return fault.New(fault.Busy, message).Retry(5 * time.Second)
+}
+
+func errUnavailable(reason string) *fault.Error {
+	const message = "The database cannot be used: %s. Check the database and its address, then try again."
+	return fault.New(fault.DatabaseUnavailable, message, strings.TrimSuffix(reason, ".")).Retry(30 * time.Second)
+}
+
+func errDenied(reason string) *fault.Error {
+	const message = "The database denied Transport access: %s. Grant the missing right, then try again."
+	return fault.New(fault.Forbidden, message, reason)
+}
+
+// errUnknownAddress does not repeat the address, since it may hold a password.
+func errUnknownAddress() error {
+	const message = "The database's address is of no known kind. " +
+		"Give the path of a SQLite file, postgres://… or sqlserver://…."
+	return fault.New(fault.Usage, message)
+}
+
+func errUnknownDialect(name string) error {
+	return fault.New(fault.Usage, "There is no dialect %q. Choose sqlserver, postgres or sqlite.", name)
+}
+
+func errMigratedByNewerRelease(versionTable string, version, known int) error {
+	const message = "The database was migrated by a newer Transport: %s is at version %d, and this one knows %d. " +
+		"Upgrade Transport here."
+	return fault.New(fault.Usage, message, versionTable, version, known)
+}

@@ -1,0 +1,52 @@
+package database
+
+import "context"
+
+// Querier is a database or a transaction on it.
+type Querier interface {
+	Run(ctx context.Context, query string, args ...any) error
+	query(ctx context.Context, into any, query string, args []any) error
+}
+
+// All returns the rows of a query written with ? placeholders.
+func All[T any](ctx context.Context, q Querier, query string, args ...any) ([]T, error) {
+	var rows []T
+	err := q.query(ctx, &rows, query, args)
+	return rows, err
+}
+
+// One returns the first row of a query, and whether there is one.
+func One[T any](ctx context.Context, q Querier, query string, args ...any) (row T, found bool, err error) {
+	rows, err := All[T](ctx, q, query, args...)
+	if len(rows) == 0 {
+		return row, false, err
+	}
+	return rows[0], true, err
+}
+
+func (db *DB) query(ctx context.Context, into any, query string, args []any) error {
+	return db.Fault(db.SelectContext(ctx, into, db.Rebind(query), args...))
+}
+
+// Page makes an ordered query skip some rows and return at most n.
+func (db *DB) Page(query string, skip, n int) string { return db.dialect.Page(query, skip, n) }
+
+// Run executes one statement, written with ? placeholders.
+func (db *DB) Run(ctx context.Context, query string, args ...any) error {
+	_, err := db.Changed(ctx, query, args...)
+	return err
+}
+
+// Changed executes one statement as [DB.Run] does, and returns how many rows it changed.
+func (db *DB) Changed(ctx context.Context, query string, args ...any) (int64, error) {
+	result, err := db.ExecContext(ctx, db.Rebind(query), args...)
+	if err != nil {
+		return 0, db.Fault(err)
+	}
+	return result.RowsAffected()
+}
+
+// DeleteSome deletes at most n of the rows of one of Transport's tables that meet a condition.
+func (db *DB) DeleteSome(ctx context.Context, table, condition string, n int, args ...any) error {
+	return db.Run(ctx, db.dialect.DeleteSome(table, condition, n), args...)
+}
