@@ -4,16 +4,10 @@ package dialect
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
-	"errors"
-	"io"
-	"net"
 
 	"github.com/jmoiron/sqlx"
 
 	"transport/internal/entity"
-	"transport/internal/fault"
 	"transport/internal/schema"
 )
 
@@ -22,9 +16,12 @@ type Access int
 
 // The kinds of access.
 const (
-	ReadOnly  Access = iota // change nothing, not even a setting
-	ReadWrite               // the database must exist
-	Create                  // make the database if it is a file
+	// ReadOnly changes nothing, not even a setting.
+	ReadOnly Access = iota
+	// ReadWrite needs a database that exists.
+	ReadWrite
+	// Create also makes the database, if that is a file.
+	Create
 )
 
 // Filter keeps the rows whose column is one of Values, by the column's
@@ -48,7 +45,8 @@ type Query struct {
 }
 
 // Batch is one statement's worth of rows. Each row holds a value for each of
-// Set, then for each of Where. No Where makes it an insert; no Set, a delete.
+// Set, then for each of Where. A batch without Where is an insert, one without
+// Set is a delete, and one with both is an update.
 type Batch struct {
 	Table *schema.Table
 	Set   []*schema.Column
@@ -61,11 +59,16 @@ type Trouble int
 
 // The kinds of trouble.
 const (
-	Unknown     Trouble = iota
-	Busy                // another writer holds what is needed
-	Unavailable         // the database cannot be reached or opened
-	Refused             // a constraint or trigger rejected the data
-	Denied              // the account lacks a right
+	// Unknown is an error that the dialect cannot classify.
+	Unknown Trouble = iota
+	// Busy means that another writer holds what is needed.
+	Busy
+	// Unavailable means that the database cannot be reached or opened.
+	Unavailable
+	// Refused means that a constraint or a trigger rejected the data.
+	Refused
+	// Denied means that the account lacks a right.
+	Denied
 )
 
 // Dialect is one kind of database.
@@ -82,12 +85,14 @@ type Dialect interface {
 	// BeginImport starts a transaction that holds the import lock, with every
 	// constraint that can wait for the commit deferred.
 	BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error)
+	// Inspect describes every table.
 	Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	// Select passes each row to yield, in a buffer that it then reuses.
 	Select(ctx context.Context, tx *sqlx.Tx, q Query, yield func(entity.Tuple) error) error
 	// Fold returns, for each text, the position of the first that the column's
 	// collation holds equal to it.
 	Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error)
+	// Write inserts, updates or deletes a batch of rows.
 	Write(ctx context.Context, tx *sqlx.Tx, batch Batch) error
 	// Explain classifies an error and gives the database's own words for it.
 	Explain(err error) (Trouble, string)
@@ -96,10 +101,13 @@ type Dialect interface {
 
 // Syntax is the pieces of SQL that dialects spell differently.
 type Syntax interface {
+	// Quote quotes the name of a column or a table.
 	Quote(name string) string
+	// Table names a table as a query reads from it.
 	Table(t *schema.Table) string
 	// Page makes an ordered query skip some rows and return at most n.
 	Page(query string, skip, n int) string
+	// DeleteSome deletes at most n of the rows that meet a condition.
 	DeleteSome(table, condition string, n int) string
 
 	// Goose returns goose's name for the dialect, and whether one connection can
@@ -111,30 +119,4 @@ type Syntax interface {
 	Once(versionTable string, version int, block string) string
 	// Script wraps statements in a transaction.
 	Script(statements string) string
-}
-
-// Unreachable reports whether an error is that of a connection that failed or broke.
-func Unreachable(err error) bool {
-	_, network := errors.AsType[net.Error](err)
-	return network || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, sql.ErrConnDone)
-}
-
-// ErrAddress stands in for a driver's error about a DSN, which may quote the password.
-func ErrAddress(example string) error {
-	return fault.New(fault.Usage, "The database's address cannot be read. Write it like %s, and percent-encode special characters in the password.", example)
-}
-
-// Positions reads the pairs (position, position of the first equal text) that
-// a Fold query returns.
-func Positions(rows *sql.Rows, n int) ([]int, error) {
-	defer rows.Close()
-	first := make([]int, n)
-	for rows.Next() {
-		var at, equal int
-		if err := rows.Scan(&at, &equal); err != nil {
-			return nil, err
-		}
-		first[at] = equal
-	}
-	return first, rows.Err()
 }

@@ -11,8 +11,10 @@ import (
 type Builder struct {
 	schema.Schema
 	tables  map[int64]*schema.Table
-	columns map[[2]int64]*schema.Column
+	columns map[columnKey]*schema.Column
 }
+
+type columnKey struct{ tableID, columnID int64 }
 
 // Place is the table and number of a column.
 type Place struct {
@@ -24,16 +26,19 @@ type Place struct {
 }
 
 // AddColumn adds a column, and its table if that is new.
-func (b *Builder) AddColumn(at Place, c *schema.Column) {
+func (b *Builder) AddColumn(at Place, column *schema.Column) {
 	if b.tables == nil {
-		b.tables, b.columns = map[int64]*schema.Table{}, map[[2]int64]*schema.Column{}
+		b.tables = map[int64]*schema.Table{}
+		b.columns = map[columnKey]*schema.Column{}
 	}
-	t := b.tables[at.TableID]
-	if t == nil {
-		t = &schema.Table{Schema: at.SchemaName, Name: at.TableName, Default: at.InDefault}
-		b.tables[at.TableID], b.Tables = t, append(b.Tables, t)
+	table := b.tables[at.TableID]
+	if table == nil {
+		table = &schema.Table{Schema: at.SchemaName, Name: at.TableName, Default: at.InDefault}
+		b.tables[at.TableID] = table
+		b.Tables = append(b.Tables, table)
 	}
-	t.Columns, b.columns[[2]int64{at.TableID, at.ColumnID}] = append(t.Columns, c), c
+	table.Columns = append(table.Columns, column)
+	b.columns[columnKey{tableID: at.TableID, columnID: at.ColumnID}] = column
 }
 
 // TableOf returns the table of that number, or nil.
@@ -41,7 +46,7 @@ func (b *Builder) TableOf(id int64) *schema.Table { return b.tables[id] }
 
 // Column returns the column of that number, or nil.
 func (b *Builder) Column(table, column int64) *schema.Column {
-	return b.columns[[2]int64{table, column}]
+	return b.columns[columnKey{tableID: table, columnID: column}]
 }
 
 // Part is one column of a unique index or of a foreign key.
@@ -56,40 +61,50 @@ type Part struct {
 	Deferrable bool `db:"can_defer"`
 }
 
-// groups calls add with each run of parts that belong together, if all their
-// columns are known.
-func (b *Builder) groups(parts []Part, add func(first Part, columns, to []*schema.Column)) {
-	var columns, to []*schema.Column
-	for i, p := range parts {
-		columns, to = append(columns, b.Column(p.TableID, p.ColumnID)), append(to, b.Column(p.ToTableID, p.ToColumnID))
-		if i+1 < len(parts) && parts[i+1].ID == p.ID && parts[i+1].TableID == p.TableID {
+// eachConstraint calls add once for each index or foreign key whose own columns are all known.
+// It passes the constraint's last part, its columns, and the columns that they refer to.
+func (b *Builder) eachConstraint(parts []Part, add func(last Part, columns, toColumns []*schema.Column)) {
+	var columns, toColumns []*schema.Column
+	for i, part := range parts {
+		columns = append(columns, b.Column(part.TableID, part.ColumnID))
+		toColumns = append(toColumns, b.Column(part.ToTableID, part.ToColumnID))
+		hasMoreParts := i+1 < len(parts) && parts[i+1].ID == part.ID && parts[i+1].TableID == part.TableID
+		if hasMoreParts {
 			continue
 		}
 		if !slices.Contains(columns, nil) {
-			add(p, columns, to)
+			add(part, columns, toColumns)
 		}
-		columns, to = nil, nil
+		columns, toColumns = nil, nil
 	}
 }
 
 // AddUniques adds unique indexes, given column by column in order.
 func (b *Builder) AddUniques(parts []Part) {
-	b.groups(parts, func(p Part, columns, _ []*schema.Column) {
-		t := b.tables[p.TableID]
-		if t.Uniques = append(t.Uniques, columns); p.Primary {
-			t.PrimaryKey = columns
+	b.eachConstraint(parts, func(part Part, columns, _ []*schema.Column) {
+		table := b.tables[part.TableID]
+		table.Uniques = append(table.Uniques, columns)
+		if part.Primary {
+			table.PrimaryKey = columns
 		}
 	})
 }
 
 // AddForeignKeys adds foreign keys, given column by column in order.
 func (b *Builder) AddForeignKeys(parts []Part) {
-	b.groups(parts, func(p Part, columns, to []*schema.Column) {
-		if t := b.tables[p.TableID]; !slices.Contains(to, nil) {
-			t.ForeignKeys = append(t.ForeignKeys, &schema.ForeignKey{
-				From: t, Columns: columns, To: b.tables[p.ToTableID], ToColumns: to, Cascades: p.Cascades, Deferrable: p.Deferrable,
-			})
+	b.eachConstraint(parts, func(part Part, columns, toColumns []*schema.Column) {
+		if slices.Contains(toColumns, nil) {
+			return
 		}
+		table := b.tables[part.TableID]
+		table.ForeignKeys = append(table.ForeignKeys, &schema.ForeignKey{
+			From:       table,
+			Columns:    columns,
+			To:         b.tables[part.ToTableID],
+			ToColumns:  toColumns,
+			Cascades:   part.Cascades,
+			Deferrable: part.Deferrable,
+		})
 	})
 }
 

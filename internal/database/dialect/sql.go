@@ -20,32 +20,38 @@ func List(columns []*schema.Column, separator string, each func(i int, c *schema
 }
 
 // Split separates a filter's NULL, which IN never matches, from its other values.
-func (f Filter) Split() (values []entity.Value, null bool) {
+func (f Filter) Split() (values []entity.Value, hasNull bool) {
 	values = make([]entity.Value, 0, len(f.Values))
 	for _, v := range f.Values {
 		if v.IsNull() {
-			null = true
+			hasNull = true
 		} else {
 			values = append(values, v)
 		}
 	}
-	return values, null
+	return values, hasNull
 }
 
 // SelectSQL builds a query from a dialect's spelling of its pieces: from is the
 // table, read gives a column as it is selected, and in tests a column against
 // values, none of them NULL.
-func SelectSQL(q Query, from string, quote func(string) string, read func(*schema.Column) string, in func(*schema.Column, []entity.Value) string) string {
+func SelectSQL(
+	q Query,
+	from string,
+	quote func(string) string,
+	read func(*schema.Column) string,
+	in func(*schema.Column, []entity.Value) string,
+) string {
 	query := "SELECT " + List(q.Columns, ", ", func(_ int, c *schema.Column) string { return read(c) })
 	if q.Count {
 		query += ", COUNT(*)"
 	}
 	query += " FROM " + from
-	for i, f := range q.Filters {
-		values, null := f.Split()
-		test := in(f.Column, values)
-		if null {
-			test = "(" + test + " OR " + quote(f.Column.Name) + " IS NULL)"
+	for i, filter := range q.Filters {
+		values, hasNull := filter.Split()
+		test := in(filter.Column, values)
+		if hasNull {
+			test = "(" + test + " OR " + quote(filter.Column.Name) + " IS NULL)"
 		}
 		if i == 0 {
 			query += " WHERE " + test
