@@ -13,90 +13,98 @@ import (
 	"transport/internal/schema"
 )
 
+const tablesSQL = `SELECT name, wr, strict FROM pragma_table_list
+		WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name`
+
+// tableRow is a row of tablesSQL.
+type tableRow struct {
+	Name    string
+	NoRowID bool `db:"wr"`
+	Strict  bool
+}
+
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
-	var tables []struct {
-		Name    string
-		NoRowID bool `db:"wr"`
-		Strict  bool
-	}
-	err := tx.SelectContext(ctx, &tables, `SELECT name, wr, strict FROM pragma_table_list
-		WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name`)
-	if err != nil {
+	var rows []tableRow
+	if err := tx.SelectContext(ctx, &rows, tablesSQL); err != nil {
 		return nil, err
 	}
-	s := &schema.Schema{}
-	for _, found := range tables {
-		t := &schema.Table{Name: found.Name, Default: true}
-		if err := inspectColumns(ctx, tx, t, found.NoRowID, found.Strict); err != nil {
-			return nil, fmt.Errorf("table %s: %w", t.Name, err)
+	inspected := &schema.Schema{}
+	for _, row := range rows {
+		table, err := inspectTable(ctx, tx, row)
+		if err != nil {
+			return nil, fmt.Errorf("table %s: %w", row.Name, err)
 		}
-		if err := inspectUniques(ctx, tx, t); err != nil {
-			return nil, fmt.Errorf("table %s: %w", t.Name, err)
-		}
-		for _, c := range t.Columns {
-			c.IgnoresCase, c.IgnoresPadding = c.Collation == "NOCASE", c.Collation == "RTRIM"
-		}
-		s.Tables = append(s.Tables, t)
+		inspected.Tables = append(inspected.Tables, table)
 	}
-	for _, t := range s.Tables {
-		if err := inspectForeignKeys(ctx, tx, s, t); err != nil {
-			return nil, fmt.Errorf("table %s: %w", t.Name, err)
+	// Foreign keys come last, because they point to other tables.
+	for _, table := range inspected.Tables {
+		if err := inspectForeignKeys(ctx, tx, inspected, table); err != nil {
+			return nil, fmt.Errorf("table %s: %w", table.Name, err)
 		}
 	}
-	return s, nil
+	return inspected, nil
 }
 
-func inspectColumns(ctx context.Context, tx *sqlx.Tx, t *schema.Table, noRowID, strict bool) error {
-	var columns []struct {
-		Name, Type          string
-		Required, Defaulted bool
-		PK, Hidden          int
+// inspectTable describes all of a table but its foreign keys.
+func inspectTable(ctx context.Context, tx *sqlx.Tx, row tableRow) (*schema.Table, error) {
+	table := &schema.Table{Name: row.Name, Default: true}
+	if err := inspectColumns(ctx, tx, table, row.Strict); err != nil {
+		return nil, err
 	}
-	err := tx.SelectContext(ctx, &columns, `SELECT name, type, "notnull" AS required, pk, hidden,
-		coalesce(upper(dflt_value), 'NULL') <> 'NULL' AS defaulted FROM pragma_table_xinfo(?) ORDER BY cid`, t.Name)
-	if err != nil {
-		return err
+	if !row.NoRowID {
+		markRowIDColumn(table)
 	}
-	position := map[*schema.Column]int{}
-	for _, found := range columns {
-		c := &schema.Column{
-			Name: found.Name, Declared: found.Type, Type: typeOf(found.Type), Loose: !strict,
-			Nullable: !found.Required, HasDefault: found.Defaulted, Computed: found.Hidden != 0,
-		}
-		t.Columns = append(t.Columns, c)
-		if position[c] = found.PK; found.PK > 0 {
-			t.PrimaryKey = append(t.PrimaryKey, c)
-		}
+	if err := inspectDefinition(ctx, tx, table); err != nil {
+		return nil, err
 	}
-	slices.SortFunc(t.PrimaryKey, func(a, b *schema.Column) int { return position[a] - position[b] })
-	if len(t.PrimaryKey) == 1 && !noRowID && strings.EqualFold(t.PrimaryKey[0].Declared, "INTEGER") {
-		t.PrimaryKey[0].Identity, t.PrimaryKey[0].Nullable = true, false
-		t.Uniques = append(t.Uniques, t.PrimaryKey)
+	if err := inspectUniques(ctx, tx, table); err != nil {
+		return nil, err
 	}
-	var definition string
-	if err := tx.GetContext(ctx, &definition, "SELECT upper(sql) FROM sqlite_schema WHERE type = 'table' AND name = ?", t.Name); err != nil {
-		return err
+	for _, column := range table.Columns {
+		column.IgnoresCase = column.Collation == "NOCASE"
+		column.IgnoresPadding = column.Collation == "RTRIM"
 	}
-	t.Replaces = strings.Contains(strings.Join(strings.Fields(definition), " "), "ON CONFLICT REPLACE")
-	if !strings.Contains(definition, "COLLATE") {
-		return nil
-	}
-	return inspectCollations(ctx, tx, t)
+	return table, nil
 }
 
-// inspectCollations tries each column out, since no pragma tells its collation.
-// A compound select takes the collation of its first arm.
-func inspectCollations(ctx context.Context, tx *sqlx.Tx, t *schema.Table) error {
-	for _, c := range t.Columns {
-		var distinct int
-		err := tx.GetContext(ctx, &distinct, fmt.Sprintf(`SELECT count(*) FROM (SELECT %s FROM %s WHERE 0
-			UNION SELECT 'a' UNION SELECT 'A' UNION SELECT 'a ' UNION SELECT 'a  ')`, dialect.Quote(c.Name), dialect.Quote(t.Name)))
-		if err != nil && !strings.Contains(err.Error(), "no such collation") {
-			return err
-		}
-		c.Collation = map[int]string{3: "NOCASE", 2: "RTRIM"}[distinct]
+const columnsSQL = `SELECT name, type, "notnull" AS required, pk, hidden,
+		coalesce(upper(dflt_value), 'NULL') <> 'NULL' AS defaulted FROM pragma_table_xinfo(?) ORDER BY cid`
+
+// columnRow is a row of columnsSQL.
+type columnRow struct {
+	Name      string
+	Type      string
+	Required  bool
+	Defaulted bool
+	Hidden    int
+	// KeyPosition counts from 1 within the primary key, and is 0 outside it.
+	KeyPosition int `db:"pk"`
+}
+
+func inspectColumns(ctx context.Context, tx *sqlx.Tx, table *schema.Table, strict bool) error {
+	var rows []columnRow
+	if err := tx.SelectContext(ctx, &rows, columnsSQL, table.Name); err != nil {
+		return err
 	}
+	keyPosition := map[*schema.Column]int{}
+	for _, row := range rows {
+		column := &schema.Column{
+			Name:       row.Name,
+			Declared:   row.Type,
+			Type:       typeOf(row.Type),
+			Loose:      !strict,
+			Nullable:   !row.Required,
+			HasDefault: row.Defaulted,
+			Computed:   row.Hidden != 0,
+		}
+		table.Columns = append(table.Columns, column)
+		if row.KeyPosition > 0 {
+			keyPosition[column] = row.KeyPosition
+			table.PrimaryKey = append(table.PrimaryKey, column)
+		}
+	}
+	slices.SortFunc(table.PrimaryKey, func(a, b *schema.Column) int { return keyPosition[a] - keyPosition[b] })
 	return nil
 }
 
@@ -134,57 +142,141 @@ func typeOf(declared string) entity.Type {
 	return entity.TypeAny
 }
 
-func inspectUniques(ctx context.Context, tx *sqlx.Tx, t *schema.Table) error {
-	var parts []struct{ Idx, Name, Coll string }
-	err := tx.SelectContext(ctx, &parts, `SELECT l.name AS idx, coalesce(i.name, '') AS name, upper(i.coll) AS coll
-		FROM pragma_index_list(?) l, pragma_index_xinfo(l.name) i
-		WHERE l."unique" AND NOT l.partial AND i.key ORDER BY l.seq DESC, i.seqno`, t.Name)
-	if err != nil {
+// markRowIDColumn finds an INTEGER PRIMARY KEY, which is another name for the table's rowid.
+// SQLite numbers such a column itself, and keeps it unique without listing an index for it.
+func markRowIDColumn(table *schema.Table) {
+	key := table.PrimaryKey
+	if len(key) == 1 && strings.EqualFold(key[0].Declared, "INTEGER") {
+		key[0].Identity = true
+		key[0].Nullable = false
+		table.Uniques = append(table.Uniques, key)
+	}
+}
+
+// inspectDefinition looks in the table's CREATE statement for what no pragma tells.
+func inspectDefinition(ctx context.Context, tx *sqlx.Tx, table *schema.Table) error {
+	const query = "SELECT upper(sql) FROM sqlite_schema WHERE type = 'table' AND name = ?"
+	var definition string
+	if err := tx.GetContext(ctx, &definition, query, table.Name); err != nil {
 		return err
 	}
-	var index []*schema.Column
-	for i, part := range parts {
-		c := t.Column(part.Name) // nil for an expression
-		if c != nil && (part.Coll == "NOCASE" || part.Coll == "RTRIM") {
-			c.Collation = part.Coll
+	singleSpaced := strings.Join(strings.Fields(definition), " ")
+	table.Replaces = strings.Contains(singleSpaced, "ON CONFLICT REPLACE")
+	if !strings.Contains(definition, "COLLATE") {
+		return nil
+	}
+	return inspectCollations(ctx, tx, table)
+}
+
+// distinctSamplesSQL counts how many of four texts a column's collation tells apart.
+// It works because a compound select takes the collation of its first arm.
+const distinctSamplesSQL = `SELECT count(*) FROM (SELECT %s FROM %s WHERE 0
+			UNION SELECT 'a' UNION SELECT 'A' UNION SELECT 'a ' UNION SELECT 'a  ')`
+
+// inspectCollations tries each column out, since no pragma tells its collation.
+func inspectCollations(ctx context.Context, tx *sqlx.Tx, table *schema.Table) error {
+	for _, column := range table.Columns {
+		query := fmt.Sprintf(distinctSamplesSQL, dialect.Quote(column.Name), dialect.Quote(table.Name))
+		var distinct int
+		err := tx.GetContext(ctx, &distinct, query)
+		if err != nil && !strings.Contains(err.Error(), "no such collation") {
+			return err
 		}
-		if index = append(index, c); i+1 == len(parts) || parts[i+1].Idx != part.Idx {
-			if !slices.Contains(index, nil) {
-				t.Uniques = append(t.Uniques, index)
-			}
-			index = nil
+		switch distinct {
+		case 3:
+			column.Collation = "NOCASE"
+		case 2:
+			column.Collation = "RTRIM"
 		}
 	}
 	return nil
 }
 
-func inspectForeignKeys(ctx context.Context, tx *sqlx.Tx, s *schema.Schema, t *schema.Table) error {
-	var parts []struct {
-		Seq                     int
-		Table, From, To, Action string
+const uniquesSQL = `SELECT l.name AS idx, coalesce(i.name, '') AS name, upper(i.coll) AS coll
+		FROM pragma_index_list(?) l, pragma_index_xinfo(l.name) i
+		WHERE l."unique" AND NOT l.partial AND i.key ORDER BY l.seq DESC, i.seqno`
+
+// uniquePart is a row of uniquesSQL: one column or expression of a unique index.
+type uniquePart struct {
+	Index     string `db:"idx"`
+	Column    string `db:"name"`
+	Collation string `db:"coll"`
+}
+
+func inspectUniques(ctx context.Context, tx *sqlx.Tx, table *schema.Table) error {
+	var parts []uniquePart
+	if err := tx.SelectContext(ctx, &parts, uniquesSQL, table.Name); err != nil {
+		return err
 	}
-	err := tx.SelectContext(ctx, &parts, `SELECT seq, "table", "from", coalesce("to", '') AS "to", on_delete AS action
-		FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq`, t.Name)
-	if err != nil {
+	var index []*schema.Column
+	for i, part := range parts {
+		column := table.Column(part.Column) // An expression has no column, and gives nil.
+		if column != nil && (part.Collation == "NOCASE" || part.Collation == "RTRIM") {
+			column.Collation = part.Collation
+		}
+		index = append(index, column)
+		hasMoreParts := i+1 < len(parts) && parts[i+1].Index == part.Index
+		if hasMoreParts {
+			continue
+		}
+		if !slices.Contains(index, nil) {
+			table.Uniques = append(table.Uniques, index)
+		}
+		index = nil
+	}
+	return nil
+}
+
+const foreignKeysSQL = `SELECT seq, "table", "from", coalesce("to", '') AS "to", on_delete AS action
+		FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq`
+
+// foreignKeyPart is a row of foreignKeysSQL: one column of a foreign key.
+type foreignKeyPart struct {
+	// Position counts from 0 within the foreign key.
+	Position int    `db:"seq"`
+	Column   string `db:"from"`
+	ToTable  string `db:"table"`
+	// ToColumn is empty where the foreign key refers to the primary key without naming it.
+	ToColumn string `db:"to"`
+	OnDelete string `db:"action"`
+}
+
+func inspectForeignKeys(ctx context.Context, tx *sqlx.Tx, inspected *schema.Schema, table *schema.Table) error {
+	var parts []foreignKeyPart
+	if err := tx.SelectContext(ctx, &parts, foreignKeysSQL, table.Name); err != nil {
 		return err
 	}
 	for _, part := range parts {
-		if part.Seq == 0 {
-			// An import defers every foreign key, whatever it declares.
-			t.ForeignKeys = append(t.ForeignKeys, &schema.ForeignKey{From: t, To: s.Table(part.Table), Cascades: part.Action == "CASCADE", Deferrable: true})
+		if part.Position == 0 {
+			table.ForeignKeys = append(table.ForeignKeys, &schema.ForeignKey{
+				From:     table,
+				To:       inspected.Table(part.ToTable),
+				Cascades: part.OnDelete == "CASCADE",
+				// An import defers every foreign key, whatever it declares.
+				Deferrable: true,
+			})
 		}
-		fk := t.ForeignKeys[len(t.ForeignKeys)-1]
-		var to *schema.Column
-		switch {
-		case fk.To == nil:
-		case part.To != "":
-			to = fk.To.Column(part.To)
-		case part.Seq < len(fk.To.PrimaryKey):
-			to = fk.To.PrimaryKey[part.Seq]
-		}
-		fk.Columns, fk.ToColumns = append(fk.Columns, t.Column(part.From)), append(fk.ToColumns, to)
+		key := table.ForeignKeys[len(table.ForeignKeys)-1]
+		key.Columns = append(key.Columns, table.Column(part.Column))
+		key.ToColumns = append(key.ToColumns, part.referredColumn(key.To))
 	}
 	// SQLite lets a foreign key name a table or column that does not exist.
-	t.ForeignKeys = slices.DeleteFunc(t.ForeignKeys, func(fk *schema.ForeignKey) bool { return slices.Contains(fk.ToColumns, nil) })
+	table.ForeignKeys = slices.DeleteFunc(table.ForeignKeys, func(key *schema.ForeignKey) bool {
+		return slices.Contains(key.ToColumns, nil)
+	})
 	return nil
+}
+
+// referredColumn returns the column that the part refers to, or nil if it or its table does not exist.
+func (p foreignKeyPart) referredColumn(to *schema.Table) *schema.Column {
+	switch {
+	case to == nil:
+		return nil
+	case p.ToColumn != "":
+		return to.Column(p.ToColumn)
+	case p.Position < len(to.PrimaryKey):
+		return to.PrimaryKey[p.Position]
+	default:
+		return nil
+	}
 }

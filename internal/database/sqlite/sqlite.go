@@ -37,17 +37,39 @@ func (d Dialect) Open(path string, access dialect.Access) (*sqlx.DB, string, err
 		return nil, "", err
 	}
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) && access != dialect.Create {
-		return nil, "", fault.New(fault.NotFound, "There is no database at %s. Check the path, or make a new database with `transport migrate`.", path)
+		return nil, "", errNoDatabase(path)
 	}
-	options := url.Values{
-		"mode":    {[]string{dialect.ReadOnly: "ro", dialect.ReadWrite: "rw", dialect.Create: "rwc"}[access]},
-		"_txlock": {"immediate"},
-		// Temporary tables hold plaintext, which must stay off the disk.
-		"_pragma": {"busy_timeout(" + strconv.FormatInt(d.Wait.Milliseconds(), 10) + ")", "foreign_keys(1)", "temp_store(memory)"},
+	file := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
+		RawQuery: d.driverOptions(access).Encode(),
 	}
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"), RawQuery: options.Encode()}
 	db, err := sqlx.Open("sqlite", file.String())
-	return db, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), err
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	return db, name, err
+}
+
+func errNoDatabase(path string) error {
+	const message = "There is no database at %s. Check the path, or make a new database with `transport migrate`."
+	return fault.New(fault.NotFound, message, path)
+}
+
+func (d Dialect) driverOptions(access dialect.Access) url.Values {
+	modes := []string{
+		dialect.ReadOnly:  "ro",
+		dialect.ReadWrite: "rw",
+		dialect.Create:    "rwc",
+	}
+	return url.Values{
+		"mode":    {modes[access]},
+		"_txlock": {"immediate"},
+		"_pragma": {
+			"busy_timeout(" + strconv.FormatInt(d.Wait.Milliseconds(), 10) + ")",
+			"foreign_keys(1)",
+			// Temporary tables hold plaintext, which must stay off the disk.
+			"temp_store(memory)",
+		},
+	}
 }
 
 // Serve switches the file to WAL, so that pages can be read during an apply.
@@ -74,17 +96,18 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 	return tx, nil
 }
 
-// The driver wraps SQLite's words in a general description and the code.
-var wrapping = regexp.MustCompile(`^(constraint failed|SQL logic error): | \(\d+\)( \(SQLITE_BUSY\))?$`)
+// driverWrapping matches the general description and the code that the driver puts around SQLite's words.
+var driverWrapping = regexp.MustCompile(`^(constraint failed|SQL logic error): | \(\d+\)( \(SQLITE_BUSY\))?$`)
 
 // Explain implements dialect.Dialect.
 func (Dialect) Explain(err error) (dialect.Trouble, string) {
-	e, ok := errors.AsType[*sqlite.Error](err)
+	sqliteErr, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
 		return dialect.Unknown, ""
 	}
-	reason := wrapping.ReplaceAllString(e.Error(), "")
-	switch e.Code() & 0xff {
+	reason := driverWrapping.ReplaceAllString(sqliteErr.Error(), "")
+	primaryCode := sqliteErr.Code() & 0xff
+	switch primaryCode {
 	case lib.SQLITE_BUSY, lib.SQLITE_LOCKED:
 		return dialect.Busy, reason
 	case lib.SQLITE_CONSTRAINT, lib.SQLITE_MISMATCH, lib.SQLITE_TOOBIG, lib.SQLITE_ERROR:

@@ -20,7 +20,8 @@ func (Dialect) Page(query string, skip, n int) string {
 
 // DeleteSome implements dialect.Syntax.
 func (Dialect) DeleteSome(table, condition string, n int) string {
-	return fmt.Sprintf("DELETE FROM %s WHERE rowid IN (SELECT rowid FROM %[1]s WHERE %s LIMIT %d)", table, condition, n)
+	const format = "DELETE FROM %s WHERE rowid IN (SELECT rowid FROM %[1]s WHERE %s LIMIT %d)"
+	return fmt.Sprintf(format, table, condition, n)
 }
 
 // Goose implements dialect.Syntax. The import lock is the only write lock.
@@ -38,7 +39,9 @@ func (Dialect) VersionTable(name string) string {
 
 // Once implements dialect.Syntax, for a block that is safe to repeat.
 func (Dialect) Once(table string, version int, block string) string {
-	return block + fmt.Sprintf("INSERT INTO %s (version_id, is_applied) SELECT %d, 1 WHERE NOT EXISTS (SELECT 1 FROM %[1]s WHERE version_id = %[2]d);", table, version)
+	const recordVersion = "INSERT INTO %s (version_id, is_applied) SELECT %d, 1" +
+		" WHERE NOT EXISTS (SELECT 1 FROM %[1]s WHERE version_id = %[2]d);"
+	return block + fmt.Sprintf(recordVersion, table, version)
 }
 
 // Script implements dialect.Syntax.
