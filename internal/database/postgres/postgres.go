@@ -6,8 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"slices"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"transport/internal/database/dialect"
-	"transport/internal/schema"
 )
 
 // importLock is the number of the advisory lock: "transpor" in ASCII.
@@ -40,21 +38,32 @@ func (d Dialect) Open(dsn string, access dialect.Access) (*sqlx.DB, string, erro
 		return nil, "", dialect.ErrAddress("postgres://user:password@host:5432/database")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
-	// Values travel as text, so how they are spelt must not depend on the server.
-	for name, value := range map[string]string{
-		"timezone": "UTC", "datestyle": "ISO", "intervalstyle": "postgres", "extra_float_digits": "3", "client_encoding": "UTF8",
-		"lock_timeout": strconv.FormatInt(d.Wait.Milliseconds(), 10), "application_name": "transport", "jit": "off",
-		// A row that a policy hid could be deleted by a cascade unseen, so hiding one is an error.
-		"row_security": "off",
-	} {
-		config.RuntimeParams[name] = value
-	}
+	maps.Copy(config.RuntimeParams, d.sessionSettings())
 	if access == dialect.ReadOnly {
 		config.RuntimeParams["default_transaction_read_only"] = "on"
 	}
 	// A cached statement would fail once the application alters a column.
 	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
-	return sqlx.NewDb(stdlib.OpenDB(*config), "pgx"), cmp.Or(config.Database, config.User), nil
+	name := cmp.Or(config.Database, config.User)
+	return sqlx.NewDb(stdlib.OpenDB(*config), "pgx"), name, nil
+}
+
+func (d Dialect) sessionSettings() map[string]string {
+	return map[string]string{
+		// Values travel as text, so how they are spelt must not depend on the server.
+		"timezone":           "UTC",
+		"datestyle":          "ISO",
+		"intervalstyle":      "postgres",
+		"extra_float_digits": "3",
+		"client_encoding":    "UTF8",
+
+		"lock_timeout":     strconv.FormatInt(d.Wait.Milliseconds(), 10),
+		"application_name": "transport",
+		"jit":              "off",
+
+		// A row that a policy hid could be deleted by a cascade unseen, so hiding one is an error.
+		"row_security": "off",
+	}
 }
 
 // Serve implements dialect.Dialect.
@@ -72,7 +81,8 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 	if err != nil {
 		return nil, err
 	}
-	if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock("+importLock+"); SET CONSTRAINTS ALL DEFERRED"); err != nil {
+	const lockAndDefer = "SELECT pg_advisory_xact_lock(" + importLock + "); SET CONSTRAINTS ALL DEFERRED"
+	if _, err := tx.ExecContext(ctx, lockAndDefer); err != nil {
 		return nil, errors.Join(err, tx.Rollback())
 	}
 	return tx, nil
@@ -80,75 +90,54 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 
 // Explain leaves out an error's detail, which quotes the row, secrets and all.
 func (Dialect) Explain(err error) (dialect.Trouble, string) {
-	e, fromServer := errors.AsType[*pgconn.PgError](err)
+	serverErr, fromServer := errors.AsType[*pgconn.PgError](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	switch {
 	case connecting && fromServer:
-		return dialect.Unavailable, e.Message
+		return dialect.Unavailable, serverErr.Message
 	case connecting:
 		return dialect.Unavailable, "no connection could be made (" + lastCause(err) + ")"
-	case !fromServer && (dialect.Unreachable(err) || errors.Is(err, pgconn.ErrConnClosed)):
+	case fromServer:
+		return troubleOf(serverErr.Code), serverErr.Message
+	case dialect.Unreachable(err), errors.Is(err, pgconn.ErrConnClosed):
 		return dialect.Unavailable, "the connection was lost"
-	case !fromServer:
+	default:
 		return dialect.Unknown, ""
-	case e.Code == "55P03", e.Code == "40P01", e.Code == "40001":
-		return dialect.Busy, e.Message
-	case e.Code == "42501", e.Code == "25006":
-		return dialect.Denied, e.Message
-	case slices.Contains([]string{"08", "53", "57", "58"}, e.Code[:2]):
-		return dialect.Unavailable, e.Message
 	}
-	// A trigger may raise any code.
-	return dialect.Refused, e.Message
 }
 
+// The SQLSTATE codes that say something other than that data was refused.
+const (
+	lockNotAvailable      = "55P03"
+	deadlockDetected      = "40P01"
+	serializationFailure  = "40001"
+	insufficientPrivilege = "42501"
+	readOnlyTransaction   = "25006"
+
+	// A class is the first two characters of a code.
+	classConnectionException   = "08"
+	classInsufficientResources = "53"
+	classOperatorIntervention  = "57"
+	classSystemError           = "58"
+)
+
+func troubleOf(code string) dialect.Trouble {
+	switch code {
+	case lockNotAvailable, deadlockDetected, serializationFailure:
+		return dialect.Busy
+	case insufficientPrivilege, readOnlyTransaction:
+		return dialect.Denied
+	}
+	switch code[:2] {
+	case classConnectionException, classInsufficientResources, classOperatorIntervention, classSystemError:
+		return dialect.Unavailable
+	}
+	// A trigger may raise any code, so every other one counts as a refusal.
+	return dialect.Refused
+}
+
+// lastCause returns the innermost part of an error's text.
 func lastCause(err error) string {
 	text := err.Error()
 	return text[strings.LastIndex(text, ": ")+2:]
 }
-
-// Quote implements dialect.Syntax.
-func (Dialect) Quote(name string) string { return dialect.Quote(name) }
-
-// Table implements dialect.Syntax.
-func (Dialect) Table(t *schema.Table) string {
-	if t.Inherited { // whose heirs may repeat its ids
-		return "ONLY " + tableName(t)
-	}
-	return tableName(t)
-}
-
-func tableName(t *schema.Table) string { return dialect.Quote(t.Schema) + "." + dialect.Quote(t.Name) }
-
-// Page implements dialect.Syntax.
-func (Dialect) Page(query string, skip, n int) string {
-	return fmt.Sprintf("%s OFFSET %d LIMIT %d", query, skip, n)
-}
-
-// DeleteSome implements dialect.Syntax.
-func (Dialect) DeleteSome(table, condition string, n int) string {
-	return fmt.Sprintf("DELETE FROM %s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %[1]s WHERE %s LIMIT %d))", table, condition, n)
-}
-
-// Goose implements dialect.Syntax.
-func (Dialect) Goose() (string, bool) { return "postgres", true }
-
-// VersionTable implements dialect.Syntax.
-func (Dialect) VersionTable(name string) string {
-	return `CREATE TABLE IF NOT EXISTS ` + name + ` (
-    id integer PRIMARY KEY GENERATED BY DEFAULT AS IDENTITY,
-    version_id bigint NOT NULL,
-    is_applied boolean NOT NULL,
-    tstamp timestamp NOT NULL DEFAULT now()
-);`
-}
-
-// Once implements dialect.Syntax.
-func (Dialect) Once(table string, version int, block string) string {
-	return fmt.Sprintf(`DO $once$ BEGIN IF NOT EXISTS (SELECT FROM %s WHERE version_id = %d) THEN
-%sINSERT INTO %[1]s (version_id, is_applied) VALUES (%[2]d, true);
-END IF; END $once$;`, table, version, block)
-}
-
-// Script implements dialect.Syntax.
-func (Dialect) Script(statements string) string { return "BEGIN;\n\n" + statements + "\n\nCOMMIT;\n" }
