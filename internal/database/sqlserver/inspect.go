@@ -2,17 +2,14 @@ package sqlserver
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/jmoiron/sqlx"
 
 	"transport/internal/database/dialect"
-	"transport/internal/entity"
 	"transport/internal/schema"
 )
 
-// columnsSQL takes an alias type for the system type that it is made of.
+// columnsSQL reports an alias type as the system type that it is made of.
 const columnsSQL = `SELECT t.object_id AS table_id, s.name AS schema_name, t.name AS table_name,
 	CAST(CASE WHEN s.name = SCHEMA_NAME() THEN 1 ELSE 0 END AS bit) AS in_default, c.column_id, c.name,
 	COALESCE(CASE WHEN u.is_user_defined = 1 THEN TYPE_NAME(c.system_type_id) END, u.name) AS base,
@@ -40,16 +37,9 @@ FROM sys.foreign_keys f
 JOIN sys.foreign_key_columns k ON k.constraint_object_id = f.object_id
 ORDER BY f.object_id, k.constraint_column_id`
 
-type column struct {
-	dialect.Place
-	Name, Base, Collated                    string
-	Size, Digits, Decimals                  int
-	Nullable, Numbered, Defaulted, Computed bool
-}
-
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
-	var columns []column
+	var columns []columnRow
 	var uniques, foreignKeys []dialect.Part
 	if err := tx.SelectContext(ctx, &columns, columnsSQL); err != nil {
 		return nil, err
@@ -60,67 +50,11 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	if err := tx.SelectContext(ctx, &foreignKeys, foreignKeysSQL); err != nil {
 		return nil, err
 	}
-	var b dialect.Builder
-	for _, found := range columns {
-		b.AddColumn(found.Place, found.describe())
+	var builder dialect.Builder
+	for _, row := range columns {
+		builder.AddColumn(row.Place, row.describe())
 	}
-	b.AddUniques(uniques)
-	b.AddForeignKeys(foreignKeys)
-	return &b.Schema, nil
-}
-
-// describe keeps, as the native type, the one through which JSON reaches the column.
-func (f column) describe() *schema.Column {
-	c := &schema.Column{Name: f.Name, Declared: f.Base, Nullable: f.Nullable, HasDefault: f.Defaulted, Identity: f.Numbered, Computed: f.Computed}
-	c.Native.Type = f.Base
-	switch f.Base {
-	case "tinyint", "smallint", "int", "bigint":
-		c.Type, c.Bits = entity.TypeInteger, 8*f.Size
-	case "real", "float":
-		c.Type, c.Bits, c.Native.Type = entity.TypeFloat, 8*f.Size, "float"
-	case "decimal", "numeric", "money", "smallmoney":
-		c.Type, c.Precision, c.Scale, c.Native.Type = entity.TypeDecimal, f.Digits, f.Decimals, fmt.Sprintf("decimal(%d, %d)", f.Digits, f.Decimals)
-		c.Declared = fmt.Sprintf("%s(%d, %d)", f.Base, f.Digits, f.Decimals)
-	case "bit":
-		c.Type = entity.TypeBoolean
-	case "uniqueidentifier":
-		c.Type = entity.TypeUUID
-	case "binary", "varbinary", "image", "timestamp", "rowversion":
-		c.Type, c.Computed = entity.TypeBinary, c.Computed || f.Base == "timestamp" || f.Base == "rowversion"
-		if strings.HasSuffix(f.Base, "binary") {
-			c.Length = max(f.Size, 0)
-		}
-	case "date":
-		c.Type = entity.TypeDate
-	case "time":
-		c.Type, c.Tick = entity.TypeTime, dialect.Tick(f.Decimals)
-	case "datetimeoffset":
-		c.Type, c.Tick = entity.TypeInstant, dialect.Tick(f.Decimals)
-	// Text reaches the older types through datetime2, which reads it the same in every language.
-	case "datetime2", "smalldatetime":
-		c.Type, c.Tick, c.Native.Type = entity.TypeTimestamp, dialect.Tick(f.Decimals), "datetime2"
-	case "datetime":
-		c.Type, c.Tick, c.Native.Type = entity.TypeTimestamp, schema.ThirdTick, "datetime2"
-	default:
-		f.describeText(c)
-	}
-	return c
-}
-
-const longText = "nvarchar(max)"
-
-func (f column) describeText(c *schema.Column) {
-	c.Type, c.Native.Type = entity.TypeText, longText
-	if !strings.HasSuffix(f.Base, "char") {
-		return
-	}
-	// Every collation of SQL Server ignores trailing spaces.
-	c.Collation, c.IgnoresPadding, c.IgnoresCase = f.Collated, true, strings.Contains(strings.ToUpper(f.Collated), "_CI")
-	c.Padded, c.UTF16, c.Length = !strings.Contains(f.Base, "var"), f.Base[0] == 'n', max(f.Size, 0)
-	if c.UTF16 {
-		c.Length /= 2
-	}
-	if c.Length > 0 {
-		c.Declared = fmt.Sprintf("%s(%d)", f.Base, c.Length)
-	}
+	builder.AddUniques(uniques)
+	builder.AddForeignKeys(foreignKeys)
+	return &builder.Schema, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"time"
 
 	mssql "github.com/denisenkom/go-mssqldb"
@@ -15,34 +14,21 @@ import (
 	"transport/internal/schema"
 )
 
-func value(i int, c *schema.Column) string {
-	if c.Declared == "datetime" { // compared as datetime2, its 300ths are no whole milliseconds
-		return fmt.Sprintf("CAST(v.c%d AS datetime)", i)
+// Select implements dialect.Dialect.
+func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
+	rows, err := query(ctx, tx, func(s *statement) string { return d.selectSQL(s, q) })
+	if err != nil {
+		return err
 	}
-	return fmt.Sprintf("v.c%d", i)
+	return dialect.Scan(rows, q, decode, yield)
 }
 
-// compared is a value as it is tested against its column.
-func compared(i int, c *schema.Column) string {
-	switch {
-	case c.Collation == "":
-		return value(i, c)
-	case c.Length > 0 && c.Length < 4000: // an index cannot be sought by nvarchar(max)
-		return fmt.Sprintf("CAST(v.c%d AS nvarchar(4000)) COLLATE %s", i, c.Collation)
-	default:
-		return fmt.Sprintf("v.c%d COLLATE %s", i, c.Collation)
+func query(ctx context.Context, tx *sqlx.Tx, build func(*statement) string) (*sql.Rows, error) {
+	text, args, err := buildForServer(ctx, tx, build)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func read(c *schema.Column) string {
-	switch {
-	case c.Padded:
-		return "RTRIM(" + quote(c.Name) + ")"
-	case c.Type == entity.TypeText && c.Collation == "": // xml, text and the like
-		return "CAST(" + quote(c.Name) + " AS nvarchar(max))"
-	default:
-		return quote(c.Name)
-	}
+	return tx.QueryContext(ctx, text, args...)
 }
 
 func (d Dialect) selectSQL(s *statement, q dialect.Query) string {
@@ -53,30 +39,28 @@ func (d Dialect) selectSQL(s *statement, q dialect.Query) string {
 	case q.Hold:
 		from += " WITH (HOLDLOCK)"
 	}
-	return dialect.SelectSQL(q, from, quote, read, func(c *schema.Column, values []entity.Value) string {
+	in := func(column *schema.Column, values []entity.Value) string {
 		rows := make([]entity.Tuple, len(values))
 		for i, v := range values {
 			rows[i] = entity.TupleOf(v)
 		}
-		return fmt.Sprintf("%s IN (SELECT %s FROM %s)", quote(c.Name), compared(0, c), s.table([]*schema.Column{c}, rows))
-	})
+		source := s.table([]*schema.Column{column}, rows)
+		return fmt.Sprintf("%s IN (SELECT %s FROM %s)", quote(column.Name), comparedSQL(0, column), source)
+	}
+	return dialect.SelectSQL(q, from, quote, readSQL, in)
 }
 
-func query(ctx context.Context, tx *sqlx.Tx, build func(*statement) string) (*sql.Rows, error) {
-	text, args, err := fitted(ctx, tx, build)
-	if err != nil {
-		return nil, err
+// readSQL returns a column as it is selected.
+func readSQL(column *schema.Column) string {
+	switch {
+	case column.Padded:
+		return "RTRIM(" + quote(column.Name) + ")"
+	case column.Type == entity.TypeText && column.Collation == "":
+		// These are the types such as xml and text, which only travel as plain text.
+		return "CAST(" + quote(column.Name) + " AS nvarchar(max))"
+	default:
+		return quote(column.Name)
 	}
-	return tx.QueryContext(ctx, text, args...)
-}
-
-// Select implements dialect.Dialect.
-func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
-	rows, err := query(ctx, tx, func(s *statement) string { return d.selectSQL(s, q) })
-	if err != nil {
-		return err
-	}
-	return dialect.Scan(rows, q, decode, yield)
 }
 
 func decode(row entity.Tuple, column *schema.Column, value any) (entity.Tuple, error) {
@@ -91,7 +75,8 @@ func decode(row entity.Tuple, column *schema.Column, value any) (entity.Tuple, e
 		switch column.Type {
 		case entity.TypeDecimal:
 			value = string(v)
-		case entity.TypeUUID: // which arrives with some of its bytes swapped
+		case entity.TypeUUID:
+			// A uniqueidentifier arrives with some of its bytes swapped, which the driver's type undoes.
 			var id mssql.UniqueIdentifier
 			if err := id.Scan(v); err != nil {
 				return nil, err
@@ -100,15 +85,6 @@ func decode(row entity.Tuple, column *schema.Column, value any) (entity.Tuple, e
 		}
 	}
 	return dialect.Decode(row, column, value)
-}
-
-func foldSQL(s *statement, c *schema.Column, texts []entity.Value) string {
-	position, numbered := &schema.Column{}, make([]entity.Tuple, len(texts))
-	position.Native.Type = "int"
-	for i, text := range texts {
-		numbered[i] = entity.TupleOf(text).AppendInt(int64(i))
-	}
-	return fmt.Sprintf("SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE %s) FROM %s", c.Collation, s.table([]*schema.Column{c, position}, numbered))
 }
 
 // Fold implements dialect.Dialect.
@@ -120,36 +96,15 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 	return dialect.Positions(rows, len(texts))
 }
 
-// Write implements dialect.Dialect.
-func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, b dialect.Batch) error {
-	text, args, err := fitted(ctx, tx, func(s *statement) string { return d.writeSQL(s, b) })
-	if err == nil {
-		_, err = tx.ExecContext(ctx, text, args...)
+// foldSQL passes each text as v.c0, with its position as v.c1.
+func foldSQL(s *statement, column *schema.Column, texts []entity.Value) string {
+	position := &schema.Column{}
+	position.Native.Type = "int"
+	numbered := make([]entity.Tuple, len(texts))
+	for i, text := range texts {
+		numbered[i] = entity.TupleOf(text).AppendInt(int64(i))
 	}
-	return err
-}
-
-func (d Dialect) writeSQL(s *statement, b dialect.Batch) string {
-	table, source := d.Table(b.Table), s.table(slices.Concat(b.Set, b.Where), b.Rows)
-	on := dialect.List(b.Where, " AND ", func(i int, c *schema.Column) string {
-		test := "t." + quote(c.Name) + " = " + compared(len(b.Set)+i, c)
-		if c.Nullable {
-			return fmt.Sprintf("(%s OR t.%s IS NULL AND v.c%d IS NULL)", test, quote(c.Name), len(b.Set)+i)
-		}
-		return test
-	})
-	switch {
-	case len(b.Set) == 0:
-		return fmt.Sprintf("DELETE t FROM %s AS t JOIN %s ON %s", table, source, on)
-	case len(b.Where) > 0:
-		set := dialect.List(b.Set, ", ", func(i int, c *schema.Column) string { return quote(c.Name) + " = " + value(i, c) })
-		return fmt.Sprintf("UPDATE t SET %s FROM %s AS t JOIN %s ON %s", set, table, source, on)
-	}
-	names := dialect.List(b.Set, ", ", func(_ int, c *schema.Column) string { return quote(c.Name) })
-	insert := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s", table, names, dialect.List(b.Set, ", ", value), source)
-	if slices.ContainsFunc(b.Set, func(c *schema.Column) bool { return c.Identity }) {
-		// The server moves the identity past the numbers written.
-		return fmt.Sprintf("SET IDENTITY_INSERT %s ON; %s; SET IDENTITY_INSERT %[1]s OFF", table, insert)
-	}
-	return insert
+	source := s.table([]*schema.Column{column, position}, numbered)
+	const format = "SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE %s) FROM %s"
+	return fmt.Sprintf(format, column.Collation, source)
 }

@@ -18,28 +18,39 @@ import (
 // statement collects the parameters of T-SQL that is being built.
 type statement struct {
 	args []any
-	// Babelfish's OPENJSON leaves a string's escapes in it, and reads no nvarchar over
-	// 4,000 characters. awkward is set once a text is such. There, and only there, percent
-	// is then set: texts are read as ntext, percent-encoded for REPLACE to restore.
-	awkward, percent bool
+	// babelfishWouldMisread is set once a text has been passed that Babelfish's OPENJSON
+	// gets wrong. It leaves a string's escapes in it, and reads no nvarchar over 4,000 characters.
+	babelfishWouldMisread bool
+	// percentEncode works around that, and is set only on such a server. Texts are then
+	// passed percent-encoded, read as ntext, and restored by REPLACE.
+	percentEncode bool
 }
 
+// escapesSQL gives 1 on a server whose OPENJSON reads escapes.
 const escapesSQL = `SELECT LEN(c0) FROM OPENJSON(N'[{"c0": "\n"}]') WITH (c0 nvarchar(max))`
 
-// fitted builds a statement that the server reads as it is meant.
-func fitted(ctx context.Context, tx *sqlx.Tx, build func(*statement) string) (query string, args []any, err error) {
-	s := &statement{}
-	if query = build(s); !s.awkward {
-		return query, s.args, nil
+// buildForServer builds a statement that this server reads as it is meant. It calls build
+// a second time if the server needs the statement's texts percent-encoded.
+func buildForServer(ctx context.Context, tx *sqlx.Tx, build func(*statement) string) (string, []any, error) {
+	plain := &statement{}
+	text := build(plain)
+	if !plain.babelfishWouldMisread {
+		return text, plain.args, nil
 	}
 	var length []int
-	if err = tx.SelectContext(ctx, &length, escapesSQL); err == nil && !slices.Equal(length, []int{1}) {
-		s = &statement{percent: true}
-		query = build(s)
+	if err := tx.SelectContext(ctx, &length, escapesSQL); err != nil {
+		return "", nil, err
 	}
-	return query, s.args, err
+	readsEscapes := slices.Equal(length, []int{1})
+	if readsEscapes {
+		return text, plain.args, nil
+	}
+	encoded := &statement{percentEncode: true}
+	text = build(encoded)
+	return text, encoded.args, nil
 }
 
+// parameter adds a value to the statement, and returns its name in the SQL.
 func (s *statement) parameter(value any) string {
 	s.args = append(s.args, value)
 	return "@p" + strconv.Itoa(len(s.args))
@@ -50,86 +61,126 @@ func (s *statement) parameter(value any) string {
 // Binary values lie end to end in a second parameter, and the JSON says where.
 func (s *statement) table(columns []*schema.Column, rows []entity.Tuple) string {
 	document, blobs := s.pack(rows)
-	source, direct, binary := s.parameter(document), true, ""
-	var declared, selected []string
-	for i, c := range columns {
+	documentParameter := s.parameter(document)
+	blobsParameter := ""
+	needsSubquery := false
+	var declarations, expressions []string
+	for i, column := range columns {
 		name := "c" + strconv.Itoa(i)
-		declaration, value := name+" "+c.Native.Type, name
+		declaration := name + " " + column.Native.Type
+		expression := name
 		switch {
-		case c.Type == entity.TypeBinary:
-			if binary == "" {
-				binary = s.parameter(blobs)
+		case column.Type == entity.TypeBinary:
+			if blobsParameter == "" {
+				blobsParameter = s.parameter(blobs)
 			}
-			declaration, value, direct = fmt.Sprintf("c%d int, n%[1]d int", i), fmt.Sprintf("SUBSTRING(%s, c%d, n%[2]d) AS c%[2]d", binary, i), false
-		case s.percent && c.Native.Type == longText:
-			declaration, value, direct = name+" ntext", percentDecode(name)+" AS "+name, false
+			declaration = fmt.Sprintf("c%d int, n%[1]d int", i)
+			expression = fmt.Sprintf("SUBSTRING(%s, c%d, n%[2]d) AS c%[2]d", blobsParameter, i)
+			needsSubquery = true
+		case s.percentEncode && column.Native.Type == longText:
+			declaration = name + " ntext"
+			expression = percentDecodeSQL(name) + " AS " + name
+			needsSubquery = true
 		}
-		declared, selected = append(declared, declaration), append(selected, value)
+		declarations = append(declarations, declaration)
+		expressions = append(expressions, expression)
 	}
-	table := fmt.Sprintf("OPENJSON(%s) WITH (%s) AS v", source, strings.Join(declared, ", "))
-	if direct {
+	table := fmt.Sprintf("OPENJSON(%s) WITH (%s) AS v", documentParameter, strings.Join(declarations, ", "))
+	if !needsSubquery {
 		return table
 	}
-	return fmt.Sprintf("(SELECT %s FROM %s) AS v", strings.Join(selected, ", "), table)
+	return fmt.Sprintf("(SELECT %s FROM %s) AS v", strings.Join(expressions, ", "), table)
 }
 
+// valueSQL returns column i of the table v, as it is written to its column.
+func valueSQL(i int, column *schema.Column) string {
+	if column.Declared == "datetime" {
+		// Without the cast the two would be compared as datetime2, in which a datetime's
+		// 300ths of a second are not whole milliseconds.
+		return fmt.Sprintf("CAST(v.c%d AS datetime)", i)
+	}
+	return fmt.Sprintf("v.c%d", i)
+}
+
+// comparedSQL returns column i of the table v, as it is tested against its column.
+func comparedSQL(i int, column *schema.Column) string {
+	switch {
+	case column.Collation == "":
+		return valueSQL(i, column)
+	case column.Length > 0 && column.Length < 4000:
+		// The server cannot seek an index with a value of type nvarchar(max).
+		return fmt.Sprintf("CAST(v.c%d AS nvarchar(4000)) COLLATE %s", i, column.Collation)
+	default:
+		return fmt.Sprintf("v.c%d COLLATE %s", i, column.Collation)
+	}
+}
+
+// pack returns the two parameters that carry rows: a JSON array of objects, and the binary values.
 func (s *statement) pack(rows []entity.Tuple) (document string, blobs []byte) {
-	var w jx.Writer
-	defer func() { clear(w.Buf) }()
-	blobs = []byte{0} // an empty parameter would be NULL
-	w.ArrStart()
-	for n, row := range rows {
-		if n > 0 {
-			w.Comma()
+	var out jx.Writer
+	defer func() { clear(out.Buf) }()
+	blobs = []byte{0} // An empty parameter would be NULL.
+	out.ArrStart()
+	for rowIndex, row := range rows {
+		if rowIndex > 0 {
+			out.Comma()
 		}
-		w.ObjStart()
+		out.ObjStart()
 		for i, v := range row.Split(nil) {
 			if i > 0 {
-				w.Comma()
+				out.Comma()
 			}
-			switch w.FieldStart("c" + strconv.Itoa(i)); v.Kind() {
+			out.FieldStart("c" + strconv.Itoa(i))
+			switch v.Kind() {
 			case entity.KindNull:
-				w.Null()
+				out.Null()
 			case entity.KindText:
-				w.ByteStr(s.text(v.Data()))
+				out.ByteStr(s.encodeText(v.Data()))
 			case entity.KindBytes:
-				w.RawStr(fmt.Sprintf(`%d,"n%d":%d`, len(blobs)+1, i, len(v.Data())))
+				// The c field says where in blobs the value starts, counting from 1, and an n field its length.
+				out.RawStr(fmt.Sprintf(`%d,"n%d":%d`, len(blobs)+1, i, len(v.Data())))
 				blobs = append(blobs, v.Data()...)
 			default:
-				w.Str(v.String())
+				out.Str(v.String())
 			}
 		}
-		w.ObjEnd()
+		out.ObjEnd()
 	}
-	w.ArrEnd()
-	return string(w.Buf), blobs
+	out.ArrEnd()
+	return string(out.Buf), blobs
 }
 
-func isEscaped(c rune) bool { return c < ' ' || c == '"' || c == '\\' }
+func isEscapedInJSON(c rune) bool { return c < ' ' || c == '"' || c == '\\' }
 
-func (s *statement) text(text []byte) []byte {
-	if s.awkward = s.awkward || len(text) > 4000 || bytes.ContainsFunc(text, isEscaped); !s.percent {
+// encodeText returns a text as it goes into the JSON, and notes whether Babelfish would misread it.
+func (s *statement) encodeText(text []byte) []byte {
+	if !s.babelfishWouldMisread {
+		s.babelfishWouldMisread = len(text) > 4000 || bytes.ContainsFunc(text, isEscapedInJSON)
+	}
+	if !s.percentEncode {
 		return text
 	}
-	var coded []byte
+	var encoded []byte
 	for _, c := range text {
-		if isEscaped(rune(c)) || c == '%' {
-			coded = fmt.Appendf(coded, "%%%02d", c)
+		if isEscapedInJSON(rune(c)) || c == '%' {
+			encoded = fmt.Appendf(encoded, "%%%02d", c)
 		} else {
-			coded = append(coded, c)
+			encoded = append(encoded, c)
 		}
 	}
-	return coded
+	return encoded
 }
 
-// percentDecode restores the percent sign last, so that it begins no other code.
-func percentDecode(column string) string {
+// percentDecodeSQL undoes encodeText. It restores the percent sign last, so that a
+// restored one cannot begin another code.
+func percentDecodeSQL(column string) string {
 	const replace = "REPLACE(%s, N'%%%02d', NCHAR(%[2]d))"
-	column += " COLLATE Latin1_General_BIN2"
+	decoded := column + " COLLATE Latin1_General_BIN2"
 	for c := rune(1); c <= '\\'; c++ {
-		if isEscaped(c) {
-			column = fmt.Sprintf(replace, column, c)
+		if isEscapedInJSON(c) {
+			decoded = fmt.Sprintf(replace, decoded, c)
 		}
 	}
-	return "CAST(" + fmt.Sprintf(replace, column, '%') + " AS nvarchar(max))"
+	decoded = fmt.Sprintf(replace, decoded, '%')
+	return "CAST(" + decoded + " AS nvarchar(max))"
 }
