@@ -33,8 +33,11 @@ func (c *Column) Fit(v entity.Value, from entity.Type) (entity.Value, error) {
 		return entity.Text(v.String()), nil
 	}
 	fitted, err := c.convert(v)
-	spelt := v.Kind() == entity.KindText && (c.Type == entity.TypeBoolean || c.Type == entity.TypeBinary)
-	if (err != nil || spelt) && c.Loose && from == c.Type && c.keeps(v) {
+	// A loose column keeps a value of the wrong type as the source's column did. That goes
+	// for one that cannot be converted, and for text that only spells a boolean or binary data.
+	speltAsText := v.Kind() == entity.KindText && (c.Type == entity.TypeBoolean || c.Type == entity.TypeBinary)
+	wrongType := err != nil || speltAsText
+	if wrongType && c.Loose && from == c.Type && looseColumnKeeps(v) {
 		return v, nil
 	}
 	return fitted, err
@@ -43,7 +46,10 @@ func (c *Column) Fit(v entity.Value, from entity.Type) (entity.Value, error) {
 // Plain returns the one spelling of what c stores when it is given v. A reference
 // may be written as another type than its column's.
 func (c *Column) Plain(v entity.Value) entity.Value {
-	if kind := v.Kind(); kind == entity.KindInt && c.Type == entity.TypeInteger || kind == entity.KindText && c.Type == entity.TypeText {
+	switch {
+	case c.Type == entity.TypeInteger && v.Kind() == entity.KindInt:
+		return v
+	case c.Type == entity.TypeText && v.Kind() == entity.KindText:
 		return v
 	}
 	if fitted, err := c.Fit(v, c.Type); err == nil {
@@ -52,9 +58,8 @@ func (c *Column) Plain(v entity.Value) entity.Value {
 	return c.Type.Canonical(v)
 }
 
-// keeps reports whether a loose column stores an off-type value unchanged, as
-// the source's column did.
-func (c *Column) keeps(v entity.Value) bool {
+// looseColumnKeeps reports whether a loose column stores a value of the wrong type unchanged.
+func looseColumnKeeps(v entity.Value) bool {
 	switch v.Kind() {
 	case entity.KindFloat:
 		return !math.IsNaN(v.Float())
@@ -69,46 +74,30 @@ func (c *Column) keeps(v entity.Value) bool {
 func (c *Column) convert(v entity.Value) (entity.Value, error) {
 	switch c.Type {
 	case entity.TypeText:
-		return c.text(v)
+		return c.fitText(v)
 	case entity.TypeInteger:
-		return c.integer(v)
+		return c.fitInteger(v)
 	case entity.TypeFloat:
-		return c.float(v)
+		return c.fitFloat(v)
 	case entity.TypeDecimal:
-		return c.decimal(v)
+		return c.fitDecimal(v)
 	case entity.TypeBoolean:
-		switch strings.ToLower(v.String()) {
-		case "true", "1":
-			return entity.Bool(true), nil
-		case "false", "0":
-			return entity.Bool(false), nil
-		}
-		return nil, errors.New("is neither true nor false")
+		return fitBoolean(v)
 	case entity.TypeBinary:
-		return c.binary(v)
+		return c.fitBinary(v)
 	case entity.TypeDate, entity.TypeTime, entity.TypeTimestamp, entity.TypeInstant:
-		return c.time(v)
+		return c.fitTime(v)
 	case entity.TypeUUID:
-		id, err := uuid.Parse(v.String())
-		if err != nil {
-			return nil, errors.New("is not a UUID")
-		}
-		if c.Loose {
-			return v, nil
-		}
-		return entity.Text(id.String()), nil
+		return c.fitUUID(v)
 	case entity.TypeJSON:
-		if v.Kind() == entity.KindBytes || !json.Valid([]byte(v.String())) {
-			return nil, errors.New("is not JSON")
-		}
-		return entity.Text(v.String()), nil
+		return fitJSON(v)
 	default:
-		return number(v), nil
+		return boolAsNumber(v), nil
 	}
 }
 
-// number turns a boolean into the 0 or 1 that stands for it.
-func number(v entity.Value) entity.Value {
+// boolAsNumber turns a boolean into the 0 or 1 that stands for it, and leaves other values as they are.
+func boolAsNumber(v entity.Value) entity.Value {
 	switch {
 	case v.Kind() != entity.KindBool:
 		return v
@@ -119,7 +108,7 @@ func number(v entity.Value) entity.Value {
 	}
 }
 
-func (c *Column) text(v entity.Value) (entity.Value, error) {
+func (c *Column) fitText(v entity.Value) (entity.Value, error) {
 	if v.Kind() == entity.KindBytes {
 		return nil, errors.New("is binary, and the column holds text")
 	}
@@ -127,7 +116,8 @@ func (c *Column) text(v entity.Value) (entity.Value, error) {
 		v = entity.Text(v.String())
 	}
 	if c.Padded {
-		v = v[:1+len(bytes.TrimRight(v.Data(), " "))]
+		trimmed := bytes.TrimRight(v.Data(), " ")
+		v = v[:1+len(trimmed)] // The first byte of a value is its kind.
 	}
 	data := v.Data()
 	switch {
@@ -138,6 +128,7 @@ func (c *Column) text(v entity.Value) (entity.Value, error) {
 	case c.NoNUL && bytes.IndexByte(data, 0) >= 0:
 		return nil, errors.New("holds a NUL character, which this database cannot store")
 	case c.Labels != nil:
+		// Fit has already accepted a value that is one of the labels.
 		return nil, fmt.Errorf("is none of %s", strings.Join(c.Labels, ", "))
 	case c.Length == 0 || len(data) <= c.Length:
 		return v, nil
@@ -152,10 +143,11 @@ func (c *Column) text(v entity.Value) (entity.Value, error) {
 	return v, nil
 }
 
-func (c *Column) integer(v entity.Value) (entity.Value, error) {
-	if v = number(v); v.Kind() != entity.KindInt {
-		d, ok := entity.ParseDecimal(v.String())
-		n, err := strconv.ParseInt(d.String(), 10, 64)
+func (c *Column) fitInteger(v entity.Value) (entity.Value, error) {
+	v = boolAsNumber(v)
+	if v.Kind() != entity.KindInt {
+		decimal, ok := entity.ParseDecimal(v.String())
+		n, err := strconv.ParseInt(decimal.String(), 10, 64)
 		if !ok || err != nil {
 			return nil, errors.New("is not a 64-bit whole number")
 		}
@@ -164,7 +156,8 @@ func (c *Column) integer(v entity.Value) (entity.Value, error) {
 	if c.Bits == 0 || c.Bits == 64 {
 		return v, nil
 	}
-	low, high := -int64(1)<<(c.Bits-1), int64(1)<<(c.Bits-1)-1
+	high := int64(1)<<(c.Bits-1) - 1
+	low := -high - 1
 	if c.Bits == 8 {
 		low, high = 0, 255
 	}
@@ -176,19 +169,21 @@ func (c *Column) integer(v entity.Value) (entity.Value, error) {
 
 var errRounded = errors.New("has more digits than the column keeps")
 
-func (c *Column) float(v entity.Value) (entity.Value, error) {
-	if v = number(v); v.Kind() != entity.KindFloat {
-		d, ok := entity.ParseDecimal(v.String())
-		f, err := strconv.ParseFloat(d.String(), 64)
+func (c *Column) fitFloat(v entity.Value) (entity.Value, error) {
+	v = boolAsNumber(v)
+	if v.Kind() != entity.KindFloat {
+		decimal, ok := entity.ParseDecimal(v.String())
+		f, err := strconv.ParseFloat(decimal.String(), 64)
 		if !ok || err != nil {
 			return nil, errors.New("is not a number")
 		}
-		if strconv.FormatFloat(f, 'f', -1, 64) != d.String() {
+		if strconv.FormatFloat(f, 'f', -1, 64) != decimal.String() {
 			return nil, errRounded
 		}
 		v = entity.Float(f)
 	}
-	switch f := v.Float(); {
+	f := v.Float()
+	switch {
 	case math.IsNaN(f) && c.Loose:
 		return nil, errors.New("is NaN, which this database cannot store")
 	case c.Bits == 32 && !math.IsNaN(f) && Widen(float32(f)) != f:
@@ -199,36 +194,74 @@ func (c *Column) float(v entity.Value) (entity.Value, error) {
 
 // Widen returns the float64 that prints as f does, so that a 32-bit 0.1 travels as 0.1.
 func Widen(f float32) float64 {
-	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(f), 'g', -1, 32), 64)
+	printed := strconv.FormatFloat(float64(f), 'g', -1, 32)
+	wide, _ := strconv.ParseFloat(printed, 64) // What FormatFloat wrote always parses.
 	return wide
 }
 
-func (c *Column) decimal(v entity.Value) (entity.Value, error) {
-	v = number(v)
-	d, ok := entity.ParseDecimal(v.String())
+func (c *Column) fitDecimal(v entity.Value) (entity.Value, error) {
+	v = boolAsNumber(v)
+	decimal, ok := entity.ParseDecimal(v.String())
 	switch {
 	case !ok:
 		return nil, errors.New("is not a number")
 	case c.Loose && v.Kind() != entity.KindText:
 		return v, nil
-	case c.Loose: // SQLite keeps a decimal as an integer or as a float
-		if n, err := c.integer(v); err == nil {
+	case c.Loose:
+		// SQLite keeps a decimal as an integer or as a float.
+		if n, err := c.fitInteger(v); err == nil {
 			return n, nil
 		}
-		return c.float(v)
-	case c.Precision > 0 && (len(d.Fraction) > c.Scale || len(d.Whole) > c.Precision-c.Scale):
+		return c.fitFloat(v)
+	case !c.holdsDigits(len(decimal.Whole), len(decimal.Fraction)):
 		return nil, errRounded
 	case v.Kind() == entity.KindText && !bytes.ContainsAny(v.Data(), "eE"):
 		return v, nil
 	}
-	return entity.Text(d.String()), nil
+	return entity.Text(decimal.String()), nil
 }
 
-func (c *Column) binary(v entity.Value) (entity.Value, error) {
+// holdsDigits reports whether a decimal column has room for so many digits before and after the point.
+func (c *Column) holdsDigits(before, after int) bool {
+	if c.Precision <= 0 {
+		return true
+	}
+	return before <= c.Precision-c.Scale && after <= c.Scale
+}
+
+func fitBoolean(v entity.Value) (entity.Value, error) {
+	switch strings.ToLower(v.String()) {
+	case "true", "1":
+		return entity.Bool(true), nil
+	case "false", "0":
+		return entity.Bool(false), nil
+	}
+	return nil, errors.New("is neither true nor false")
+}
+
+func (c *Column) fitUUID(v entity.Value) (entity.Value, error) {
+	id, err := uuid.Parse(v.String())
+	if err != nil {
+		return nil, errors.New("is not a UUID")
+	}
+	if c.Loose {
+		return v, nil
+	}
+	return entity.Text(id.String()), nil
+}
+
+func fitJSON(v entity.Value) (entity.Value, error) {
+	if v.Kind() == entity.KindBytes || !json.Valid([]byte(v.String())) {
+		return nil, errors.New("is not JSON")
+	}
+	return entity.Text(v.String()), nil
+}
+
+func (c *Column) fitBinary(v entity.Value) (entity.Value, error) {
 	if v.Kind() != entity.KindBytes {
-		digits, marked := strings.CutPrefix(v.String(), "0x")
+		digits, hasPrefix := strings.CutPrefix(v.String(), "0x")
 		data, err := hex.DecodeString(digits)
-		if !marked || err != nil {
+		if !hasPrefix || err != nil {
 			return nil, errors.New("is not binary data, which is written like 0x1f2e")
 		}
 		v = entity.Bytes(data)
@@ -239,10 +272,13 @@ func (c *Column) binary(v entity.Value) (entity.Value, error) {
 	return v, nil
 }
 
+// farDate matches a date after the year 9999 or before the year 1.
 var farDate = regexp.MustCompile(`^\d{5,}-\d\d-\d\d|^\d{4}-\d\d-\d\d.* BC$`)
 
-func (c *Column) time(v entity.Value) (entity.Value, error) {
+func (c *Column) fitTime(v entity.Value) (entity.Value, error) {
 	at, zoned, ok := entity.ParseTime(v.String())
+	hasDate := at.Year() != 0
+	needsDate := c.Type != entity.TypeTime
 	switch {
 	case !ok && c.AnyYear && farDate.MatchString(v.String()):
 		return v, nil
@@ -250,7 +286,7 @@ func (c *Column) time(v entity.Value) (entity.Value, error) {
 		return nil, errors.New("is not a date or time like 2025-12-31 23:59:00")
 	case c.Loose:
 		return v, nil
-	case (at.Year() == 0) != (c.Type == entity.TypeTime):
+	case hasDate != needsDate:
 		return nil, fmt.Errorf("is not a %s", c.Type)
 	case c.Type == entity.TypeInstant && !zoned:
 		return nil, errors.New("names no time zone, and the column needs one")
@@ -264,8 +300,10 @@ func (c *Column) time(v entity.Value) (entity.Value, error) {
 	return stored, nil
 }
 
+// onTick reports whether the column can store this fraction of a second exactly.
 func (c *Column) onTick(nanoseconds int) bool {
-	if c.Tick == ThirdTick { // which read as whole milliseconds
+	if c.Tick == ThirdTick {
+		// The 300ths of a second are read as whole milliseconds, which end in 0, 3 or 7.
 		return slices.Contains([]int{0, 3e6, 7e6}, nanoseconds%1e7)
 	}
 	return c.Tick == 0 || nanoseconds%c.Tick == 0

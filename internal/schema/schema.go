@@ -22,12 +22,15 @@ const ThirdTick = 3_333_333
 
 // Table is one table.
 type Table struct {
-	Schema      string // empty on SQLite
-	Name        string
-	Default     bool // whether it lies in the connection's default schema
-	Columns     []*Column
-	PrimaryKey  []*Column
-	Uniques     [][]*Column // unique indexes over plain columns, the primary key too
+	// Schema is empty on SQLite.
+	Schema string
+	Name   string
+	// Default is set where the table lies in the connection's default schema.
+	Default    bool
+	Columns    []*Column
+	PrimaryKey []*Column
+	// Uniques are the unique indexes over plain columns, the primary key among them.
+	Uniques     [][]*Column
 	ForeignKeys []*ForeignKey
 	// Replaces is set where a unique conflict deletes the older row.
 	Replaces bool
@@ -37,8 +40,9 @@ type Table struct {
 
 // Column is one column.
 type Column struct {
-	Name     string
-	Declared string // the type as the database spells it
+	Name string
+	// Declared is the type as the database spells it.
+	Declared string
 	Type     entity.Type
 	Nullable bool
 	// HasDefault is set where an insert may leave the column out.
@@ -49,23 +53,31 @@ type Column struct {
 	Computed bool
 	// Collation is empty where text is equal only byte for byte.
 	Collation string
-	// IgnoresCase and IgnoresPadding are the common ways in which it is not.
+	// IgnoresCase and IgnoresPadding are the common ways in which a collation holds other texts equal.
 	IgnoresCase, IgnoresPadding bool
 	// Native is what the column's dialect needs to know of it beyond these.
 	Native struct{ Type, Sequence string }
 	// Loose is set where the database keeps a value of any type, as SQLite does.
 	Loose bool
 
-	// Limits, each zero where there is none.
-	Length    int  // characters of text, or bytes
-	UTF16     bool // Length counts UTF-16 units
-	NoNUL     bool // text cannot hold the character U+0000
-	Bits      int  // of an integer or a float; 8 is unsigned
-	Precision int  // digits of a decimal
-	Scale     int  // of which after the point
-	Tick      int  // nanoseconds between two times that it tells apart
-	AnyYear   bool // years before 1 and after 9999 too
-	Padded    bool // text is filled up with spaces, which are no part of it
+	// The remaining fields limit what the column holds. Each is zero where there is no limit.
+
+	// Length is the most characters of text, or the most bytes of binary data.
+	Length int
+	// UTF16 is set where Length counts UTF-16 units.
+	UTF16 bool
+	// NoNUL is set where text cannot hold the character U+0000.
+	NoNUL bool
+	// Bits is the size of an integer or a float. An integer of 8 bits is unsigned.
+	Bits int
+	// Precision is how many digits a decimal has, and Scale how many of them follow the point.
+	Precision, Scale int
+	// Tick is the nanoseconds between two times that the column tells apart.
+	Tick int
+	// AnyYear is set where the column also holds years before 1 and after 9999.
+	AnyYear bool
+	// Padded is set where text is filled up with spaces, which are no part of it.
+	Padded bool
 	// Labels are all that an enum holds, or the words such as "infinity" that a
 	// column of another type holds too.
 	Labels []string
@@ -73,12 +85,14 @@ type Column struct {
 
 // ForeignKey is a reference from one table's columns to another's.
 type ForeignKey struct {
-	From       *Table
-	Columns    []*Column
-	To         *Table
-	ToColumns  []*Column
-	Cascades   bool // a delete of the row referred to deletes this one
-	Deferrable bool // the check can wait for the commit
+	From      *Table
+	Columns   []*Column
+	To        *Table
+	ToColumns []*Column
+	// Cascades is set where deleting the row referred to also deletes the row that refers to it.
+	Cascades bool
+	// Deferrable is set where the check can wait for the commit.
+	Deferrable bool
 }
 
 // Label is the shortest name that finds t.
@@ -109,14 +123,21 @@ func (t *Table) Column(name string) *Column {
 	return find(t.Columns, name, func(c *Column) string { return c.Name })
 }
 
+// find returns the one item with exactly this name, or else the one that has it in any letter case.
 func find[T any](all []*T, name string, nameOf func(*T) string) *T {
-	for _, equal := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
-		matches := slices.DeleteFunc(slices.Clone(all), func(item *T) bool { return !equal(nameOf(item), name) })
-		if len(matches) == 1 {
-			return matches[0]
-		}
+	if exact := onlyMatch(all, func(item *T) bool { return nameOf(item) == name }); exact != nil {
+		return exact
 	}
-	return nil
+	return onlyMatch(all, func(item *T) bool { return strings.EqualFold(nameOf(item), name) })
+}
+
+// onlyMatch returns nil if no item matches, or if several do.
+func onlyMatch[T any](all []*T, matches func(*T) bool) *T {
+	first := slices.IndexFunc(all, matches)
+	if first < 0 || slices.ContainsFunc(all[first+1:], matches) {
+		return nil
+	}
+	return all[first]
 }
 
 // Optional reports whether an insert may leave c out.
@@ -133,5 +154,12 @@ func Names(columns []*Column) []string {
 
 // HasSpareValues reports whether a value that no row holds can be made up for c.
 func (c *Column) HasSpareValues() bool {
-	return (c.Type != entity.TypeText || c.Labels == nil) && slices.Contains([]entity.Type{entity.TypeInteger, entity.TypeDecimal, entity.TypeFloat, entity.TypeText, entity.TypeUUID, entity.TypeAny}, c.Type)
+	switch c.Type {
+	case entity.TypeInteger, entity.TypeDecimal, entity.TypeFloat, entity.TypeUUID, entity.TypeAny:
+		return true
+	case entity.TypeText:
+		return c.Labels == nil // An enum holds nothing but its labels.
+	default:
+		return false
+	}
 }
