@@ -8,24 +8,36 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+// mostListed is how many names a suggestion lists before it trails off.
+const mostListed = 12
+
 // Suggest returns a sentence that offers the known name nearest to a wrong one,
 // or else lists the known names.
 func Suggest(wrong string, known []string) string {
 	known = slices.Sorted(slices.Values(known))
-	best, nearest := "", len(wrong)/3+2
-	for _, name := range known {
-		if d := levenshtein.ComputeDistance(strings.ToLower(wrong), strings.ToLower(name)); d < nearest {
-			best, nearest = name, d
-		}
+	if nearest := nearestName(wrong, known); nearest != "" {
+		return fmt.Sprintf("Did you mean %q?", nearest)
 	}
-	const most = 12
-	switch {
-	case best != "":
-		return fmt.Sprintf("Did you mean %q?", best)
-	case len(known) == 0:
+	if len(known) == 0 {
 		return "There are none to choose from."
-	case len(known) > most:
-		known = append(known[:most], "…")
+	}
+	if len(known) > mostListed {
+		known = append(known[:mostListed], "…")
 	}
 	return "Choose from: " + strings.Join(known, ", ") + "."
+}
+
+// nearestName returns the first of the names that take the fewest edits, or "" if none is close.
+// A longer word is allowed more edits.
+func nearestName(wrong string, known []string) string {
+	nearest := ""
+	editsToBeat := len(wrong)/3 + 2
+	for _, name := range known {
+		edits := levenshtein.ComputeDistance(strings.ToLower(wrong), strings.ToLower(name))
+		if edits < editsToBeat {
+			nearest = name
+			editsToBeat = edits
+		}
+	}
+	return nearest
 }

@@ -3,14 +3,9 @@
 package yamlfile
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"regexp"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -42,44 +37,10 @@ type Entry struct {
 	Value *yaml.Node
 }
 
-var (
-	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	// The name of an anchor may be a secret that begins with a star.
-	anchorName = regexp.MustCompile(`anchor '.*'`)
-)
-
-// requote respells JSON's strings, since the YAML reader lacks \/ and surrogate pairs.
-func requote(data []byte) []byte {
-	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
-		var text string
-		_ = json.Unmarshal(quoted, &text) // the whole is valid
-		return strconv.AppendQuote(nil, text)
-	})
-}
-
-// Parse returns the file's one document.
-func (f *File) Parse(data []byte) (*yaml.Node, error) {
-	if json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-		data = requote(data)
-	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var doc, next yaml.Node
-	switch err := decoder.Decode(&doc); {
-	case errors.Is(err, io.EOF):
-		return nil, fault.New(fault.Usage, "%s is empty. Check that it is the right file.", f.Name)
-	case err != nil:
-		return nil, fault.New(fault.Usage, "%s is not valid YAML: %s. Use plain spaces (no tabs or no-break spaces), quote text that holds a colon, remove any ``` lines, and save it as UTF-8.",
-			f.Name, anchorName.ReplaceAllString(strings.TrimPrefix(err.Error(), "yaml: "), "anchor (text that begins with *)"))
-	}
-	if err := decoder.Decode(&next); !errors.Is(err, io.EOF) && (err != nil || !IsNull(next.Content[0])) {
-		return nil, fault.New(fault.Usage, "%s holds more than one YAML document. Join them, and remove the line of dashes between them.", f.Name)
-	}
-	return doc.Content[0], nil
-}
-
-// Problem records what is wrong on a line.
+// Problem records what is wrong on a line, unless it is recorded already.
 func (f *File) Problem(line int, format string, args ...any) {
-	if p := (problem{line, fmt.Sprintf(format, args...)}); !slices.Contains(f.problems, p) {
+	p := problem{line: line, text: fmt.Sprintf(format, args...)}
+	if !slices.Contains(f.problems, p) {
 		f.problems = append(f.problems, p)
 	}
 }
@@ -90,13 +51,15 @@ func (f *File) Err() error {
 		return nil
 	}
 	slices.SortStableFunc(f.problems, func(a, b problem) int { return a.line - b.line })
-	var b strings.Builder
+	var list strings.Builder
 	for _, p := range f.problems {
-		fmt.Fprintf(&b, "\n  line %d: %s", p.line, entity.Visible(p.text))
+		fmt.Fprintf(&list, "\n  line %d: %s", p.line, entity.Visible(p.text))
 	}
-	return fault.New(fault.Usage, "%s has %s:%s", f.Name, entity.Count(len(f.problems), "problem", "problems"), b.String())
+	count := entity.Count(len(f.problems), "problem", "problems")
+	return fault.New(fault.Usage, "%s has %s:%s", f.Name, count, list.String())
 }
 
+// resolve follows an alias to the node that it stands for.
 func resolve(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return n.Alias
@@ -112,18 +75,21 @@ func IsMapping(n *yaml.Node) bool { return resolve(n).Kind == yaml.MappingNode }
 
 // Entries returns a mapping's entries in order. what names it in a problem.
 func (f *File) Entries(n *yaml.Node, what string) []Entry {
-	if n = resolve(n); !IsNull(n) && !IsMapping(n) {
+	n = resolve(n)
+	if !IsNull(n) && !IsMapping(n) {
 		f.Problem(n.Line, "%s must be names with values, as in {name: value}.", what)
 		return nil
 	}
 	var entries []Entry
 	for pair := range slices.Chunk(n.Content, 2) {
 		name := f.Word(pair[0], "a name")
-		if at := slices.IndexFunc(entries, func(e Entry) bool { return strings.EqualFold(e.Text, name.Text) }); at >= 0 {
-			f.Problem(name.Line, "%q is already given on line %d. Keep one of the two.", name.Text, entries[at].Line)
+		earlier := slices.IndexFunc(entries, func(e Entry) bool { return strings.EqualFold(e.Text, name.Text) })
+		if earlier >= 0 {
+			const message = "%q is already given on line %d. Keep one of the two."
+			f.Problem(name.Line, message, name.Text, entries[earlier].Line)
 			continue
 		}
-		entries = append(entries, Entry{name, pair[1]})
+		entries = append(entries, Entry{Word: name, Value: pair[1]})
 	}
 	return entries
 }
@@ -133,30 +99,29 @@ type Readers map[string]func(*yaml.Node)
 
 // Read passes the value of each word of a mapping, in any letter case, to its reader.
 func (f *File) Read(n *yaml.Node, what string, readers Readers) {
-	for _, e := range f.Entries(n, what) {
-		if read, ok := readers[strings.ToLower(e.Text)]; ok {
-			read(e.Value)
+	for _, entry := range f.Entries(n, what) {
+		if read, ok := readers[strings.ToLower(entry.Text)]; ok {
+			read(entry.Value)
 			continue
 		}
-		var known []string
-		for word := range readers {
-			known = append(known, word)
-		}
-		f.Problem(e.Line, "%q is not a word of %s. %s", e.Text, what, Suggest(e.Text, known))
+		known := slices.Collect(maps.Keys(readers))
+		f.Problem(entry.Line, "%q is not a word of %s. %s", entry.Text, what, Suggest(entry.Text, known))
 	}
 }
 
 // Word returns a single value as it was typed, so that 007 and 1.50 keep their digits.
 func (f *File) Word(n *yaml.Node, what string) Word {
-	if n = resolve(n); n.Kind != yaml.ScalarNode {
+	n = resolve(n)
+	if n.Kind != yaml.ScalarNode {
 		f.Problem(n.Line, "%s must be a single value. Quote it if it holds brackets or a colon.", what)
 	}
-	return Word{n.Value, n.Line}
+	return Word{Text: n.Value, Line: n.Line}
 }
 
 // Items returns a list's items. A single value is a list of one.
 func (f *File) Items(n *yaml.Node) []*yaml.Node {
-	switch n = resolve(n); {
+	n = resolve(n)
+	switch {
 	case n.Kind == yaml.SequenceNode:
 		return n.Content
 	case IsNull(n):
@@ -181,10 +146,11 @@ func (f *File) Bool(n *yaml.Node, what string) bool {
 	case "true", "yes", "on":
 		return true
 	case "false", "no", "off":
+		return false
 	default:
 		f.Problem(n.Line, "%s must be true or false.", what)
+		return false
 	}
-	return false
 }
 
 // Value returns NULL, or text for a column to convert to its own type.
