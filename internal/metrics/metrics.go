@@ -17,47 +17,74 @@ const Prefix = "scadabridge_central_transport_"
 
 // Metrics is one server's metrics.
 type Metrics struct {
-	SessionCap    prometheus.Gauge
-	CapRefusals   prometheus.Counter
-	Releases      *prometheus.CounterVec   // by reason
-	Unlocks       *prometheus.CounterVec   // by outcome
-	FailOpens     *prometheus.CounterVec   // by guard
-	ApplyDuration *prometheus.HistogramVec // by outcome
+	SessionCap  prometheus.Gauge
+	CapRefusals prometheus.Counter
+	// Releases is labelled by reason.
+	Releases *prometheus.CounterVec
+	// Unlocks is labelled by outcome.
+	Unlocks *prometheus.CounterVec
+	// FailOpens is labelled by guard.
+	FailOpens *prometheus.CounterVec
+	// ApplyDuration is labelled by outcome.
+	ApplyDuration *prometheus.HistogramVec
 
-	registry *prometheus.Registry
-	open     atomic.Pointer[func() int]
+	registry      *prometheus.Registry
+	countSessions atomic.Pointer[func() int]
 }
 
 // New returns metrics with a registry of their own.
 func New() *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	add := promauto.With(m.registry)
-	counter := func(name, help, label string) *prometheus.CounterVec {
-		return add.NewCounterVec(prometheus.CounterOpts{Name: Prefix + name, Help: help}, []string{label})
-	}
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: Prefix + "import_sessions_open", Help: "Import sessions that are open and have not expired."}, func() float64 {
-		if count := m.open.Load(); count != nil {
-			return float64((*count)())
-		}
-		return 0
+	m.registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
+	factory := promauto.With(m.registry)
+	factory.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: Prefix + "import_sessions_open",
+		Help: "Import sessions that are open and have not expired.",
+	}, m.openSessions)
+	m.SessionCap = factory.NewGauge(prometheus.GaugeOpts{
+		Name: Prefix + "import_sessions_max",
+		Help: "The most import sessions that may be open.",
 	})
-	m.SessionCap = add.NewGauge(prometheus.GaugeOpts{Name: Prefix + "import_sessions_max", Help: "The most import sessions that may be open."})
-	m.CapRefusals = add.NewCounter(prometheus.CounterOpts{Name: Prefix + "import_session_refusals_total", Help: "Uploads refused because every slot was taken."})
-	m.Releases = counter("import_session_releases_total", "Import sessions released.", "reason")
-	m.Unlocks = counter("unlock_attempts_total", "Attempts to unlock an encrypted bundle.", "outcome")
-	m.FailOpens = counter("guard_fail_open_total", "Attempts permitted because a guard's store failed.", "guard")
-	m.ApplyDuration = add.NewHistogramVec(prometheus.HistogramOpts{
-		Name: Prefix + "apply_duration_seconds", Help: "How long applies took.", Buckets: prometheus.ExponentialBuckets(0.05, 3, 9),
+	m.CapRefusals = factory.NewCounter(prometheus.CounterOpts{
+		Name: Prefix + "import_session_refusals_total",
+		Help: "Uploads refused because every slot was taken.",
+	})
+	m.Releases = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: Prefix + "import_session_releases_total",
+		Help: "Import sessions released.",
+	}, []string{"reason"})
+	m.Unlocks = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: Prefix + "unlock_attempts_total",
+		Help: "Attempts to unlock an encrypted bundle.",
+	}, []string{"outcome"})
+	m.FailOpens = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: Prefix + "guard_fail_open_total",
+		Help: "Attempts permitted because a guard's store failed.",
+	}, []string{"guard"})
+	m.ApplyDuration = factory.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    Prefix + "apply_duration_seconds",
+		Help:    "How long applies took.",
+		Buckets: prometheus.ExponentialBuckets(0.05, 3, 9),
 	}, []string{"outcome"})
 	return m
 }
 
-// WatchSessions has the gauge ask count at each scrape. Its stop clears that,
-// unless a newer count has been given since.
+func (m *Metrics) openSessions() float64 {
+	count := m.countSessions.Load()
+	if count == nil {
+		return 0
+	}
+	return float64((*count)())
+}
+
+// WatchSessions makes the gauge of open sessions call count at each scrape. Calling stop
+// ends that, unless a newer count has been given since.
 func (m *Metrics) WatchSessions(count func() int) (stop func()) {
-	m.open.Store(&count)
-	return func() { m.open.CompareAndSwap(&count, nil) }
+	m.countSessions.Store(&count)
+	return func() { m.countSessions.CompareAndSwap(&count, nil) }
 }
 
 // Handler serves the metrics.
