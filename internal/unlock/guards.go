@@ -14,73 +14,97 @@ import (
 
 // Limits are the settings of the guards.
 type Limits struct {
-	Strikes   int // wrong passphrases that lock a bundle
-	Lockout   time.Duration
-	PerClient int // attempts in an hour
+	// Strikes is how many wrong passphrases lock a bundle.
+	Strikes int
+	// Lockout is how long the bundle then stays locked.
+	Lockout time.Duration
+	// PerClient is how many attempts one client may make in an hour.
+	PerClient int
 }
 
 // DefaultLimits are the guards' defaults.
 var DefaultLimits = Limits{Strikes: 3, Lockout: time.Hour, PerClient: 10}
 
-// Guards stand before every decryption on a server.
+// Guards are the lockout and the throttle, which every decryption on a server must pass.
 type Guards struct {
 	Env
 	Throttle *Throttle
 	db       *database.DB
 	limits   Limits
 
-	mu    sync.Mutex
-	turns map[string]chan struct{} // by bundle: closed when the attempt in progress ends
+	mu sync.Mutex
+	// turns has a channel for each bundle with an attempt in progress, which is closed when that ends.
+	turns map[string]chan struct{}
 }
-
-const lockoutGuard = "bundle_lockout"
 
 // NewGuards returns guards that count in db.
 func NewGuards(db *database.DB, limits Limits, env Env) *Guards {
-	throttle := &Throttle{Env: env, Name: "unlock_throttle", Window: Table{db, UnlockAttempts}, Max: limits.PerClient, Period: time.Hour}
+	throttle := &Throttle{
+		Env:    env,
+		Name:   "unlock_throttle",
+		Window: Table{DB: db, Name: UnlockAttempts},
+		Max:    limits.PerClient,
+		Period: time.Hour,
+	}
 	metrics.Expect(env.Metrics.FailOpens, lockoutGuard, throttle.Name)
-	return &Guards{Env: env, Throttle: throttle, db: db, limits: limits, turns: map[string]chan struct{}{}}
+	return &Guards{
+		Env:      env,
+		Throttle: throttle,
+		db:       db,
+		limits:   limits,
+		turns:    map[string]chan struct{}{},
+	}
 }
 
 // Attempt runs decrypt unless the bundle is locked or the client is throttled, in
-// that order. decrypt tells a wrong passphrase by its fault.
+// that order. For a wrong passphrase, decrypt must return a WrongPassphrase fault.
 func (g *Guards) Attempt(ctx context.Context, contentHash, client string, decrypt func() error) error {
 	done, err := g.takeTurn(ctx, contentHash)
 	if err != nil {
 		return err
 	}
 	defer done()
-	strikes, err := g.strikes(ctx, contentHash)
+	earlierStrikes, err := g.checkLockout(ctx, contentHash)
 	if err != nil {
 		return err
 	}
 	now := g.Now()
-	if wait, err := g.Throttle.Wait(ctx, client); err != nil {
-		return err
-	} else if wait > 0 {
-		return fault.New(fault.UnlockThrottled, "Too many unlock attempts from your address: the limit is %d an hour. Try again after %s.", g.limits.PerClient, Clock(now.Add(wait))).Retry(wait)
-	}
-	if err := g.Throttle.Spend(ctx, client, now); err != nil {
+	if err := g.passThrottle(ctx, client, now); err != nil {
 		return err
 	}
 	// The strike comes first and is taken back, so that no guess goes uncounted
 	// because its caller left or the database became busy.
-	failed := g.strike(ctx, contentHash, now)
-	if err := g.failOpen(ctx, failed, lockoutGuard, "bundle", contentHash, "cap", g.limits.Strikes); err != nil {
+	strikeErr := g.addStrike(ctx, contentHash, now)
+	if err := g.lockoutFailOpen(ctx, strikeErr, contentHash); err != nil {
 		return err
 	}
 	err = decrypt()
-	switch left := g.limits.Strikes - strikes - 1; {
-	case !fault.Is(err, fault.WrongPassphrase):
-		g.takeBack(context.WithoutCancel(ctx), contentHash, err == nil)
+	if !fault.Is(err, fault.WrongPassphrase) {
+		succeeded := err == nil
+		g.takeBackStrikes(context.WithoutCancel(ctx), contentHash, succeeded)
 		return err
-	case failed != nil:
-		return err
-	case left > 0:
-		return fault.New(fault.WrongPassphrase, "Wrong passphrase. %s left before this bundle is locked.", entity.Count(left, "try is", "tries are"))
-	default:
-		return g.locked("Wrong passphrase. ", now).Because(err)
 	}
+	if strikeErr != nil {
+		// The guess was not counted, so nothing can be said about the tries that are left.
+		return err
+	}
+	triesLeft := g.limits.Strikes - earlierStrikes - 1
+	if triesLeft > 0 {
+		return errWrongPassphrase(triesLeft)
+	}
+	return g.errLocked("Wrong passphrase. ", now).Because(err)
+}
+
+// passThrottle records a client's attempt, or refuses it if the client has made too many.
+func (g *Guards) passThrottle(ctx context.Context, client string, now time.Time) error {
+	wait, err := g.Throttle.Wait(ctx, client)
+	if err != nil {
+		return err
+	}
+	if wait > 0 {
+		return g.errThrottled(now, wait)
+	}
+	return g.Throttle.Spend(ctx, client, now)
 }
 
 // JustLocked reports whether err is the wrong passphrase that locked a bundle.
@@ -88,23 +112,19 @@ func JustLocked(err error) bool {
 	return fault.Is(err, fault.BundleLocked) && fault.Is(errors.Unwrap(err), fault.WrongPassphrase)
 }
 
-// takeTurn has the guesses at one bundle wait for each other on this node.
-func (g *Guards) takeTurn(ctx context.Context, hash string) (done func(), err error) {
+// takeTurn waits until no other attempt at the bundle is in progress on this node.
+// The caller must call done when its own attempt ends.
+func (g *Guards) takeTurn(ctx context.Context, contentHash string) (done func(), err error) {
 	for {
 		g.mu.Lock()
-		turn, taken := g.turns[hash]
+		turn, taken := g.turns[contentHash]
 		if !taken {
 			turn = make(chan struct{})
-			g.turns[hash] = turn
+			g.turns[contentHash] = turn
 		}
 		g.mu.Unlock()
 		if !taken {
-			return func() {
-				g.mu.Lock()
-				defer g.mu.Unlock()
-				delete(g.turns, hash)
-				close(turn)
-			}, nil
+			return func() { g.endTurn(contentHash, turn) }, nil
 		}
 		select {
 		case <-turn:
@@ -114,50 +134,28 @@ func (g *Guards) takeTurn(ctx context.Context, hash string) (done func(), err er
 	}
 }
 
-func (g *Guards) locked(prefix string, at time.Time) *fault.Error {
-	until := at.Add(g.limits.Lockout)
-	return fault.New(fault.BundleLocked, "%sThis bundle is locked after %s. Further attempts will be refused until %s, even with the right passphrase. Wait until then, or export a new bundle.",
-		prefix, entity.Count(g.limits.Strikes, "wrong passphrase", "wrong passphrases"), Clock(until)).Retry(until.Sub(g.Now()))
+func (g *Guards) endTurn(contentHash string, turn chan struct{}) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.turns, contentHash)
+	close(turn)
 }
 
-// strikes returns a bundle's count, or the fault of its being locked.
-func (g *Guards) strikes(ctx context.Context, hash string) (int, error) {
-	row, _, err := database.One[struct {
-		Strikes int
-		At      int64 `db:"struck_at"`
-	}](ctx, g.db, "SELECT strikes, struck_at FROM transport_bundle_lockout WHERE content_hash = ?", hash)
-	switch at := time.UnixMilli(row.At); {
-	case err != nil || row.Strikes < g.limits.Strikes:
-		return row.Strikes, g.failOpen(ctx, err, lockoutGuard, "bundle", hash, "cap", g.limits.Strikes)
-	case g.Now().Before(at.Add(g.limits.Lockout)):
-		return 0, g.locked("", at)
-	}
-	return 0, nil
+func errWrongPassphrase(triesLeft int) error {
+	const message = "Wrong passphrase. %s left before this bundle is locked."
+	return fault.New(fault.WrongPassphrase, message, entity.Count(triesLeft, "try is", "tries are"))
 }
 
-func (g *Guards) strike(ctx context.Context, hash string, now time.Time) error {
-	add := func() (int64, error) { // a lock that has run out starts again at one
-		return g.db.Changed(ctx, `UPDATE transport_bundle_lockout SET strikes = CASE WHEN strikes >= ? AND struck_at <= ? THEN 1 ELSE strikes + 1 END, struck_at = ?
-			WHERE content_hash = ?`, g.limits.Strikes, now.Add(-g.limits.Lockout).UnixMilli(), now.UnixMilli(), hash)
-	}
-	if n, err := add(); err != nil || n > 0 {
-		return err
-	}
-	err := g.db.Run(ctx, "INSERT INTO transport_bundle_lockout (content_hash, strikes, struck_at) VALUES (?, 1, ?)", hash, now.UnixMilli())
-	if _, refused := g.db.Refusal(err); refused { // another node got there first
-		_, err = add()
-	}
-	return err
+func (g *Guards) errThrottled(now time.Time, wait time.Duration) error {
+	const message = "Too many unlock attempts from your address: the limit is %d an hour. Try again after %s."
+	return fault.New(fault.UnlockThrottled, message, g.limits.PerClient, Clock(now.Add(wait))).Retry(wait)
 }
 
-// takeBack clears the count after a success, or else the one strike of an attempt
-// that was no wrong guess.
-func (g *Guards) takeBack(ctx context.Context, hash string, succeeded bool) {
-	query := "UPDATE transport_bundle_lockout SET strikes = strikes - 1 WHERE content_hash = ? AND strikes > 0"
-	if succeeded {
-		query = "DELETE FROM transport_bundle_lockout WHERE content_hash = ?"
-	}
-	if err := g.db.Run(ctx, query, hash); err != nil {
-		g.Log.WarnContext(ctx, "a strike could not be taken back", "bundle", hash, "error", err)
-	}
+func (g *Guards) errLocked(prefix string, lockedAt time.Time) *fault.Error {
+	const message = "%sThis bundle is locked after %s. " +
+		"Further attempts will be refused until %s, even with the right passphrase. " +
+		"Wait until then, or export a new bundle."
+	strikes := entity.Count(g.limits.Strikes, "wrong passphrase", "wrong passphrases")
+	until := lockedAt.Add(g.limits.Lockout)
+	return fault.New(fault.BundleLocked, message, prefix, strikes, Clock(until)).Retry(until.Sub(g.Now()))
 }

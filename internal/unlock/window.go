@@ -7,6 +7,18 @@ import (
 	"transport/internal/database"
 )
 
+// Window stores when clients made attempts.
+type Window interface {
+	// Since returns a client's attempts after a time, oldest first.
+	Since(ctx context.Context, client string, after time.Time) ([]time.Time, error)
+	// Record adds a client's attempt.
+	Record(ctx context.Context, client string, at time.Time) error
+	// Forget removes a client's attempt.
+	Forget(ctx context.Context, client string, at time.Time) error
+	// Prune removes at most limit attempts made before a time.
+	Prune(ctx context.Context, before time.Time, limit int) error
+}
+
 // The tables of attempts.
 const (
 	UnlockAttempts = "transport_bundle_unlock_attempt"
@@ -21,7 +33,8 @@ type Table struct {
 
 // Since implements Window.
 func (t Table) Since(ctx context.Context, client string, after time.Time) ([]time.Time, error) {
-	millis, err := database.All[int64](ctx, t.DB, "SELECT attempted_at FROM "+t.Name+" WHERE client = ? AND attempted_at > ? ORDER BY attempted_at", client, after.UnixMilli())
+	query := "SELECT attempted_at FROM " + t.Name + " WHERE client = ? AND attempted_at > ? ORDER BY attempted_at"
+	millis, err := database.All[int64](ctx, t.DB, query, client, after.UnixMilli())
 	times := make([]time.Time, len(millis))
 	for i, at := range millis {
 		times[i] = time.UnixMilli(at)
