@@ -24,7 +24,13 @@ func Catalog() (*catalog.File, error) { return catalog.Parse("The built-in catal
 // Claims reports whether the plant's tables are Transport's to make or migrate: it
 // made them, or the database has no table of an application.
 func Claims(s *schema.Schema) bool {
-	return s.Table(Migrations.Table) != nil || !slices.ContainsFunc(s.Tables, func(t *schema.Table) bool { return !t.Own() })
+	return madeByTransport(s) || !hasApplicationTable(s)
+}
+
+func madeByTransport(s *schema.Schema) bool { return s.Table(Migrations.Table) != nil }
+
+func hasApplicationTable(s *schema.Schema) bool {
+	return slices.ContainsFunc(s.Tables, func(t *schema.Table) bool { return !t.Own() })
 }
 
 // Check refuses a database that the built-in catalog does not fit.
@@ -33,13 +39,17 @@ func Check(s *schema.Schema) error {
 	if err != nil {
 		return err
 	}
-	switch _, err = file.Bind(s); {
-	case err == nil || s.Table(Migrations.Table) != nil:
+	_, err = file.Bind(s)
+	switch {
+	case err == nil:
+		return nil
+	case madeByTransport(s):
 		return err
-	case Claims(s):
-		return fault.New(fault.Usage, "The database has no tables yet. Check that it is the right one, or make the built-in plant tables with `transport migrate`.")
+	case hasApplicationTable(s):
+		return errAnotherApplication()
+	default:
+		return errNoTables()
 	}
-	return fault.New(fault.Usage, "The database holds another application's tables, not those of the built-in plant catalog. Give its catalog with --catalog; `transport catalog init` drafts one.")
 }
 
 // Migrate makes or updates the plant's tables, where Transport [Claims] them.
@@ -52,4 +62,16 @@ func Migrate(ctx context.Context, db *database.DB) error {
 		return Check(s)
 	}
 	return db.Migrate(ctx, Migrations)
+}
+
+func errNoTables() error {
+	const message = "The database has no tables yet. " +
+		"Check that it is the right one, or make the built-in plant tables with `transport migrate`."
+	return fault.New(fault.Usage, message)
+}
+
+func errAnotherApplication() error {
+	const message = "The database holds another application's tables, not those of the built-in plant catalog. " +
+		"Give its catalog with --catalog; `transport catalog init` drafts one."
+	return fault.New(fault.Usage, message)
 }
