@@ -14,7 +14,6 @@ import (
 	"transport/internal/audit"
 	"transport/internal/database"
 	"transport/internal/entity"
-	"transport/internal/fault"
 )
 
 // Role is what an account may do.
@@ -53,11 +52,12 @@ func validName(name string) bool {
 
 func (r Role) check() error {
 	if r != Admin && r != Viewer {
-		return fault.New(fault.Usage, "There is no role %q. Choose admin or viewer.", r)
+		return errUnknownRole(r)
 	}
 	return nil
 }
 
+// accountRow is a row of transport_account.
 type accountRow struct {
 	User
 	Hash    string `db:"password_hash"`
@@ -66,7 +66,8 @@ type accountRow struct {
 
 const selectAccounts = "SELECT name, role, password_hash, created_at FROM transport_account"
 
-func find(ctx context.Context, q database.Querier, name string) (accountRow, bool, error) {
+// findAccount takes a name that has been through [Fold].
+func findAccount(ctx context.Context, q database.Querier, name string) (row accountRow, found bool, err error) {
 	if !validName(name) {
 		return accountRow{}, false, nil
 	}
@@ -78,15 +79,16 @@ func (a Accounts) List(ctx context.Context) ([]Account, error) {
 	rows, err := database.All[accountRow](ctx, a.DB, selectAccounts+" ORDER BY name")
 	accounts := make([]Account, len(rows))
 	for i, row := range rows {
-		accounts[i] = Account{row.User, time.UnixMilli(row.Created).UTC()}
+		accounts[i] = Account{User: row.User, Created: time.UnixMilli(row.Created).UTC()}
 	}
 	return accounts, err
 }
 
 // Add makes an account.
 func (a Accounts) Add(ctx context.Context, by audit.Caller, name string, role Role, password string) error {
-	if name = Fold(name); !validName(name) {
-		return fault.New(fault.Usage, "An account's name has 1 to 100 printable characters. Choose another.")
+	name = Fold(name)
+	if !validName(name) {
+		return errInvalidName()
 	}
 	if err := role.check(); err != nil {
 		return err
@@ -96,37 +98,48 @@ func (a Accounts) Add(ctx context.Context, by audit.Caller, name string, role Ro
 		return err
 	}
 	return a.DB.Write(ctx, func(tx *database.Tx) error {
-		if _, exists, err := find(ctx, tx, name); err != nil {
-			return err
-		} else if exists {
-			return fault.New(fault.Usage, "The account “%s” exists already. Choose another name, or change its password.", name)
-		}
-		if err := tx.Run(ctx, "INSERT INTO transport_account (name, role, password_hash, created_at) VALUES (?, ?, ?, ?)", name, string(role), hash, a.Now().UnixMilli()); err != nil {
+		_, exists, err := findAccount(ctx, tx, name)
+		if err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, by.Event(a.Now(), audit.AccountChanged, fmt.Sprintf("added %s as %s", name, role)))
+		if exists {
+			return errAccountExists(name)
+		}
+		const insert = "INSERT INTO transport_account (name, role, password_hash, created_at) VALUES (?, ?, ?, ?)"
+		if err := tx.Run(ctx, insert, name, string(role), hash, a.Now().UnixMilli()); err != nil {
+			return err
+		}
+		detail := fmt.Sprintf("added %s as %s", name, role)
+		return audit.Record(ctx, tx, by.Event(a.Now(), audit.AccountChanged, detail))
 	})
 }
 
-// change runs statements about one account under the lock that all nodes share,
-// so that two changes cannot each remove the other administrator.
-func (a Accounts) change(ctx context.Context, by audit.Caller, name, detail string, work func(tx *database.Tx, was accountRow) error) error {
+// accountChange runs statements about one account, given its row from before the change.
+type accountChange func(tx *database.Tx, was accountRow) error
+
+// change runs work under the lock that all nodes share, so that two changes cannot each
+// remove the other administrator. The audit trail gets action, followed by the account's name.
+func (a Accounts) change(ctx context.Context, by audit.Caller, name, action string, work accountChange) error {
 	return a.DB.Write(ctx, func(tx *database.Tx) error {
-		was, exists, err := find(ctx, tx, Fold(name))
+		was, exists, err := findAccount(ctx, tx, Fold(name))
 		if err != nil {
 			return err
 		}
 		if !exists {
-			return fault.New(fault.NotFound, "There is no local account “%s”. Check the name in the list of accounts.", name)
+			return errUnknownAccount(name)
 		}
 		if err := work(tx, was); err != nil {
 			return err
 		}
-		admins, _, err := database.One[int](ctx, tx, "SELECT COUNT(*) FROM transport_account WHERE role = ?", string(Admin))
-		if err == nil && admins == 0 && was.Role == Admin {
-			return fault.New(fault.Usage, "“%s” is the last local administrator, and must stay one. Add another first.", was.Name)
+		const countByRole = "SELECT COUNT(*) FROM transport_account WHERE role = ?"
+		admins, _, err := database.One[int](ctx, tx, countByRole, string(Admin))
+		if err != nil {
+			return err
 		}
-		return audit.Record(ctx, tx, by.Event(a.Now(), audit.AccountChanged, detail+" "+was.Name))
+		if admins == 0 && was.Role == Admin {
+			return errLastAdmin(was.Name)
+		}
+		return audit.Record(ctx, tx, by.Event(a.Now(), audit.AccountChanged, action+" "+was.Name))
 	})
 }
 

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/go-ldap/ldap/v3"
-
-	"transport/internal/fault"
 )
 
 // Directory is an LDAP server or Active Directory. It is reached only over TLS:
@@ -20,7 +18,7 @@ type Directory struct {
 	URL string
 	// Roots replaces the system's certificate authorities, if it is set.
 	Roots *x509.CertPool
-	// BindDN searches for users. Empty searches anonymously.
+	// BindDN is the account that searches for users. Without one, the search is anonymous.
 	BindDN, BindPassword string
 	BaseDN               string
 	// UserFilter finds one user, whose name takes the place of {user}.
@@ -40,107 +38,163 @@ const directoryTimeout = 10 * time.Second
 
 // Check refuses settings that could sign nobody in.
 func (d *Directory) Check() error {
-	address, err := url.Parse(d.URL)
-	if err != nil || address.Scheme != "ldap" && address.Scheme != "ldaps" || address.Hostname() == "" {
-		return fault.New(fault.Usage, "--ldap-url must be like ldaps://host, or ldap://host for StartTLS.")
+	if !isDirectoryURL(d.URL) {
+		return errInvalidDirectoryURL()
 	}
-	if d.BaseDN == "" || len(d.AdminGroups)+len(d.ViewerGroups) == 0 || (d.BindDN == "") != (d.BindPassword == "") {
-		return fault.New(fault.Usage, "Directory sign-in needs --ldap-base-dn, an --ldap-admin-group or --ldap-viewer-group, and a password file with any --ldap-bind-dn.")
+	hasGroup := len(d.AdminGroups)+len(d.ViewerGroups) > 0
+	hasBindDN := d.BindDN != ""
+	hasBindPassword := d.BindPassword != ""
+	if d.BaseDN == "" || !hasGroup || hasBindDN != hasBindPassword {
+		return errIncompleteDirectorySettings()
 	}
 	for _, filter := range []string{d.UserFilter, d.GroupFilter} {
-		filled := fill(filter, "x", "cn=x")
-		if _, err := ldap.CompileFilter(filled); err != nil || filled == filter {
-			return fault.New(fault.Usage, "The LDAP filter %s cannot be used. Write it in brackets, with {user} or {dn} in it.", filter)
+		sample := fillFilter(filter, "x", "cn=x")
+		hasPlaceholder := sample != filter
+		if _, err := ldap.CompileFilter(sample); err != nil || !hasPlaceholder {
+			return errInvalidFilter(filter)
 		}
 	}
 	return nil
 }
 
-// fill keeps a name from being read as part of the filter.
-func fill(filter, user, dn string) string {
+func isDirectoryURL(text string) bool {
+	address, err := url.Parse(text)
+	if err != nil || address.Hostname() == "" {
+		return false
+	}
+	return address.Scheme == "ldap" || address.Scheme == "ldaps"
+}
+
+// fillFilter replaces a filter's placeholders. It escapes the values, so that a name
+// cannot be read as part of the filter.
+func fillFilter(filter, user, dn string) string {
 	return strings.NewReplacer("{user}", ldap.EscapeFilter(user), "{dn}", ldap.EscapeFilter(dn)).Replace(filter)
 }
 
-func down(err error) error {
-	return fault.New(fault.DatabaseUnavailable, "The directory cannot be asked just now; the log says why. Try again, or sign in with a local account.").Retry(30 * time.Second).Because(err)
+// Authenticate finds a user, then binds as them. If the directory has the user,
+// the result names them even when they are refused.
+func (d *Directory) Authenticate(name, password string) (User, error) {
+	if password == "" {
+		// A directory would take this for an anonymous bind, and accept it.
+		return User{}, errWrongNameOrPassword
+	}
+	conn, err := d.connect()
+	if err != nil {
+		return User{}, errDirectoryUnavailable(err)
+	}
+	defer conn.Close()
+	found, err := search(conn, d.BaseDN, ldap.ScopeWholeSubtree, fillFilter(d.UserFilter, name, ""))
+	if err != nil {
+		return User{}, errDirectoryUnavailable(err)
+	}
+	if len(found) != 1 {
+		return User{}, errWrongNameOrPassword
+	}
+	userDN := found[0].DN
+	// Groups are read first, since the user may have no right to read them.
+	role, err := d.roleOf(conn, fillFilter(d.GroupFilter, name, userDN))
+	if err != nil {
+		return User{}, errDirectoryUnavailable(err)
+	}
+	err = conn.Bind(userDN, password)
+	switch {
+	case isBindRefusal(err):
+		return User{Name: name}, errWrongNameOrPassword
+	case err != nil:
+		return User{}, errDirectoryUnavailable(err)
+	case role == "":
+		return User{Name: name}, errNotInAnyGroup()
+	}
+	return User{Name: name, Role: role}, nil
 }
 
+// isBindRefusal tells a directory that turned a user down from one that failed.
+func isBindRefusal(err error) bool {
+	return ldap.IsErrorAnyOf(err,
+		ldap.LDAPResultInvalidCredentials,
+		ldap.LDAPResultUnwillingToPerform,
+		ldap.LDAPResultConstraintViolation,
+	)
+}
+
+// connect returns an encrypted connection that is ready to search.
 func (d *Directory) connect() (*ldap.Conn, error) {
 	address, err := url.Parse(d.URL)
 	if err != nil {
 		return nil, err
 	}
-	secure := &tls.Config{ServerName: address.Hostname(), RootCAs: d.Roots, MinVersion: tls.VersionTLS12}
-	conn, err := ldap.DialURL(d.URL, ldap.DialWithTLSConfig(secure), ldap.DialWithDialer(&net.Dialer{Timeout: directoryTimeout}))
+	tlsConfig := &tls.Config{ServerName: address.Hostname(), RootCAs: d.Roots, MinVersion: tls.VersionTLS12}
+	dialer := &net.Dialer{Timeout: directoryTimeout}
+	conn, err := ldap.DialURL(d.URL, ldap.DialWithTLSConfig(tlsConfig), ldap.DialWithDialer(dialer))
 	if err != nil {
 		return nil, err
 	}
 	conn.SetTimeout(directoryTimeout)
-	if address.Scheme == "ldap" {
-		err = conn.StartTLS(secure)
-	}
-	if err == nil && d.BindDN != "" {
-		err = conn.Bind(d.BindDN, d.BindPassword)
-	}
-	if err != nil {
-		_ = conn.Close() // the first error is the one to tell
+	if err := d.secureAndBind(conn, address.Scheme, tlsConfig); err != nil {
+		_ = conn.Close() // The earlier error is the one to report.
 		return nil, err
 	}
 	return conn, nil
 }
 
+func (d *Directory) secureAndBind(conn *ldap.Conn, scheme string, tlsConfig *tls.Config) error {
+	if scheme == "ldap" {
+		if err := conn.StartTLS(tlsConfig); err != nil {
+			return err
+		}
+	}
+	if d.BindDN == "" {
+		return nil
+	}
+	return conn.Bind(d.BindDN, d.BindPassword)
+}
+
+// roleOf returns the highest role that has a group which memberFilter matches, or "" if none has.
+func (d *Directory) roleOf(conn *ldap.Conn, memberFilter string) (Role, error) {
+	isAdmin, err := anyGroupMatches(conn, d.AdminGroups, memberFilter)
+	if err != nil {
+		return "", err
+	}
+	if isAdmin {
+		return Admin, nil
+	}
+	isViewer, err := anyGroupMatches(conn, d.ViewerGroups, memberFilter)
+	if err != nil {
+		return "", err
+	}
+	if isViewer {
+		return Viewer, nil
+	}
+	return "", nil
+}
+
+func anyGroupMatches(conn *ldap.Conn, groups []string, memberFilter string) (bool, error) {
+	for _, group := range groups {
+		found, err := search(conn, group, ldap.ScopeBaseObject, memberFilter)
+		if err != nil {
+			return false, err
+		}
+		if len(found) > 0 {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// noAttributes is LDAP's way to ask for entries with nothing but their DNs.
+const noAttributes = "1.1"
+
 func search(conn *ldap.Conn, base string, scope int, filter string) ([]*ldap.Entry, error) {
-	result, err := conn.Search(ldap.NewSearchRequest(base, scope, ldap.NeverDerefAliases, 0, int(directoryTimeout.Seconds()), false, filter, []string{"1.1"}, nil))
+	result, err := conn.Search(&ldap.SearchRequest{
+		BaseDN:       base,
+		Scope:        scope,
+		DerefAliases: ldap.NeverDerefAliases,
+		TimeLimit:    int(directoryTimeout.Seconds()),
+		Filter:       filter,
+		Attributes:   []string{noAttributes},
+	})
 	if err != nil {
 		return nil, fmt.Errorf("searching %s: %w", base, err)
 	}
 	return result.Entries, nil
-}
-
-// Authenticate finds a user, then binds as them. It names the user even on
-// failure, if there is one.
-func (d *Directory) Authenticate(name, password string) (User, error) {
-	if password == "" { // which a directory takes as an anonymous bind, and accepts
-		return User{}, errWrong
-	}
-	conn, err := d.connect()
-	if err != nil {
-		return User{}, down(err)
-	}
-	defer conn.Close()
-	found, err := search(conn, d.BaseDN, ldap.ScopeWholeSubtree, fill(d.UserFilter, name, ""))
-	if err != nil {
-		return User{}, down(err)
-	}
-	if len(found) != 1 {
-		return User{}, errWrong
-	}
-	// Groups are read first, since the user may have no right to read them.
-	role, err := d.role(conn, fill(d.GroupFilter, name, found[0].DN))
-	if err != nil {
-		return User{}, down(err)
-	}
-	switch err := conn.Bind(found[0].DN, password); {
-	case ldap.IsErrorAnyOf(err, ldap.LDAPResultInvalidCredentials, ldap.LDAPResultUnwillingToPerform, ldap.LDAPResultConstraintViolation):
-		return User{Name: name}, errWrong
-	case err != nil:
-		return User{}, down(err)
-	case role == "":
-		return User{Name: name}, fault.New(fault.Forbidden, "Your directory account is in no group that may use Transport. Ask an administrator to add you.")
-	}
-	return User{name, role}, nil
-}
-
-func (d *Directory) role(conn *ldap.Conn, isMember string) (Role, error) {
-	for _, level := range []struct {
-		role   Role
-		groups []string
-	}{{Admin, d.AdminGroups}, {Viewer, d.ViewerGroups}} {
-		for _, group := range level.groups {
-			if found, err := search(conn, group, ldap.ScopeBaseObject, isMember); err != nil || len(found) > 0 {
-				return level.role, err
-			}
-		}
-	}
-	return "", nil
 }

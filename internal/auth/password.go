@@ -11,43 +11,47 @@ import (
 
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/text/unicode/norm"
-
-	"transport/internal/fault"
 )
 
 // MinPassword is the fewest characters of a local account's password.
 const MinPassword = 12
 
-// cost is Argon2id's: 19 MiB and two passes.
-type cost struct{ memory, passes uint32 }
+// cost is how much work Argon2id does for one password.
+type cost struct{ memoryKiB, passes uint32 }
 
 const costFormat = "m=%d,t=%d,p=1"
 
-var currentCost = cost{19 << 10, 2}
+// currentCost is that of new hashes: 19 MiB and two passes.
+var currentCost = cost{memoryKiB: 19 << 10, passes: 2}
 
 // hash returns a password's hash in the PHC format, which names its own cost.
 func (c cost) hash(password string, salt []byte) string {
-	key := argon2.IDKey([]byte(norm.NFC.String(password)), salt, c.passes, c.memory, 1, 32)
-	text := base64.RawStdEncoding.EncodeToString
-	return fmt.Sprintf("$argon2id$v=19$"+costFormat+"$%s$%s", c.memory, c.passes, text(salt), text(key))
+	const threads, keyBytes = 1, 32
+	key := argon2.IDKey([]byte(norm.NFC.String(password)), salt, c.passes, c.memoryKiB, threads, keyBytes)
+	encode := base64.RawStdEncoding.EncodeToString
+	return fmt.Sprintf("$argon2id$v=19$"+costFormat+"$%s$%s", c.memoryKiB, c.passes, encode(salt), encode(key))
 }
 
 func newHash(password string) (string, error) {
 	if utf8.RuneCountInString(password) < MinPassword {
-		return "", fault.New(fault.Usage, "The password is under %d characters. Choose a longer one.", MinPassword)
+		return "", errShortPassword()
 	}
 	return currentCost.hash(password, []byte(rand.Text())), nil
 }
 
-// matches takes as long without a hash as with one, so that timing names no account.
-func matches(hash, password string) bool {
-	c, salt := currentCost, []byte("no such account")
+// passwordMatches takes as long for an empty hash as for a real one, so that
+// its timing does not tell which accounts exist.
+func passwordMatches(hash, password string) bool {
+	hashCost := currentCost
+	salt := []byte("no such account")
+	// A hash reads $argon2id$version$cost$salt$key.
 	if parts := strings.Split(hash, "$"); len(parts) == 6 {
-		salt, _ = base64.RawStdEncoding.DecodeString(parts[4]) // a damaged hash matches nothing
-		_, _ = fmt.Sscanf(parts[3], costFormat, &c.memory, &c.passes)
+		// Errors need no check here, because a damaged hash matches nothing.
+		salt, _ = base64.RawStdEncoding.DecodeString(parts[4])
+		_, _ = fmt.Sscanf(parts[3], costFormat, &hashCost.memoryKiB, &hashCost.passes)
 	}
-	return subtle.ConstantTimeCompare([]byte(c.hash(password, salt)), []byte(hash)) == 1
+	return subtle.ConstantTimeCompare([]byte(hashCost.hash(password, salt)), []byte(hash)) == 1
 }
 
-// digest is enough for tokens, which are too random to guess.
+// digest is a fast hash without a salt. That is enough for tokens, which are too random to guess.
 func digest(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }

@@ -30,7 +30,8 @@ type Gate struct {
 
 	env                 unlock.Env
 	byClient, byAccount *unlock.Throttle
-	hashing             chan struct{} // bounds the memory that passwords take
+	// hashingSlots bounds how many passwords are hashed at once, and so the memory that they take.
+	hashingSlots chan struct{}
 }
 
 // NewGate returns a gate whose throttles count in db.
@@ -38,11 +39,21 @@ func NewGate(db *database.DB, directory *Directory, limits SignInLimits, env unl
 	const name = "sign_in_throttle"
 	metrics.Expect(env.Metrics.FailOpens, name)
 	throttle := func(most int) *unlock.Throttle {
-		return &unlock.Throttle{Env: env, Name: name, Window: unlock.Table{DB: db, Name: unlock.SignInAttempts}, Max: most, Period: 15 * time.Minute}
+		return &unlock.Throttle{
+			Env:    env,
+			Name:   name,
+			Window: unlock.Table{DB: db, Name: unlock.SignInAttempts},
+			Max:    most,
+			Period: 15 * time.Minute,
+		}
 	}
 	return &Gate{
-		Accounts: Accounts{DB: db, Now: env.Now}, Directory: directory, env: env,
-		byClient: throttle(limits.PerClient), byAccount: throttle(limits.PerAccount), hashing: make(chan struct{}, 4),
+		Accounts:     Accounts{DB: db, Now: env.Now},
+		Directory:    directory,
+		env:          env,
+		byClient:     throttle(limits.PerClient),
+		byAccount:    throttle(limits.PerAccount),
+		hashingSlots: make(chan struct{}, 4),
 	}
 }
 
@@ -52,44 +63,43 @@ type Attempt struct {
 	Address        string
 }
 
-var errWrong = fault.New(fault.Unauthenticated, "Wrong name or password. Check both, and try again.")
-
 // SignIn checks a password and returns the id of a new sign-in.
-func (g *Gate) SignIn(ctx context.Context, a Attempt) (string, error) {
-	name, now := Fold(a.Name), g.Now()
-	caller := audit.Caller{Address: a.Address}
-	// The name is hashed, since people mistype their password into it.
-	buckets := map[*unlock.Throttle]string{g.byClient: unlock.Bucket(caller.IP()), g.byAccount: "account " + digest(name)[:32]}
-	if err := spend(ctx, buckets, now); err != nil {
+func (g *Gate) SignIn(ctx context.Context, attempt Attempt) (string, error) {
+	name := Fold(attempt.Name)
+	now := g.Now()
+	caller := audit.Caller{Address: attempt.Address}
+	buckets := throttleBuckets{
+		g.byClient: unlock.Bucket(caller.IP()),
+		// The name is hashed, since people mistype their password into it.
+		g.byAccount: "account " + digest(name)[:32],
+	}
+	if err := countAttempt(ctx, buckets, now); err != nil {
 		return "", err
 	}
-	found, err := g.check(ctx, name, a.Password)
-	caller.Actor = found.Account
+	signIn, err := g.authenticate(ctx, name, attempt.Password)
+	caller.Actor = signIn.Account
 	if fault.Is(err, fault.Unauthenticated) || fault.Is(err, fault.Forbidden) {
-		if caller.Actor == "" {
-			caller.Actor = "(unknown)"
-		}
-		if failed := audit.Record(context.WithoutCancel(ctx), g.DB, caller.Event(now, audit.SignInFailed, "")); failed != nil {
-			g.env.Log.WarnContext(ctx, "an audit event was not stored", "event", audit.SignInFailed, "error", failed)
-		}
+		g.auditFailure(ctx, caller, now)
 	}
 	if err != nil {
 		return "", err
 	}
-	for throttle, bucket := range buckets { // only failures count
-		if err := throttle.Window.Forget(ctx, bucket, now); err != nil {
-			g.env.Log.WarnContext(ctx, "a sign-in attempt could not be taken back", "error", err)
-		}
-	}
-	return g.admit(ctx, caller, found, now)
+	g.takeBackAttempt(ctx, buckets, now)
+	return g.storeSignIn(ctx, caller, signIn, now)
 }
 
-func spend(ctx context.Context, buckets map[*unlock.Throttle]string, now time.Time) error {
+// throttleBuckets says what each throttle counts an attempt as.
+type throttleBuckets map[*unlock.Throttle]string
+
+// countAttempt records an attempt with every throttle, unless one of them refuses it.
+func countAttempt(ctx context.Context, buckets throttleBuckets, now time.Time) error {
 	for throttle, bucket := range buckets {
-		if wait, err := throttle.Wait(ctx, bucket); err != nil {
+		wait, err := throttle.Wait(ctx, bucket)
+		if err != nil {
 			return err
-		} else if wait > 0 {
-			return fault.New(fault.SignInThrottled, "Too many failed sign-ins from your address or for this account. Try again after %s.", unlock.Clock(now.Add(wait))).Retry(wait)
+		}
+		if wait > 0 {
+			return errSignInThrottled(now, wait)
 		}
 	}
 	for throttle, bucket := range buckets {
@@ -100,64 +110,103 @@ func spend(ctx context.Context, buckets map[*unlock.Throttle]string, now time.Ti
 	return nil
 }
 
-// signIn is a row of transport_sign_in. It has either a role from the directory,
-// or a mark of the local password that was given, with whose change it ends.
-type signIn struct {
-	Account string
-	Role    Role   `db:"directory_role"`
-	Mark    string `db:"password_mark"`
+// takeBackAttempt forgets an attempt that succeeded, because only failures count.
+func (g *Gate) takeBackAttempt(ctx context.Context, buckets throttleBuckets, at time.Time) {
+	for throttle, bucket := range buckets {
+		if err := throttle.Window.Forget(ctx, bucket, at); err != nil {
+			g.env.Log.WarnContext(ctx, "a sign-in attempt could not be taken back", "error", err)
+		}
+	}
 }
 
-// check names the account even on failure, if there is one.
-func (g *Gate) check(ctx context.Context, name, password string) (signIn, error) {
-	account, local, err := find(ctx, g.DB, name)
-	if err != nil {
-		return signIn{}, err
+// auditFailure records a failed sign-in, even if its client has left.
+func (g *Gate) auditFailure(ctx context.Context, caller audit.Caller, now time.Time) {
+	if caller.Actor == "" {
+		caller.Actor = "(unknown)"
 	}
-	g.hashing <- struct{}{}
-	right := matches(account.Hash, password)
-	<-g.hashing
-	switch {
-	case right:
-		return signIn{Account: account.Name, Mark: digest(account.Hash)}, nil
-	case local || g.Directory == nil || !validName(name):
-		return signIn{Account: account.Name}, errWrong
+	event := caller.Event(now, audit.SignInFailed, "")
+	if err := audit.Record(context.WithoutCancel(ctx), g.DB, event); err != nil {
+		g.env.Log.WarnContext(ctx, "an audit event was not stored", "event", audit.SignInFailed, "error", err)
+	}
+}
+
+// signInRow is a row of transport_sign_in. It has either a DirectoryRole or a PasswordMark.
+type signInRow struct {
+	Account       string
+	DirectoryRole Role `db:"directory_role"`
+	// PasswordMark is a digest of a local account's password hash, so that the
+	// sign-in ends when the password changes.
+	PasswordMark string `db:"password_mark"`
+}
+
+// authenticate tries the local accounts, and then the directory. If the account
+// exists, the result names it even when the sign-in is refused.
+func (g *Gate) authenticate(ctx context.Context, name, password string) (signInRow, error) {
+	account, isLocal, err := findAccount(ctx, g.DB, name)
+	if err != nil {
+		return signInRow{}, err
+	}
+	g.hashingSlots <- struct{}{}
+	matches := passwordMatches(account.Hash, password)
+	<-g.hashingSlots
+	if matches {
+		return signInRow{Account: account.Name, PasswordMark: digest(account.Hash)}, nil
+	}
+	mayBeInDirectory := !isLocal && g.Directory != nil && validName(name)
+	if !mayBeInDirectory {
+		return signInRow{Account: account.Name}, errWrongNameOrPassword
 	}
 	user, err := g.Directory.Authenticate(name, password)
 	if f := fault.As(err); f != nil && f.Cause != nil {
 		g.env.Log.WarnContext(ctx, "the directory failed", "error", f.Cause)
 	}
-	return signIn{Account: user.Name, Role: user.Role}, err
+	return signInRow{Account: user.Name, DirectoryRole: user.Role}, err
 }
 
-func (g *Gate) admit(ctx context.Context, caller audit.Caller, s signIn, now time.Time) (string, error) {
-	for _, table := range []string{"transport_sign_in", "transport_browser_session"} {
-		if err := g.DB.DeleteSome(ctx, table, "expires_at < ?", 100, now.UnixMilli()); err != nil {
-			return "", err
-		}
-	}
-	id, how := rand.Text(), "local account"
-	if s.Role != "" {
-		how = "directory account, as " + string(s.Role)
-	}
-	if err := audit.Record(ctx, g.DB, caller.Event(now, audit.SignedIn, how)); err != nil {
+// storeSignIn audits and stores a new sign-in, and returns its id.
+func (g *Gate) storeSignIn(ctx context.Context, caller audit.Caller, signIn signInRow, now time.Time) (string, error) {
+	if err := g.pruneExpired(ctx, now); err != nil {
 		return "", err
 	}
-	return id, g.DB.Run(ctx, "INSERT INTO transport_sign_in (id, account, directory_role, password_mark, expires_at) VALUES (?, ?, ?, ?, ?)",
-		id, s.Account, string(s.Role), s.Mark, now.Add(SignInLifetime).UnixMilli())
+	detail := "local account"
+	if signIn.DirectoryRole != "" {
+		detail = "directory account, as " + string(signIn.DirectoryRole)
+	}
+	if err := audit.Record(ctx, g.DB, caller.Event(now, audit.SignedIn, detail)); err != nil {
+		return "", err
+	}
+	id := rand.Text()
+	expires := now.Add(SignInLifetime).UnixMilli()
+	const insert = "INSERT INTO transport_sign_in (id, account, directory_role, password_mark, expires_at)" +
+		" VALUES (?, ?, ?, ?, ?)"
+	err := g.DB.Run(ctx, insert, id, signIn.Account, string(signIn.DirectoryRole), signIn.PasswordMark, expires)
+	return id, err
+}
+
+// pruneExpired deletes some of the sign-ins and browser sessions that have expired.
+func (g *Gate) pruneExpired(ctx context.Context, now time.Time) error {
+	for _, table := range []string{"transport_sign_in", "transport_browser_session"} {
+		if err := g.DB.DeleteSome(ctx, table, "expires_at < ?", 100, now.UnixMilli()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // BySignIn returns who is signed in, with the role that they have now.
 func (g *Gate) BySignIn(ctx context.Context, id string) (user User, ok bool, err error) {
-	s, found, err := database.One[signIn](ctx, g.DB, "SELECT account, directory_role, password_mark FROM transport_sign_in WHERE id = ? AND expires_at > ?", id, g.Now().UnixMilli())
+	const query = "SELECT account, directory_role, password_mark FROM transport_sign_in WHERE id = ? AND expires_at > ?"
+	signIn, found, err := database.One[signInRow](ctx, g.DB, query, id, g.Now().UnixMilli())
 	if err != nil || !found {
 		return User{}, false, err
 	}
-	if s.Role != "" {
-		return User{s.Account, s.Role}, g.Directory != nil, nil
+	if signIn.DirectoryRole != "" {
+		// A sign-in through the directory holds only while the server has a directory.
+		return User{Name: signIn.Account, Role: signIn.DirectoryRole}, g.Directory != nil, nil
 	}
-	account, found, err := find(ctx, g.DB, s.Account)
-	return account.User, found && digest(account.Hash) == s.Mark, err
+	account, found, err := findAccount(ctx, g.DB, signIn.Account)
+	samePassword := found && digest(account.Hash) == signIn.PasswordMark
+	return account.User, samePassword, err
 }
 
 // SignOut revokes a sign-in on every node.

@@ -15,17 +15,20 @@ type SessionStore struct {
 
 // Find implements scs.Store.
 func (s SessionStore) Find(token string) ([]byte, bool, error) {
-	return database.One[[]byte](context.Background(), s.DB, "SELECT data FROM transport_browser_session WHERE token_hash = ? AND expires_at > ?", digest(token), time.Now().UnixMilli())
+	const query = "SELECT data FROM transport_browser_session WHERE token_hash = ? AND expires_at > ?"
+	return database.One[[]byte](context.Background(), s.DB, query, digest(token), time.Now().UnixMilli())
 }
 
 // Commit implements scs.Store.
 func (s SessionStore) Commit(token string, data []byte, expiry time.Time) error {
 	ctx := context.Background()
-	n, err := s.DB.Changed(ctx, "UPDATE transport_browser_session SET data = ?, expires_at = ? WHERE token_hash = ?", data, expiry.UnixMilli(), digest(token))
-	if err != nil || n > 0 {
+	const update = "UPDATE transport_browser_session SET data = ?, expires_at = ? WHERE token_hash = ?"
+	changed, err := s.DB.Changed(ctx, update, data, expiry.UnixMilli(), digest(token))
+	if err != nil || changed > 0 {
 		return err
 	}
-	return s.DB.Run(ctx, "INSERT INTO transport_browser_session (token_hash, data, expires_at) VALUES (?, ?, ?)", digest(token), data, expiry.UnixMilli())
+	const insert = "INSERT INTO transport_browser_session (token_hash, data, expires_at) VALUES (?, ?, ?)"
+	return s.DB.Run(ctx, insert, digest(token), data, expiry.UnixMilli())
 }
 
 // Delete implements scs.Store.

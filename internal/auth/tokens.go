@@ -9,30 +9,35 @@ import (
 	"transport/internal/audit"
 	"transport/internal/database"
 	"transport/internal/entity"
-	"transport/internal/fault"
 )
 
 // Token describes an API token. The token itself is kept only as a hash.
 type Token struct {
 	ID, Account, Label string
 	Created            time.Time
-	Expires            time.Time // zero for never
+	// Expires is zero for a token that never does.
+	Expires time.Time
 }
 
-// CreateToken returns a new token of a local account, this once. A lifetime of
-// zero is for ever.
-func (a Accounts) CreateToken(ctx context.Context, by audit.Caller, account, label string, lifetime time.Duration) (string, error) {
-	if label != "" && !validName(label) || lifetime < 0 {
-		return "", fault.New(fault.Usage, "A token's label has at most 100 printable characters, and its lifetime is not negative. Correct it.")
+// CreateToken returns a new token of a local account, which cannot be read again later.
+// A token with a lifetime of zero never expires.
+func (a Accounts) CreateToken(
+	ctx context.Context, by audit.Caller, account, label string, lifetime time.Duration,
+) (string, error) {
+	validLabel := label == "" || validName(label)
+	if !validLabel || lifetime < 0 {
+		return "", errInvalidTokenSettings()
 	}
-	id, expires := strings.ToLower(rand.Text()[:8]), int64(0)
+	id := strings.ToLower(rand.Text()[:8])
 	token := "transport_" + id + "_" + rand.Text()
+	var expires int64
 	if lifetime > 0 {
 		expires = a.Now().Add(lifetime).UnixMilli()
 	}
 	err := a.change(ctx, by, account, "created token "+id+" for", func(tx *database.Tx, owner accountRow) error {
-		return tx.Run(ctx, "INSERT INTO transport_token (id, token_hash, account, label, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?)",
-			id, digest(token), owner.Name, label, a.Now().UnixMilli(), expires)
+		const insert = "INSERT INTO transport_token (id, token_hash, account, label, created_at, expires_at)" +
+			" VALUES (?, ?, ?, ?, ?, ?)"
+		return tx.Run(ctx, insert, id, digest(token), owner.Name, label, a.Now().UnixMilli(), expires)
 	})
 	if err != nil {
 		return "", err
@@ -40,17 +45,29 @@ func (a Accounts) CreateToken(ctx context.Context, by audit.Caller, account, lab
 	return token, nil
 }
 
+// tokenRow is a row of transport_token, without the hash.
+type tokenRow struct {
+	ID      string
+	Account string
+	Label   string
+	Created int64 `db:"created_at"`
+	Expires int64 `db:"expires_at"`
+}
+
 // Tokens returns the tokens by account.
 func (a Accounts) Tokens(ctx context.Context) ([]Token, error) {
-	rows, err := database.All[struct {
-		ID, Account, Label string
-		Created            int64 `db:"created_at"`
-		Expires            int64 `db:"expires_at"`
-	}](ctx, a.DB, "SELECT id, account, label, created_at, expires_at FROM transport_token ORDER BY account, created_at")
+	const query = "SELECT id, account, label, created_at, expires_at FROM transport_token ORDER BY account, created_at"
+	rows, err := database.All[tokenRow](ctx, a.DB, query)
 	tokens := make([]Token, len(rows))
-	for i, r := range rows {
-		if tokens[i] = (Token{ID: r.ID, Account: r.Account, Label: r.Label, Created: time.UnixMilli(r.Created).UTC()}); r.Expires > 0 {
-			tokens[i].Expires = time.UnixMilli(r.Expires).UTC()
+	for i, row := range rows {
+		tokens[i] = Token{
+			ID:      row.ID,
+			Account: row.Account,
+			Label:   row.Label,
+			Created: time.UnixMilli(row.Created).UTC(),
+		}
+		if row.Expires > 0 {
+			tokens[i].Expires = time.UnixMilli(row.Expires).UTC()
 		}
 	}
 	return tokens, err
@@ -58,12 +75,13 @@ func (a Accounts) Tokens(ctx context.Context) ([]Token, error) {
 
 // RevokeToken ends a token at once.
 func (a Accounts) RevokeToken(ctx context.Context, by audit.Caller, id string) error {
-	account, found, err := database.One[string](ctx, a.DB, "SELECT account FROM transport_token WHERE id = ?", entity.Visible(id))
+	const query = "SELECT account FROM transport_token WHERE id = ?"
+	account, found, err := database.One[string](ctx, a.DB, query, entity.Visible(id))
 	if err != nil {
 		return err
 	}
 	if !found {
-		return fault.New(fault.NotFound, "There is no such token. Take its id from the list of tokens.")
+		return errUnknownTokenID()
 	}
 	return a.change(ctx, by, account, "revoked token "+id+" of", func(tx *database.Tx, _ accountRow) error {
 		return tx.Run(ctx, "DELETE FROM transport_token WHERE id = ?", id)
@@ -72,10 +90,11 @@ func (a Accounts) RevokeToken(ctx context.Context, by audit.Caller, id string) e
 
 // ByToken returns a token's account with the role that it has now.
 func (a Accounts) ByToken(ctx context.Context, token string) (User, error) {
-	user, found, err := database.One[User](ctx, a.DB, `SELECT a.name, a.role FROM transport_token t JOIN transport_account a ON a.name = t.account
-		WHERE t.token_hash = ? AND (t.expires_at = 0 OR t.expires_at > ?)`, digest(token), a.Now().UnixMilli())
+	const query = `SELECT a.name, a.role FROM transport_token t JOIN transport_account a ON a.name = t.account
+		WHERE t.token_hash = ? AND (t.expires_at = 0 OR t.expires_at > ?)`
+	user, found, err := database.One[User](ctx, a.DB, query, digest(token), a.Now().UnixMilli())
 	if err == nil && !found {
-		err = fault.New(fault.Unauthenticated, "The API token is missing, unknown, expired or revoked. Have an administrator create one, and send it as a bearer token.")
+		return User{}, errTokenRefused()
 	}
 	return user, err
 }

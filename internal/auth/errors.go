@@ -1,0 +1,82 @@
+package auth
+
+import (
+	"time"
+
+	"transport/internal/fault"
+	"transport/internal/unlock"
+)
+
+// errWrongNameOrPassword does not say which, so that nobody learns what accounts exist.
+var errWrongNameOrPassword = fault.New(fault.Unauthenticated, "Wrong name or password. Check both, and try again.")
+
+func errSignInThrottled(now time.Time, wait time.Duration) error {
+	const message = "Too many failed sign-ins from your address or for this account. Try again after %s."
+	return fault.New(fault.SignInThrottled, message, unlock.Clock(now.Add(wait))).Retry(wait)
+}
+
+func errUnknownRole(role Role) error {
+	return fault.New(fault.Usage, "There is no role %q. Choose admin or viewer.", role)
+}
+
+func errInvalidName() error {
+	return fault.New(fault.Usage, "An account's name has 1 to 100 printable characters. Choose another.")
+}
+
+func errShortPassword() error {
+	return fault.New(fault.Usage, "The password is under %d characters. Choose a longer one.", MinPassword)
+}
+
+func errAccountExists(name string) error {
+	return fault.New(fault.Usage, "The account “%s” exists already. Choose another name, or change its password.", name)
+}
+
+func errUnknownAccount(name string) error {
+	return fault.New(fault.NotFound, "There is no local account “%s”. Check the name in the list of accounts.", name)
+}
+
+func errLastAdmin(name string) error {
+	return fault.New(fault.Usage, "“%s” is the last local administrator, and must stay one. Add another first.", name)
+}
+
+func errInvalidTokenSettings() error {
+	const message = "A token's label has at most 100 printable characters, and its lifetime is not negative. " +
+		"Correct it."
+	return fault.New(fault.Usage, message)
+}
+
+func errUnknownTokenID() error {
+	return fault.New(fault.NotFound, "There is no such token. Take its id from the list of tokens.")
+}
+
+func errTokenRefused() error {
+	const message = "The API token is missing, unknown, expired or revoked. " +
+		"Have an administrator create one, and send it as a bearer token."
+	return fault.New(fault.Unauthenticated, message)
+}
+
+func errInvalidDirectoryURL() error {
+	return fault.New(fault.Usage, "--ldap-url must be like ldaps://host, or ldap://host for StartTLS.")
+}
+
+func errIncompleteDirectorySettings() error {
+	const message = "Directory sign-in needs --ldap-base-dn, an --ldap-admin-group or --ldap-viewer-group, " +
+		"and a password file with any --ldap-bind-dn."
+	return fault.New(fault.Usage, message)
+}
+
+func errInvalidFilter(filter string) error {
+	const message = "The LDAP filter %s cannot be used. Write it in brackets, with {user} or {dn} in it."
+	return fault.New(fault.Usage, message, filter)
+}
+
+func errDirectoryUnavailable(cause error) error {
+	const message = "The directory cannot be asked just now; the log says why. " +
+		"Try again, or sign in with a local account."
+	return fault.New(fault.DatabaseUnavailable, message).Retry(30 * time.Second).Because(cause)
+}
+
+func errNotInAnyGroup() error {
+	const message = "Your directory account is in no group that may use Transport. Ask an administrator to add you."
+	return fault.New(fault.Forbidden, message)
+}
