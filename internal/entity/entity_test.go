@@ -29,9 +29,16 @@ func TestAGlobsStarCrossesPartsAndNothingElseIsSpecial(t *testing.T) {
 	for _, key := range []Key{KeyOf("a", "b"), KeyOf("a/b"), KeyOf("a*"), KeyOf("a.c", "\n")} {
 		keys[key.String()] = key.String()
 	}
-	for pattern, want := range map[string]string{`a*`: "a.c/\n a/b a\\* a\\/b", `*/b`: `a/b`, `a\*`: `a\*`, `a.*`: "a.c/\n", `a`: ``} {
+	for pattern, want := range map[string]string{
+		`a*`:  "a.c/\n a/b a\\* a\\/b",
+		`*/b`: `a/b`,
+		`a\*`: `a\*`,
+		`a.*`: "a.c/\n",
+		`a`:   ``,
+	} {
 		glob, err := ParseGlob(pattern)
-		if got := strings.Join(slices.Sorted(slices.Values(Matching(glob, keys))), " "); err != nil || got != want {
+		matches := slices.Sorted(slices.Values(Matching(glob, keys)))
+		if got := strings.Join(matches, " "); err != nil || got != want {
 			t.Errorf("%s matches %q, %v; want %q", pattern, got, err, want)
 		}
 	}
@@ -69,8 +76,9 @@ func FuzzKey(f *testing.F) {
 		if got, err := ParseKey(from); !ok || from != to || err != nil || !got.Equal(key) {
 			t.Fatalf("%#v came back as %#v, %v", key, got, err)
 		}
+		onlyKey := map[string]bool{key.String(): true}
 		for _, pattern := range []string{key.String(), KeyOf(a).String() + "/*"} {
-			if glob, err := ParseGlob(pattern); err != nil || len(Matching(glob, map[string]bool{key.String(): true})) != 1 {
+			if glob, err := ParseGlob(pattern); err != nil || len(Matching(glob, onlyKey)) != 1 {
 				t.Fatalf("%q does not match %q: %v", pattern, key, err)
 			}
 		}

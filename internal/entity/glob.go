@@ -4,31 +4,37 @@ import "strings"
 
 // Glob matches keys. In its pattern "*" stands for any text, across parts too.
 type Glob struct {
-	pieces []string // between the stars, as [Key.String] writes them
+	// pieces are the texts around the stars, spelled as [Key.String] writes them.
+	pieces []string
 }
 
-// ParseGlob reads a key pattern.
+// ParseGlob reads a key pattern. It has the same escapes as a key.
 func ParseGlob(text string) (Glob, error) {
-	_, err := ParseKey(text)
-	var g Glob
+	if _, err := ParseKey(text); err != nil {
+		return Glob{}, err
+	}
+	var glob Glob
 	var piece strings.Builder
 	for text != "" {
 		var char string
-		switch char, text = cutChar(text); char {
+		char, text = cutChar(text)
+		switch char {
 		case "*":
-			g.pieces = append(g.pieces, piece.String())
+			glob.pieces = append(glob.pieces, piece.String())
 			piece.Reset()
 		case "=":
+			// A pattern may leave "=" bare, but a written key always escapes it.
 			piece.WriteString(`\=`)
 		default:
 			piece.WriteString(char)
 		}
 	}
-	g.pieces = append(g.pieces, piece.String())
-	return g, err
+	glob.pieces = append(glob.pieces, piece.String())
+	return glob, nil
 }
 
-// cutChar takes an escape whole, so that `a*/b` never matches inside `\/`.
+// cutChar returns the first byte of text, and the rest. It takes an escape whole, so that
+// `a*/b` never matches inside `\/`.
 func cutChar(text string) (char, rest string) {
 	if text[0] == '\\' && len(text) > 1 {
 		return text[:2], text[2:]
@@ -36,36 +42,40 @@ func cutChar(text string) (char, rest string) {
 	return text[:1], text[1:]
 }
 
+// matches reports whether a written key fits g, which must have a star.
 func (g Glob) matches(key string) bool {
-	key, ok := strings.CutPrefix(key, g.pieces[0])
+	rest, ok := strings.CutPrefix(key, g.pieces[0])
 	if !ok {
 		return false
 	}
-	for i, piece := range g.pieces[1:] {
-		last := i == len(g.pieces)-2
-		for !strings.HasPrefix(key, piece) || last && key != piece {
-			if key == "" {
+	afterStars := g.pieces[1:]
+	for i, piece := range afterStars {
+		mustEndKey := i == len(afterStars)-1
+		// The star takes one character after another until the piece fits.
+		for !strings.HasPrefix(rest, piece) || (mustEndKey && rest != piece) {
+			if rest == "" {
 				return false
 			}
-			_, key = cutChar(key)
+			_, rest = cutChar(rest)
 		}
-		key = key[len(piece):]
+		rest = rest[len(piece):]
 	}
 	return true
 }
 
-// Matching returns, in no order, the values whose key fits g. The map's keys are
+// Matching returns, in no order, the values whose key fits glob. The map's keys are
 // written as by [Key.String].
-func Matching[T any](g Glob, byKey map[string]T) []T {
+func Matching[T any](glob Glob, byKey map[string]T) []T {
 	var matches []T
-	if len(g.pieces) == 1 {
-		if value, ok := byKey[g.pieces[0]]; ok {
+	if len(glob.pieces) == 1 {
+		// A pattern without a star names one key.
+		if value, ok := byKey[glob.pieces[0]]; ok {
 			matches = append(matches, value)
 		}
 		return matches
 	}
 	for key, value := range byKey {
-		if g.matches(key) {
+		if glob.matches(key) {
 			matches = append(matches, value)
 		}
 	}

@@ -49,22 +49,25 @@ var escaper = strings.NewReplacer(`\`, `\\`, `/`, `\/`, `=`, `\=`, `*`, `\*`)
 
 // String returns k as a flag takes it. [ParseKey] reverses it.
 func (k Key) String() string {
-	var b strings.Builder
+	var text strings.Builder
 	for i, part := range k {
 		if i > 0 {
-			b.WriteByte('/')
+			text.WriteByte('/')
 		}
 		if part.Null {
-			b.WriteString(`\N`)
+			text.WriteString(`\N`)
 		} else {
-			b.WriteString(escaper.Replace(part.Text))
+			text.WriteString(escaper.Replace(part.Text))
 		}
 	}
-	return b.String()
+	return text.String()
 }
 
 // Name names a row in a message.
 func Name(table string, key Key) string { return table + " “" + key.String() + "”" }
+
+var errBackslash = errors.New(`a backslash must come before /, =, * or \, or stand as the whole part \N; ` +
+	`write \\ for a backslash`)
 
 // ParseKey reads a key as a flag gives it: parts joined by "/".
 func ParseKey(text string) (Key, error) {
@@ -72,27 +75,35 @@ func ParseKey(text string) (Key, error) {
 	var part strings.Builder
 	null := false
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '/':
+		switch char := text[i]; {
+		case char == '/':
 			key = append(key, Part{Text: part.String(), Null: null})
 			part.Reset()
 			null = false
-		case c != '\\':
-			part.WriteByte(c)
-		case i+1 < len(text) && strings.IndexByte(`\/=*`, text[i+1]) >= 0:
+		case char != '\\':
+			part.WriteByte(char)
+		case startsWithEscapable(text[i+1:]):
 			i++
 			part.WriteByte(text[i])
-		case part.Len() == 0 && (text[i:] == `\N` || strings.HasPrefix(text[i:], `\N/`)):
+		case part.Len() == 0 && startsWithNullPart(text[i:]):
 			i++
 			null = true
 		default:
-			return nil, errors.New(`a backslash must come before /, =, * or \, or stand as the whole part \N; write \\ for a backslash`)
+			return nil, errBackslash
 		}
 	}
 	return append(key, Part{Text: part.String(), Null: null}), nil
 }
 
-// CutPair splits FROM=TO at its one unescaped "=".
+func startsWithEscapable(text string) bool {
+	return text != "" && strings.IndexByte(`\/=*`, text[0]) >= 0
+}
+
+func startsWithNullPart(text string) bool {
+	return text == `\N` || strings.HasPrefix(text, `\N/`)
+}
+
+// CutPair splits FROM=TO at its unescaped "=". It fails unless there is exactly one.
 func CutPair(text string) (from, to string, ok bool) {
 	for i := 0; i < len(text); i++ {
 		switch {
@@ -101,7 +112,8 @@ func CutPair(text string) (from, to string, ok bool) {
 		case text[i] == '=' && ok:
 			return "", "", false
 		case text[i] == '=':
-			from, to, ok = text[:i], text[i+1:], true
+			from, to = text[:i], text[i+1:]
+			ok = true
 		}
 	}
 	return from, to, ok

@@ -2,9 +2,9 @@ package entity
 
 import "hash/maphash"
 
-// Mark stands for some bytes as the key of a large map, which then costs neither an
-// allocation a row nor any work of the collector. Its 128 bits, seeded anew in each
-// process, put a collision out of anyone's reach.
+// Mark is a hash of some bytes, for use in their place as the key of a large map. Such a map
+// needs no allocation for each row, and gives the garbage collector no pointers to follow.
+// The hash has 128 bits and is seeded anew in each process, so nobody can arrange a collision.
 type Mark [2]uint64
 
 var markSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}

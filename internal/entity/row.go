@@ -3,61 +3,20 @@ package entity
 import (
 	"cmp"
 	"iter"
-	"slices"
 	"strings"
 )
-
-// Table is the shape in which a table's rows travel.
-type Table struct {
-	Name   string
-	Index  int // position among the tables of its catalog or bundle
-	Fields []Field
-	Refs   []int // the fields that are references, in the order of Row.Refs
-	Key    []int // the fields of the natural key
-	Owner  int   // the field that refers to the owner, or NoOwner
-	Mapped bool
-}
-
-// NoOwner is the Owner of a table whose rows are all entities.
-const NoOwner = -1
-
-// Field is a column that travels, or a reference made of one or more columns.
-type Field struct {
-	Name   string
-	Type   Type
-	To     *Table // the table referred to; nil for a plain value
-	Ref    int    // position in Row.Refs, when To is set
-	Secret bool
-	Local  bool
-}
-
-// Add appends a field and returns its position.
-func (t *Table) Add(f Field) int {
-	if f.To != nil {
-		f.Ref = len(t.Refs)
-		t.Refs = append(t.Refs, len(t.Fields))
-	}
-	t.Fields = append(t.Fields, f)
-	return len(t.Fields) - 1
-}
-
-// Field returns the position of the named field, in any letter case, or -1.
-func (t *Table) Field(name string) int {
-	return slices.IndexFunc(t.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
-}
-
-// InKey reports whether a field is part of the natural key.
-func (t *Table) InKey(field int) bool { return slices.Contains(t.Key, field) }
 
 // Row is one row, linked to the rows that it refers to and owns.
 type Row struct {
 	Table *Table
-	// Values has a place for each field. A row read from a database has the
-	// columns that stay home after those.
+	// Values has a place for each field. In a row read from a database, these are
+	// followed by the columns that stay home, such as its id.
 	Values Tuple
-	Refs   []*Row // nil where the reference is NULL
-	Owned  []*Row
-	N      int32 // position in its Set
+	// Refs has a place for each reference, which is nil where the reference is NULL.
+	Refs  []*Row
+	Owned []*Row
+	// N is the row's position in its Set.
+	N int32
 	// Stub marks a row of which only the key is known: a bundle refers to it
 	// without holding it, or a database refers to it and has lost it.
 	Stub bool
@@ -136,31 +95,15 @@ func Compare(a, b *Row) int {
 		return cmp.Compare(strings.ToLower(a.Table.Name), strings.ToLower(b.Table.Name))
 	}
 	for _, field := range a.Table.Key {
-		var c int
+		var order int
 		if a.Table.Fields[field].To == nil {
-			c = a.Values.At(field).Compare(b.Values.At(field))
+			order = a.Values.At(field).Compare(b.Values.At(field))
 		} else {
-			c = Compare(a.Ref(field), b.Ref(field))
+			order = Compare(a.Ref(field), b.Ref(field))
 		}
-		if c != 0 {
-			return c
+		if order != 0 {
+			return order
 		}
 	}
 	return 0
-}
-
-// Set owns the memory of the rows read from one bundle or one database.
-type Set struct {
-	Rows  []*Row
-	Arena Arena
-	rows  Slab[Row]
-	refs  Slab[*Row]
-}
-
-// New adds a row with a copy of values and no references.
-func (s *Set) New(table *Table, values Tuple) *Row {
-	row := &s.rows.Take(1)[0]
-	*row = Row{Table: table, Values: s.Arena.Keep(values), Refs: s.refs.Take(len(table.Refs)), N: int32(len(s.Rows))}
-	s.Rows = append(s.Rows, row)
-	return row
 }

@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,11 +22,11 @@ const (
 	TypeBinary    Type = "binary"
 	TypeDate      Type = "date"
 	TypeTime      Type = "time"
-	TypeTimestamp Type = "timestamp" // without a zone
-	TypeInstant   Type = "instant"   // with a zone
+	TypeTimestamp Type = "timestamp" // A timestamp has no zone.
+	TypeInstant   Type = "instant"   // An instant has a zone.
 	TypeUUID      Type = "uuid"
 	TypeJSON      Type = "json"
-	TypeAny       Type = "any" // a SQLite column that declares no type
+	TypeAny       Type = "any" // SQLite lets a column declare no type.
 )
 
 // Same reports whether two values mean the same in a column of this type.
@@ -48,14 +45,7 @@ func (t Type) Canonical(v Value) Value {
 			return Text(d.String())
 		}
 	case TypeFloat:
-		// SQLite stores -0 as 0, and a NaN has many bit patterns.
-		switch {
-		case v.Kind() != KindFloat:
-		case v.Float() == 0:
-			return Float(0)
-		case math.IsNaN(v.Float()):
-			return Float(math.NaN())
-		}
+		return canonicalFloat(v)
 	case TypeDate, TypeTime, TypeTimestamp, TypeInstant:
 		if at, _, ok := ParseTime(v.String()); ok {
 			return Text(at.UTC().Format(time.RFC3339Nano))
@@ -70,6 +60,23 @@ func (t Type) Canonical(v Value) Value {
 	return v
 }
 
+// canonicalFloat returns one zero and one NaN, because SQLite stores -0 as 0 and a NaN has
+// many bit patterns.
+func canonicalFloat(v Value) Value {
+	if v.Kind() != KindFloat {
+		return v
+	}
+	switch {
+	case v.Float() == 0:
+		return Float(0)
+	case math.IsNaN(v.Float()):
+		return Float(math.NaN())
+	default:
+		return v
+	}
+}
+
+// canonicalJSON sorts the members of objects, drops white space and respells numbers.
 func canonicalJSON(v Value) Value {
 	text := []byte(v.String())
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -101,73 +108,4 @@ func canonicalNumbers(doc any) any {
 		}
 	}
 	return doc
-}
-
-// Decimal is an exact number, without leading or trailing zeros.
-type Decimal struct {
-	Negative        bool
-	Whole, Fraction string
-}
-
-var decimalSyntax = regexp.MustCompile(`^([+-]?)(\d*)\.?(\d*)(?:[eE]([+-]?\d{1,3}))?$`)
-
-// ParseDecimal reads a number without rounding it.
-func ParseDecimal(text string) (Decimal, bool) {
-	m := decimalSyntax.FindStringSubmatch(text)
-	if m == nil || m[2]+m[3] == "" {
-		return Decimal{}, false
-	}
-	exponent, _ := strconv.Atoi(m[4])
-	digits, point := m[2]+m[3], len(m[2])+exponent
-	if point < 0 {
-		digits, point = strings.Repeat("0", -point)+digits, 0
-	}
-	digits += strings.Repeat("0", max(0, point-len(digits)))
-	d := Decimal{Whole: strings.TrimLeft(digits[:point], "0"), Fraction: strings.TrimRight(digits[point:], "0")}
-	d.Negative = m[1] == "-" && d.Whole+d.Fraction != ""
-	return d, true
-}
-
-func (d Decimal) String() string {
-	text := d.Whole
-	if text == "" {
-		text = "0"
-	}
-	if d.Fraction != "" {
-		text += "." + d.Fraction
-	}
-	if d.Negative {
-		return "-" + text
-	}
-	return text
-}
-
-// ParseTime reads an ISO 8601 date, time or both, and reports whether it names
-// a zone. A time of day alone falls in the year 0.
-func ParseTime(text string) (at time.Time, zoned, ok bool) {
-	if len(text) > 10 && text[10] == ' ' {
-		text = text[:10] + "T" + text[11:]
-	}
-	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, time.TimeOnly, "15:04"} {
-		for _, zone := range []string{"", "Z07:00", " Z07:00", "Z07", "Z0700"} {
-			if at, err := time.Parse(layout+zone, text); err == nil {
-				return at, zone != "", true
-			}
-		}
-	}
-	return time.Time{}, false, false
-}
-
-// FormatTime writes a time as a value of this type travels.
-func (t Type) FormatTime(at time.Time) string {
-	switch t {
-	case TypeDate:
-		return at.Format(time.DateOnly)
-	case TypeTime:
-		return at.Format("15:04:05.999999999")
-	case TypeInstant:
-		return at.Format("2006-01-02 15:04:05.999999999-07:00")
-	default:
-		return at.Format("2006-01-02 15:04:05.999999999")
-	}
 }

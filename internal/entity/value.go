@@ -99,10 +99,7 @@ func (v Value) String() string {
 	case KindInt:
 		return strconv.FormatInt(v.Int(), 10)
 	case KindFloat:
-		if size := math.Abs(v.Float()); size == 0 || size >= 1e-6 && size < 1e21 {
-			return strconv.FormatFloat(v.Float(), 'f', -1, 64)
-		}
-		return strconv.FormatFloat(v.Float(), 'g', -1, 64)
+		return formatFloat(v.Float())
 	case KindText:
 		return string(v.Data())
 	case KindBytes:
@@ -110,6 +107,15 @@ func (v Value) String() string {
 	default:
 		return ""
 	}
+}
+
+// formatFloat uses an exponent only for a number that is very small or very large.
+func formatFloat(f float64) string {
+	size := math.Abs(f)
+	if size == 0 || (size >= 1e-6 && size < 1e21) {
+		return strconv.FormatFloat(f, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(f, 'g', -1, 64)
 }
 
 // Compare orders values by kind, then by value, the same way on every database.
