@@ -16,48 +16,79 @@ import (
 	"transport/internal/secret"
 )
 
+const compressionLevel = 2
+
 // Encode writes the content as compressed JSON lines, and fills in the counts of
 // its manifest. Secrets are left out unless the manifest says otherwise.
 func (c *Content) Encode(w io.Writer) (Size, error) {
-	e := encoder{content: c}
-	c.Manifest.Format, c.Manifest.ContentHash, c.Manifest.Counts = Format, "", map[string]int{}
+	enc := encoder{content: c}
+	c.Manifest.Format = Format
+	c.Manifest.ContentHash = ""
+	c.Manifest.Counts = map[string]int{}
 	for _, root := range c.Entities {
 		for row := range root.Tree() {
 			c.Manifest.Counts[row.Table.Name]++
-			e.size.Rows++
+			enc.size.Rows++
 		}
 	}
-	packed, err := gzip.NewWriterLevel(w, 2)
+	packed, err := gzip.NewWriterLevel(w, compressionLevel)
 	if err != nil {
 		return Size{}, err
 	}
-	if e.Buf, err = json.Marshal(headerOf(c)); err != nil {
+	headerLine, err := json.Marshal(headerOf(c))
+	if err != nil {
 		return Size{}, err
 	}
-	defer func() { clear(e.Buf[:cap(e.Buf)]) }()
-	for i := 0; err == nil && i <= len(c.Entities); i++ {
-		if i > 0 {
-			e.entity(c.Entities[i-1])
-		}
-		e.RawStr("\n")
-		e.size.Content += int64(len(e.Buf))
-		e.size.Line = max(e.size.Line, int64(len(e.Buf)))
-		_, err = packed.Write(e.Buf)
-		e.Reset()
-	}
-	return e.size, errors.Join(err, packed.Close())
+	defer enc.zeroBuffer()
+	err = enc.writeLines(packed, headerLine)
+	return enc.size, errors.Join(err, packed.Close())
 }
 
+// encoder builds one line at a time in its Writer's buffer.
 type encoder struct {
 	jx.Writer
 	content *Content
 	size    Size
-	queue   []queued
+	// queue holds the rows of the current entity, in the order in which they are written.
+	queue []queuedRow
 }
 
-type queued struct {
-	row          *entity.Row
-	owner, depth int
+type queuedRow struct {
+	row *entity.Row
+	// owner is the position of the row's owner in the queue, or notOwned.
+	owner int
+	depth int
+}
+
+// notOwned is the owner of an entity's first row.
+const notOwned = -1
+
+func (e *encoder) zeroBuffer() { clear(e.Buf[:cap(e.Buf)]) }
+
+// writeLines writes the header's line, then a line for each entity.
+func (e *encoder) writeLines(w io.Writer, headerLine []byte) error {
+	e.Buf = headerLine
+	if err := e.endLine(w); err != nil {
+		return err
+	}
+	for _, root := range e.content.Entities {
+		e.entity(root)
+		if err := e.endLine(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// endLine measures the line in the buffer, writes it and empties the buffer.
+func (e *encoder) endLine(w io.Writer) error {
+	e.RawStr("\n")
+	length := int64(len(e.Buf))
+	e.size.Content += length
+	e.size.Line = max(e.size.Line, length)
+	_, err := w.Write(e.Buf)
+	e.Reset()
+	return err
 }
 
 // entity lists owned rows breadth first, so that nesting in the JSON stays flat
@@ -67,25 +98,25 @@ func (e *encoder) entity(root entity.Entity) {
 	e.Str(root.Table.Name)
 	e.RawStr(`,"selected":`)
 	e.Bool(root.Selected)
-	e.RawStr(`,"row":`)
-	e.queue = append(e.queue[:0], queued{root.Row, -1, 0})
+	e.queue = append(e.queue[:0], queuedRow{row: root.Row, owner: notOwned})
 	for i := 0; i < len(e.queue); i++ {
-		q := e.queue[i]
+		next := e.queue[i]
 		switch {
 		case i == 0:
+			e.RawStr(`,"row":`)
 		case i == 1:
 			e.RawStr(`,"owned":[`)
-			e.group(q.row.Table)
-		case q.row.Table != e.queue[i-1].row.Table:
+			e.beginGroup(next.row.Table)
+		case next.row.Table != e.queue[i-1].row.Table:
 			e.RawStr(`]},`)
-			e.group(q.row.Table)
+			e.beginGroup(next.row.Table)
 		default:
 			e.Comma()
 		}
-		e.row(q.row, q.owner)
-		e.size.Nesting = max(e.size.Nesting, int64(q.depth))
-		for _, owned := range q.row.Owned {
-			e.queue = append(e.queue, queued{owned, i, q.depth + 1})
+		e.row(next.row, next.owner)
+		e.size.Nesting = max(e.size.Nesting, int64(next.depth))
+		for _, owned := range next.row.Owned {
+			e.queue = append(e.queue, queuedRow{row: owned, owner: i, depth: next.depth + 1})
 		}
 	}
 	if len(e.queue) > 1 {
@@ -94,37 +125,42 @@ func (e *encoder) entity(root entity.Entity) {
 	e.ObjEnd()
 }
 
-func (e *encoder) group(t *entity.Table) {
+// beginGroup begins a run of owned rows that are all of one table.
+func (e *encoder) beginGroup(table *entity.Table) {
 	e.RawStr(`{"table":`)
-	e.Str(t.Name)
+	e.Str(table.Name)
 	e.RawStr(`,"rows":[`)
 }
 
+// row writes a row's fields, then the columns that stay home if the content has any.
+// An owner is written as its position in the line, and any other reference as a key.
 func (e *encoder) row(row *entity.Row, owner int) {
-	t, rest := row.Table, row.Values
+	table := row.Table
+	rest := row.Values
 	e.ArrStart()
-	for i := range len(t.Fields) + len(e.content.HomeColumns[t]) {
-		var v entity.Value
-		v, rest = rest.Cut()
+	for i := range len(table.Fields) + len(e.content.HomeColumns[table]) {
+		var value entity.Value
+		value, rest = rest.Cut()
 		if i > 0 {
 			e.Comma()
 		}
 		switch {
-		case i >= len(t.Fields):
-			e.value(v)
-		case i == t.Owner && owner >= 0:
+		case i >= len(table.Fields):
+			e.value(value)
+		case i == table.Owner && owner != notOwned:
 			e.Int(owner)
 		case secret.Is(row, i) && !e.content.Manifest.Secrets:
 			e.value(entity.Absent())
-		case t.Fields[i].To != nil && !v.IsAbsent():
+		case table.Fields[i].To != nil && !value.IsAbsent():
 			e.key(row.Ref(i), 1)
 		default:
-			e.value(v)
+			e.value(value)
 		}
 	}
 	e.ArrEnd()
 }
 
+// key writes a row's key as a list, in which a reference is the nested key of its own row.
 func (e *encoder) key(row *entity.Row, depth int64) {
 	if row == nil {
 		e.Null()
@@ -174,14 +210,15 @@ func (e *encoder) base64(name string, data []byte) {
 	e.ObjEnd()
 }
 
-// float always writes a point or an exponent, which tells it from an integer.
+// float always writes a point or an exponent, which tells a float from an integer.
 func (e *encoder) float(f float64) {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
 		e.RawStr(`{"float":"` + strconv.FormatFloat(f, 'g', -1, 64) + `"}`)
 		return
 	}
 	start := len(e.Buf)
-	if e.Buf = strconv.AppendFloat(e.Buf, f, 'g', -1, 64); !bytes.ContainsAny(e.Buf[start:], ".e") {
+	e.Buf = strconv.AppendFloat(e.Buf, f, 'g', -1, 64)
+	if !bytes.ContainsAny(e.Buf[start:], ".e") {
 		e.RawStr(".0")
 	}
 }

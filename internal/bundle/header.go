@@ -8,7 +8,7 @@ import (
 	"transport/internal/entity"
 )
 
-// header is the first line of the content.
+// header is the first line of the content. It repeats the manifest, and describes the tables.
 type header struct {
 	Manifest
 	Tables []tableHeader `json:"tables"`
@@ -31,75 +31,92 @@ type columnHeader struct {
 	Local      bool        `json:"local,omitempty"`
 }
 
-func headerOf(c *Content) header {
-	h := header{Manifest: c.Manifest}
-	for _, t := range c.Tables {
-		th := tableHeader{Name: t.Name, Mapped: t.Mapped, Home: c.HomeColumns[t]}
-		for _, field := range t.Key {
-			th.Key = append(th.Key, t.Fields[field].Name)
-		}
-		if t.Owner != entity.NoOwner {
-			th.Owner = t.Fields[t.Owner].Name
-		}
-		for _, f := range t.Fields {
-			column := columnHeader{Name: f.Name, Type: f.Type, Secret: f.Secret, Local: f.Local}
-			if f.To != nil {
-				column.References = f.To.Name
-			}
-			th.Columns = append(th.Columns, column)
-		}
-		h.Tables = append(h.Tables, th)
+func headerOf(content *Content) header {
+	var tables []tableHeader
+	for _, table := range content.Tables {
+		tables = append(tables, tableHeaderOf(table, content.HomeColumns[table]))
 	}
-	slices.SortFunc(h.Tables, func(a, b tableHeader) int { return strings.Compare(a.Name, b.Name) })
-	return h
+	slices.SortFunc(tables, func(a, b tableHeader) int { return strings.Compare(a.Name, b.Name) })
+	return header{Manifest: content.Manifest, Tables: tables}
+}
+
+func tableHeaderOf(table *entity.Table, homeColumns []string) tableHeader {
+	described := tableHeader{Name: table.Name, Mapped: table.Mapped, Home: homeColumns}
+	for _, field := range table.Key {
+		described.Key = append(described.Key, table.Fields[field].Name)
+	}
+	if table.Owner != entity.NoOwner {
+		described.Owner = table.Fields[table.Owner].Name
+	}
+	for _, field := range table.Fields {
+		column := columnHeader{Name: field.Name, Type: field.Type, Secret: field.Secret, Local: field.Local}
+		if field.To != nil {
+			column.References = field.To.Name
+		}
+		described.Columns = append(described.Columns, column)
+	}
+	return described
 }
 
 var errHeader = errors.New("its tables do not fit together")
 
-// content returns the tables that h describes, with no entities yet.
+// content returns a content that has h's tables and no entities yet, and those tables by name.
 func (h header) content() (*Content, map[string]*entity.Table, error) {
-	c := &Content{Manifest: h.Manifest}
-	c.Set = &entity.Set{}
-	c.HomeColumns = map[*entity.Table][]string{}
-	named := map[string]*entity.Table{}
-	for i, th := range h.Tables {
-		t := &entity.Table{Name: th.Name, Index: i, Mapped: th.Mapped, Owner: entity.NoOwner}
-		c.Tables, named[th.Name] = append(c.Tables, t), t
-		if len(th.Home) > 0 {
-			c.HomeColumns[t] = th.Home
+	content := &Content{Manifest: h.Manifest}
+	content.Set = &entity.Set{}
+	content.HomeColumns = map[*entity.Table][]string{}
+
+	// Every table must exist before any gets its fields, since a reference may lead to a later one.
+	byName := map[string]*entity.Table{}
+	for i, described := range h.Tables {
+		table := &entity.Table{Name: described.Name, Index: i, Mapped: described.Mapped, Owner: entity.NoOwner}
+		content.Tables = append(content.Tables, table)
+		byName[table.Name] = table
+		if len(described.Home) > 0 {
+			content.HomeColumns[table] = described.Home
 		}
 	}
-	for i, th := range h.Tables {
-		if named[th.Name] != c.Tables[i] || !th.fill(c.Tables[i], named) {
+	for i, table := range content.Tables {
+		nameRepeats := byName[table.Name] != table
+		if nameRepeats || !h.Tables[i].fill(table, byName) {
 			return nil, nil, errHeader
 		}
 	}
-	return c, named, nil
+	return content, byName, nil
 }
 
-func (th tableHeader) fill(t *entity.Table, named map[string]*entity.Table) bool {
-	position := map[string]int{}
-	for _, column := range th.Columns {
-		to := named[column.References]
-		if (to == nil) != (column.References == "") {
+// fill gives a table its fields, its owner and its key. It reports whether they make sense.
+func (h tableHeader) fill(table *entity.Table, byName map[string]*entity.Table) bool {
+	positions := map[string]int{}
+	for _, column := range h.Columns {
+		to := byName[column.References]
+		isReference := column.References != ""
+		if isReference != (to != nil) {
 			return false
 		}
-		position[column.Name] = t.Add(entity.Field{Name: column.Name, Type: column.Type, To: to, Secret: column.Secret, Local: column.Local})
+		positions[column.Name] = table.Add(entity.Field{
+			Name:   column.Name,
+			Type:   column.Type,
+			To:     to,
+			Secret: column.Secret,
+			Local:  column.Local,
+		})
 	}
-	if th.Owner != "" {
-		field, ok := position[th.Owner]
-		if !ok || t.Fields[field].To == nil {
+	if h.Owner != "" {
+		field, ok := positions[h.Owner]
+		if !ok || table.Fields[field].To == nil {
 			return false
 		}
-		t.Owner = field
+		table.Owner = field
 	}
-	for _, name := range th.Key {
-		field, ok := position[name]
-		if !ok || t.Fields[field].Secret {
+	for _, name := range h.Key {
+		field, ok := positions[name]
+		if !ok || table.Fields[field].Secret {
 			return false
 		}
-		delete(position, name) // a key names each column once
-		t.Key = append(t.Key, field)
+		// A key may name each column only once.
+		delete(positions, name)
+		table.Key = append(table.Key, field)
 	}
-	return len(t.Key) > 0
+	return len(table.Key) > 0
 }

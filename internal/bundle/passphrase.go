@@ -6,13 +6,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
-
-	"transport/internal/fault"
 )
-
-// WorkFactor is the scrypt cost with which bundles are written, and the highest
-// that is read: each step doubles the 256 MiB that it takes.
-const WorkFactor = 18
 
 // MinPassphrase is the fewest characters that export accepts.
 const MinPassphrase = 12
@@ -26,7 +20,7 @@ func NewPassphrase() string {
 // CheckPassphrase refuses a passphrase too short to slow an offline guesser.
 func CheckPassphrase(passphrase string) error {
 	if utf8.RuneCountInString(norm.NFC.String(passphrase)) < MinPassphrase {
-		return fault.New(fault.Usage, "The passphrase is under %d characters, and nothing else protects a copied bundle. Choose a longer one, or take a generated one.", MinPassphrase)
+		return shortPassphrase()
 	}
 	return nil
 }
