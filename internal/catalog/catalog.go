@@ -1,12 +1,10 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
 
 	"transport/internal/entity"
 	"transport/internal/fault"
-	"transport/internal/schema"
 	"transport/internal/yamlfile"
 )
 
@@ -16,127 +14,32 @@ type Catalog struct {
 	Tables []*Table
 }
 
-// Table joins the shape in which rows travel to the table that stores them.
-// Columns are named by their position in Stored.
-type Table struct {
-	*entity.Table
-	Schema *schema.Table
-	Line   int
-	// Stored is what is read of a row: first a column for each field, then the
-	// columns that stay home.
-	Stored []*schema.Column
-	// Links has an entry for each reference, in the order of Refs.
-	Links []Link
-	// Identity finds one row again: the primary key, or else the natural key.
-	Identity []int
-	// KeyColumns hold the natural key.
-	KeyColumns []int
-	// Inbound is every reference to this table, from inside the catalog or not.
-	Inbound []*schema.ForeignKey
-	// OnCreate holds the starting values of local fields.
-	OnCreate map[int]entity.Value
-	// NewID says how to fill MadeIDs, which the database does not fill itself.
-	NewID   string
-	MadeIDs []int
-	// Unfilled columns need a value that no new row can bring.
-	Unfilled []*schema.Column
-	Ignored  []*schema.Column
-	// NotSecret columns only look like secrets.
-	NotSecret []*schema.Column
-	// WholeKey is false, in a catalog under review, where a part of the key is wrong.
-	WholeKey bool
-}
-
-// Link is how a reference is stored.
-type Link struct {
-	*schema.ForeignKey
-	Target        *Table
-	Own, Referred []int // its columns, here and in Target
-}
-
-// Nullable reports whether the reference can be NULL.
-func (l Link) Nullable() bool {
-	return slices.ContainsFunc(l.Columns, func(c *schema.Column) bool { return c.Nullable })
-}
-
-// Link returns how a reference field is stored.
-func (t *Table) Link(field int) *Link { return &t.Links[t.Fields[field].Ref] }
-
-// ColumnsOf returns the columns that store a field.
-func (t *Table) ColumnsOf(field int) []int {
-	if t.Fields[field].To == nil {
-		return []int{field}
-	}
-	return t.Link(field).Own
-}
-
-// Reaches reports whether a foreign key refers to one of the columns that store a field.
-func (t *Table) Reaches(fk *schema.ForeignKey, field int) bool {
-	return slices.ContainsFunc(t.ColumnsOf(field), func(at int) bool {
-		return slices.Contains(fk.ToColumns, t.Stored[at])
-	})
-}
-
-// IsReferredTo reports whether other rows store a field's value in order to refer to its row.
-func (t *Table) IsReferredTo(field int) bool {
-	return slices.ContainsFunc(t.Inbound, func(fk *schema.ForeignKey) bool { return t.Reaches(fk, field) })
-}
-
-// Columns returns the columns at the given positions.
-func (t *Table) Columns(positions []int) []*schema.Column {
-	columns := make([]*schema.Column, len(positions))
-	for i, at := range positions {
-		columns[i] = t.Stored[at]
-	}
-	return columns
-}
-
-// Positions returns where columns stand in Stored, and whether all of them do.
-func (t *Table) Positions(columns []*schema.Column) ([]int, bool) {
-	positions := make([]int, len(columns))
-	for i, c := range columns {
-		positions[i] = slices.Index(t.Stored, c)
-	}
-	return positions, !slices.Contains(positions, -1)
-}
-
-// store makes sure that columns are read, and returns their positions.
-func (t *Table) store(columns []*schema.Column) []int {
-	for _, c := range columns {
-		if !slices.Contains(t.Stored, c) {
-			t.Stored = append(t.Stored, c)
-		}
-	}
-	positions, _ := t.Positions(columns)
-	return positions
-}
-
-// Locate returns the columns that find a stored row again, as in "id 5".
-func (t *Table) Locate(row *entity.Row) string {
-	parts := make([]string, len(t.Identity))
-	for i, at := range t.Identity {
-		parts[i] = t.Stored[at].Name + " " + entity.Key{entity.PartOf(row.Values.At(at))}.String()
-	}
-	return strings.Join(parts, ", ")
-}
-
-// Table finds a table in any letter case. A schema that only one side names is
-// passed over, so that dbo.Site finds site.
+// Table finds a table in any letter case, or returns nil. A schema that only one side names
+// is passed over, so that dbo.Site finds site, as long as just one table fits.
 func (c *Catalog) Table(name string) *Table {
-	var loose []*Table
-	for _, t := range c.Tables {
-		if strings.EqualFold(t.Name, name) {
-			return t
+	var candidates []*Table
+	for _, table := range c.Tables {
+		if strings.EqualFold(table.Name, name) {
+			return table
 		}
-		_, bare, qualified := strings.Cut(name, ".")
-		if strings.EqualFold(t.Schema.Name, name) || qualified && t.Schema.Default && strings.EqualFold(t.Schema.Name, bare) {
-			loose = append(loose, t)
+		if table.fitsButForSchema(name) {
+			candidates = append(candidates, table)
 		}
 	}
-	if len(loose) == 1 {
-		return loose[0]
+	if len(candidates) == 1 {
+		return candidates[0]
 	}
 	return nil
+}
+
+// fitsButForSchema reports whether name is t's name without a schema or, for a table in the
+// default schema, with any schema.
+func (t *Table) fitsButForSchema(name string) bool {
+	if strings.EqualFold(t.Schema.Name, name) {
+		return true
+	}
+	_, bare, hasSchema := strings.Cut(name, ".")
+	return hasSchema && t.Schema.Default && strings.EqualFold(t.Schema.Name, bare)
 }
 
 // CutTable splits TABLE:REST. It tries each colon, since a table's name may hold one.
@@ -145,13 +48,14 @@ func (c *Catalog) CutTable(text string) (*Table, string, error) {
 		if char != ':' {
 			continue
 		}
-		if t := c.Table(text[:i]); t != nil {
-			return t, text[i+1:], nil
+		if table := c.Table(text[:i]); table != nil {
+			return table, text[i+1:], nil
 		}
 	}
-	name, _, found := strings.Cut(text, ":")
-	if !found {
-		return nil, "", fault.New(fault.Usage, "“%s” must begin with a table and a colon, as in “%s:*”.", text, c.Tables[0].Name)
+	name, _, hasColon := strings.Cut(text, ":")
+	if !hasColon {
+		example := c.Tables[0].Name
+		return nil, "", fault.New(fault.Usage, "“%s” must begin with a table and a colon, as in “%s:*”.", text, example)
 	}
 	return nil, "", fault.New(fault.Usage, "The catalog has no table %q. %s", name, c.Suggest(name))
 }
@@ -183,20 +87,20 @@ func (c *Catalog) InKeyOrder() []*Table {
 	var order []*Table
 	seen := map[*Table]bool{}
 	var visit func(*Table)
-	visit = func(t *Table) {
-		if seen[t] {
+	visit = func(table *Table) {
+		if seen[table] {
 			return
 		}
-		seen[t] = true
-		for _, field := range t.Key {
-			if t.Fields[field].To != nil {
-				visit(t.Link(field).Target)
+		seen[table] = true
+		for _, field := range table.Key {
+			if table.Fields[field].To != nil {
+				visit(table.Link(field).Target)
 			}
 		}
-		order = append(order, t)
+		order = append(order, table)
 	}
-	for _, t := range c.Tables {
-		visit(t)
+	for _, table := range c.Tables {
+		visit(table)
 	}
 	return order
 }

@@ -9,6 +9,7 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/fault"
 	"transport/internal/schema"
+	"transport/internal/secret"
 	"transport/test/kit"
 )
 
@@ -30,12 +31,15 @@ tables:
 
 func tables(t testing.TB) *schema.Schema {
 	t.Helper()
-	s, err := kit.New(t, kit.SQLite, "", `CREATE TABLE site (id $ID, name $TEXT);
-		CREATE TABLE device (id int PRIMARY KEY, site_id int REFERENCES site, name $TEXT, enabled $BOOL, password $TEXT, twin int, touched $TEXT)`).DB.Inspect(t.Context())
+	env := kit.New(t, kit.SQLite, "", `CREATE TABLE site (id $ID, name $TEXT);
+		CREATE TABLE device (id int PRIMARY KEY, site_id int REFERENCES site, name $TEXT,
+			enabled $BOOL, password $TEXT, twin int, touched $TEXT)`)
+	s, err := env.DB.Inspect(t.Context())
 	kit.Check(t, err)
 	return s
 }
 
+// meaning binds a catalog and describes the result, so that two spellings can be compared.
 func meaning(s *schema.Schema, text string) (string, error) {
 	file, err := catalog.Parse("catalog.yaml", []byte(text))
 	if err != nil {
@@ -48,8 +52,8 @@ func meaning(s *schema.Schema, text string) (string, error) {
 	var b strings.Builder
 	for _, t := range c.InKeyOrder() {
 		fmt.Fprintln(&b, t.Name, t.Key, t.Owner, t.Mapped, t.OnCreate, t.MadeIDs)
-		for _, f := range t.Fields {
-			fmt.Fprintln(&b, f.Name, f.To != nil, f.Secret, f.Local)
+		for i, f := range t.Fields {
+			fmt.Fprintln(&b, f.Name, f.To != nil, secret.InColumn(t.Table, i), f.Local)
 		}
 	}
 	return b.String(), nil
@@ -63,12 +67,13 @@ func TestAFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(clean)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
+	withoutLists := strings.NewReplacer("[name]", "name", "[password]", "password", "true", "yes")
 	for name, text := range map[string]string{
 		"a BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":            string(wide),
 		"other letter case": strings.ToUpper(clean),
 		"comments":          "---\n# note\n" + strings.ReplaceAll(clean, "\n", "  # note\n\n") + "...\n",
-		"single values":     strings.NewReplacer("[name]", "name", "[password]", "password", "true", "yes").Replace(clean),
+		"single values":     withoutLists.Replace(clean),
 	} {
 		got, err := meaning(s, text)
 		kit.Check(t, err)
@@ -78,7 +83,7 @@ func TestAFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 
 func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	s := tables(t)
-	for _, c := range [][3]string{
+	for _, c := range []struct{ right, wrong, message string }{
 		{"    mapped", "\tmapped", "line 6"},
 		{"mapped: true", "mapped: maybe", "line 6: mapped must be true or false"},
 		{"mapped: true", "key: [id]", `line 6: "key" is already given on line 5`},
@@ -88,8 +93,8 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		{"device.id", "device", "line 13: A reference names a table and its column"},
 		{"max_plus_one", "uuid", "line 14: Table device has no id column"},
 	} {
-		_, err := meaning(s, strings.Replace(clean, c[0], c[1], 1))
-		kit.Fault(t, err, fault.Usage, c[2])
+		_, err := meaning(s, strings.Replace(clean, c.right, c.wrong, 1))
+		kit.Fault(t, err, fault.Usage, c.message)
 	}
 }
 

@@ -1,0 +1,116 @@
+package catalog
+
+import (
+	"strings"
+
+	"transport/internal/schema"
+	"transport/internal/yamlfile"
+)
+
+// problems collects what is wrong with a catalog file. It has a method for each message.
+type problems struct{ *yamlfile.File }
+
+func (p problems) noName(line int) {
+	p.Problem(line, "The catalog has no name. Add a line such as `name: plant`.")
+}
+
+func (p problems) noTables(line int) {
+	p.Problem(line, "The catalog has no tables. List them under `tables:`.")
+}
+
+func (p problems) unknownTable(name yamlfile.Word, s *schema.Schema) {
+	var known []string
+	for _, table := range s.Tables {
+		if !table.Own() {
+			known = append(known, table.Label())
+		}
+	}
+	p.Problem(name.Line, "The application has no table %q. %s", name.Text, yamlfile.Suggest(name.Text, known))
+}
+
+func (p problems) unknownColumn(name yamlfile.Word, table *schema.Table) {
+	suggestion := yamlfile.Suggest(name.Text, schema.Names(table.Columns))
+	p.Problem(name.Line, "Table %s has no column %q. %s", table.Label(), name.Text, suggestion)
+}
+
+func (p problems) tableListedTwice(line int, earlier *tableBinding) {
+	p.Problem(line, "Table %s is already listed on line %d. Keep one of the two.", earlier.Name, earlier.Line)
+}
+
+func (p problems) noKey(table *tableBinding) {
+	p.Problem(table.Line,
+		"Table %s has no key. Name the columns that tell its rows apart, as in `key: [name]`.",
+		table.Name)
+}
+
+func (p problems) keyIgnoredOrComputed(table *tableBinding, column *schema.Column) {
+	p.Problem(table.Line,
+		"%s.%s is in the key, so it cannot be ignored or computed. Choose another key, or take it out of `ignore`.",
+		table.Name, column.Name)
+}
+
+func (p problems) keySecretOrLocal(table *tableBinding, column *schema.Column) {
+	p.Problem(table.Line,
+		"%s.%s is in the key, so it cannot be secret or local. Take it out of one of them.",
+		table.Name, column.Name)
+}
+
+func (p problems) referenceNamesNoColumn(spec referenceSpec) {
+	p.Problem(spec.to.Line,
+		"A reference names a table and its column, as in `%s: %s.id`.",
+		spec.column.Text, spec.to.Text)
+}
+
+func (p problems) referenceLeavesCatalog(table *tableBinding, fk *schema.ForeignKey) {
+	p.Problem(table.Line,
+		"%s.%s refers to table %s, which is not in the catalog. Add that table, or put the column under `ignore`.",
+		table.Name, referenceName(fk), fk.To.Label())
+}
+
+func (p problems) secretIDOrReference(table *tableBinding, column *schema.Column) {
+	p.Problem(table.Line,
+		"%s.%s is an id or a reference, so it cannot be a secret. Take it out of `secret`.",
+		table.Name, column.Name)
+}
+
+func (p problems) ownerNotReference(table *tableBinding, column *schema.Column) {
+	p.Problem(table.spec.owner.Line,
+		"The owner %s.%s is not a reference. Declare it, as in `references: {%s: table.id}`.",
+		table.Name, column.Name, column.Name)
+}
+
+func (p problems) ownerLocal(table *tableBinding, column *schema.Column) {
+	p.Problem(table.spec.owner.Line,
+		"The owner %s.%s cannot be local. Take it out of `local`.",
+		table.Name, column.Name)
+}
+
+func (p problems) ownerOfMapped(table *tableBinding) {
+	p.Problem(table.spec.owner.Line,
+		"Table %s is mapped, so it cannot have an owner. Remove one of the two words.",
+		table.Name)
+}
+
+func (p problems) ownerLoop(table *tableBinding, path []string) {
+	p.Problem(table.spec.owner.Line,
+		"Ownership goes round in a loop: %s. Remove one `owner`.",
+		strings.Join(path, " → "))
+}
+
+func (p problems) onCreateNotLocal(line int, column *schema.Column) {
+	p.Problem(line, "on_create is for local columns. Add %s to `local`.", column.Name)
+}
+
+func (p problems) onCreateReferenceNotNull(line int, column *schema.Column) {
+	p.Problem(line, "%s is a reference, so on_create can only make it null.", column.Name)
+}
+
+func (p problems) onCreateDoesNotFit(line int, table *tableBinding, column *schema.Column, why error) {
+	p.Problem(line, "The on_create value of %s.%s %v.", table.Name, column.Name, why)
+}
+
+func (p problems) noColumnForNewID(table *tableBinding) {
+	p.Problem(table.spec.newID.Line,
+		"Table %s has no id column that `new_id: %s` can fill. Remove the word, or choose the other kind.",
+		table.Name, table.NewID)
+}

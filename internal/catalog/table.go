@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"transport/internal/entity"
+	"transport/internal/schema"
+)
+
+// Table joins the shape in which rows travel to the table that stores them.
+// Columns are named by their position in Stored.
+type Table struct {
+	*entity.Table
+	Schema *schema.Table
+	// Line is where the catalog file lists the table.
+	Line int
+	// Stored is what is read of a row: first a column for each field, then the
+	// columns that stay home, such as its id.
+	Stored []*schema.Column
+	// Links has an entry for each reference, in the order of Refs.
+	Links []Link
+	// Identity finds one row again: the primary key, or else the natural key.
+	Identity []int
+	// KeyColumns hold the natural key.
+	KeyColumns []int
+	// Inbound is every reference to this table, from inside the catalog or not.
+	Inbound []*schema.ForeignKey
+	// OnCreate holds the starting values of local fields, by field.
+	OnCreate map[int]entity.Value
+	// NewID says how to fill MadeIDs, which the database does not fill itself.
+	NewID   string
+	MadeIDs []int
+	// Unfilled columns need a value that no new row can bring.
+	Unfilled []*schema.Column
+	// Ignored columns never travel.
+	Ignored []*schema.Column
+	// NotSecret columns only look like secrets.
+	NotSecret []*schema.Column
+	// WholeKey is false if the key is missing, or has a column that is unknown, ignored, computed
+	// or secret. Only [File.Review] returns such a table.
+	WholeKey bool
+}
+
+// Link is how a reference is stored.
+type Link struct {
+	*schema.ForeignKey
+	Target *Table
+	// Own holds the positions of the reference's columns in its own table.
+	Own []int
+	// Referred holds the positions in Target of the columns that it refers to.
+	Referred []int
+}
+
+// Nullable reports whether the reference can be NULL.
+func (l Link) Nullable() bool {
+	return slices.ContainsFunc(l.Columns, func(c *schema.Column) bool { return c.Nullable })
+}
+
+// Link returns how a reference field is stored.
+func (t *Table) Link(field int) *Link { return &t.Links[t.Fields[field].Ref] }
+
+// ColumnsOf returns the columns that store a field.
+func (t *Table) ColumnsOf(field int) []int {
+	if t.Fields[field].To == nil {
+		return []int{field}
+	}
+	return t.Link(field).Own
+}
+
+// Reaches reports whether a foreign key refers to one of the columns that store a field.
+func (t *Table) Reaches(fk *schema.ForeignKey, field int) bool {
+	return slices.ContainsFunc(t.ColumnsOf(field), func(at int) bool {
+		return slices.Contains(fk.ToColumns, t.Stored[at])
+	})
+}
+
+// IsReferredTo reports whether other rows store a field's value in order to refer to its row.
+func (t *Table) IsReferredTo(field int) bool {
+	return slices.ContainsFunc(t.Inbound, func(fk *schema.ForeignKey) bool { return t.Reaches(fk, field) })
+}
+
+// Columns returns the columns at the given positions.
+func (t *Table) Columns(positions []int) []*schema.Column {
+	columns := make([]*schema.Column, len(positions))
+	for i, at := range positions {
+		columns[i] = t.Stored[at]
+	}
+	return columns
+}
+
+// Positions returns where columns stand in Stored, and whether all of them do.
+func (t *Table) Positions(columns []*schema.Column) ([]int, bool) {
+	positions := make([]int, len(columns))
+	for i, c := range columns {
+		positions[i] = slices.Index(t.Stored, c)
+	}
+	return positions, !slices.Contains(positions, -1)
+}
+
+// store makes sure that columns are read, and returns their positions.
+func (t *Table) store(columns []*schema.Column) []int {
+	for _, c := range columns {
+		if !slices.Contains(t.Stored, c) {
+			t.Stored = append(t.Stored, c)
+		}
+	}
+	positions, _ := t.Positions(columns)
+	return positions
+}
+
+// Locate returns the columns that find a stored row again, as in "id 5".
+func (t *Table) Locate(row *entity.Row) string {
+	parts := make([]string, len(t.Identity))
+	for i, at := range t.Identity {
+		value := entity.Key{entity.PartOf(row.Values.At(at))}
+		parts[i] = t.Stored[at].Name + " " + value.String()
+	}
+	return strings.Join(parts, ", ")
+}
