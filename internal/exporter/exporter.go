@@ -11,7 +11,6 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/entity"
-	"transport/internal/fault"
 )
 
 // Exporter exports from one database.
@@ -20,10 +19,10 @@ type Exporter struct {
 	Catalog     *catalog.File
 	Environment string
 	Now         func() time.Time
-	// WorkFactor lowers the cost of encryption for tests. Zero is the real one.
+	// WorkFactor lowers the cost of encryption for tests. Zero means the real cost.
 	WorkFactor int
 
-	// writing bounds the memory that scrypt takes.
+	// writing lets one bundle be written at a time, which bounds the memory that scrypt takes.
 	writing sync.Mutex
 }
 
@@ -41,55 +40,65 @@ type Request struct {
 
 // Result describes the bundle that was written.
 type Result struct {
-	Manifest               bundle.Manifest
-	Selected, Dependencies int
-	Warnings               []string
-	// OverLimits is set where a warning says that default limits would refuse it.
+	Manifest bundle.Manifest
+	// Selected counts the entities that were asked for, and Dependencies those that came along.
+	Selected     int
+	Dependencies int
+	Warnings     []string
+	// OverLimits is set if an import with the default limits would refuse the bundle. A warning says why.
 	OverLimits bool
 }
 
 // Check refuses a request before any work is done for it.
 func (r Request) Check() error {
-	switch {
-	case r.All == (len(r.Patterns) > 0):
-		return fault.New(fault.Usage, "Choose what to export: either everything, or a selection.")
-	case r.NoEncrypt && r.Passphrase != "":
-		return fault.New(fault.Usage, "An unencrypted bundle has no passphrase. Leave out one of the two.")
-	case r.NoEncrypt && r.Secrets:
-		return fault.New(fault.Usage, "Secrets travel only in an encrypted bundle. Give a passphrase, or leave the secrets out.")
-	case r.NoEncrypt:
-		return nil
+	hasPatterns := len(r.Patterns) > 0
+	if r.All == hasPatterns {
+		return unclearSelection()
 	}
-	return bundle.CheckPassphrase(r.Passphrase)
+	if !r.NoEncrypt {
+		return bundle.CheckPassphrase(r.Passphrase)
+	}
+	if r.Passphrase != "" {
+		return passphraseWithoutEncryption()
+	}
+	if r.Secrets {
+		return secretsNeedEncryption()
+	}
+	return nil
 }
 
 // Export writes a bundle from one consistent state of the database.
-func (x *Exporter) Export(ctx context.Context, w io.Writer, r Request) (Result, error) {
-	if err := r.Check(); err != nil {
+func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Result, error) {
+	if err := request.Check(); err != nil {
 		return Result{}, err
 	}
-	found, err := x.Gather(ctx, r.Selection)
+	found, err := x.Gather(ctx, request.Selection)
 	if err != nil {
 		return Result{}, err
 	}
 	defer found.Zero()
-	if r.Environment == "" {
-		r.Environment = x.Environment
+	if request.Environment == "" {
+		request.Environment = x.Environment
 	}
 	content := &bundle.Content{
 		Snapshot: *found.reader.Snapshot(found.Entities),
 		Manifest: bundle.Manifest{
 			Catalog:     found.catalog.Name,
-			Environment: r.Environment,
-			Author:      r.Author,
+			Environment: request.Environment,
+			Author:      request.Author,
 			Created:     x.Now().UTC().Truncate(time.Second),
-			Secrets:     r.Secrets,
+			Secrets:     request.Secrets,
 		},
 	}
 	x.writing.Lock()
 	defer x.writing.Unlock()
-	size, err := bundle.Write(w, content, bundle.Lock{Passphrase: r.Passphrase, WorkFactor: x.WorkFactor})
-	result := Result{Manifest: content.Manifest, Dependencies: len(found.Because), Selected: len(found.Entities) - len(found.Because), Warnings: found.Warnings}
+	size, err := bundle.Write(w, content, bundle.Lock{Passphrase: request.Passphrase, WorkFactor: x.WorkFactor})
+	result := Result{
+		Manifest:     content.Manifest,
+		Selected:     len(found.Entities) - len(found.Because),
+		Dependencies: len(found.Because),
+		Warnings:     found.Warnings,
+	}
 	if tooLarge := size.Within(bundle.DefaultLimits); tooLarge != nil {
 		result.OverLimits = true
 		result.Warnings = append(result.Warnings, "An import with the default limits will refuse it. "+tooLarge.Error())
@@ -99,5 +108,7 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, r Request) (Result, 
 
 // Summary says in words what was exported.
 func (r Result) Summary() string {
-	return entity.Count(r.Selected, "selected entity", "selected entities") + " and " + entity.Count(r.Dependencies, "dependency", "dependencies")
+	selected := entity.Count(r.Selected, "selected entity", "selected entities")
+	dependencies := entity.Count(r.Dependencies, "dependency", "dependencies")
+	return selected + " and " + dependencies
 }

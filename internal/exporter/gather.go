@@ -7,17 +7,8 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/entity"
-	"transport/internal/fault"
 	"transport/internal/target"
 )
-
-// Selection says which entities to export.
-type Selection struct {
-	All bool
-	// Patterns are each TABLE:GLOB.
-	Patterns       []string
-	NoDependencies bool
-}
 
 // Found is a selection and its dependencies, in the order of their keys.
 type Found struct {
@@ -34,157 +25,103 @@ type Found struct {
 func (f *Found) Zero() { f.reader.Set.Arena.Zero() }
 
 // Gather reads what an export of the selection would hold. The caller zeroes it.
-func (x *Exporter) Gather(ctx context.Context, s Selection) (*Found, error) {
-	f := &Found{Because: map[*entity.Row]*entity.Row{}, reader: &target.Reader{}}
+func (x *Exporter) Gather(ctx context.Context, selection Selection) (*Found, error) {
+	found := &Found{
+		Because: map[*entity.Row]*entity.Row{},
+		// An empty reader lets Zero work even if the real one is never made.
+		reader: &target.Reader{},
+	}
 	err := x.DB.Read(ctx, func(tx *database.Tx) (err error) {
-		if f.catalog, err = target.Bind(ctx, tx, x.Catalog); err != nil {
-			return err
-		}
-		if f.reader = target.NewReader(tx, f.catalog); tx.Caveat != "" {
-			f.Warnings = append(f.Warnings, tx.Caveat)
-		}
-		selected, err := f.selected(ctx, s)
+		found.catalog, err = target.Bind(ctx, tx, x.Catalog)
 		if err != nil {
 			return err
 		}
-		return f.complete(ctx, selected, s)
+		found.reader = target.NewReader(tx, found.catalog)
+		if tx.Caveat != "" {
+			found.Warnings = append(found.Warnings, tx.Caveat)
+		}
+		rows, err := found.selectRows(ctx, selection)
+		if err != nil {
+			return err
+		}
+		return found.addWithDependencies(ctx, rows, selection)
 	})
 	if err != nil {
-		f.Zero()
+		found.Zero()
 		return nil, err
 	}
-	slices.SortFunc(f.Entities, func(a, b entity.Entity) int { return entity.Compare(a.Row, b.Row) })
-	return f, nil
+	slices.SortFunc(found.Entities, func(a, b entity.Entity) int { return entity.Compare(a.Row, b.Row) })
+	return found, nil
 }
 
-func (f *Found) selected(ctx context.Context, s Selection) ([]*entity.Row, error) {
-	var selected []*entity.Row
-	if s.All {
-		for _, t := range f.catalog.InKeyOrder() {
-			rows, err := f.reader.Table(ctx, t)
-			if err != nil {
-				return nil, err
-			}
-			selected = append(selected, rows...)
-		}
-		if len(selected) == 0 {
-			return nil, fault.New(fault.NotFound, "There is nothing to export: the catalog's tables are empty. Check that this is the right database.")
-		}
-	}
-	keys := map[*catalog.Table]map[string][]*entity.Row{}
-	for _, pattern := range s.Patterns {
-		t, glob, err := f.parse(pattern)
-		if err != nil {
-			return nil, err
-		}
-		if keys[t] == nil {
-			rows, err := f.reader.Table(ctx, t)
-			if err != nil {
-				return nil, err
-			}
-			keys[t] = map[string][]*entity.Row{}
-			for _, row := range rows {
-				text := row.Key().String()
-				keys[t][text] = append(keys[t][text], row)
-			}
-		}
-		matches := entity.Matching(glob, keys[t])
-		if len(matches) == 0 {
-			return nil, nothingMatches(pattern, t, f.reader.Rows(t))
-		}
-		selected = append(selected, slices.Concat(matches...)...)
-	}
-	slices.SortFunc(selected, func(a, b *entity.Row) int { return int(a.N - b.N) })
-	return selected, nil
-}
-
-func nothingMatches(pattern string, t *catalog.Table, rows []*entity.Row) error {
-	if len(rows) == 0 {
-		return fault.New(fault.NotFound, "Nothing matches “%s”: table %s is empty. Check that this is the right database.", pattern, t.Name)
-	}
-	return fault.New(fault.NotFound, "Nothing matches “%s”. A pattern covers a whole key, such as “%s”; * stands for any text.", pattern, rows[0].Key())
-}
-
-func (f *Found) parse(pattern string) (*catalog.Table, entity.Glob, error) {
-	t, text, err := f.catalog.CutTable(pattern)
-	if err != nil {
-		return nil, entity.Glob{}, err
-	}
-	glob, err := entity.ParseGlob(text)
-	if err != nil {
-		return nil, glob, fault.New(fault.Usage, "The selection “%s” cannot be read: %v.", pattern, err)
-	}
-	return t, glob, nil
-}
-
-// complete reads the entities of rows, and of what they refer to, until none is new.
-func (f *Found) complete(ctx context.Context, rows []*entity.Row, s Selection) error {
-	taken := map[*entity.Row]bool{}
+// addWithDependencies adds the entities that rows belong to, then those that they refer to,
+// and so on until none is new.
+func (f *Found) addWithDependencies(ctx context.Context, rows []*entity.Row, selection Selection) error {
+	added := map[*entity.Row]bool{}
 	var referred []*entity.Row
-	for selected := true; len(rows) > 0 && (selected || !s.NoDependencies); selected = false {
-		roots, err := f.reader.Entities(ctx, rows)
+	for round := 0; len(rows) > 0; round++ {
+		roots, err := f.readEntities(ctx, rows)
 		if err != nil {
 			return err
 		}
 		for _, root := range roots {
-			if root.Stub {
-				at := slices.IndexFunc(rows, func(row *entity.Row) bool { return row.Root() == root })
-				return f.broken(rows[at], root)
-			}
-			taken[root], f.Entities = true, append(f.Entities, entity.Entity{Row: root, Selected: selected})
+			added[root] = true
+			f.Entities = append(f.Entities, entity.Entity{Row: root, Selected: round == 0})
 		}
-		if rows, err = f.dependencies(roots, taken, &referred); err != nil {
+		// References are checked even if the rows that they lead to are left out.
+		rows, referred, err = f.followReferences(roots, added, referred)
+		if err != nil {
 			return err
 		}
+		if selection.NoDependencies {
+			clear(f.Because)
+			break
+		}
 	}
-	if s.NoDependencies {
-		clear(f.Because)
-	}
-	return f.checkKeys(ctx, referred, s.All)
+	return f.checkKeys(ctx, referred, selection.All)
 }
 
-// dependencies returns the entities, not yet taken, that roots refer to.
-func (f *Found) dependencies(roots []*entity.Row, taken map[*entity.Row]bool, referred *[]*entity.Row) ([]*entity.Row, error) {
-	var next []*entity.Row
+// readEntities returns the entities that rows belong to. It refuses a row whose owner is missing.
+func (f *Found) readEntities(ctx context.Context, rows []*entity.Row) ([]*entity.Row, error) {
+	roots, err := f.reader.Entities(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range roots {
+		if root.Stub {
+			at := slices.IndexFunc(rows, func(row *entity.Row) bool { return row.Root() == root })
+			return nil, f.brokenReference(rows[at], root)
+		}
+	}
+	return roots, nil
+}
+
+// followReferences checks every reference within the entities of roots. It returns the entities
+// that they lead to and that are not added yet, and notes in Because why each is needed. It also
+// returns referred, extended by the very rows of those entities that the references lead to.
+func (f *Found) followReferences(
+	roots []*entity.Row, added map[*entity.Row]bool, referred []*entity.Row,
+) (dependencies, allReferred []*entity.Row, err error) {
 	for _, root := range roots {
 		for row := range root.Tree() {
-			for i, ref := range row.Refs {
-				if err := f.checkReference(row, i); err != nil {
-					return nil, err
+			for edge := range row.Edges() {
+				if err := f.checkReference(row, edge); err != nil {
+					return nil, nil, err
 				}
-				if ref == nil || taken[ref.Root()] {
+				if edge.To == nil {
 					continue
 				}
-				if *referred = append(*referred, ref); f.Because[ref.Root()] == nil {
-					f.Because[ref.Root()], next = root, append(next, ref.Root())
+				dependency := edge.To.Root()
+				if added[dependency] {
+					continue
+				}
+				referred = append(referred, edge.To)
+				if f.Because[dependency] == nil {
+					f.Because[dependency] = root
+					dependencies = append(dependencies, dependency)
 				}
 			}
 		}
 	}
-	return next, nil
-}
-
-func (f *Found) checkReference(row *entity.Row, i int) error {
-	t, ref := f.catalog.Of(row), row.Refs[i]
-	if ref != nil && ref.Stub {
-		return f.broken(row, ref)
-	}
-	if ref != nil || len(t.Links[i].Own) == 1 {
-		return nil
-	}
-	for _, at := range t.Links[i].Own {
-		travels := false
-		for other, link := range t.Links {
-			travels = travels || row.Refs[other] != nil && slices.Contains(link.Own, at)
-		}
-		if !travels && !row.Values.At(at).IsNull() {
-			return fault.New(fault.Usage, "%s (%s) has a value in %s while the rest of that reference is NULL, and a bundle cannot carry half a reference. Complete it or clear it.", row, t.Locate(row), t.Stored[at].Name)
-		}
-	}
-	return nil
-}
-
-func (f *Found) broken(row, stub *entity.Row) error {
-	return fault.New(fault.Usage, "%s (%s) has a reference to %s that leads to %s. Repair the reference, or leave the entity out of the selection.",
-		row, f.catalog.Of(row).Locate(row), stub.Table.Name, f.reader.Why(stub))
+	return dependencies, referred, nil
 }

@@ -5,53 +5,68 @@ import (
 	"slices"
 
 	"transport/internal/entity"
-	"transport/internal/fault"
 	"transport/internal/target"
 )
 
 // checkKeys refuses to export or refer to a row whose key another row has too,
 // since an import could only guess which is meant.
-func (f *Found) checkKeys(ctx context.Context, referred []*entity.Row, everything bool) error {
-	var rows []*entity.Row
-	touched := make([]bool, len(f.reader.Set.Rows))
-	var touch func(row *entity.Row) error
-	touch = func(row *entity.Row) error {
-		if touched[row.N] {
+func (f *Found) checkKeys(ctx context.Context, referred []*entity.Row, everyRowIsRead bool) error {
+	named, isNamed, err := f.namedRows(referred)
+	if err != nil {
+		return err
+	}
+	if !everyRowIsRead {
+		// A row with the same key may lie outside the selection.
+		if _, err := f.reader.Like(ctx, named, nil); err != nil {
+			return err
+		}
+	}
+	inBundle := func(row *entity.Row) bool {
+		// The rows that were read just now lie beyond the end of isNamed.
+		return int(row.N) < len(isNamed) && isNamed[row.N]
+	}
+	for _, table := range f.catalog.Tables {
+		for _, twins := range target.Twins(f.reader.Rows(table)) {
+			if slices.ContainsFunc(twins, inBundle) {
+				return sharedKey(table, twins)
+			}
+		}
+	}
+	return nil
+}
+
+// namedRows returns each row whose key the bundle will hold: the rows that it refers to, its own
+// rows, and the rows within their keys. isNamed tells the same by a row's N.
+func (f *Found) namedRows(referred []*entity.Row) (named []*entity.Row, isNamed []bool, err error) {
+	isNamed = make([]bool, len(f.reader.Set.Rows))
+	var add func(row *entity.Row) error
+	add = func(row *entity.Row) error {
+		if isNamed[row.N] {
 			return nil
 		}
-		touched[row.N], rows = true, append(rows, row)
-		for _, field := range row.Table.Key {
-			if row.Table.Fields[field].To == nil || row.Ref(field) == nil {
+		isNamed[row.N] = true
+		named = append(named, row)
+		for edge := range row.KeyEdges() {
+			if edge.To == nil {
 				continue
 			}
-			if row.Ref(field).Stub {
-				return f.broken(row, row.Ref(field))
+			if edge.To.Stub {
+				return f.brokenReference(row, edge.To)
 			}
-			if err := touch(row.Ref(field)); err != nil {
+			if err := add(edge.To); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	for _, e := range f.Entities {
-		referred = slices.AppendSeq(referred, e.Tree())
+	rows := referred
+	for _, root := range f.Entities {
+		rows = slices.AppendSeq(rows, root.Tree())
 	}
-	for _, row := range referred {
-		if err := touch(row); err != nil {
-			return err
+	for _, row := range rows {
+		if err := add(row); err != nil {
+			return nil, nil, err
 		}
 	}
-	if !everything {
-		if _, err := f.reader.Like(ctx, rows, nil); err != nil {
-			return err
-		}
-	}
-	for _, t := range f.catalog.Tables {
-		for _, twins := range target.Twins(f.reader.Rows(t)) {
-			if slices.ContainsFunc(twins, func(row *entity.Row) bool { return int(row.N) < len(touched) && touched[row.N] }) {
-				return fault.New(fault.Usage, "%s Rename or remove all but one, or give the table a longer key in the catalog.", target.DescribeTwins(t, twins))
-			}
-		}
-	}
-	return nil
+	return named, isNamed, nil
 }
