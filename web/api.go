@@ -186,7 +186,7 @@ func (s *server) apiHistory(w http.ResponseWriter, r *http.Request) error {
 	if badLimit != nil || badOffset != nil || limit == 0 {
 		return fault.New(fault.Usage, "“limit” must be a whole number from 1, and “offset” one from 0.")
 	}
-	h, err := s.service(r).History(r.Context(), database.Search{Text: query.Get("q"), Skip: int(offset), Most: int(limit)})
+	h, err := s.service(r).History(r.Context(), database.Search{Text: query.Get("q"), Skip: int(offset), Limit: int(limit)})
 	if err != nil {
 		return err
 	}

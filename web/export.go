@@ -142,7 +142,7 @@ func (s *server) fillSelection(ctx context.Context, selection exporter.Selection
 		return err
 	}
 	defer found.Zero()
-	v.Selected, v.Dependencies, v.Warnings = len(found.Entities)-len(found.Because), len(found.Because), found.Warnings
+	v.Selected, v.Dependencies, v.Warnings = len(found.Entities)-len(found.NeededBy), len(found.NeededBy), found.Warnings
 	for _, e := range found.Entities {
 		if e.Selected && len(v.Reasons) < mostListed {
 			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row)})
@@ -150,7 +150,7 @@ func (s *server) fillSelection(ctx context.Context, selection exporter.Selection
 	}
 	for _, e := range found.Entities {
 		if !e.Selected && len(v.Reasons) < mostReasons {
-			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row), Because: linkTo(found.Because[e.Row])})
+			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row), Because: linkTo(found.NeededBy[e.Row])})
 		}
 	}
 	return nil

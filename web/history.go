@@ -23,7 +23,7 @@ const linesPerPage = 50
 // pageAndFilter reads which page of a searched list is asked for, and one line more.
 func pageAndFilter(r *http.Request) (paging, database.Search) {
 	page := paging{r.URL.Path, "page", r.URL.Query(), linesPerPage}
-	return page, database.Search{Text: r.Form.Get("q"), Skip: page.skip(), Most: linesPerPage + 1}
+	return page, database.Search{Text: r.Form.Get("q"), Skip: page.skip(), Limit: linesPerPage + 1}
 }
 
 func (s *server) importsPage(w http.ResponseWriter, r *http.Request) error {
@@ -70,7 +70,7 @@ func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
 	var changed, created []int
 	for n, c := range changes {
 		switch {
-		case v.Search != "" && !browse.Holds(c.Row().Table.Name, c.Row().Key(), v.Search):
+		case v.Search != "" && !browse.MatchesSearch(c.Row().Table.Name, c.Row().Key(), v.Search):
 		case c.Action == plan.Create:
 			created = append(created, n)
 		default:

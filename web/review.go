@@ -40,7 +40,7 @@ func lists(show string, p *plan.Plan, e *plan.Entity) bool {
 func listed(p *plan.Plan, show, search string) []int {
 	var ranks [3][]int
 	for n, e := range p.Entities {
-		if !lists(show, p, e) || search != "" && !browse.Holds(e.Table, e.Key, search) && (e.Incoming == nil || !browse.Holds(e.Table, e.Incoming.Key(), search)) {
+		if !lists(show, p, e) || search != "" && !browse.MatchesSearch(e.Table, e.Key, search) && (e.Incoming == nil || !browse.MatchesSearch(e.Table, e.Incoming.Key(), search)) {
 			continue
 		}
 		rank := 2

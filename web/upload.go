@@ -40,7 +40,7 @@ func (s *server) readParts(w http.ResponseWriter, r *http.Request, each func(*mu
 	limits := s.Importer.Limits
 	most := limits.Bundle + 2*mostFormBytes
 	if r.ContentLength > most {
-		return bundle.Size{Bundle: most}.Within(limits)
+		return bundle.Size{Bundle: most}.CheckLimits(limits)
 	}
 	body := &timedBody{ReadCloser: http.MaxBytesReader(w, r.Body, most), control: http.NewResponseController(w), deadline: time.Now().Add(s.UploadTime)}
 	r.Body = body
@@ -57,7 +57,7 @@ func (s *server) readParts(w http.ResponseWriter, r *http.Request, each func(*mu
 	_, endless := errors.AsType[*http.MaxBytesError](body.err)
 	switch {
 	case endless:
-		return bundle.Size{Bundle: most}.Within(limits)
+		return bundle.Size{Bundle: most}.CheckLimits(limits)
 	case errors.Is(body.err, os.ErrDeadlineExceeded):
 		return fault.New(fault.TooLarge, "The upload stalled, or took more than the limit of %.0f seconds. Try again over a better link, or raise --max-upload-seconds.", s.UploadTime.Seconds())
 	case err != nil && fault.As(err) == nil:

@@ -133,7 +133,7 @@ func (s *server) gone(r *http.Request, id string) reply {
 func (s *server) uploadStep() screen {
 	limits := s.Importer.Limits
 	return screen{render: func(w views.Wizard) templ.Component {
-		return views.UploadPage(views.Upload{Wizard: w, MostBytes: limits.Bundle, TooLarge: bundle.Size{Bundle: limits.Bundle + 1}.Within(limits).Error()})
+		return views.UploadPage(views.Upload{Wizard: w, MostBytes: limits.Bundle, TooLarge: bundle.Size{Bundle: limits.Bundle + 1}.CheckLimits(limits).Error()})
 	}}
 }
 

@@ -196,7 +196,7 @@ func (c *Client) Export(ctx context.Context, w io.Writer, e Export) (result expo
 
 // History implements [Target].
 func (c *Client) History(ctx context.Context, f database.Search) (History, error) {
-	query := url.Values{"q": {f.Text}, "offset": {strconv.Itoa(f.Skip)}, "limit": {strconv.Itoa(f.Most)}}
+	query := url.Values{"q": {f.Text}, "offset": {strconv.Itoa(f.Skip)}, "limit": {strconv.Itoa(f.Limit)}}
 	h, err := call[History](ctx, c, http.MethodGet, "/history?"+query.Encode(), "", nil)
 	if err != nil {
 		return History{}, err

@@ -27,7 +27,7 @@ func (d Detail) rows(intent plan.Action, changes []plan.RowChange) []RowChange {
 	if d == ChangedRows && intent == plan.Create {
 		changes = slices.DeleteFunc(changes, func(c plan.RowChange) bool {
 			t := c.Row().Table
-			return c.Action == plan.Create && !slices.ContainsFunc(t.Refs, func(field int) bool { return t.Fields[field].Local && c.After.Ref(field) != nil })
+			return c.Action == plan.Create && !slices.ContainsFunc(t.RefFields, func(field int) bool { return t.Fields[field].Local && c.After.Ref(field) != nil })
 		})
 	}
 	return Rows(changes)

@@ -81,7 +81,7 @@ func listBefore(ctx context.Context, db *database.DB, search database.Search, be
 	condition, args := search.Condition("event", "actor", "address", "detail")
 	query := "SELECT id, happened_at, event, actor, address, detail FROM transport_audit" +
 		" WHERE " + condition + " AND id < ? ORDER BY id DESC"
-	rows, err := database.All[eventRow](ctx, db, db.Page(query, search.Skip, search.Most), append(args, beforeID)...)
+	rows, err := database.All[eventRow](ctx, db, db.Page(query, search.Skip, search.Limit), append(args, beforeID)...)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func WriteCSV(ctx context.Context, db *database.DB, w io.Writer, text string) er
 	if err := out.Write([]string{byteOrderMark + "time", "event", "actor", "address", "detail"}); err != nil {
 		return err
 	}
-	search := database.Search{Text: text, Most: 5000}
+	search := database.Search{Text: text, Limit: 5000}
 	// Pages follow the ids, so that an event recorded meanwhile cannot shift them.
 	beforeID := int64(math.MaxInt64)
 	for {
@@ -36,7 +36,7 @@ func WriteCSV(ctx context.Context, db *database.DB, w io.Writer, text string) er
 		if err := out.WriteAll(lines); err != nil {
 			return err
 		}
-		if len(page) < search.Most {
+		if len(page) < search.Limit {
 			return nil
 		}
 	}

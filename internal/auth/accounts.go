@@ -43,8 +43,10 @@ type Accounts struct {
 	Now func() time.Time
 }
 
-// Fold returns a name as it is stored, so that its letter case never counts.
-func Fold(name string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(name))) }
+// NormalizeName returns a name as it is stored, so that its letter case never counts.
+func NormalizeName(name string) string {
+	return strings.ToLower(norm.NFC.String(strings.TrimSpace(name)))
+}
 
 func validName(name string) bool {
 	return name != "" && utf8.RuneCountInString(name) <= 100 && entity.Visible(name) == name
@@ -66,7 +68,7 @@ type accountRow struct {
 
 const selectAccounts = "SELECT name, role, password_hash, created_at FROM transport_account"
 
-// findAccount takes a name that has been through [Fold].
+// findAccount takes a name that has been through [NormalizeName].
 func findAccount(ctx context.Context, q database.Querier, name string) (row accountRow, found bool, err error) {
 	if !validName(name) {
 		return accountRow{}, false, nil
@@ -86,7 +88,7 @@ func (a Accounts) List(ctx context.Context) ([]Account, error) {
 
 // Add makes an account.
 func (a Accounts) Add(ctx context.Context, by audit.Caller, name string, role Role, password string) error {
-	name = Fold(name)
+	name = NormalizeName(name)
 	if !validName(name) {
 		return errInvalidName()
 	}
@@ -121,7 +123,7 @@ type accountChange func(tx *database.Tx, was accountRow) error
 // remove the other administrator. The audit trail gets action, followed by the account's name.
 func (a Accounts) change(ctx context.Context, by audit.Caller, name, action string, work accountChange) error {
 	return a.DB.Write(ctx, func(tx *database.Tx) error {
-		was, exists, err := findAccount(ctx, tx, Fold(name))
+		was, exists, err := findAccount(ctx, tx, NormalizeName(name))
 		if err != nil {
 			return err
 		}

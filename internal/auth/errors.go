@@ -12,7 +12,7 @@ var errWrongNameOrPassword = fault.New(fault.Unauthenticated, "Wrong name or pas
 
 func errSignInThrottled(now time.Time, wait time.Duration) error {
 	const message = "Too many failed sign-ins from your address or for this account. Try again after %s."
-	return fault.New(fault.SignInThrottled, message, unlock.Clock(now.Add(wait))).Retry(wait)
+	return fault.New(fault.SignInThrottled, message, unlock.FormatDeadline(now.Add(wait))).Retry(wait)
 }
 
 func errUnknownRole(role Role) error {

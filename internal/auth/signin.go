@@ -37,7 +37,7 @@ type Gate struct {
 // NewGate returns a gate whose throttles count in db.
 func NewGate(db *database.DB, directory *Directory, limits SignInLimits, env unlock.Env) *Gate {
 	const name = "sign_in_throttle"
-	metrics.Expect(env.Metrics.FailOpens, name)
+	metrics.InitLabels(env.Metrics.FailOpens, name)
 	throttle := func(most int) *unlock.Throttle {
 		return &unlock.Throttle{
 			Env:    env,
@@ -65,7 +65,7 @@ type Attempt struct {
 
 // SignIn checks a password and returns the id of a new sign-in.
 func (g *Gate) SignIn(ctx context.Context, attempt Attempt) (string, error) {
-	name := Fold(attempt.Name)
+	name := NormalizeName(attempt.Name)
 	now := g.Now()
 	caller := audit.Caller{Address: attempt.Address}
 	buckets := throttleBuckets{
@@ -94,7 +94,7 @@ type throttleBuckets map[*unlock.Throttle]string
 // countAttempt records an attempt with every throttle, unless one of them refuses it.
 func countAttempt(ctx context.Context, buckets throttleBuckets, now time.Time) error {
 	for throttle, bucket := range buckets {
-		wait, err := throttle.Wait(ctx, bucket)
+		wait, err := throttle.TimeToWait(ctx, bucket)
 		if err != nil {
 			return err
 		}

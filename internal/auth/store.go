@@ -23,7 +23,7 @@ func (s SessionStore) Find(token string) ([]byte, bool, error) {
 func (s SessionStore) Commit(token string, data []byte, expiry time.Time) error {
 	ctx := context.Background()
 	const update = "UPDATE transport_browser_session SET data = ?, expires_at = ? WHERE token_hash = ?"
-	changed, err := s.DB.Changed(ctx, update, data, expiry.UnixMilli(), digest(token))
+	changed, err := s.DB.RunAndCount(ctx, update, data, expiry.UnixMilli(), digest(token))
 	if err != nil || changed > 0 {
 		return err
 	}

@@ -19,9 +19,9 @@ type Entity struct {
 	// Uses holds the entities that it refers to, and UsedBy those that refer to it.
 	Uses   []*entity.Row
 	UsedBy []*entity.Row
-	// Unnamed counts, by table, the other rows that use it: those outside the
+	// OtherUsers counts, by table, the other rows that use it: those outside the
 	// catalog, and those too many to list.
-	Unnamed map[string]int
+	OtherUsers map[string]int
 }
 
 // mostNamed is the most rows that are listed as users through one foreign key. More are only counted.
@@ -55,7 +55,7 @@ func (b Browser) Entity(ctx context.Context, tableName string, key entity.Key, s
 		}
 		found.Uses = otherEntities(found.Root, used)
 		found.UsedBy = otherEntities(found.Root, users)
-		found.Unnamed = unnamed
+		found.OtherUsers = unnamed
 		show(found)
 		return nil
 	})

@@ -22,7 +22,7 @@ func (b Browser) Keys(ctx context.Context, tableName, text string, skip, most in
 		rows := slices.Clone(all)
 		if text != "" {
 			rows = slices.DeleteFunc(rows, func(row *entity.Row) bool {
-				return !Holds(row.Table.Name, row.Key(), text)
+				return !MatchesSearch(row.Table.Name, row.Key(), text)
 			})
 		}
 		slices.SortFunc(rows, entity.Compare)
@@ -36,9 +36,9 @@ func (b Browser) Keys(ctx context.Context, tableName, text string, skip, most in
 	return keys, total, err
 }
 
-// Holds reports whether a search for text finds a row: by its table or its key, in
+// MatchesSearch reports whether a search for text finds a row: by its table or its key, in
 // any letter case, with or without the key's escapes.
-func Holds(table string, key entity.Key, text string) bool {
+func MatchesSearch(table string, key entity.Key, text string) bool {
 	text = strings.ToLower(strings.TrimSpace(text))
 	if strings.Contains(strings.ToLower(table+" "+key.String()), text) {
 		return true

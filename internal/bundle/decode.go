@@ -139,7 +139,7 @@ func (d *decoder) readLine() error {
 		d.line = append(d.line, part...)
 		d.size.Content += int64(len(part))
 		d.size.Line = int64(len(d.line))
-		if tooLarge := d.size.Within(d.limits); tooLarge != nil {
+		if tooLarge := d.size.CheckLimits(d.limits); tooLarge != nil {
 			return tooLarge
 		}
 		if errors.Is(err, io.EOF) && len(d.line) > 0 {
@@ -171,7 +171,7 @@ func (d *decoder) readHeader() error {
 	d.rowCounts = make([]int, len(head.Tables))
 	d.referredByKey = map[*entity.Table]bool{}
 	for _, table := range d.content.Tables {
-		for _, field := range table.Refs {
+		for _, field := range table.RefFields {
 			// An owner is named by its position in the line, and not by its key.
 			if field != table.Owner {
 				d.markReferredByKey(table.Fields[field].To)
@@ -310,7 +310,7 @@ func (d *decoder) readRow(table *entity.Table) error {
 	d.rowCounts[table.Index]++
 	d.size.Rows = int64(len(d.content.Set.Rows))
 	d.size.Nesting = int64(depth)
-	return d.size.Within(d.limits)
+	return d.size.CheckLimits(d.limits)
 }
 
 // readOwner reads the position of an earlier row of the line, which must be of the given table.
@@ -372,7 +372,7 @@ func (d *decoder) readReference(table *entity.Table, depth int64) error {
 	}
 	d.size.Nesting = depth
 	if depth > d.limits.Nesting {
-		return d.size.Within(d.limits)
+		return d.size.CheckLimits(d.limits)
 	}
 	valuesStart, refsStart := len(d.values), len(d.refs)
 	err := d.readList(len(table.Key), func(i int) error {
@@ -389,7 +389,7 @@ func (d *decoder) readReference(table *entity.Table, depth int64) error {
 	d.values = d.values[:valuesStart]
 	d.refs = d.refs[:refsStart]
 	d.pushReference(row)
-	return d.size.Within(d.limits)
+	return d.size.CheckLimits(d.limits)
 }
 
 // readEmptyReference reads a reference that names no row, which must be NULL or absent.

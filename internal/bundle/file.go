@@ -75,7 +75,7 @@ func (f *File) open() error {
 }
 
 func (f *File) checkSize(length int64) error {
-	return Size{Bundle: length}.Within(f.limits)
+	return Size{Bundle: length}.CheckLimits(f.limits)
 }
 
 func openArchive(data []byte) (*zip.Reader, error) {

@@ -26,8 +26,8 @@ var DefaultLimits = Size{
 	Nesting: 4000,
 }
 
-// Within returns a fault that names the first limit that s exceeds, or nil.
-func (s Size) Within(limits Size) error {
+// CheckLimits returns a fault that names the first limit that s exceeds, or nil.
+func (s Size) CheckLimits(limits Size) error {
 	switch {
 	case s.Bundle > limits.Bundle:
 		return overLimit("The bundle", inMiB(limits.Bundle), "MiB", "max-bundle-mib")

@@ -16,14 +16,14 @@ func (b *binder) addCreation(table *tableBinding) {
 			continue
 		}
 		if table.getsNewID(column) {
-			table.MadeIDs = append(table.MadeIDs, table.store([]*schema.Column{column})...)
+			table.NewIDColumns = append(table.NewIDColumns, table.store([]*schema.Column{column})...)
 		} else if !column.Optional() {
 			table.Unfilled = append(table.Unfilled, column)
 		}
 	}
 	// Any other value of new_id was reported when it was read.
 	makesIDs := table.NewID == NewUUID || table.NewID == NewMaxPlusOne
-	if makesIDs && table.MadeIDs == nil {
+	if makesIDs && table.NewIDColumns == nil {
 		b.report.noColumnForNewID(table)
 	}
 }

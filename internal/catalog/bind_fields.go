@@ -77,7 +77,7 @@ func (t *tableBinding) staysHome(column *schema.Column) bool {
 // it is part of, or else its own value. It is -1 for a column that does not travel.
 func (t *tableBinding) fieldOf(column *schema.Column) int {
 	narrowest := -1
-	for _, field := range t.Refs {
+	for _, field := range t.RefFields {
 		columns := t.Link(field).Columns
 		if !slices.Contains(columns, column) {
 			continue
@@ -94,7 +94,7 @@ func (t *tableBinding) fieldOf(column *schema.Column) int {
 
 // addKey turns the key's columns into fields. Several columns of one reference give one field.
 func (b *binder) addKey(table *tableBinding) {
-	table.WholeKey = table.hasWholeKey()
+	table.KeyIsValid = table.hasWholeKey()
 	for _, column := range table.keyColumns {
 		field := table.fieldOf(column)
 		switch {

@@ -39,7 +39,7 @@ func (t *Table) fitsButForSchema(name string) bool {
 		return true
 	}
 	_, bare, hasSchema := strings.Cut(name, ".")
-	return hasSchema && t.Schema.Default && strings.EqualFold(t.Schema.Name, bare)
+	return hasSchema && t.Schema.InDefaultSchema && strings.EqualFold(t.Schema.Name, bare)
 }
 
 // CutTable splits TABLE:REST. It tries each colon, since a table's name may hold one.

@@ -28,18 +28,18 @@ type Table struct {
 	Inbound []*schema.ForeignKey
 	// OnCreate holds the starting values of local fields, by field.
 	OnCreate map[int]entity.Value
-	// NewID says how to fill MadeIDs, which the database does not fill itself.
-	NewID   string
-	MadeIDs []int
+	// NewID says how to fill NewIDColumns, which the database does not fill itself.
+	NewID        string
+	NewIDColumns []int
 	// Unfilled columns need a value that no new row can bring.
 	Unfilled []*schema.Column
 	// Ignored columns never travel.
 	Ignored []*schema.Column
 	// NotSecret columns only look like secrets.
 	NotSecret []*schema.Column
-	// WholeKey is false if the key is missing, or has a column that is unknown, ignored, computed
+	// KeyIsValid is false if the key is missing, or has a column that is unknown, ignored, computed
 	// or secret. Only [File.Review] returns such a table.
-	WholeKey bool
+	KeyIsValid bool
 }
 
 // Link is how a reference is stored.

@@ -22,7 +22,7 @@ func accountCommand(use, short string, args int, access dialect.Access, work acc
 		Use: use + " --db DSN", Short: short, Args: cobra.ExactArgs(args),
 		RunE: func(c *cobra.Command, args []string) error {
 			return p.withDB(c.Context(), access, func(db *database.DB) error {
-				if err := db.Migrate(c.Context(), database.Own); err != nil {
+				if err := db.Migrate(c.Context(), database.OwnMigrations); err != nil {
 					return err
 				}
 				return work(c.Context(), auth.Accounts{DB: db, Now: time.Now}, args)
@@ -58,7 +58,7 @@ func (a *app) user() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.done(accounts.Add(ctx, localCaller(), args[0], auth.Role(role), password), "Added %s as %s.", auth.Fold(args[0]), role)
+		return a.done(accounts.Add(ctx, localCaller(), args[0], auth.Role(role), password), "Added %s as %s.", auth.NormalizeName(args[0]), role)
 	})
 	add.Flags().StringVar(&role, "role", "", "the account's `ROLE`: admin or viewer")
 	add.MarkFlagsOneRequired("role")

@@ -25,7 +25,7 @@ func (a *app) history() *cobra.Command {
 				if len(args) == 1 {
 					return a.printRecord(c.Context(), target, args[0], verbose)
 				}
-				return a.printHistory(c.Context(), target, database.Search{Text: search, Most: int(limit)})
+				return a.printHistory(c.Context(), target, database.Search{Text: search, Limit: int(limit)})
 			})
 		},
 	}
@@ -55,8 +55,8 @@ func (a *app) printHistory(ctx context.Context, target api.Target, f database.Se
 		}
 		rows = append(rows, []string{strconv.FormatInt(i.ID, 10), api.Time(i.Time), i.Actor, i.Address, api.Origin(i), result})
 	}
-	if len(h.Imports) == f.Most {
-		defer a.note("These are the newest %d. Raise --limit for more.", f.Most)
+	if len(h.Imports) == f.Limit {
+		defer a.note("These are the newest %d. Raise --limit for more.", f.Limit)
 	}
 	return printTable(a.out, rows...)
 }

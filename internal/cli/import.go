@@ -114,7 +114,7 @@ func readBundle(path string, limits bundle.Size) ([]byte, error) {
 	if err != nil {
 		return nil, fileFault("bundle", path, err)
 	}
-	return data, bundle.Size{Bundle: int64(len(data))}.Within(limits)
+	return data, bundle.Size{Bundle: int64(len(data))}.CheckLimits(limits)
 }
 
 func (a *app) openBundle(ctx context.Context, j *job, path string) error {

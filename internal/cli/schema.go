@@ -106,7 +106,7 @@ func (a *app) migrate() *cobra.Command {
 }
 
 func (a *app) printScript(name string, withPlant bool) error {
-	series := []database.Migrations{database.Own}
+	series := []database.Migrations{database.OwnMigrations}
 	if withPlant {
 		series = append(series, plant.Migrations)
 	}
@@ -132,7 +132,7 @@ func (p *place) withCatalog(ctx context.Context, work func(*database.DB, *catalo
 
 // migrate touches a database only once the catalog is known to fit it.
 func (p *place) migrate(ctx context.Context, db *database.DB, file *catalog.File) error {
-	if _, err := db.Pending(ctx, database.Own); err != nil {
+	if _, err := db.Pending(ctx, database.OwnMigrations); err != nil {
 		return err
 	}
 	if p.catalog == "" {
@@ -143,7 +143,7 @@ func (p *place) migrate(ctx context.Context, db *database.DB, file *catalog.File
 	if err := p.checkCatalog(ctx, db, file); err != nil {
 		return err
 	}
-	return db.Migrate(ctx, database.Own)
+	return db.Migrate(ctx, database.OwnMigrations)
 }
 
 // checkMigrated says what a database lacks, where Transport may not change its tables.
@@ -152,8 +152,8 @@ func (p *place) checkMigrated(ctx context.Context, db *database.DB, file *catalo
 	if err != nil {
 		return err
 	}
-	series, flag := []database.Migrations{database.Own}, ""
-	if p.catalog == "" && plant.Claims(s) {
+	series, flag := []database.Migrations{database.OwnMigrations}, ""
+	if p.catalog == "" && plant.OwnsTables(s) {
 		series, flag = append(series, plant.Migrations), " --plant"
 	}
 	for _, m := range series {

@@ -16,8 +16,8 @@ func (db *DB) Fault(err error) error {
 	if err == nil || fault.As(err) != nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	trouble, reason := db.dialect.Explain(err)
-	switch trouble {
+	kind, reason := db.dialect.Explain(err)
+	switch kind {
 	case dialect.Busy:
 		return errBusy().Because(err)
 	case dialect.Unavailable:
@@ -34,8 +34,8 @@ func (db *DB) Refusal(err error) (reason string, ok bool) {
 	if err == nil {
 		return "", false
 	}
-	trouble, reason := db.dialect.Explain(err)
-	return reason, trouble == dialect.Refused
+	kind, reason := db.dialect.Explain(err)
+	return reason, kind == dialect.Refused
 }
 
 func errBusy() *fault.Error {

@@ -20,8 +20,8 @@ type Migrations struct {
 	Table string
 }
 
-// Own is the series that makes Transport's own tables.
-var Own = Migrations{Table: "transport_version"}
+// OwnMigrations is the series that makes Transport's own tables.
+var OwnMigrations = Migrations{Table: "transport_version"}
 
 // blocks returns the SQL of each migration. The first is version 1.
 func (m Migrations) blocks(d dialect.Dialect) []string {
@@ -64,7 +64,7 @@ func Script(name string, series ...Migrations) (string, error) {
 // newer release has migrated.
 func (tx *Tx) Pending(ctx context.Context, m Migrations) (int, error) {
 	known := len(m.blocks(tx.db.dialect))
-	if exists, err := tx.Has(ctx, m.Table); err != nil || !exists {
+	if exists, err := tx.HasTable(ctx, m.Table); err != nil || !exists {
 		return known, err
 	}
 	version, _, err := One[int](ctx, tx, "SELECT COALESCE(MAX(version_id), 0) FROM "+m.Table)
@@ -74,14 +74,14 @@ func (tx *Tx) Pending(ctx context.Context, m Migrations) (int, error) {
 	return known - version, err
 }
 
-// Has reports whether the default schema has a table.
-func (tx *Tx) Has(ctx context.Context, table string) (bool, error) {
+// HasTable reports whether the default schema has a table.
+func (tx *Tx) HasTable(ctx context.Context, table string) (bool, error) {
 	inspected, err := tx.Inspect(ctx)
 	if err != nil {
 		return false, err
 	}
 	found := inspected.Table(table)
-	return found != nil && found.Default, nil
+	return found != nil && found.InDefaultSchema, nil
 }
 
 // Migrate runs what is pending as part of a writing transaction, so that an

@@ -33,12 +33,12 @@ func (db *DB) Page(query string, skip, n int) string { return db.dialect.Page(qu
 
 // Run executes one statement, written with ? placeholders.
 func (db *DB) Run(ctx context.Context, query string, args ...any) error {
-	_, err := db.Changed(ctx, query, args...)
+	_, err := db.RunAndCount(ctx, query, args...)
 	return err
 }
 
-// Changed executes one statement as [DB.Run] does, and returns how many rows it changed.
-func (db *DB) Changed(ctx context.Context, query string, args ...any) (int64, error) {
+// RunAndCount executes one statement as [DB.Run] does, and returns how many rows it changed.
+func (db *DB) RunAndCount(ctx context.Context, query string, args ...any) (int64, error) {
 	result, err := db.ExecContext(ctx, db.Rebind(query), args...)
 	if err != nil {
 		return 0, db.Fault(err)

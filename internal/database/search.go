@@ -6,8 +6,8 @@ import "strings"
 type Search struct {
 	// Text is what a row must hold. Empty text finds every row.
 	Text string
-	// Skip is how many rows come before the page, and Most how many it may have.
-	Skip, Most int
+	// Skip is how many rows come before the page, and Limit how many it may have.
+	Skip, Limit int
 }
 
 // likeEscaper makes LIKE's wildcards ordinary characters. It drops NUL, which PostgreSQL refuses.

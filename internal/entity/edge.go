@@ -20,7 +20,7 @@ func (r *Row) Edge(field int) (Edge, bool) {
 }
 
 // Edges yields every reference of r, the NULL ones too, in the order of its fields.
-func (r *Row) Edges() iter.Seq[Edge] { return r.edgesAmong(r.Table.Refs) }
+func (r *Row) Edges() iter.Seq[Edge] { return r.edgesAmong(r.Table.RefFields) }
 
 // KeyEdges yields the references that are part of r's key, in the key's order.
 func (r *Row) KeyEdges() iter.Seq[Edge] { return r.edgesAmong(r.Table.Key) }

@@ -14,7 +14,7 @@ func (s *Set) New(table *Table, values Tuple) *Row {
 	*row = Row{
 		Table:  table,
 		Values: s.Arena.Keep(values),
-		Refs:   s.refs.Take(len(table.Refs)),
+		Refs:   s.refs.Take(len(table.RefFields)),
 		N:      int32(len(s.Rows)),
 	}
 	s.Rows = append(s.Rows, row)

@@ -11,8 +11,8 @@ type Table struct {
 	// Index is the table's position among the tables of its catalog or bundle.
 	Index  int
 	Fields []Field
-	// Refs lists the fields that are references, in the order of Row.Refs.
-	Refs []int
+	// RefFields lists the fields that are references, in the order of Row.RefFields.
+	RefFields []int
 	// Key lists the fields of the natural key.
 	Key []int
 	// Owner is the field that refers to the owner, or NoOwner.
@@ -41,8 +41,8 @@ type Field struct {
 // Add appends a field and returns its position.
 func (t *Table) Add(f Field) int {
 	if f.To != nil {
-		f.Ref = len(t.Refs)
-		t.Refs = append(t.Refs, len(t.Fields))
+		f.Ref = len(t.RefFields)
+		t.RefFields = append(t.RefFields, len(t.Fields))
 	}
 	t.Fields = append(t.Fields, f)
 	return len(t.Fields) - 1

@@ -95,11 +95,11 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 	size, err := bundle.Write(w, content, bundle.Lock{Passphrase: request.Passphrase, WorkFactor: x.WorkFactor})
 	result := Result{
 		Manifest:     content.Manifest,
-		Selected:     len(found.Entities) - len(found.Because),
-		Dependencies: len(found.Because),
+		Selected:     len(found.Entities) - len(found.NeededBy),
+		Dependencies: len(found.NeededBy),
 		Warnings:     found.Warnings,
 	}
-	if tooLarge := size.Within(bundle.DefaultLimits); tooLarge != nil {
+	if tooLarge := size.CheckLimits(bundle.DefaultLimits); tooLarge != nil {
 		result.OverLimits = true
 		result.Warnings = append(result.Warnings, "An import with the default limits will refuse it. "+tooLarge.Error())
 	}

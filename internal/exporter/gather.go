@@ -13,8 +13,8 @@ import (
 // Found is a selection and its dependencies, in the order of their keys.
 type Found struct {
 	Entities []entity.Entity
-	// Because gives, for each dependency, an entity that refers to it.
-	Because  map[*entity.Row]*entity.Row
+	// NeededBy gives, for each dependency, an entity that refers to it.
+	NeededBy map[*entity.Row]*entity.Row
 	Warnings []string
 
 	catalog *catalog.Catalog
@@ -27,7 +27,7 @@ func (f *Found) Zero() { f.reader.Set.Arena.Zero() }
 // Gather reads what an export of the selection would hold. The caller zeroes it.
 func (x *Exporter) Gather(ctx context.Context, selection Selection) (*Found, error) {
 	found := &Found{
-		Because: map[*entity.Row]*entity.Row{},
+		NeededBy: map[*entity.Row]*entity.Row{},
 		// An empty reader lets Zero work even if the real one is never made.
 		reader: &target.Reader{},
 	}
@@ -74,7 +74,7 @@ func (f *Found) addWithDependencies(ctx context.Context, rows []*entity.Row, sel
 			return err
 		}
 		if selection.NoDependencies {
-			clear(f.Because)
+			clear(f.NeededBy)
 			break
 		}
 	}
@@ -116,8 +116,8 @@ func (f *Found) followReferences(
 					continue
 				}
 				referred = append(referred, edge.To)
-				if f.Because[dependency] == nil {
-					f.Because[dependency] = root
+				if f.NeededBy[dependency] == nil {
+					f.NeededBy[dependency] = root
 					dependencies = append(dependencies, dependency)
 				}
 			}

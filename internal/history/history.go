@@ -32,7 +32,7 @@ type Import struct {
 
 // Exists reports whether a database has history's tables, which its first import makes.
 func Exists(ctx context.Context, tx *database.Tx) (bool, error) {
-	return tx.Has(ctx, "transport_import")
+	return tx.HasTable(ctx, "transport_import")
 }
 
 // importRow is a row of selectImports.
@@ -84,7 +84,7 @@ func readImports(ctx context.Context, q database.Querier, query string, args ...
 // List returns a page of the imports whose actor, address or source holds the search's text, newest first.
 func List(ctx context.Context, db *database.DB, search database.Search) ([]Import, error) {
 	condition, args := search.Condition("i.actor", "i.address", "i.source")
-	query := db.Page(selectImports+condition+" ORDER BY i.id DESC", search.Skip, search.Most)
+	query := db.Page(selectImports+condition+" ORDER BY i.id DESC", search.Skip, search.Limit)
 	return readImports(ctx, db, query, args...)
 }
 

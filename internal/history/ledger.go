@@ -28,7 +28,7 @@ func OpenLedger(ctx context.Context, tx *database.Tx) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	exists, err := tx.Has(ctx, fingerprintTable)
+	exists, err := tx.HasTable(ctx, fingerprintTable)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func sourceID(catalog, environment string) string {
 
 // Remembered returns the mappings last chosen for bundles from a source environment.
 func Remembered(ctx context.Context, tx *database.Tx, catalog, environment string) ([]plan.MappingChoice, error) {
-	if exists, err := tx.Has(ctx, "transport_mapping"); err != nil || !exists {
+	if exists, err := tx.HasTable(ctx, "transport_mapping"); err != nil || !exists {
 		return nil, err
 	}
 	const query = "SELECT mappings FROM transport_mapping WHERE source = ?"

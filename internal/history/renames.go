@@ -28,7 +28,7 @@ type renamesRow struct {
 }
 
 func readRenames(ctx context.Context, tx *database.Tx) (Renames, error) {
-	if exists, err := tx.Has(ctx, "transport_import_part"); err != nil || !exists {
+	if exists, err := tx.HasTable(ctx, "transport_import_part"); err != nil || !exists {
 		return nil, err
 	}
 	rows, err := database.All[renamesRow](ctx, tx, `

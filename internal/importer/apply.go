@@ -61,7 +61,7 @@ func (im *Importer) apply(ctx context.Context, s *importsession.Session, r Reque
 func (im *Importer) write(
 	ctx context.Context, work *planning, s *importsession.Session, r Request, run *Run,
 ) (int64, error) {
-	if err := work.tx.Migrate(ctx, database.Own); err != nil {
+	if err := work.tx.Migrate(ctx, database.OwnMigrations); err != nil {
 		return 0, err
 	}
 	heading := history.Import{

@@ -53,7 +53,7 @@ const mostUnlocksAtOnce = 2
 
 // New returns an Importer with no open session.
 func New(c Config) *Importer {
-	metrics.Expect(c.Metrics.Unlocks, unlocked, fault.WrongPassphrase, fault.BundleLocked, fault.UnlockThrottled)
+	metrics.InitLabels(c.Metrics.Unlocks, unlocked, fault.WrongPassphrase, fault.BundleLocked, fault.UnlockThrottled)
 	return &Importer{
 		Config:    c,
 		guards:    unlock.NewGuards(c.DB, c.Guards, c.Env),

@@ -102,7 +102,7 @@ type planning struct {
 
 func (im *Importer) beginPlanning(ctx context.Context, tx *database.Tx) (*planning, error) {
 	// This refuses a database that a newer release has migrated.
-	if _, err := tx.Pending(ctx, database.Own); err != nil {
+	if _, err := tx.Pending(ctx, database.OwnMigrations); err != nil {
 		return nil, err
 	}
 	bound, err := target.Bind(ctx, tx, im.Catalog)

@@ -42,7 +42,7 @@ type ending struct {
 // NewStore returns an empty store.
 func NewStore(c Config) *Store {
 	c.Metrics.SessionCap.Set(float64(c.Cap))
-	metrics.Expect(c.Metrics.Releases, Applied, Replaced, Back, Reset, LockedOut, SignedOut, Left, Expired, Finished, Refused, Shutdown)
+	metrics.InitLabels(c.Metrics.Releases, Applied, Replaced, Back, Reset, LockedOut, SignedOut, Left, Expired, Finished, Refused, Shutdown)
 	return &Store{Config: c, sessions: map[string]*Session{}}
 }
 

@@ -92,8 +92,8 @@ func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
 
-// Expect gives a counter's labels a zero, so that the first event shows as a rise.
-func Expect[S ~string](counter *prometheus.CounterVec, labels ...S) {
+// InitLabels gives a counter's labels a zero, so that the first event shows as a rise.
+func InitLabels[S ~string](counter *prometheus.CounterVec, labels ...S) {
 	for _, label := range labels {
 		counter.WithLabelValues(string(label))
 	}

@@ -21,9 +21,9 @@ var Migrations = database.Migrations{Folder: "plant", Table: "transport_plant_ve
 // Catalog returns the built-in catalog.
 func Catalog() (*catalog.File, error) { return catalog.Parse("The built-in catalog", catalogFile) }
 
-// Claims reports whether the plant's tables are Transport's to make or migrate: it
+// OwnsTables reports whether the plant's tables are Transport's to make or migrate: it
 // made them, or the database has no table of an application.
-func Claims(s *schema.Schema) bool {
+func OwnsTables(s *schema.Schema) bool {
 	return madeByTransport(s) || !hasApplicationTable(s)
 }
 
@@ -52,13 +52,13 @@ func Check(s *schema.Schema) error {
 	}
 }
 
-// Migrate makes or updates the plant's tables, where Transport [Claims] them.
+// Migrate makes or updates the plant's tables, where Transport [OwnsTables] them.
 func Migrate(ctx context.Context, db *database.DB) error {
 	s, err := db.Inspect(ctx)
 	if err != nil {
 		return err
 	}
-	if !Claims(s) {
+	if !OwnsTables(s) {
 		return Check(s)
 	}
 	return db.Migrate(ctx, Migrations)

@@ -37,15 +37,15 @@ func (c *Column) Fit(v entity.Value, from entity.Type) (entity.Value, error) {
 	// for one that cannot be converted, and for text that only spells a boolean or binary data.
 	speltAsText := v.Kind() == entity.KindText && (c.Type == entity.TypeBoolean || c.Type == entity.TypeBinary)
 	wrongType := err != nil || speltAsText
-	if wrongType && c.Loose && from == c.Type && looseColumnKeeps(v) {
+	if wrongType && c.AcceptsAnyType && from == c.Type && looseColumnKeeps(v) {
 		return v, nil
 	}
 	return fitted, err
 }
 
-// Plain returns the one spelling of what c stores when it is given v. A reference
+// Canonical returns the one spelling of what c stores when it is given v. A reference
 // may be written as another type than its column's.
-func (c *Column) Plain(v entity.Value) entity.Value {
+func (c *Column) Canonical(v entity.Value) entity.Value {
 	switch {
 	case c.Type == entity.TypeInteger && v.Kind() == entity.KindInt:
 		return v
@@ -121,7 +121,7 @@ func (c *Column) fitText(v entity.Value) (entity.Value, error) {
 	}
 	data := v.Data()
 	switch {
-	case c.Loose:
+	case c.AcceptsAnyType:
 		return v, nil
 	case !utf8.Valid(data):
 		return nil, errors.New("is not valid UTF-8")
@@ -184,7 +184,7 @@ func (c *Column) fitFloat(v entity.Value) (entity.Value, error) {
 	}
 	f := v.Float()
 	switch {
-	case math.IsNaN(f) && c.Loose:
+	case math.IsNaN(f) && c.AcceptsAnyType:
 		return nil, errors.New("is NaN, which this database cannot store")
 	case c.Bits == 32 && !math.IsNaN(f) && Widen(float32(f)) != f:
 		return nil, errRounded
@@ -205,9 +205,9 @@ func (c *Column) fitDecimal(v entity.Value) (entity.Value, error) {
 	switch {
 	case !ok:
 		return nil, errors.New("is not a number")
-	case c.Loose && v.Kind() != entity.KindText:
+	case c.AcceptsAnyType && v.Kind() != entity.KindText:
 		return v, nil
-	case c.Loose:
+	case c.AcceptsAnyType:
 		// SQLite keeps a decimal as an integer or as a float.
 		if n, err := c.fitInteger(v); err == nil {
 			return n, nil
@@ -244,7 +244,7 @@ func (c *Column) fitUUID(v entity.Value) (entity.Value, error) {
 	if err != nil {
 		return nil, errors.New("is not a UUID")
 	}
-	if c.Loose {
+	if c.AcceptsAnyType {
 		return v, nil
 	}
 	return entity.Text(id.String()), nil
@@ -284,7 +284,7 @@ func (c *Column) fitTime(v entity.Value) (entity.Value, error) {
 		return v, nil
 	case !ok:
 		return nil, errors.New("is not a date or time like 2025-12-31 23:59:00")
-	case c.Loose:
+	case c.AcceptsAnyType:
 		return v, nil
 	case hasDate != needsDate:
 		return nil, fmt.Errorf("is not a %s", c.Type)

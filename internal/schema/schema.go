@@ -25,17 +25,17 @@ type Table struct {
 	// Schema is empty on SQLite.
 	Schema string
 	Name   string
-	// Default is set where the table lies in the connection's default schema.
-	Default    bool
-	Columns    []*Column
-	PrimaryKey []*Column
+	// InDefaultSchema is set where the table lies in the connection's default schema.
+	InDefaultSchema bool
+	Columns         []*Column
+	PrimaryKey      []*Column
 	// Uniques are the unique indexes over plain columns, the primary key among them.
 	Uniques     [][]*Column
 	ForeignKeys []*ForeignKey
-	// Replaces is set where a unique conflict deletes the older row.
-	Replaces bool
-	// Inherited is set where a query would reach other tables' rows too.
-	Inherited bool
+	// ReplacesOnConflict is set where a unique conflict deletes the older row.
+	ReplacesOnConflict bool
+	// HasChildTables is set where a query would reach other tables' rows too.
+	HasChildTables bool
 }
 
 // Column is one column.
@@ -57,8 +57,8 @@ type Column struct {
 	IgnoresCase, IgnoresPadding bool
 	// Native is what the column's dialect needs to know of it beyond these.
 	Native struct{ Type, Sequence string }
-	// Loose is set where the database keeps a value of any type, as SQLite does.
-	Loose bool
+	// AcceptsAnyType is set where the database keeps a value of any type, as SQLite does.
+	AcceptsAnyType bool
 
 	// The remaining fields limit what the column holds. Each is zero where there is no limit.
 
@@ -97,7 +97,7 @@ type ForeignKey struct {
 
 // Label is the shortest name that finds t.
 func (t *Table) Label() string {
-	if t.Default {
+	if t.InDefaultSchema {
 		return t.Name
 	}
 	return t.Schema + "." + t.Name

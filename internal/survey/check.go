@@ -54,7 +54,7 @@ func checkSecrets(table *catalog.Table, problems *yamlfile.File) {
 
 // checkKeys adds a problem if several rows have the same key.
 func checkKeys(ctx context.Context, tx *database.Tx, table *catalog.Table, problems *yamlfile.File) error {
-	if !table.WholeKey {
+	if !table.KeyIsValid {
 		// The key already has a problem, and a part of it says nothing about the data.
 		return nil
 	}

@@ -31,7 +31,9 @@ func repeatedValues(
 	return repeats, err
 }
 
-func isStrictJSON(column *schema.Column) bool { return column.Type == entity.TypeJSON && !column.Loose }
+func isStrictJSON(column *schema.Column) bool {
+	return column.Type == entity.TypeJSON && !column.AcceptsAnyType
+}
 
 func describeValues(columns []*schema.Column, values entity.Tuple) string {
 	return dialect.List(columns, ", ", func(i int, column *schema.Column) string {

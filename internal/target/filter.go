@@ -45,11 +45,11 @@ func referringTo(fk *schema.ForeignKey, rows []*entity.Row, positions []int) []d
 // asReference compares as a foreign key does: by the collation and the type of the
 // column that it refers to, which need not be its own.
 func asReference(f dialect.Filter, to *schema.Column) dialect.Filter {
-	if to.Collation != "" && (f.Column.Loose || f.Column.Collation == "" && f.Column.Type == entity.TypeText) {
+	if to.Collation != "" && (f.Column.AcceptsAnyType || f.Column.Collation == "" && f.Column.Type == entity.TypeText) {
 		column := *f.Column
 		column.Collation, f.Column = to.Collation, &column
 	}
-	if f.Column.Type != entity.TypeAny && f.Column.Type != entity.TypeBinary || !f.Column.Loose {
+	if f.Column.Type != entity.TypeAny && f.Column.Type != entity.TypeBinary || !f.Column.AcceptsAnyType {
 		return f
 	}
 	for _, v := range f.Values { // such a column of SQLite converts nothing
@@ -91,7 +91,7 @@ func narrow(filters []dialect.Filter, rows int) []dialect.Filter {
 }
 
 func fitting(f dialect.Filter) dialect.Filter {
-	if f.Column.Loose {
+	if f.Column.AcceptsAnyType {
 		return f
 	}
 	fitted := dialect.Filter{Column: f.Column}

@@ -34,7 +34,7 @@ func (r *Reader) cutLoops(row *entity.Row) {
 		return
 	}
 	for i, ref := range row.Refs {
-		switch field := row.Table.Refs[i]; {
+		switch field := row.Table.RefFields[i]; {
 		case ref == nil || r.state[ref.N]&visited != 0 || !inKeyOrOwner(row.Table, field):
 		case r.state[ref.N]&visiting != 0:
 			row.Refs[i] = r.stub(r.catalog.Of(ref), "a loop back to "+r.catalog.Of(ref).Locate(ref))
@@ -73,7 +73,7 @@ func (r *Reader) link(ctx context.Context, rows []*entity.Row, which state) ([]*
 	var reached []*entity.Row
 	for i, rows := range byTable {
 		t := r.catalog.Tables[i]
-		for ref, field := range t.Refs {
+		for ref, field := range t.RefFields {
 			if len(rows) == 0 || inKeyOrOwner(t.Table, field) != (which == keyLinked) {
 				continue
 			}

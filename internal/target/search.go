@@ -86,7 +86,7 @@ func (s search) filters(t *catalog.Table, found map[*catalog.Table][]*entity.Row
 
 // searchable reports whether values that mean the same are equal in SQL too.
 func searchable(c *schema.Column) bool {
-	return c.Type == entity.TypeText || c.Type == entity.TypeInteger || c.Type == entity.TypeUUID && !c.Loose
+	return c.Type == entity.TypeText || c.Type == entity.TypeInteger || c.Type == entity.TypeUUID && !c.AcceptsAnyType
 }
 
 func (s search) values(d *distinct, field int, column *schema.Column) bool {

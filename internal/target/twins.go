@@ -28,9 +28,9 @@ func Twins(rows []*entity.Row) [][]*entity.Row {
 		}
 		return id
 	}
-	first, groups := make(map[entity.Mark]int32, len(rows)), map[int32][]*entity.Row{}
+	first, groups := make(map[entity.MapKey]int32, len(rows)), map[int32][]*entity.Row{}
 	for i, row := range rows {
-		mark := entity.MarkOf(identify(row))
+		mark := entity.MapKeyOf(identify(row))
 		if at, twice := first[mark]; twice {
 			groups[at] = append(groups[at], row)
 		} else {

@@ -27,7 +27,7 @@ func (r *Reader) Users(ctx context.Context, rows []*entity.Row, most int) (users
 	for fk, referred := range used {
 		t, ref := r.linkOf(fk)
 		switch {
-		case t != nil && t.Refs[ref] == t.Owner:
+		case t != nil && t.RefFields[ref] == t.Owner:
 		case t == nil || counts[fk] > most:
 			counted[fk.From.Label()] += counts[fk]
 		default:

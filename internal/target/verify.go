@@ -39,7 +39,7 @@ func (w *Writer) verify(ctx context.Context) error {
 			for at := range t.Stored {
 				var planned, v entity.Value
 				planned, image = image.Cut()
-				if v, stored = stored.Cut(); compared[at] && !planned.IsAbsent() && !v.Equal(planned) && !t.Stored[at].Plain(v).Equal(t.Stored[at].Plain(planned)) {
+				if v, stored = stored.Cut(); compared[at] && !planned.IsAbsent() && !v.Equal(planned) && !t.Stored[at].Canonical(v).Equal(t.Stored[at].Canonical(planned)) {
 					return refused(row, "had another value in "+t.Stored[at].Name+" than the plan showed")
 				}
 			}
@@ -76,7 +76,7 @@ func (w *Writer) learn(row *entity.Row, stored entity.Tuple) error {
 func keyOf(t *catalog.Table, stored entity.Tuple, key entity.Tuple) entity.Tuple {
 	key = key[:0]
 	for _, at := range t.KeyColumns {
-		key = key.Append(t.Stored[at].Plain(stored.At(at)))
+		key = key.Append(t.Stored[at].Canonical(stored.At(at)))
 	}
 	return key
 }
@@ -88,11 +88,11 @@ func (w *Writer) byKey(ctx context.Context, t *catalog.Table, rows []*entity.Row
 		return nil
 	}
 	var key entity.Tuple
-	position, values := make(map[entity.Mark]int32, len(rows)), make([]distinct, len(t.KeyColumns))
+	position, values := make(map[entity.MapKey]int32, len(rows)), make([]distinct, len(t.KeyColumns))
 	for i, row := range rows {
 		image := w.image(row)
 		key = keyOf(t, image, key)
-		position[entity.MarkOf(key)] = int32(i)
+		position[entity.MapKeyOf(key)] = int32(i)
 		for i, at := range t.KeyColumns {
 			values[i].add(image.At(at))
 		}
@@ -105,7 +105,7 @@ func (w *Writer) byKey(ctx context.Context, t *catalog.Table, rows []*entity.Row
 	}
 	return w.Tx.Select(ctx, dialect.Query{Table: t.Schema, Columns: t.Stored, Filters: narrow(filters, len(rows))}, func(stored entity.Tuple) error {
 		key = keyOf(t, stored, key)
-		if i, ours := position[entity.MarkOf(key)]; ours {
+		if i, ours := position[entity.MapKeyOf(key)]; ours {
 			return visit(int(i), stored)
 		}
 		return nil

@@ -130,7 +130,7 @@ func (w *Writer) columns(step plan.Step) []int {
 		set = append(set, t.ColumnsOf(field)...)
 	}
 	if step.Action == plan.Create {
-		set = append(set, t.MadeIDs...)
+		set = append(set, t.NewIDColumns...)
 		for at, v := range step.Rows[0].Values.Split(nil) { // an undo brings the old ids
 			if at >= len(t.Fields) && !v.IsAbsent() && !t.Stored[at].Computed {
 				set = append(set, at)
@@ -194,7 +194,7 @@ func (w *Writer) compose(ctx context.Context, step plan.Step, row *entity.Row, w
 		for w.values = row.Values.Split(w.values); len(w.values) < len(t.Stored); {
 			w.values = append(w.values, absent)
 		}
-		for _, at := range t.MadeIDs {
+		for _, at := range t.NewIDColumns {
 			if err == nil && w.values[at].IsAbsent() {
 				w.values[at], err = w.newID(ctx, t, at)
 			}
@@ -212,7 +212,7 @@ func (w *Writer) compose(ctx context.Context, step plan.Step, row *entity.Row, w
 		}
 	}
 	// References come last, since one may share a column with another that is NULL.
-	for i, field := range t.Refs {
+	for i, field := range t.RefFields {
 		if ref := row.Refs[i]; ref != nil && slices.Contains(step.Fields, field) && !slices.Contains(step.Placeholders, field) {
 			link, image := &t.Links[i], w.image(ref)
 			for i, at := range link.Own {

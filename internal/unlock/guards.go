@@ -46,7 +46,7 @@ func NewGuards(db *database.DB, limits Limits, env Env) *Guards {
 		Max:    limits.PerClient,
 		Period: time.Hour,
 	}
-	metrics.Expect(env.Metrics.FailOpens, lockoutGuard, throttle.Name)
+	metrics.InitLabels(env.Metrics.FailOpens, lockoutGuard, throttle.Name)
 	return &Guards{
 		Env:      env,
 		Throttle: throttle,
@@ -97,7 +97,7 @@ func (g *Guards) Attempt(ctx context.Context, contentHash, client string, decryp
 
 // passThrottle records a client's attempt, or refuses it if the client has made too many.
 func (g *Guards) passThrottle(ctx context.Context, client string, now time.Time) error {
-	wait, err := g.Throttle.Wait(ctx, client)
+	wait, err := g.Throttle.TimeToWait(ctx, client)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func errWrongPassphrase(triesLeft int) error {
 
 func (g *Guards) errThrottled(now time.Time, wait time.Duration) error {
 	const message = "Too many unlock attempts from your address: the limit is %d an hour. Try again after %s."
-	return fault.New(fault.UnlockThrottled, message, g.limits.PerClient, Clock(now.Add(wait))).Retry(wait)
+	return fault.New(fault.UnlockThrottled, message, g.limits.PerClient, FormatDeadline(now.Add(wait))).Retry(wait)
 }
 
 func (g *Guards) errLocked(prefix string, lockedAt time.Time) *fault.Error {
@@ -157,5 +157,5 @@ func (g *Guards) errLocked(prefix string, lockedAt time.Time) *fault.Error {
 		"Wait until then, or export a new bundle."
 	strikes := entity.Count(g.limits.Strikes, "wrong passphrase", "wrong passphrases")
 	until := lockedAt.Add(g.limits.Lockout)
-	return fault.New(fault.BundleLocked, message, prefix, strikes, Clock(until)).Retry(until.Sub(g.Now()))
+	return fault.New(fault.BundleLocked, message, prefix, strikes, FormatDeadline(until)).Retry(until.Sub(g.Now()))
 }

@@ -54,7 +54,7 @@ func (g *Guards) raiseStrikes(ctx context.Context, contentHash string, now time.
 		" SET strikes = CASE WHEN strikes >= ? AND struck_at <= ? THEN 1 ELSE strikes + 1 END, struck_at = ?\n" +
 		"\t\t\tWHERE content_hash = ?"
 	lastExpired := now.Add(-g.limits.Lockout)
-	return g.db.Changed(ctx, update, g.limits.Strikes, lastExpired.UnixMilli(), now.UnixMilli(), contentHash)
+	return g.db.RunAndCount(ctx, update, g.limits.Strikes, lastExpired.UnixMilli(), now.UnixMilli(), contentHash)
 }
 
 // takeBackStrikes clears the count after a success. After a failure that was not a

@@ -45,8 +45,8 @@ const (
 	pruneRows  = 1000
 )
 
-// Wait returns how long a client must wait before it may make an attempt.
-func (t *Throttle) Wait(ctx context.Context, client string) (time.Duration, error) {
+// TimeToWait returns how long a client must wait before it may make an attempt.
+func (t *Throttle) TimeToWait(ctx context.Context, client string) (time.Duration, error) {
 	now := t.Now()
 	attempts, err := t.Window.Since(ctx, client, now.Add(-t.Period))
 	if err != nil {
@@ -86,7 +86,7 @@ func (t *Throttle) pruneIfDue(ctx context.Context, now time.Time) {
 	}
 }
 
-// Clock writes when a wait ends, rounded up to the minute.
-func Clock(at time.Time) string {
+// FormatDeadline writes when a wait ends, rounded up to the minute.
+func FormatDeadline(at time.Time) string {
 	return at.Add(time.Minute - 1).UTC().Format("2006-01-02 15:04 UTC")
 }

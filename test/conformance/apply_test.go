@@ -240,7 +240,7 @@ func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
 		nodes := []*kit.Env{kit.Open(t, dsn, "a", ""), kit.Open(t, dsn, "b", ""), kit.Open(t, dsn, "c", "")}
 		for _, node := range nodes {
 			go func() { failures <- plant.Migrate(t.Context(), node.DB) }()
-			go func() { failures <- node.DB.Migrate(t.Context(), database.Own) }()
+			go func() { failures <- node.DB.Migrate(t.Context(), database.OwnMigrations) }()
 		}
 		for range 2 * len(nodes) {
 			if err := <-failures; err != nil {
@@ -253,10 +253,10 @@ func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
 
 func TestTheScriptMakesWhatMigrationsMakeAndCanRunAgain(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
-		script, err := database.Script(d, database.Own, plant.Migrations)
+		script, err := database.Script(d, database.OwnMigrations, plant.Migrations)
 		kit.Check(t, err)
 		scripted, migrated := kit.New(t, d, ""), kit.Plant(t, d)
-		kit.Check(t, migrated.DB.Migrate(t.Context(), database.Own))
+		kit.Check(t, migrated.DB.Migrate(t.Context(), database.OwnMigrations))
 		for _, e := range []*kit.Env{scripted, scripted, migrated} {
 			_, err := e.DB.ExecContext(t.Context(), script)
 			kit.Check(t, err)
@@ -279,9 +279,9 @@ func TestTheScriptMakesWhatMigrationsMakeAndCanRunAgain(t *testing.T) {
 func TestADatabaseOfANewerReleaseIsRefused(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
-		kit.Check(t, target.DB.Migrate(t.Context(), database.Own))
+		kit.Check(t, target.DB.Migrate(t.Context(), database.OwnMigrations))
 		target.Exec(`INSERT INTO transport_version (version_id, is_applied) VALUES (999, $TRUE)`)
-		kit.Fault(t, target.DB.Migrate(t.Context(), database.Own), fault.Usage, "newer Transport")
+		kit.Fault(t, target.DB.Migrate(t.Context(), database.OwnMigrations), fault.Usage, "newer Transport")
 		_, err := target.Try(source.Bundle(), "")
 		kit.Fault(t, err, fault.Usage, "newer Transport")
 	})

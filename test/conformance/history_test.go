@@ -180,7 +180,7 @@ func TestAnUndoIsRecordedAndCanBeUndone(t *testing.T) {
 		target.Undo(undone.ImportID)
 		kit.Same(t, "the target", target.Dump(), after)
 
-		h, err := target.History(t.Context(), database.Search{Text: "TEST", Most: 2, Skip: 1})
+		h, err := target.History(t.Context(), database.Search{Text: "TEST", Limit: 2, Skip: 1})
 		kit.Check(t, err)
 		kit.Equal(t, "history", fmt.Sprint(len(h.Imports), h.Imports[0].Undoes, h.Imports[0].UndoneBy, h.Imports[1].UndoneBy, h.Imports[1].Actor), "2 1 3 2tester")
 		record, err := target.Record(t.Context(), undone.ImportID, api.AllRows)

@@ -84,7 +84,7 @@ func TestBrowsingFindsAnEntityAndItsNeighbours(t *testing.T) {
 		kit.Check(t, err)
 		kit.Equal(t, "the second page", fmt.Sprint(keys, total), "[North/P1/speed] 2")
 		neighbours := func(table string, key ...string) (text string) {
-			kit.Check(t, b.Entity(t.Context(), table, entity.KeyOf(key...), func(e browse.Entity) { text = fmt.Sprint(e.Root, e.Uses, e.UsedBy, e.Unnamed) }))
+			kit.Check(t, b.Entity(t.Context(), table, entity.KeyOf(key...), func(e browse.Entity) { text = fmt.Sprint(e.Root, e.Uses, e.UsedBy, e.OtherUsers) }))
 			return text
 		}
 		kit.Equal(t, "a point", neighbours("point", "North", "P1", "flow"), "device “North/P1” [kind “Pump” site “North”] [] map[sample:2]")

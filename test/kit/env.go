@@ -192,7 +192,7 @@ func (e *Env) dump(own bool) (all []string) {
 	Check(e.T, err)
 	for _, t := range s.Tables {
 		name := dialect.Quote(t.Name)
-		if !t.Default {
+		if !t.InDefaultSchema {
 			name = dialect.Quote(t.Schema) + "." + name
 		}
 		if t.Own() == own {

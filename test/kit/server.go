@@ -47,7 +47,7 @@ type Options struct {
 func (e *Env) Serve(o Options) *Server {
 	t, ctx := e.T, context.Background()
 	t.Helper()
-	Check(t, e.DB.Migrate(ctx, database.Own))
+	Check(t, e.DB.Migrate(ctx, database.OwnMigrations))
 	Check(t, e.DB.Serve(ctx))
 	node := *e
 	node.Configure(func(c *importer.Config) {

@@ -100,7 +100,7 @@ func (b builder) setValue(row *entity.Row, values []entity.Value, column, text s
 // rowWithKey returns the row whose key the parts begin with, as a stub if it is new, and the other parts.
 func (b builder) rowWithKey(table *catalog.Table, parts []string) (_ *entity.Row, rest []string) {
 	values := slices.Repeat([]entity.Value{entity.Absent()}, len(table.Fields))
-	refs := make([]*entity.Row, len(table.Refs))
+	refs := make([]*entity.Row, len(table.RefFields))
 	rest = parts
 	for _, field := range table.Key {
 		if f := table.Fields[field]; f.To != nil {

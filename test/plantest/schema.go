@@ -51,7 +51,7 @@ func bind(t testing.TB, tables, catalogText string) *catalog.Catalog {
 	s := &schema.Schema{}
 	for line := range strings.Lines(strings.TrimSpace(tables)) {
 		words := strings.Fields(line)
-		table := &schema.Table{Name: words[0], Default: true}
+		table := &schema.Table{Name: words[0], InDefaultSchema: true}
 		s.Tables = append(s.Tables, table)
 		for _, word := range words[1:] {
 			addToTable(s, table, word)

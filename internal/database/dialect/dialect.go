@@ -54,13 +54,13 @@ type Batch struct {
 	Rows  []entity.Tuple
 }
 
-// Trouble is what a driver's error means to a user.
-type Trouble int
+// ErrorKind is what a driver's error means to a user.
+type ErrorKind int
 
-// The kinds of trouble.
+// The kinds of error.
 const (
 	// Unknown is an error that the dialect cannot classify.
-	Unknown Trouble = iota
+	Unknown ErrorKind = iota
 	// Busy means that another writer holds what is needed.
 	Busy
 	// Unavailable means that the database cannot be reached or opened.
@@ -95,7 +95,7 @@ type Dialect interface {
 	// Write inserts, updates or deletes a batch of rows.
 	Write(ctx context.Context, tx *sqlx.Tx, batch Batch) error
 	// Explain classifies an error and gives the database's own words for it.
-	Explain(err error) (Trouble, string)
+	Explain(err error) (ErrorKind, string)
 	Syntax
 }
 

@@ -33,7 +33,7 @@ func (b *Builder) AddColumn(at Place, column *schema.Column) {
 	}
 	table := b.tables[at.TableID]
 	if table == nil {
-		table = &schema.Table{Schema: at.SchemaName, Name: at.TableName, Default: at.InDefault}
+		table = &schema.Table{Schema: at.SchemaName, Name: at.TableName, InDefaultSchema: at.InDefault}
 		b.tables[at.TableID] = table
 		b.Tables = append(b.Tables, table)
 	}

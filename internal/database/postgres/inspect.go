@@ -92,7 +92,7 @@ func inspectColumns(ctx context.Context, tx *sqlx.Tx, builder *dialect.Builder) 
 			return nil, err
 		}
 		builder.AddColumn(row.Place, column)
-		builder.TableOf(row.TableID).Inherited = row.Inherited
+		builder.TableOf(row.TableID).HasChildTables = row.Inherited
 		columnIDs[column] = row.ColumnID
 	}
 	return columnIDs, nil

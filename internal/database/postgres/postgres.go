@@ -89,7 +89,7 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 }
 
 // Explain leaves out an error's detail, which quotes the row, secrets and all.
-func (Dialect) Explain(err error) (dialect.Trouble, string) {
+func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 	serverErr, fromServer := errors.AsType[*pgconn.PgError](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	switch {
@@ -121,7 +121,7 @@ const (
 	classSystemError           = "58"
 )
 
-func troubleOf(code string) dialect.Trouble {
+func troubleOf(code string) dialect.ErrorKind {
 	switch code {
 	case lockNotAvailable, deadlockDetected, serializationFailure:
 		return dialect.Busy

@@ -12,7 +12,7 @@ func (Dialect) Quote(name string) string { return dialect.Quote(name) }
 
 // Table implements dialect.Syntax.
 func (Dialect) Table(t *schema.Table) string {
-	if t.Inherited {
+	if t.HasChildTables {
 		// The tables that inherit from this one may repeat its ids, so their rows are left out.
 		return "ONLY " + tableName(t)
 	}

@@ -48,7 +48,7 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 
 // inspectTable describes all of a table but its foreign keys.
 func inspectTable(ctx context.Context, tx *sqlx.Tx, row tableRow) (*schema.Table, error) {
-	table := &schema.Table{Name: row.Name, Default: true}
+	table := &schema.Table{Name: row.Name, InDefaultSchema: true}
 	if err := inspectColumns(ctx, tx, table, row.Strict); err != nil {
 		return nil, err
 	}
@@ -90,13 +90,13 @@ func inspectColumns(ctx context.Context, tx *sqlx.Tx, table *schema.Table, stric
 	keyPosition := map[*schema.Column]int{}
 	for _, row := range rows {
 		column := &schema.Column{
-			Name:       row.Name,
-			Declared:   row.Type,
-			Type:       typeOf(row.Type),
-			Loose:      !strict,
-			Nullable:   !row.Required,
-			HasDefault: row.Defaulted,
-			Computed:   row.Hidden != 0,
+			Name:           row.Name,
+			Declared:       row.Type,
+			Type:           typeOf(row.Type),
+			AcceptsAnyType: !strict,
+			Nullable:       !row.Required,
+			HasDefault:     row.Defaulted,
+			Computed:       row.Hidden != 0,
 		}
 		table.Columns = append(table.Columns, column)
 		if row.KeyPosition > 0 {
@@ -161,7 +161,7 @@ func inspectDefinition(ctx context.Context, tx *sqlx.Tx, table *schema.Table) er
 		return err
 	}
 	singleSpaced := strings.Join(strings.Fields(definition), " ")
-	table.Replaces = strings.Contains(singleSpaced, "ON CONFLICT REPLACE")
+	table.ReplacesOnConflict = strings.Contains(singleSpaced, "ON CONFLICT REPLACE")
 	if !strings.Contains(definition, "COLLATE") {
 		return nil
 	}

@@ -100,7 +100,7 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 var driverWrapping = regexp.MustCompile(`^(constraint failed|SQL logic error): | \(\d+\)( \(SQLITE_BUSY\))?$`)
 
 // Explain implements dialect.Dialect.
-func (Dialect) Explain(err error) (dialect.Trouble, string) {
+func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 	sqliteErr, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
 		return dialect.Unknown, ""

@@ -91,7 +91,7 @@ func joinNames(columns []*schema.Column, suffix, separator string) string {
 // conflictClause overrides a table's ON CONFLICT REPLACE, which would delete
 // rows unseen. Other tables get no clause, since it would reach their triggers.
 func conflictClause(t *schema.Table) string {
-	if t.Replaces {
+	if t.ReplacesOnConflict {
 		return " OR ABORT"
 	}
 	return ""

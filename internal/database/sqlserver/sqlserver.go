@@ -115,7 +115,7 @@ func (d Dialect) takeImportLock(ctx context.Context, tx *sqlx.Tx) error {
 }
 
 // Explain implements dialect.Dialect.
-func (Dialect) Explain(err error) (dialect.Trouble, string) {
+func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 	serverErr, fromServer := errors.AsType[mssql.Error](err)
 	_, broken := errors.AsType[mssql.StreamError](err)
 	_, fatal := errors.AsType[mssql.ServerError](err)
@@ -141,7 +141,7 @@ func isDialFailure(err error) bool {
 	return strings.Contains(strings.ToLower(err.Error()), "unable to open tcp connection")
 }
 
-func troubleOf(errorNumber int32) dialect.Trouble {
+func troubleOf(errorNumber int32) dialect.ErrorKind {
 	switch errorNumber {
 	case 1205, 1222, 3960:
 		// These are a deadlock, a lock timeout and an update conflict.

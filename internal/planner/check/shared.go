@@ -42,7 +42,7 @@ func referredColumn(link *catalog.Link, own int) int {
 
 // referenceAfterImport returns the row that the link at a position leads to once the plan is applied.
 func referenceAfterImport(in *Input, row *entity.Row, link int) *entity.Row {
-	field := row.Table.Refs[link]
+	field := row.Table.RefFields[link]
 	written := in.Matches.Writes(row, field) && !row.Values.At(field).IsAbsent()
 	if here := in.Matches.Match(row); here != nil && !written {
 		return here.Ref(field)
@@ -61,7 +61,7 @@ type futureValue struct {
 func valueAfterImport(in *Input, row *entity.Row, at, depth int) futureValue {
 	table := in.Matches.Catalog.Of(row)
 	valueIn := func(version *entity.Row) futureValue {
-		return futureValue{text: table.Stored[at].Plain(version.Values.At(at)).String()}
+		return futureValue{text: table.Stored[at].Canonical(version.Values.At(at)).String()}
 	}
 	if !isWritten(in, row) {
 		return valueIn(in.Matches.Stored(row))

@@ -91,7 +91,7 @@ func link(rows plan.Rows, shapes []*shape) {
 	var ownedLists entity.Slab[*entity.Row]
 	for i, from := range rows.Source {
 		row := rows.Incoming[i]
-		for ref, field := range row.Table.Refs {
+		for ref, field := range row.Table.RefFields {
 			if at := shapes[from.Table.Index].positions[field]; at >= 0 && from.Ref(at) != nil {
 				row.Refs[ref] = rows.Incoming[from.Ref(at).N]
 			}

@@ -20,7 +20,7 @@ type slots struct {
 	pairing *plan.Pairing
 	folds   plan.Folds
 	// The map holds positions rather than slots, so that the collector has nothing to follow in it.
-	positions map[entity.Mark]int32
+	positions map[entity.MapKey]int32
 	all       []slot
 	buffer    []byte
 }
@@ -29,7 +29,7 @@ func newSlots(pairing *plan.Pairing, targetRows []*entity.Row, folds plan.Folds)
 	// The two sides mostly have the same keys, or one side has next to none.
 	size := max(len(targetRows), len(pairing.Incoming))
 	size += size / 16
-	s := &slots{pairing: pairing, folds: folds, positions: make(map[entity.Mark]int32, size), all: make([]slot, 0, size)}
+	s := &slots{pairing: pairing, folds: folds, positions: make(map[entity.MapKey]int32, size), all: make([]slot, 0, size)}
 	for _, row := range targetRows {
 		if !row.Stub {
 			held := s.of(row)
@@ -44,11 +44,11 @@ func newSlots(pairing *plan.Pairing, targetRows []*entity.Row, folds plan.Folds)
 // key refers to must have been matched.
 func (s *slots) of(row *entity.Row) *slot {
 	s.buffer = s.appendKey(s.buffer[:0], row)
-	mark := entity.MarkOf(s.buffer)
-	at, known := s.positions[mark]
+	key := entity.MapKeyOf(s.buffer)
+	at, known := s.positions[key]
 	if !known {
 		at = int32(len(s.all))
-		s.positions[mark] = at
+		s.positions[key] = at
 		s.all = append(s.all, slot{})
 	}
 	return &s.all[at]

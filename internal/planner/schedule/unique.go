@@ -30,7 +30,7 @@ func uniqueIndexesOf(table *catalog.Table) []uniqueIndex {
 			at := slices.Index(table.Stored, column)
 			storesIt := func(link catalog.Link) bool { return slices.Contains(link.Columns, column) }
 			if link := slices.IndexFunc(table.Links, storesIt); link >= 0 {
-				at = table.Refs[link]
+				at = table.RefFields[link]
 			}
 			if at >= 0 {
 				index.fields = withField(index.fields, at)
