@@ -21,12 +21,13 @@ import (
 // Tab is a tab of a headless Chromium.
 type Tab struct {
 	T   testing.TB
-	Ctx context.Context //nolint:containedctx // it is how chromedp names a tab
+	Ctx context.Context //nolint:containedctx // A context is how chromedp names a tab.
 	// Close closes the tab as a user does.
 	Close context.CancelFunc
 	URL   string
 }
 
+// chromium returns the browser that a package's tests share, and starts it on the first call.
 func chromium(t testing.TB) context.Context {
 	t.Helper()
 	shared.Lock()
@@ -34,9 +35,17 @@ func chromium(t testing.TB) context.Context {
 	if shared.browser != nil {
 		return shared.browser
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(Program(t, "chromium")), chromedp.DisableGPU, chromedp.IgnoreCertErrors,
-		chromedp.WindowSize(1200, 900), chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP "+Host+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(Program(t, "chromium")),
+		chromedp.DisableGPU,
+		chromedp.IgnoreCertErrors,
+		chromedp.WindowSize(1200, 900),
+		chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP "+Host+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -67,7 +76,7 @@ func (b *Tab) Sibling() *Tab {
 	return &Tab{T: b.T, Ctx: ctx, Close: closeTab, URL: b.URL}
 }
 
-// Run returns what an action of chromedp does.
+// Run runs an action of chromedp in a tab, and returns its result.
 func Run[T any](b *Tab, action chromedp.Action[T]) T {
 	b.T.Helper()
 	ctx, cancel := context.WithTimeout(b.Ctx, time.Minute)
@@ -93,12 +102,16 @@ func (b *Tab) Text() string { return b.Eval("document.body.innerText") }
 // See waits until the page is at rest and shows each of words.
 func (b *Tab) See(words ...string) *Tab {
 	b.T.Helper()
-	const settled = `document.readyState == "complete" && !document.querySelector(".htmx-request") ? document.body.innerText : ""`
+	const settled = `document.readyState == "complete" && !document.querySelector(".htmx-request")
+		? document.body.innerText
+		: ""`
 	for _, word := range words {
-		for deadline := time.Now().Add(12 * time.Second); !strings.Contains(b.Eval(settled), word); time.Sleep(20 * time.Millisecond) {
+		deadline := time.Now().Add(12 * time.Second)
+		for !strings.Contains(b.Eval(settled), word) {
 			if time.Now().After(deadline) {
 				b.T.Fatalf("%q is not on the page:\n%s", word, b.Text())
 			}
+			time.Sleep(20 * time.Millisecond)
 		}
 	}
 	return b
@@ -121,7 +134,9 @@ func (b *Tab) Click(selector string) *Tab {
 // Press clicks the first visible link, button, label or summary that has some text.
 func (b *Tab) Press(text string) *Tab {
 	b.T.Helper()
-	Run(b, chromedp.Click(chromedp.JSPath(fmt.Sprintf(`[...document.querySelectorAll("a, button, label, summary")].find(e => e.checkVisibility() && e.innerText.includes(%q))`, text))))
+	const find = `[...document.querySelectorAll("a, button, label, summary")]` +
+		`.find(e => e.checkVisibility() && e.innerText.includes(%q))`
+	Run(b, chromedp.Click(chromedp.JSPath(fmt.Sprintf(find, text))))
 	return b
 }
 
@@ -137,16 +152,20 @@ func (b *Tab) Type(selector, text string) *Tab {
 // Choose picks the option of a list that has some text.
 func (b *Tab) Choose(selector, text string) *Tab {
 	b.T.Helper()
-	Run(b, chromedp.Evaluate[bool](fmt.Sprintf(`{ const list = document.querySelector(%q);
+	const choose = `{
+		const list = document.querySelector(%q);
 		list.value = [...list.options].find(o => o.text.includes(%q)).value;
-		list.dispatchEvent(new Event("change", {bubbles: true})) }`, selector, text)))
+		list.dispatchEvent(new Event("change", {bubbles: true}))
+	}`
+	Run(b, chromedp.Evaluate[bool](fmt.Sprintf(choose, selector, text)))
 	return b
 }
 
 // SignIn signs in, and ends on the start page.
 func (b *Tab) SignIn(name, password string) *Tab {
 	b.T.Helper()
-	return b.Go("/sign-in").Type("[name=name]", name).Type("[name=password]", password).Click("#sign-in").See("Sign out")
+	b.Go("/sign-in").Type("[name=name]", name).Type("[name=password]", password)
+	return b.Click("#sign-in").See("Sign out")
 }
 
 // Upload takes the wizard's first step.
@@ -174,7 +193,7 @@ func (b *Tab) Screenshot(name string) {
 	b.ScreenshotOfTop(name, math.MaxInt)
 }
 
-// ScreenshotOfTop saves at most so many lines of pixels.
+// ScreenshotOfTop is like Screenshot, but cuts the page off at a height in pixels.
 func (b *Tab) ScreenshotOfTop(name string, height int) {
 	b.T.Helper()
 	folder := os.Getenv("TRANSPORT_TEST_SCREENSHOTS")

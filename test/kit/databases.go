@@ -44,13 +44,17 @@ func Each(t *testing.T, test func(t *testing.T, dialect string)) {
 
 // Cluster is a PostgreSQL server of the tests' own.
 type Cluster struct {
-	control, dir, address string
+	// control is the path of pg_ctl.
+	control string
+	dir     string
+	address string
 }
 
+// shared holds what the tests of one package start once and use together.
 var shared struct {
 	sync.Mutex
 	cluster *Cluster
-	browser context.Context //nolint:containedctx // it is how chromedp names a browser
+	browser context.Context //nolint:containedctx // A context is how chromedp names a browser.
 	cleanup []func()
 }
 
@@ -74,7 +78,8 @@ func NewCluster(t testing.TB) *Cluster {
 func startCluster(t testing.TB) *Cluster {
 	t.Helper()
 	c := &Cluster{control: Program(t, "pg_ctl"), address: FreeAddress(t)}
-	c.dir = filepath.Join(os.TempDir(), "transport-postgres-"+rand.Text()) // initdb makes it, as the server's user
+	// The folder is left for initdb to make, so that it belongs to the server's user.
+	c.dir = filepath.Join(os.TempDir(), "transport-postgres-"+rand.Text())
 	Check(t, c.run("init", "-o", "--username=transport --auth=trust --encoding=UTF8 --locale=C --no-sync"))
 	c.Start(t)
 	return c
@@ -82,7 +87,8 @@ func startCluster(t testing.TB) *Cluster {
 
 func (c *Cluster) run(args ...string) error {
 	args = append([]string{c.control, "--pgdata", c.dir, "--wait"}, args...)
-	if os.Geteuid() == 0 { // which PostgreSQL refuses to be
+	// PostgreSQL refuses to run as root, so it runs as the user nobody.
+	if os.Geteuid() == 0 {
 		args = append([]string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}, args...)
 	}
 	command := exec.CommandContext(context.Background(), args[0], args[1:]...)
@@ -96,8 +102,10 @@ func (c *Cluster) run(args ...string) error {
 // Start starts the server, on loopback alone.
 func (c *Cluster) Start(t testing.TB) {
 	t.Helper()
-	host, port, _ := net.SplitHostPort(c.address) // it came from a listener
-	Check(t, c.run("start", "--log", filepath.Join(c.dir, "log"), "-o", "-h "+host+" -p "+port+" -c unix_socket_directories= -c fsync=off"))
+	// The address came from a listener, so it has both parts.
+	host, port, _ := net.SplitHostPort(c.address)
+	options := "-h " + host + " -p " + port + " -c unix_socket_directories= -c fsync=off"
+	Check(t, c.run("start", "--log", filepath.Join(c.dir, "log"), "-o", options))
 }
 
 // Crash stops the server without a checkpoint.
@@ -107,7 +115,8 @@ func (c *Cluster) Crash(t testing.TB) {
 }
 
 func (c *Cluster) remove() {
-	_ = c.run("stop", "--mode=immediate") // it may be stopped
+	// Stopping fails if a test has already stopped the server.
+	_ = c.run("stop", "--mode=immediate")
 	_ = os.RemoveAll(c.dir)
 }
 
@@ -118,6 +127,7 @@ func (c *Cluster) NewDatabase(t testing.TB) string {
 	return address + create(t, address+"postgres", "DROP DATABASE %s WITH (FORCE)")
 }
 
+// create makes a database on a server and returns its name. The statement drop removes it after the test.
 func create(t testing.TB, dsn, drop string) string {
 	t.Helper()
 	name := "t" + strings.ToLower(rand.Text()[:10])
@@ -131,7 +141,8 @@ func create(t testing.TB, dsn, drop string) string {
 		return err
 	}
 	Check(t, run("CREATE DATABASE %s"))
-	t.Cleanup(func() { _ = run(drop) }) // a test may have stopped the server
+	// Dropping fails if the test has stopped the server.
+	t.Cleanup(func() { _ = run(drop) })
 	return name
 }
 
