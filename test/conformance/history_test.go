@@ -26,6 +26,7 @@ func unpackedHistory(t *testing.T, e *kit.Env) string {
 	return all.String()
 }
 
+// kindOf returns the kind “Pump” from a plan of the rows of [pump].
 func kindOf(p *api.Plan) api.Entity { return p.Entities[1] }
 
 func TestDriftTellsWhoChangedWhat(t *testing.T) {
@@ -43,7 +44,8 @@ func TestDriftTellsWhoChangedWhat(t *testing.T) {
 		kit.Has(t, kit.Blockers(p), "undecided_drift", "since import 2")
 		drift := kindOf(p).Drift
 		change := drift.Changes[0].Columns[0]
-		kit.Equal(t, "what changed here", fmt.Sprint(drift.Words(), ": ", change.Before, " to ", change.After), "changed here only: b to night fix")
+		changedHere := fmt.Sprint(drift.Words(), ": ", change.Before, " to ", change.After)
+		kit.Equal(t, "what changed here", changedHere, "changed here only: b to night fix")
 
 		source.Exec(`UPDATE kind SET note = 'c'`)
 		kit.Equal(t, "changed in both", kindOf(target.Import(source.Bundle(), "on_drift: skip")).Drift.Both, true)
@@ -61,7 +63,9 @@ func TestLocalIgnoredAndSecretColumnsAreNoDrift(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint, north)
 		target.Import(source.Bundle(), "")
-		target.Exec(`UPDATE device SET enabled = $TRUE, password = 'new', touched = 'today'; ALTER TABLE point ADD extra int`)
+		target.Exec(`
+			UPDATE device SET enabled = $TRUE, password = 'new', touched = 'today';
+			ALTER TABLE point ADD extra int`)
 		source.Exec(`UPDATE point SET pos = 7 WHERE pos = 1`)
 		kit.Equal(t, "updated", target.Import(source.Bundle(), "").Summary.Update, 1)
 	})
@@ -70,11 +74,13 @@ func TestLocalIgnoredAndSecretColumnsAreNoDrift(t *testing.T) {
 func TestARenameByAnImportNeitherMakesNorHidesDrift(t *testing.T) {
 	catalog := strings.Replace(siteCatalog, "key: [site_id, name]", "key: [kind_id, name]", 1)
 	kit.Each(t, func(t *testing.T, d string) {
-		source, target := kit.New(t, d, catalog, siteTables, twoPoint), kit.New(t, d, catalog, siteTables, north)
+		source := kit.New(t, d, catalog, siteTables, twoPoint)
+		target := kit.New(t, d, catalog, siteTables, north)
 		target.Import(source.Bundle(), "")
-		for _, rename := range [][2]string{{"Pump", "Motor"}, {"Motor", "Drive"}} {
-			source.Exec(`UPDATE kind SET name = '` + rename[1] + `'`)
-			target.Import(source.Bundle("kind:*"), "mappings: [{table: kind, from: ["+rename[1]+"], to: ["+rename[0]+"]}]")
+		for _, rename := range []struct{ before, after string }{{"Pump", "Motor"}, {"Motor", "Drive"}} {
+			source.Exec(`UPDATE kind SET name = '` + rename.after + `'`)
+			mapping := "mappings: [{table: kind, from: [" + rename.after + "], to: [" + rename.before + "]}]"
+			target.Import(source.Bundle("kind:*"), mapping)
 		}
 		source.Exec(`UPDATE point SET pos = 7 WHERE pos = 1`)
 		kit.Equal(t, "blockers", kit.Blockers(target.Preview(source.Bundle(), "")), "")
@@ -84,30 +90,53 @@ func TestARenameByAnImportNeitherMakesNorHidesDrift(t *testing.T) {
 }
 
 const (
-	nested        = `CREATE TABLE shelf (id $ID, name $TEXT UNIQUE, note $TEXT); CREATE TABLE box (id $ID, shelf_id int REFERENCES shelf (id), name $TEXT, n int);`
+	nested = `
+		CREATE TABLE shelf (id $ID, name $TEXT UNIQUE, note $TEXT);
+		CREATE TABLE box (id $ID, shelf_id int REFERENCES shelf (id), name $TEXT, n int);`
 	nestedCatalog = "{name: test, tables: {shelf: {key: [name]}, box: {key: [shelf_id, name]}}}"
 	twoShelves    = `INSERT INTO shelf (name, note) VALUES ('A', 'a'), ('B', 'b');`
-	swapShelves   = `UPDATE shelf SET name = 'C' WHERE id = 1; UPDATE shelf SET name = 'A' WHERE id = 2; UPDATE shelf SET name = 'B' WHERE id = 1;`
-	swapped       = "mappings: [{table: shelf, from: [A], to: [B]}, {table: shelf, from: [B], to: [A]}]"
+	swapShelves   = `
+		UPDATE shelf SET name = 'C' WHERE id = 1;
+		UPDATE shelf SET name = 'A' WHERE id = 2;
+		UPDATE shelf SET name = 'B' WHERE id = 1;`
+	swapped = "mappings: [{table: shelf, from: [A], to: [B]}, {table: shelf, from: [B], to: [A]}]"
 )
 
 func TestRenamesAreMadeOnceAndCanBeUndone(t *testing.T) {
 	run(t, scenario{
-		name: "two rows swap their names", tables: nested, catalog: nestedCatalog, source: twoShelves + swapShelves, target: twoShelves, choices: swapped,
-		query: `SELECT * FROM shelf`, want: []string{"1|B|a", "2|A|b"},
+		name:    "two rows swap their names",
+		tables:  nested,
+		catalog: nestedCatalog,
+		source:  twoShelves + swapShelves,
+		target:  twoShelves,
+		choices: swapped,
+		query:   `SELECT * FROM shelf`,
+		want:    []string{"1|B|a", "2|A|b"},
 	}, scenario{
-		name: "a new row takes the old name", tables: nested, catalog: nestedCatalog, source: twoShelves, target: `INSERT INTO shelf (name, note) VALUES ('A', 'b')`,
-		choices: "mappings: [{table: shelf, from: [B], to: [A]}]", query: `SELECT * FROM shelf`, want: []string{"1|B|b", "2|A|a"},
+		name:    "a new row takes the old name",
+		tables:  nested,
+		catalog: nestedCatalog,
+		source:  twoShelves,
+		target:  `INSERT INTO shelf (name, note) VALUES ('A', 'b')`,
+		choices: "mappings: [{table: shelf, from: [B], to: [A]}]",
+		query:   `SELECT * FROM shelf`,
+		want:    []string{"1|B|b", "2|A|a"},
 	}, scenario{
-		name: "a new owned row takes the old name", source: twoPoint, target: pump + `INSERT INTO point (device_id, name, pos) VALUES (1, 'flow', 2)`,
-		choices: "mappings: [{table: point, from: [North, P1, speed], to: [North, P1, flow]}]", query: points, want: []string{"1|P1|speed|2", "2|P1|flow|1"},
+		name:    "a new owned row takes the old name",
+		source:  twoPoint,
+		target:  pump + `INSERT INTO point (device_id, name, pos) VALUES (1, 'flow', 2)`,
+		choices: "mappings: [{table: point, from: [North, P1, speed], to: [North, P1, flow]}]",
+		query:   points,
+		want:    []string{"1|P1|speed|2", "2|P1|flow|1"},
 	})
 }
 
 func TestAfterNamesAreSwappedHistoryStillMeansTheSameRows(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
-		source := kit.New(t, d, nestedCatalog, nested, twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1), (2, 'p', 2)`)
-		target := kit.New(t, d, nestedCatalog, nested, twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (2, 'p', 2)`)
+		source := kit.New(t, d, nestedCatalog, nested,
+			twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1), (2, 'p', 2)`)
+		target := kit.New(t, d, nestedCatalog, nested,
+			twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (2, 'p', 2)`)
 		first := target.Import(source.Bundle(), "")
 		source.Exec(swapShelves)
 		swap := target.Import(source.Bundle("shelf:*"), swapped)
@@ -128,13 +157,17 @@ func TestAnEntityThatWasRemovedHereComesBackWithANote(t *testing.T) {
 	source, target := pair(t, kit.SQLite, pump, north)
 	kit.Equal(t, "notes", len(target.Import(source.Bundle(), "").Notes), 0)
 	target.Exec(`DELETE FROM device`)
-	kit.Same(t, "notes", target.Preview(source.Bundle(), "").Notes, []string{"device “North/P1” was removed or renamed here after import 1, and this plan creates it again. Skip it to keep it away."})
+	kit.Same(t, "notes", target.Preview(source.Bundle(), "").Notes, []string{
+		"device “North/P1” was removed or renamed here after import 1, and this plan creates it again. " +
+			"Skip it to keep it away.",
+	})
 }
 
 func TestHistoryHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
 	source, target := pair(t, kit.SQLite, pump+`UPDATE kind SET note = 'hunter2'`, north)
 	target.Import(source.Bundle(), "")
-	record, err := kit.Open(t, target.DSN, "test", strings.Replace(siteCatalog, "kind:   {", "kind:   {secret: [note], ", 1)).Record(t.Context(), 1, api.AllRows)
+	laterCatalog := strings.Replace(siteCatalog, "kind:   {", "kind:   {secret: [note], ", 1)
+	record, err := kit.Open(t, target.DSN, "test", laterCatalog).Record(t.Context(), 1, api.AllRows)
 	kit.Check(t, err)
 	kit.Equal(t, "the note", record.Entities[1].Changes[0].Columns[0].After.Kind, api.SecretCell)
 }
@@ -144,17 +177,26 @@ func TestAnUndoIsBlockedWhereAnotherRowHasTakenAnOldID(t *testing.T) {
 	id := target.Import(source.Bundle(), "allow_deletes: true").ImportID
 	target.Exec(`INSERT INTO point (device_id, name, pos) VALUES (2, 'newer', 1)`)
 	p, _ := target.TryUndo(id, "")
-	kit.Has(t, kit.Blockers(p), "point “North/P1/flow” cannot get its old id 1 back, since point “North/P2/newer” has it now")
+	kit.Has(t, kit.Blockers(p),
+		"point “North/P1/flow” cannot get its old id 1 back, since point “North/P2/newer” has it now")
 	_, err := target.TryUndo(id, "entities: [{table: device, key: [North, P1], action: skip}]")
 	kit.Check(t, err)
 }
 
 func TestAnUndoIsBlockedByWhatCameAfter(t *testing.T) {
 	for change, want := range map[string][]string{
-		`UPDATE device SET name = 'P9'`:                                             {"changed_since", "device “North/P1” was renamed or removed since import 1"},
-		`UPDATE point SET pos = 9 WHERE pos = 1`:                                    {"changed_since", "device “North/P1” has changed since import 1"},
-		`INSERT INTO sample SELECT id, 1 FROM point`:                                {"still_referenced", "in sample"},
-		`INSERT INTO device (site_id, name, kind_id) SELECT 1, 'New', id FROM kind`: {"still_referenced", "kind “Pump”"},
+		`UPDATE device SET name = 'P9'`: {
+			"changed_since", "device “North/P1” was renamed or removed since import 1",
+		},
+		`UPDATE point SET pos = 9 WHERE pos = 1`: {
+			"changed_since", "device “North/P1” has changed since import 1",
+		},
+		`INSERT INTO sample SELECT id, 1 FROM point`: {
+			"still_referenced", "in sample",
+		},
+		`INSERT INTO device (site_id, name, kind_id) SELECT 1, 'New', id FROM kind`: {
+			"still_referenced", "kind “Pump”",
+		},
 	} {
 		kit.Each(t, func(t *testing.T, d string) {
 			source, target := pair(t, d, twoPoint, north)
@@ -175,17 +217,25 @@ func TestAnUndoIsRecordedAndCanBeUndone(t *testing.T) {
 		imported := target.Import(source.Bundle(), "create_missing: true")
 		after := target.Dump()
 		undone := target.Undo(imported.ImportID)
-		kit.Has(t, strings.Join(undone.Notes, "\n"), "site “North” was created by import 1 and stays", "keeps no secrets")
+		kit.Has(t, strings.Join(undone.Notes, "\n"),
+			"site “North” was created by import 1 and stays", "keeps no secrets")
 		kit.Same(t, "what stays", target.Dump(), []string{"site: 1|North"})
 		target.Undo(undone.ImportID)
 		kit.Same(t, "the target", target.Dump(), after)
 
 		h, err := target.History(t.Context(), database.Search{Text: "TEST", Limit: 2, Skip: 1})
 		kit.Check(t, err)
-		kit.Equal(t, "history", fmt.Sprint(len(h.Imports), h.Imports[0].Undoes, h.Imports[0].UndoneBy, h.Imports[1].UndoneBy, h.Imports[1].Actor), "2 1 3 2tester")
+		undo := h.Imports[0]
+		original := h.Imports[1]
+		listed := fmt.Sprint(len(h.Imports), undo.Undoes, undo.UndoneBy, original.UndoneBy, original.Actor)
+		kit.Equal(t, "history", listed, "2 1 3 2tester")
+
 		record, err := target.Record(t.Context(), undone.ImportID, api.AllRows)
 		kit.Check(t, err)
-		kit.Equal(t, "the undo's first change", fmt.Sprint(record.Entities[0].Action, " ", record.Entities[0].Key, " ", record.Entities[0].Rows), "delete North/P1 3 rows deleted")
+		first := record.Entities[0]
+		change := fmt.Sprint(first.Action, " ", first.Key, " ", first.Rows)
+		kit.Equal(t, "the undo's first change", change, "delete North/P1 3 rows deleted")
+
 		_, err = target.TryUndo(99, "")
 		kit.Fault(t, err, fault.NotFound, "no import 99")
 	})

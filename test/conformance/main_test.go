@@ -17,10 +17,23 @@ const (
 	siteTables = `
 		CREATE TABLE site (id $ID, name $TEXT NOT NULL UNIQUE);
 		CREATE TABLE kind (id $ID, name $TEXT NOT NULL, note $LONG);
-		CREATE TABLE device (id $ID, site_id int NOT NULL REFERENCES site (id), name $TEXT NOT NULL, kind_id int REFERENCES kind (id),
-			enabled $BOOL NOT NULL DEFAULT $TRUE, password $TEXT, touched $TEXT DEFAULT 'never');
-		CREATE TABLE point (id $ID, device_id int NOT NULL REFERENCES device (id) ON DELETE CASCADE, name $TEXT NOT NULL, pos int NOT NULL,
-			UNIQUE (device_id, name), UNIQUE (device_id, pos));
+		CREATE TABLE device (
+			id $ID,
+			site_id int NOT NULL REFERENCES site (id),
+			name $TEXT NOT NULL,
+			kind_id int REFERENCES kind (id),
+			enabled $BOOL NOT NULL DEFAULT $TRUE,
+			password $TEXT,
+			touched $TEXT DEFAULT 'never'
+		);
+		CREATE TABLE point (
+			id $ID,
+			device_id int NOT NULL REFERENCES device (id) ON DELETE CASCADE,
+			name $TEXT NOT NULL,
+			pos int NOT NULL,
+			UNIQUE (device_id, name),
+			UNIQUE (device_id, pos)
+		);
 		CREATE TABLE sample (point_id int NOT NULL REFERENCES point (id) ON DELETE CASCADE, reading int);`
 	siteCatalog = `
 name: test
@@ -31,31 +44,45 @@ tables:
   device: {key: [site_id, name], local: [enabled], on_create: {enabled: false}, secret: [password]}
   point:  {key: [device_id, name], owner: device_id}
 `
-	north    = `INSERT INTO site (name) VALUES ('North');`
-	pump     = north + `INSERT INTO kind (name, note) VALUES ('Pump', 'a'); INSERT INTO device (site_id, name, kind_id) VALUES (1, 'P1', 1);`
+	north = `INSERT INTO site (name) VALUES ('North');`
+	pump  = north + `
+		INSERT INTO kind (name, note) VALUES ('Pump', 'a');
+		INSERT INTO device (site_id, name, kind_id) VALUES (1, 'P1', 1);`
 	twoPoint = pump + `INSERT INTO point (device_id, name, pos) VALUES (1, 'flow', 1), (1, 'speed', 2);`
 	points   = `SELECT p.id, d.name, p.name, p.pos FROM point p JOIN device d ON d.id = p.device_id`
-	devices  = `SELECT d.id, s.name, d.name, k.name FROM device d JOIN site s ON s.id = d.site_id LEFT JOIN kind k ON k.id = d.kind_id`
+	devices  = `
+		SELECT d.id, s.name, d.name, k.name
+		FROM device d
+		JOIN site s ON s.id = d.site_id
+		LEFT JOIN kind k ON k.id = d.kind_id`
 )
 
 // scenario is one import with its right result.
 type scenario struct {
-	name            string
-	tables, catalog string // the shared ones unless given
-	source, target  string
-	selects         []string
-	choices         string
-	only            []string // dialects
+	name string
+	// tables and catalog are the shared ones unless they are given.
+	tables  string
+	catalog string
+	// source and target are the scripts that fill each side.
+	source string
+	target string
+	// selects are the export's patterns. With none, everything is exported.
+	selects []string
+	choices string
+	// only limits the scenario to some dialects.
+	only []string
 
-	// Either the import is refused in these words, with the target left as it was,
+	// If refused is set, the import must fail in these words and leave the target as it was.
 	refused []string
-	// or the query has these rows, and an undo restores every row and id.
+
+	// Otherwise query must return the rows of want, and an undo must restore every row and id.
 	query string
 	want  []string
 	// keeps is set where an undo rightly leaves something, such as a mapped row.
 	keeps bool
 }
 
+// run runs each scenario on each of its dialects.
 func run(t *testing.T, scenarios ...scenario) {
 	t.Helper()
 	for _, s := range scenarios {
@@ -71,7 +98,8 @@ func run(t *testing.T, scenarios ...scenario) {
 
 func (s scenario) run(t *testing.T, d string) {
 	t.Helper()
-	tables, catalog := cmp.Or(s.tables, siteTables), cmp.Or(s.catalog, siteCatalog)
+	tables := cmp.Or(s.tables, siteTables)
+	catalog := cmp.Or(s.catalog, siteCatalog)
 	data := kit.New(t, d, catalog, tables, s.source).Bundle(s.selects...)
 	target := kit.New(t, d, catalog, tables, s.target)
 	before := target.Dump()
@@ -86,7 +114,8 @@ func (s scenario) run(t *testing.T, d string) {
 	}
 	p := target.Import(data, s.choices)
 	target.Want(s.query, s.want...)
-	if target.Undo(p.ImportID); !s.keeps {
+	target.Undo(p.ImportID)
+	if !s.keeps {
 		kit.Same(t, "the target after an undo", target.Dump(), before)
 	}
 }
