@@ -23,35 +23,43 @@ func demo(t *testing.T) (staging, production *kit.Server, bundle string) {
 }
 
 func demoBundle(staging *kit.Env) string {
-	return kit.Write(staging.T, "staging.bundle", staging.BundleOf(api.Export{Select: plant.DemoSelection, Passphrase: kit.Passphrase}))
+	data := staging.BundleOf(api.Export{Select: plant.DemoSelection, Passphrase: kit.Passphrase})
+	return kit.Write(staging.T, "staging.bundle", data)
 }
 
+// admin returns a new tab that is signed in as the administrator.
 func admin(s *kit.Server) *kit.Tab {
 	s.T.Helper()
 	return kit.NewTab(s.T, s.URL).SignIn("admin", kit.Password)
 }
 
 // mapDemo makes the choices of the demo's Map step.
-func mapDemo(b *kit.Tab) *kit.Tab {
+func mapDemo(b *kit.Tab) {
 	b.T.Helper()
-	b.See("Map to production").Choose(`[aria-label="site Test bench"]`, "North works").See("Chosen")
+	b.See("Map to production")
+	b.Choose(`[aria-label="site Test bench"]`, "North works").See("Chosen")
 	b.Choose(`[aria-label="connection Test bench/plc-sim"]`, "North works/plc-2").See("Chosen")
-	return b.Choose(`[aria-label="connection Hilltop reservoir/analyser"]`, "Create").See("Values for new rows")
+	b.Choose(`[aria-label="connection Hilltop reservoir/analyser"]`, "Create").See("Values for new rows")
 }
 
-const findViolations = `axe.run().then(r => r.violations.map(v => v.id + ": " + v.help + " at " + v.nodes.map(n => n.html).join(", ")).join("\n"))`
+// findViolations runs axe-core, and gives a line for each rule that the page breaks.
+const findViolations = `axe.run().then(r => r.violations
+	.map(v => v.id + ": " + v.help + " at " + v.nodes.map(n => n.html).join(", "))
+	.join("\n"))`
 
 // look checks a page with axe-core, and for content that sticks out of it.
 func look(b *kit.Tab, name string) {
 	b.T.Helper()
 	b.Screenshot(name)
-	kit.Equal(b.T, name+" is wider than its window", b.Eval("document.documentElement.scrollWidth > innerWidth"), "false")
+	tooWide := b.Eval("document.documentElement.scrollWidth > innerWidth")
+	kit.Equal(b.T, name+" is wider than its window", tooWide, "false")
 	path := os.Getenv("TRANSPORT_TEST_AXE")
 	if path == "" {
 		return
 	}
 	kit.Run(b, chromedp.Evaluate[bool](string(kit.Read(b.T, path))+"; true"))
-	if violations := kit.Run(b, chromedp.Evaluate[string](findViolations, chromedp.EvalAwaitPromise)); violations != "" {
+	violations := kit.Run(b, chromedp.Evaluate[string](findViolations, chromedp.EvalAwaitPromise))
+	if violations != "" {
 		b.T.Errorf("axe-core on %s:\n%s", name, violations)
 	}
 }
@@ -62,6 +70,7 @@ func TestAxeCoreIsThereAndFindsAFault(t *testing.T) {
 		kit.Missing(t, "TRANSPORT_TEST_AXE, the path of axe.min.js; without it no page is checked for accessibility")
 	}
 	b := kit.NewTab(t, kit.Plant(t, kit.SQLite).Serve(kit.Options{}).URL).Go("/sign-in")
-	kit.Run(b, chromedp.Evaluate[bool](string(kit.Read(t, path))+`; document.querySelector("form").append(document.createElement("input")); true`))
+	const addUnlabelledField = `; document.querySelector("form").append(document.createElement("input")); true`
+	kit.Run(b, chromedp.Evaluate[bool](string(kit.Read(t, path))+addUnlabelledField))
 	kit.Has(t, kit.Run(b, chromedp.Evaluate[string](findViolations, chromedp.EvalAwaitPromise)), "label")
 }

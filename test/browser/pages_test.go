@@ -14,37 +14,55 @@ import (
 func TestAViewerBrowsesWithSecretsMasked(t *testing.T) {
 	_, production, _ := demo(t)
 	b := kit.NewTab(t, production.URL).SignIn("viewer", kit.Password)
-	look(b.See("Nothing has been imported yet"), "history-empty")
-	look(b.Press("Browse").See("252"), "browse")
-	look(b.Press("instance").See("1–50 of 252").Type("#search", "north works/p-1\r").See("24 rows found"), "browse-table")
-	look(b.Press("North works/P-101").See("What it uses").Press("Pump").See("Dry-run guard", "57 more in instance"), "browse-entity")
+	b.See("Nothing has been imported yet")
+	look(b, "history-empty")
+	b.Press("Browse").See("252")
+	look(b, "browse")
+	b.Press("instance").See("1–50 of 252")
+	b.Type("#search", "north works/p-1\r").See("24 rows found")
+	look(b, "browse-table")
+	b.Press("North works/P-101").See("What it uses")
+	b.Press("Pump").See("Dry-run guard", "57 more in instance")
+	look(b, "browse-entity")
 	b.Press("Work orders").See("secret, not shown")
-	kit.Lacks(t, b.Eval("document.documentElement.outerHTML"), production.Rows(`SELECT api_key FROM external_system`)[0])
-	look(b.Go("/import").See("needs the admin role"), "forbidden")
+	page := b.Eval("document.documentElement.outerHTML")
+	kit.Lacks(t, page, production.Rows(`SELECT api_key FROM external_system`)[0])
+	b.Go("/import").See("needs the admin role")
+	look(b, "forbidden")
 }
 
 func TestAnAdministratorManagesAccountsAndTokens(t *testing.T) {
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{})
-	b := admin(s).Press("Accounts").Click("summary").Press("Make it a viewer").See("last local administrator")
-	b.Type("#add [name=name]", "Pipeline").Type("#add [name=password]", kit.Password).Choose("#add select", "admin").Press("Add the account").See("The change is saved")
-	b.Choose("#create-token [name=name]", "pipeline").Type("[name=label]", "nightly rehearsal").Press("Create the token").See("Copy the new token now")
-	look(b.Click("summary"), "accounts")
+	b := admin(s).Press("Accounts")
+	b.Click("summary").Press("Make it a viewer").See("last local administrator")
+	b.Type("#add [name=name]", "Pipeline").Type("#add [name=password]", kit.Password).Choose("#add select", "admin")
+	b.Press("Add the account").See("The change is saved")
+	b.Choose("#create-token [name=name]", "pipeline").Type("[name=label]", "nightly rehearsal")
+	b.Press("Create the token").See("Copy the new token now")
+	b.Click("summary")
+	look(b, "accounts")
 	pipeline := kit.NewClient(t, s.URL)
 	pipeline.Header.Set("Authorization", "Bearer "+b.Eval(`document.getElementById("token").innerText`))
 	pipeline.Get("/api/v1/history").Want(http.StatusOK)
 	b.Press("Revoke").See("There are none")
 	pipeline.Get("/api/v1/history").Want(http.StatusUnauthorized)
 	b.Press("pipeline").Press("Remove pipeline and its tokens").Click("details[open] .danger")
-	kit.Eventually(t, "the account is gone", func() bool { return len(s.Rows(`SELECT name FROM transport_account`)) == 2 })
+	kit.Eventually(t, "the account is gone", func() bool {
+		return len(s.Rows(`SELECT name FROM transport_account`)) == 2
+	})
 }
 
 func TestALongApplyShowsProgressAndEndsWithoutItsTab(t *testing.T) {
 	staging, production, _ := demo(t)
 	b := admin(production).Upload(kit.Write(t, "x.bundle", staging.Bundle("template:Chlorine*")))
-	b.See("Check the bundle").Click("#unlock").See("needs to be mapped").Click("#continue").See("Review and apply")
+	b.See("Check the bundle")
+	b.Click("#unlock").See("needs to be mapped")
+	b.Click("#continue").See("Review and apply")
 	other := kit.NewTab(t, production.URL).SignIn("admin", kit.Password)
-	kit.Check(t, production.DB.Write(t.Context(), func(*database.Tx) error { // which holds the apply up
-		look(b.Apply().See("Applying to production"), "progress")
+	// The apply cannot end while this transaction holds the write lock.
+	kit.Check(t, production.DB.Write(t.Context(), func(*database.Tx) error {
+		b.Apply().See("Applying to production")
+		look(b, "progress")
 		other.Go(b.Eval("location.pathname")).See("Applying to production")
 		b.Close()
 		return nil
@@ -57,10 +75,14 @@ func TestAPlanThatCannotBeMadeIsExplainedAndTriedAgain(t *testing.T) {
 	staging, production, _ := demo(t)
 	b := admin(production).Upload(kit.Write(t, "x.bundle", staging.Bundle("template:Pump"))).See("Check the bundle")
 	production.Exec(`ALTER TABLE binding RENAME TO moved`)
-	look(b.Click("#unlock").See("No plan could be made", `no table "binding"`), "no-plan")
+	b.Click("#unlock").See("No plan could be made", `no table "binding"`)
+	look(b, "no-plan")
 	production.Exec(`ALTER TABLE moved RENAME TO binding`)
-	b.Press("Try again").See("Map to production").Click("#continue").See("Review and apply")
-	look(b.Go(b.Eval(`document.querySelector(".detail a").getAttribute("href")`)).See("Back to the list", "lock_out"), "entity")
+	b.Press("Try again").See("Map to production")
+	b.Click("#continue").See("Review and apply")
+	entityPage := b.Eval(`document.querySelector(".detail a").getAttribute("href")`)
+	b.Go(entityPage).See("Back to the list", "lock_out")
+	look(b, "entity")
 }
 
 func TestThePagesFitAPhone(t *testing.T) {
@@ -68,17 +90,25 @@ func TestThePagesFitAPhone(t *testing.T) {
 	b := admin(production)
 	kit.Run(b, chromedp.EmulateViewport(390, 800))
 	look(b, "phone-upload")
-	look(mapDemo(b.Upload(bundle).Unlock(kit.Passphrase)), "phone-map")
-	look(b.Click("#continue").See("1 blocker"), "phone-review")
-	look(b.Go("/export"), "phone-export")
+	b.Upload(bundle).Unlock(kit.Passphrase)
+	mapDemo(b)
+	look(b, "phone-map")
+	b.Click("#continue").See("1 blocker")
+	look(b, "phone-review")
+	b.Go("/export")
+	look(b, "phone-export")
 }
 
 func TestAFileIsDroppedAndOneTooLargeIsNotSent(t *testing.T) {
-	b := admin(kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Limits.Bundle = 1 << 20 }}))
+	limited := kit.Options{Importer: func(c *importer.Config) { c.Limits.Bundle = 1 << 20 }}
+	b := admin(kit.Plant(t, kit.SQLite).Serve(limited))
+	// drop drops a file of some size on the page, and returns what the field then objects to.
 	drop := func(size string) string {
-		return b.Eval(`(files => { files.items.add(new File([new Uint8Array(` + size + `)], "x.bundle"));
+		return b.Eval(`(files => {
+			files.items.add(new File([new Uint8Array(` + size + `)], "x.bundle"));
 			document.querySelector(".drop").dispatchEvent(new DragEvent("drop", {dataTransfer: files, bubbles: true}));
-			return document.getElementById("bundle").validationMessage })(new DataTransfer())`)
+			return document.getElementById("bundle").validationMessage
+		})(new DataTransfer())`)
 	}
 	kit.Has(t, drop("2 << 20"), "over the limit of 1 MiB")
 	kit.Equal(t, "the message for a small file", drop("0"), "")

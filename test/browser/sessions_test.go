@@ -11,6 +11,7 @@ import (
 	"transport/test/kit"
 )
 
+// small returns a server that allows many unlocks, and the path of a bundle with one entity.
 func small(t *testing.T) (s *kit.Server, bundle string) {
 	t.Helper()
 	source := kit.Plant(t, kit.SQLite)
@@ -19,12 +20,13 @@ func small(t *testing.T) (s *kit.Server, bundle string) {
 	return kit.Plant(t, kit.SQLite).Serve(generous), kit.Write(t, "small.bundle", source.Locked())
 }
 
+// unlocked returns a new tab that has taken a bundle as far as the Map step.
 func unlocked(s *kit.Server, bundle string) *kit.Tab {
 	s.T.Helper()
 	return admin(s).Upload(bundle).Unlock(kit.Passphrase).See("Map to")
 }
 
-// beacons waits until the server has had so many.
+// beacons waits until pages have told the server n times in all that they were left.
 func beacons(s *kit.Server, n int) {
 	s.T.Helper()
 	kit.Eventually(s.T, "a beacon arrives", func() bool { return s.Log.Count("route=/import/leave") >= n })
@@ -45,7 +47,8 @@ func TestEveryWayOutFreesTheSlot(t *testing.T) {
 			s, bundle := small(t)
 			b := unlocked(s, bundle)
 			kit.Equal(t, "open sessions", s.Open(), "1")
-			if way.take(b); way.reason == "page_left" {
+			way.take(b)
+			if way.reason == "page_left" {
 				beacons(s, 1)
 			}
 			kit.Eventually(t, "the session is released", func() bool { return s.Released(way.reason) == "1" })
@@ -56,8 +59,11 @@ func TestEveryWayOutFreesTheSlot(t *testing.T) {
 
 func TestALockoutFreesTheSlot(t *testing.T) {
 	s, bundle := small(t)
-	b := admin(s).Upload(bundle).Unlock("one").See("2 tries").Unlock("two").See("1 try").Unlock("three")
-	look(b.See("This bundle is locked", "Upload a bundle"), "locked")
+	b := admin(s).Upload(bundle)
+	b.Unlock("one").See("2 tries")
+	b.Unlock("two").See("1 try")
+	b.Unlock("three").See("This bundle is locked", "Upload a bundle")
+	look(b, "locked")
 	kit.Equal(t, "open sessions", s.Open(), "0")
 }
 
@@ -68,7 +74,8 @@ func TestAReloadKeepsTheSessionAndItsStep(t *testing.T) {
 	beacons(s, 1)
 	s.Clock.Pass(time.Minute)
 	kit.Equal(t, "open sessions", s.Open(), "1")
-	b.See("Review and apply").Apply().See("1 created")
+	b.See("Review and apply")
+	b.Apply().See("1 created")
 }
 
 func TestClosingOneOfTwoTabsKeepsTheSession(t *testing.T) {
@@ -90,7 +97,8 @@ func TestTheBrowsersBackButtonShowsNoClosedSession(t *testing.T) {
 	beacons(s, 1)
 	s.Clock.Pass(importsession.Grace)
 	b.Eval("history.back()")
-	look(b.See("was closed when you left its page", "Upload a bundle"), "gone")
+	b.See("was closed when you left its page", "Upload a bundle")
+	look(b, "gone")
 }
 
 func TestTwentyAbandonedWizardsHoldNoSlot(t *testing.T) {
@@ -106,7 +114,8 @@ func TestTwentyAbandonedWizardsHoldNoSlot(t *testing.T) {
 
 func TestOneBrowserCannotUseOrReleaseAnothersSession(t *testing.T) {
 	s, bundle := small(t)
-	owner, other := unlocked(s, bundle), unlocked(s, bundle)
+	owner := unlocked(s, bundle)
+	other := unlocked(s, bundle)
 	id := owner.Eval(`document.querySelector("[name=session]").value`)
 	for _, button := range []string{"#continue", "#reset"} {
 		other.Go("/import").Eval(`document.querySelectorAll("[name=session]").forEach(e => e.value = "` + id + `")`)
