@@ -18,46 +18,65 @@ import (
 )
 
 func TestEveryRouteRefusesWhoeverMayNotUseIt(t *testing.T) {
-	public := []string{"GET /static/*", "GET /healthz", "GET /readyz", "GET /metrics", "GET /sign-in", "POST /sign-in", "POST /import/leave", "GET /api/v1/openapi.json"}
+	public := []string{
+		"GET /static/*",
+		"GET /healthz",
+		"GET /readyz",
+		"GET /metrics",
+		"GET /sign-in",
+		"POST /sign-in",
+		"POST /import/leave",
+		"GET /api/v1/openapi.json",
+	}
 	s := serve(t)
-	anonymous, htmx, viewer, viewerToken, admin := kit.NewClient(t, s.URL), kit.NewClient(t, s.URL), s.SignIn("viewer"), s.Token("viewer"), s.SignIn("admin")
+	anonymous := kit.NewClient(t, s.URL)
+	htmx := kit.NewClient(t, s.URL)
+	viewer := s.SignIn("viewer")
+	viewerToken := s.Token("viewer")
+	admin := s.SignIn("admin")
 	htmx.Header.Set("HX-Request", "true")
 	refusals := 0
-	kit.Check(t, chi.Walk(s.Routes, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	checkRoute := func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		if slices.Contains(public, method+" "+route) {
 			return nil
 		}
 		path := strings.NewReplacer("{id}", "1", "{run}", "x").Replace(route)
 		try := func(c *kit.Client) kit.Answer { return c.Do(method, path, "", nil) }
-		reads := route == "/" || route == "/sign-out" || method == http.MethodGet && (strings.Contains(route, "/history") || strings.HasPrefix(route, "/browse"))
+		showsData := strings.Contains(route, "/history") || strings.HasPrefix(route, "/browse")
+		viewerMay := route == "/" || route == "/sign-out" || method == http.MethodGet && showsData
 		if strings.HasPrefix(route, "/api/") {
 			refused(t, try(anonymous), fault.Unauthenticated)
-			refused(t, try(admin), fault.Unauthenticated) // a cookie is no token
-			kit.Equal(t, "a viewer is refused "+route, try(viewerToken).Status == http.StatusForbidden, !reads)
+			// The API takes no cookie in place of a token.
+			refused(t, try(admin), fault.Unauthenticated)
+			kit.Equal(t, "a viewer is refused "+route, try(viewerToken).Status == http.StatusForbidden, !viewerMay)
 			return nil
 		}
 		kit.Equal(t, "where "+route+" leads", try(anonymous).Path, "/sign-in")
 		kit.Equal(t, "where a token leads", try(viewerToken).Path, "/sign-in")
-		kit.Equal(t, "where htmx is sent", try(htmx).Want(http.StatusUnauthorized).Header.Get("HX-Redirect"), "/sign-in")
-		if !reads {
+		redirect := try(htmx).Want(http.StatusUnauthorized).Header.Get("HX-Redirect")
+		kit.Equal(t, "where htmx is sent", redirect, "/sign-in")
+		if !viewerMay {
 			try(viewer).Want(http.StatusForbidden, "needs the admin role")
 			refusals++
 		}
 		return nil
-	}))
+	}
+	kit.Check(t, chi.Walk(s.Routes, checkRoute))
 	kit.Equal(t, "the walk found the wizard", refusals > 20, true)
 }
 
 func TestAChangeToAnAccountReachesItsOpenSessionsAtOnce(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.Plant(t, d)
-		s, otherNode := e.Serve(kit.Options{}), e.Serve(kit.Options{})
+		s := e.Serve(kit.Options{})
+		otherNode := e.Serve(kit.Options{})
 		admin := otherNode.SignIn("admin")
 		change := func(action string, pairs ...string) {
 			admin.Post("/accounts/"+action, append(pairs, "name", "operator")...).Want(http.StatusOK, "saved")
 		}
 		change("add", "role", "admin", "password", kit.Password)
-		operator, token := s.SignIn("Operator"), s.Token("operator")
+		operator := s.SignIn("Operator")
+		token := s.Token("operator")
 		operator.Upload(source(t).Locked()).Want(http.StatusOK)
 
 		change("role", "role", "viewer")
@@ -81,7 +100,8 @@ func TestTokensAndPasswordsAreStoredHashedAndExpire(t *testing.T) {
 	s := serve(t)
 	admin := s.SignIn("admin")
 	token := admin.Post("/accounts/token", "name", "admin", "days", "1").Find(`(transport_\w+)<`)
-	kit.Lacks(t, admin.Get("/accounts").Body+strings.Join(s.DumpOwn(), "")+s.Log.String(), token, kit.Password, cookie(admin).Value)
+	everything := admin.Get("/accounts").Body + strings.Join(s.DumpOwn(), "") + s.Log.String()
+	kit.Lacks(t, everything, token, kit.Password, cookie(admin).Value)
 	kit.Has(t, s.Rows(`SELECT password_hash FROM transport_account`)[0], "$argon2id$")
 	c := kit.NewClient(t, s.URL)
 	c.Header.Set("Authorization", "bearer "+token)
@@ -93,7 +113,8 @@ func TestTokensAndPasswordsAreStoredHashedAndExpire(t *testing.T) {
 }
 
 func cookie(c *kit.Client) *http.Cookie {
-	address, _ := url.Parse(c.URL) // it is a listener's
+	// The URL came from a listener, so it parses.
+	address, _ := url.Parse(c.URL)
 	return c.HTTP.Jar.Cookies(address)[0]
 }
 
@@ -109,18 +130,25 @@ func TestASignInRenewsTheTokenAndASignOutCannotBeUndone(t *testing.T) {
 	thief.Header.Set("Cookie", cookie(c).String())
 	s.Exec(`CREATE TABLE slow AS SELECT * FROM transport_browser_session`)
 	c.Post("/sign-out")
-	s.Exec(`INSERT INTO transport_browser_session SELECT * FROM slow`) // as a slow request would save it
+	// A slow request would save the browser's session again like this, after the sign-out.
+	s.Exec(`INSERT INTO transport_browser_session SELECT * FROM slow`)
 	kit.Equal(t, "after the sign-out", thief.Get("/history").Path, "/sign-in")
 }
 
 func TestTheCookieIsSecureOnlyWhereATrustedProxySaysHTTPS(t *testing.T) {
-	for want, options := range map[bool]kit.Options{true: proxied, false: {}} {
-		c := kit.NewClient(t, kit.Plant(t, kit.SQLite).Serve(options).URL)
+	for _, test := range []struct {
+		options kit.Options
+		secure  bool
+	}{
+		{options: proxied, secure: true},
+		{options: kit.Options{}, secure: false},
+	} {
+		c := kit.NewClient(t, kit.Plant(t, kit.SQLite).Serve(test.options).URL)
 		c.HTTP.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 		c.Header.Set("X-Forwarded-Proto", "https")
 		set := c.SignIn("admin", kit.Password).Header.Get("Set-Cookie")
 		kit.Has(t, set, "transport_test=", "HttpOnly", "SameSite=Lax")
-		kit.Equal(t, "secure", strings.Contains(set, "Secure"), want)
+		kit.Equal(t, "secure", strings.Contains(set, "Secure"), test.secure)
 	}
 }
 
@@ -141,8 +169,16 @@ func TestPagesAreProtectedFromOtherSites(t *testing.T) {
 	kit.Has(t, h.Get("Content-Security-Policy"), "default-src 'self'", "frame-ancestors 'none'")
 	kit.Lacks(t, h.Get("Content-Security-Policy"), "unsafe")
 	c.HTTP.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	for next, want := range map[string]string{"/audit?q=x": "/audit?q=x", "//elsewhere.invalid": "/", "/\\elsewhere.invalid": "/", "https://elsewhere.invalid": "/", "/\t/elsewhere.invalid": "/", "/a/../\\elsewhere.invalid": "/"} {
-		kit.Equal(t, "after a sign-in", c.Post("/sign-in", "name", "admin", "password", kit.Password, "next", next).Header.Get("Location"), want)
+	for next, want := range map[string]string{
+		"/audit?q=x":                "/audit?q=x",
+		"//elsewhere.invalid":       "/",
+		"/\\elsewhere.invalid":      "/",
+		"https://elsewhere.invalid": "/",
+		"/\t/elsewhere.invalid":     "/",
+		"/a/../\\elsewhere.invalid": "/",
+	} {
+		answer := c.Post("/sign-in", "name", "admin", "password", kit.Password, "next", next)
+		kit.Equal(t, "after a sign-in", answer.Header.Get("Location"), want)
 	}
 	c.Header.Set("Sec-Fetch-Site", "cross-site")
 	c.Post("/accounts/remove", "name", "viewer").Want(http.StatusForbidden, "another site")
@@ -160,12 +196,14 @@ func TestTheAuditFileHoldsEveryEventAndNoFormula(t *testing.T) {
 	file := admin.Get("/audit.csv").Want(http.StatusOK, "'=cmd();'+1").Body
 	rows, err := csv.NewReader(strings.NewReader(file)).ReadAll()
 	kit.Check(t, err)
+	beginsFormula := func(cell string) bool { return strings.IndexAny(cell, "=+-@") == 0 }
 	var events []string
 	for _, row := range rows[1:] {
 		events = append(events, row[1])
-		kit.Equal(t, "a cell begins a formula", slices.ContainsFunc(row, func(cell string) bool { return strings.IndexAny(cell, "=+-@") == 0 }), false)
+		kit.Equal(t, "a cell begins a formula", slices.ContainsFunc(row, beginsFormula), false)
 	}
-	kit.Same(t, "events", events, strings.Fields("sign_out undo import sign_in account_change sign_in sign_in_failed account_change account_change"))
+	kit.Same(t, "events", events, strings.Fields(
+		"sign_out undo import sign_in account_change sign_in sign_in_failed account_change account_change"))
 	kit.Lacks(t, file, "by mistake")
 	kit.Equal(t, "a search for a wildcard", strings.Count(admin.Get("/audit.csv?q=%25").Body, "\n"), 1)
 }

@@ -34,23 +34,41 @@ func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
 			Schemas map[string]struct{ Properties map[string]json.RawMessage }
 		}
 	}
-	kit.Check(t, json.Unmarshal([]byte(kit.NewClient(t, s.URL).Get("/api/v1/openapi.json").Want(http.StatusOK).Body), &document))
+	body := kit.NewClient(t, s.URL).Get("/api/v1/openapi.json").Want(http.StatusOK).Body
+	kit.Check(t, json.Unmarshal([]byte(body), &document))
+
 	var described, routed []string
 	for path, methods := range document.Paths {
 		for method := range methods {
 			described = append(described, strings.ToUpper(method)+" /api/v1"+path)
 		}
 	}
-	kit.Check(t, chi.Walk(s.Routes, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	collect := func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		if strings.HasPrefix(route, "/api/") {
 			routed = append(routed, method+" "+route)
 		}
 		return nil
-	}))
+	}
+	kit.Check(t, chi.Walk(s.Routes, collect))
 	kit.Same(t, "routes", slices.Sorted(slices.Values(described)), slices.Sorted(slices.Values(routed)))
+
 	for _, message := range []any{
-		api.Plan{}, api.Entity{}, api.RowCounts{}, api.Drift{}, api.RowChange{}, api.Column{}, api.Value{}, api.Mapping{}, api.Export{}, api.History{}, api.Record{}, api.Problem{},
-		plan.Summary{}, api.Blocker{}, plan.Secret{}, history.Import{},
+		api.Plan{},
+		api.Entity{},
+		api.RowCounts{},
+		api.Drift{},
+		api.RowChange{},
+		api.Column{},
+		api.Value{},
+		api.Mapping{},
+		api.Export{},
+		api.History{},
+		api.Record{},
+		api.Problem{},
+		plan.Summary{},
+		api.Blocker{},
+		plan.Secret{},
+		history.Import{},
 	} {
 		var members []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(message)) {
@@ -59,12 +77,14 @@ func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
 			}
 		}
 		name := reflect.TypeOf(message).Name()
-		kit.Same(t, name, slices.Sorted(maps.Keys(document.Components.Schemas[name].Properties)), slices.Sorted(slices.Values(members)))
+		properties := document.Components.Schemas[name].Properties
+		kit.Same(t, name, slices.Sorted(maps.Keys(properties)), slices.Sorted(slices.Values(members)))
 	}
 }
 
 func TestAMistakenRequestIsToldWhatIsWrong(t *testing.T) {
-	s, data := serve(t), source(t).Bundle()
+	s := serve(t)
+	data := source(t).Bundle()
 	c := s.Token("admin")
 	for _, path := range []string{"/api/v1/preview", "/api/v1/import"} {
 		refused(t, c.Send(path, nil), fault.Usage, "No bundle")
@@ -73,10 +93,12 @@ func TestAMistakenRequestIsToldWhatIsWrong(t *testing.T) {
 		refused(t, c.Send(path, data, "choises", "{}"), fault.Usage, `"choises"`)
 		refused(t, c.Send(path, data, "choices", "{}", "choices", "{}"), fault.Usage, "twice")
 		refused(t, c.Send(path, data, "choices", "\nallow_delete: true"), fault.Usage, "line 2", `"allow_deletes"`)
-		refused(t, c.Send(path, data, "choices", "values: [{table: external_system, key: [Orders], secrets: {api_key: {file: key.txt}}}]"), fault.Usage, "opens no path")
+		const secretFromFile = "values: [{table: external_system, key: [Orders], secrets: {api_key: {file: key.txt}}}]"
+		refused(t, c.Send(path, data, "choices", secretFromFile), fault.Usage, "opens no path")
 	}
 	refused(t, c.Send("/api/v1/import", data, "expect_plan", ""), fault.Usage, "would accept any plan")
-	refused(t, c.Do(http.MethodPost, "/api/v1/export", "application/json", strings.NewReader(`{"all": true}`)), fault.Usage, "under 12 characters")
+	noPassphrase := c.Do(http.MethodPost, "/api/v1/export", "application/json", strings.NewReader(`{"all": true}`))
+	refused(t, noPassphrase, fault.Usage, "under 12 characters")
 	refused(t, c.Get("/api/v1/history/7"), fault.NotFound)
 	refused(t, c.Do(http.MethodPost, "/api/v1/history/7/undo", "", nil), fault.NotFound)
 	refused(t, c.Get("/api/v1/nothing"), fault.NotFound)
@@ -87,20 +109,33 @@ func TestAMistakenRequestIsToldWhatIsWrong(t *testing.T) {
 func TestTheWizardsChoicesReplayInAPipeline(t *testing.T) {
 	src := source(t)
 	src.Exec(`INSERT INTO site (name) VALUES ('007: a/b')`)
-	rehearsal, production, data := serve(t), serve(t), src.Locked()
+	rehearsal := serve(t)
+	production := serve(t)
+	data := src.Locked()
 	c := rehearsal.SignIn("admin")
 	page := c.Upload(data).Review()
-	page = page.Act("apply", "digest", page.Find(`name="digest" value="(\w+)"`),
-		page.Find(`type="password" name="(\w+)"`), "typed-secret", page.Find(`name="(\w+)" value="https`), "https://here.example")
+	page = page.Act("apply",
+		"digest", digestOf(page),
+		page.Find(`type="password" name="(\w+)"`), "typed-secret",
+		page.Find(`name="(\w+)" value="https`), "https://here.example")
 	file := c.Get("/import/choices.yaml").Want(http.StatusOK).Body
 	kit.Lacks(t, file, "typed-secret")
 	page.Start().Outcome()
-	kit.Equal(t, "history's file", c.Get("/history/1/choices.yaml").Body, "version: 1\ncreate_missing: true\nallow_deletes: true"+strings.TrimPrefix(file, "version: 1\ncreate_missing: true"))
-	production.Token("admin").Send("/api/v1/import", data, "passphrase", kit.Passphrase+"\r\n", "choices", file, "expect_plan", page.Find(`name="digest" value="(\w+)"`)).Want(http.StatusOK, `"import_id":1`)
-	production.Want(`SELECT url, name FROM external_system UNION SELECT name, 'site' FROM site`, "https://here.example|Orders", "007: a/b|site")
+	// History's file also has the consent to deletes, which was given with Apply.
+	otherChoices := strings.TrimPrefix(file, "version: 1\ncreate_missing: true")
+	kit.Equal(t, "history's file", c.Get("/history/1/choices.yaml").Body,
+		"version: 1\ncreate_missing: true\nallow_deletes: true"+otherChoices)
+
+	replay := production.Token("admin").Send("/api/v1/import", data,
+		"passphrase", kit.Passphrase+"\r\n",
+		"choices", file,
+		"expect_plan", digestOf(page))
+	replay.Want(http.StatusOK, `"import_id":1`)
+	production.Want(`SELECT url, name FROM external_system UNION SELECT name, 'site' FROM site`,
+		"https://here.example|Orders", "007: a/b|site")
 }
 
-// answerOn reads the answer to a request that was written by hand.
+// answerOn reads the answer to a request that was written straight to a connection.
 func answerOn(t *testing.T, conn net.Conn) string {
 	t.Helper()
 	defer conn.Close()
@@ -115,11 +150,16 @@ func answerOn(t *testing.T, conn net.Conn) string {
 func TestAnEndlessUploadIsRefusedAndFreesItsSlot(t *testing.T) {
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Limits.Bundle = 1 << 20 }})
 	const part = "--x\r\nContent-Disposition: form-data; name=%s\r\n\r\n"
-	for start, words := range map[string]string{fmt.Sprintf(part, "bundle"): "--max-bundle-mib", fmt.Sprintf(part, "choices"): "limit of 8 MiB", "": "--max-bundle-mib"} {
+	for start, words := range map[string]string{
+		fmt.Sprintf(part, "bundle"):  "--max-bundle-mib",
+		fmt.Sprintf(part, "choices"): "limit of 8 MiB",
+		"":                           "--max-bundle-mib",
+	} {
 		conn := beginImport(s, "Content-Type: multipart/form-data; boundary=x\r\nTransfer-Encoding: chunked", nil)
 		go func() {
 			body := httputil.NewChunkedWriter(conn)
-			for _, err := io.WriteString(body, start); err == nil; {
+			_, err := io.WriteString(body, start)
+			for err == nil {
 				_, err = io.WriteString(body, strings.Repeat("endless\r\n", 1000))
 			}
 		}()
@@ -135,12 +175,20 @@ func TestASlowUploadIsRefusedAndFreesItsSlot(t *testing.T) {
 }
 
 func TestNoPageOfALargeImportIsOver200KB(t *testing.T) {
-	src, s := kit.Plant(t, kit.SQLite), serve(t)
+	src := kit.Plant(t, kit.SQLite)
+	s := serve(t)
 	const numbers = `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 400) `
 	fill := func(e *kit.Env, mark string) {
-		e.Exec(numbers+`INSERT INTO site (name) SELECT '`+mark+` site of the northern region ' || i FROM n`, `INSERT INTO template (id, name) VALUES (1, 'Large')`,
-			numbers+`INSERT INTO template_attribute (template_id, name, data_type) SELECT 1, '`+mark+` attribute ' || i, 'float' FROM n`,
-			`INSERT INTO shared_script (name, code) VALUES ('lines', replace(hex(zeroblob(4000)), '00', '<`+mark+`>' || char(10))), ('line', replace(hex(zeroblob(99999)), '00', '<`+mark+`'))`)
+		e.Exec(
+			numbers+`INSERT INTO site (name) SELECT '`+mark+` site of the northern region ' || i FROM n`,
+			`INSERT INTO template (id, name) VALUES (1, 'Large')`,
+			numbers+`
+				INSERT INTO template_attribute (template_id, name, data_type)
+				SELECT 1, '`+mark+` attribute ' || i, 'float' FROM n`,
+			`INSERT INTO shared_script (name, code) VALUES
+				('lines', replace(hex(zeroblob(4000)), '00', '<`+mark+`>' || char(10))),
+				('line', replace(hex(zeroblob(99999)), '00', '<`+mark+`'))`,
+		)
 	}
 	fill(src, "new")
 	fill(s.Env, "old")

@@ -24,6 +24,7 @@ const (
 	strikes  = `SELECT strikes FROM transport_bundle_lockout`
 )
 
+// spend uses up n of a client's unlock attempts, with the right passphrase.
 func spend(c *kit.Client, data []byte, n int) {
 	c.T.Helper()
 	for range n {
@@ -31,6 +32,7 @@ func spend(c *kit.Client, data []byte, n int) {
 	}
 }
 
+// rezip returns the same bundle in a new archive.
 func rezip(t *testing.T, data []byte) []byte {
 	t.Helper()
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
@@ -44,19 +46,28 @@ func rezip(t *testing.T, data []byte) []byte {
 
 func TestThreeStrikesLockABundleOnEveryNodeAndFrontEnd(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
-		e, data := kit.Plant(t, d), source(t).Locked()
-		one, two := e.Serve(kit.Options{}), e.Serve(kit.Options{})
+		e := kit.Plant(t, d)
+		data := source(t).Locked()
+		one := e.Serve(kit.Options{})
+		two := e.Serve(kit.Options{})
 		refused(t, preview(one.Token("admin"), data, "a"), fault.WrongPassphrase, "2 tries are left")
-		two.SignIn("admin").Upload(rezip(t, data)).Act("unlock", "passphrase", "b").Want(http.StatusUnprocessableEntity, "1 try is left")
+		page := two.SignIn("admin").Upload(rezip(t, data))
+		page.Act("unlock", "passphrase", "b").Want(http.StatusUnprocessableEntity, "1 try is left")
 		refused(t, preview(two.Token("admin"), data, "c"), fault.BundleLocked)
 
 		restarted := e.Serve(kit.Options{})
 		c := restarted.Token("admin")
 		for _, path := range []string{"/api/v1/preview", "/api/v1/import"} {
-			refused(t, c.Send(path, data, "passphrase", kit.Passphrase), fault.BundleLocked, "is locked", "Further attempts will be refused until 20")
+			refused(t, c.Send(path, data, "passphrase", kit.Passphrase),
+				fault.BundleLocked, "is locked", "Further attempts will be refused until 20")
 		}
-		e.Want(attempts, "127.0.0.1|3") // a locked bundle spends nothing
-		e.Want(`SELECT event, COUNT(*) FROM transport_audit WHERE event IN ('lockout', 'unlock_failed') GROUP BY event`, "lockout|1", "unlock_failed|3")
+		// An attempt on a locked bundle is not counted against the client.
+		e.Want(attempts, "127.0.0.1|3")
+		e.Want(`
+			SELECT event, COUNT(*)
+			FROM transport_audit
+			WHERE event IN ('lockout', 'unlock_failed')
+			GROUP BY event`, "lockout|1", "unlock_failed|3")
 		kit.Equal(t, "counted", kit.Metric(t, restarted.URL, `unlock_attempts_total{outcome="bundle_locked"}`), "2")
 
 		e.Clock.Pass(time.Hour)
@@ -67,8 +78,12 @@ func TestThreeStrikesLockABundleOnEveryNodeAndFrontEnd(t *testing.T) {
 }
 
 func TestTwentyGuessesInParallelGetThreeTries(t *testing.T) {
-	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.SessionCap, c.Guards.PerClient = 20, 100 }})
-	c, data := s.Token("admin"), source(t).Locked()
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) {
+		c.SessionCap = 20
+		c.Guards.PerClient = 100
+	}})
+	c := s.Token("admin")
+	data := source(t).Locked()
 	var guessers sync.WaitGroup
 	for i := range 20 {
 		guessers.Go(func() { preview(c, data, fmt.Sprint("guess ", i)) })
@@ -80,8 +95,11 @@ func TestTwentyGuessesInParallelGetThreeTries(t *testing.T) {
 
 func TestTheThrottleIsOneSlidingWindowAcrossNodes(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
-		e, src := kit.Plant(t, d), source(t)
-		one, two, data := e.Serve(kit.Options{}), e.Serve(kit.Options{}), src.Locked()
+		e := kit.Plant(t, d)
+		src := source(t)
+		one := e.Serve(kit.Options{})
+		two := e.Serve(kit.Options{})
+		data := src.Locked()
 		c := one.Token("admin")
 		spend(c, data, 4)
 		e.Clock.Pass(40 * time.Minute)
@@ -89,11 +107,15 @@ func TestTheThrottleIsOneSlidingWindowAcrossNodes(t *testing.T) {
 		two.SignIn("admin").Upload(data).Act("unlock", "passphrase", kit.Passphrase).Want(http.StatusOK)
 
 		restarted := e.Serve(kit.Options{})
-		p := refused(t, preview(restarted.Token("admin"), data, "wrong"), fault.UnlockThrottled, "10 an hour", "Try again after 20")
+		p := refused(t, preview(restarted.Token("admin"), data, "wrong"),
+			fault.UnlockThrottled, "10 an hour", "Try again after 20")
+		// The wait is rounded up to an even minute, because real time passes during the test too.
 		kit.Equal(t, "minutes to wait", (p.RetryAfter+119)/120*2, 20)
-		restarted.SignIn("admin").Upload(data).Act("unlock", "passphrase", kit.Passphrase).Want(http.StatusTooManyRequests, "Too many unlock attempts")
+		page := restarted.SignIn("admin").Upload(data)
+		page.Act("unlock", "passphrase", kit.Passphrase).Want(http.StatusTooManyRequests, "Too many unlock attempts")
 		c.Send("/api/v1/preview", src.Bundle()).Want(http.StatusOK)
-		e.Want(attempts, "127.0.0.1|10") // neither a denial nor an unencrypted bundle is recorded
+		// Neither a denial nor an unencrypted bundle is recorded.
+		e.Want(attempts, "127.0.0.1|10")
 		e.Want(strikes)
 
 		e.Clock.Pass(21 * time.Minute)
@@ -103,7 +125,11 @@ func TestTheThrottleIsOneSlidingWindowAcrossNodes(t *testing.T) {
 }
 
 func TestALockedBundleSaysSoEvenToAThrottledClient(t *testing.T) {
-	s, data := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Guards.Strikes, c.Guards.PerClient = 1, 1 }}), source(t).Locked()
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) {
+		c.Guards.Strikes = 1
+		c.Guards.PerClient = 1
+	}})
+	data := source(t).Locked()
 	c := s.Token("admin")
 	refused(t, preview(c, data, ""), fault.PassphraseRequired)
 	refused(t, preview(c, data, "wrong"), fault.BundleLocked)
@@ -123,7 +149,16 @@ func TestClientsAreCountedByTheirVettedAddress(t *testing.T) {
 
 	s := kit.Plant(t, kit.SQLite).Serve(proxied)
 	c := forge(s.Token("admin"))
-	for _, hops := range []string{"203.0.113.7", "198.51.100.3, 203.0.113.7", "203.0.113.7, 127.0.0.1", "::ffff:203.0.113.7", "203.0.113.8", "2001:db8::1", "2001:db8::2:1", "2001:db8:0:1::1"} {
+	for _, hops := range []string{
+		"203.0.113.7",
+		"198.51.100.3, 203.0.113.7",
+		"203.0.113.7, 127.0.0.1",
+		"::ffff:203.0.113.7",
+		"203.0.113.8",
+		"2001:db8::1",
+		"2001:db8::2:1",
+		"2001:db8:0:1::1",
+	} {
 		spend(from(c, hops), data, 1)
 	}
 	for _, unusable := range []string{"", "unknown", "127.0.0.1", "198.51.100.3, nonsense", "_"} {
@@ -136,11 +171,14 @@ func TestClientsAreCountedByTheirVettedAddress(t *testing.T) {
 
 func TestAGuardWhoseStoreFailsPermitsTheAttemptAndWarns(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
-		s, data := kit.Plant(t, d).Serve(kit.Options{}), source(t).Locked()
+		s := kit.Plant(t, d).Serve(kit.Options{})
+		data := source(t).Locked()
 		c := s.Token("admin")
 		s.Exec(`DROP TABLE transport_bundle_unlock_attempt`)
-		spend(c, data, 11) // so there is no count in memory either
-		kit.Has(t, s.Log.String(), `level=WARN msg="unlock_throttle store failed: permitting the attempt" client=127.0.0.1 cap=10`)
+		// One attempt more than the cap gets through, which shows that no count is kept in memory either.
+		spend(c, data, 11)
+		kit.Has(t, s.Log.String(),
+			`level=WARN msg="unlock_throttle store failed: permitting the attempt" client=127.0.0.1 cap=10`)
 		kit.Lacks(t, s.Log.String(), "bundle_lockout store failed")
 		s.Exec(`DROP TABLE transport_bundle_lockout`)
 		for range 4 {
@@ -152,13 +190,15 @@ func TestAGuardWhoseStoreFailsPermitsTheAttemptAndWarns(t *testing.T) {
 }
 
 func TestCancellationAndABusyDatabaseDoNotFailOpen(t *testing.T) {
-	s, data := serve(t), source(t).Locked()
+	s := serve(t)
+	data := source(t).Locked()
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := s.Run(cancelled, s.Job(data, "", false))
 	kit.Equal(t, "a cancelled unlock", err, context.Canceled)
 
-	impatient, err := database.Open(t.Context(), s.DSN, database.Options{Access: dialect.ReadWrite, Wait: time.Millisecond})
+	options := database.Options{Access: dialect.ReadWrite, Wait: time.Millisecond}
+	impatient, err := database.Open(t.Context(), s.DSN, options)
 	kit.Check(t, err)
 	defer impatient.Close()
 	s.Configure(func(c *importer.Config) { c.DB = impatient })
@@ -172,10 +212,13 @@ func TestCancellationAndABusyDatabaseDoNotFailOpen(t *testing.T) {
 
 func TestOldAttemptsArePrunedABatchAtATimeAndNotAgainEarly(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
-		s, data := kit.Plant(t, d).Serve(kit.Options{}), source(t).Locked()
+		s := kit.Plant(t, d).Serve(kit.Options{})
+		data := source(t).Locked()
 		old := fmt.Sprintf("('old', %d),", time.Now().Add(-3*time.Hour).UnixMilli())
 		for range 3 {
-			s.Exec(fmt.Sprintf("INSERT INTO %s VALUES %s ('recent', %d)", unlock.UnlockAttempts, strings.Repeat(old, 800), time.Now().Add(-90*time.Minute).UnixMilli()))
+			recent := time.Now().Add(-90 * time.Minute).UnixMilli()
+			s.Exec(fmt.Sprintf("INSERT INTO %s VALUES %s ('recent', %d)",
+				unlock.UnlockAttempts, strings.Repeat(old, 800), recent))
 		}
 		c := s.Token("admin")
 		spend(c, data, 1)
@@ -190,8 +233,10 @@ func TestOldAttemptsArePrunedABatchAtATimeAndNotAgainEarly(t *testing.T) {
 
 func TestAFailedPruneIsOnlyLogged(t *testing.T) {
 	s := serve(t)
-	s.Exec(`INSERT INTO transport_bundle_unlock_attempt VALUES ('old', 1);
-		CREATE TRIGGER keep BEFORE DELETE ON transport_bundle_unlock_attempt BEGIN SELECT RAISE(ABORT, 'kept'); END`)
+	s.Exec(`
+		INSERT INTO transport_bundle_unlock_attempt VALUES ('old', 1);
+		CREATE TRIGGER keep BEFORE DELETE ON transport_bundle_unlock_attempt
+		BEGIN SELECT RAISE(ABORT, 'kept'); END`)
 	spend(s.Token("admin"), source(t).Locked(), 1)
 	kit.Has(t, s.Log.String(), "unlock_throttle prune failed")
 }
@@ -203,7 +248,9 @@ func TestSignInsAreThrottledByAccountAndByClientInTheirOwnBudget(t *testing.T) {
 		from(c, fmt.Sprint("203.0.113.", i)).SignIn("Admin", "wrong").Want(http.StatusUnauthorized)
 	}
 	from(c, "203.0.113.99").SignIn("admin", kit.Password).Want(http.StatusTooManyRequests, "Too many failed sign-ins")
-	s.Exec(fmt.Sprintf("INSERT INTO %s SELECT '203.0.113.1', attempted_at FROM %[1]s, (SELECT 1 UNION SELECT 2)", unlock.SignInAttempts))
+	// This gives one client two more attempts for each that is recorded, to use up its budget.
+	s.Exec(fmt.Sprintf("INSERT INTO %s SELECT '203.0.113.1', attempted_at FROM %[1]s, (SELECT 1 UNION SELECT 2)",
+		unlock.SignInAttempts))
 	from(c, "203.0.113.1").SignIn("viewer", kit.Password).Want(http.StatusTooManyRequests)
 	from(c, "203.0.113.2").SignIn("viewer", kit.Password).Want(http.StatusOK)
 	s.Want(attempts)

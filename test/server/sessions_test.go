@@ -35,6 +35,7 @@ func plaintext(s *kit.Server, page kit.Answer) (held [][]byte) {
 	return held
 }
 
+// zeroed requires that the bytes which [plaintext] returned have been overwritten.
 func zeroed(t *testing.T, held [][]byte) {
 	t.Helper()
 	kit.Equal(t, "what is left of the plaintext", string(bytes.Trim(bytes.Join(held, nil), "\x00")), "")
@@ -58,14 +59,17 @@ func TestEveryPathReleasesAndZeroes(t *testing.T) {
 			c.Get("/import").Want(http.StatusOK, "closed after 30 minutes", "Upload a bundle")
 		},
 		"lockout": func(_ *kit.Server, _ *kit.Client, page kit.Answer) {
-			page.Act("unlock", "passphrase", "a").Act("unlock", "passphrase", "b").Act("unlock", "passphrase", "c").Want(http.StatusLocked, "Upload a bundle")
+			page = page.Act("unlock", "passphrase", "a")
+			page = page.Act("unlock", "passphrase", "b")
+			page.Act("unlock", "passphrase", "c").Want(http.StatusLocked, "Upload a bundle")
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			s := serve(t)
 			c := s.SignIn("admin")
 			page := c.Upload(data).Review()
-			page = page.Act("apply", "digest", page.Find(`name="digest" value="(\w+)"`), page.Find(`type="password" name="(\w+)"`), "typed-secret")
+			secretField := page.Find(`type="password" name="(\w+)"`)
+			page = page.Act("apply", "digest", digestOf(page), secretField, "typed-secret")
 			held := plaintext(s, page)
 			kit.Has(t, string(bytes.Join(held, nil)), "typed-secret")
 			path(s, c, page)
@@ -86,8 +90,10 @@ func TestARepeatedUnlockZeroesTheEarlierPlaintext(t *testing.T) {
 }
 
 func TestAbandonIsIdempotentAndReachesNoOtherSession(t *testing.T) {
-	s, data := serve(t), source(t).Locked()
-	one, other := s.SignIn("admin").Upload(data).Review(), s.SignIn("admin").Upload(data).Review()
+	s := serve(t)
+	data := source(t).Locked()
+	one := s.SignIn("admin").Upload(data).Review()
+	other := s.SignIn("admin").Upload(data).Review()
 	for _, id := range []string{one.Session(), one.Session(), "", "unknown"} {
 		s.Importer.Sessions.Abandon(id, importsession.Reset)
 	}
@@ -97,7 +103,8 @@ func TestAbandonIsIdempotentAndReachesNoOtherSession(t *testing.T) {
 }
 
 func TestAStaleTabCannotActOnANewerUpload(t *testing.T) {
-	s, data := serve(t), source(t).Locked()
+	s := serve(t)
+	data := source(t).Locked()
 	c := s.SignIn("admin")
 	stale := c.Upload(data).Review()
 	c.Upload(data).Review()
@@ -113,8 +120,16 @@ func TestEveryPageWorksOnEveryDialect(t *testing.T) {
 		c := s.SignIn("admin")
 		c.Upload(source(t).Locked()).Review().Start().Outcome().Want(http.StatusOK, "1 created")
 		for path, words := range map[string]string{
-			"/history?q=ADM": "1 created", "/history/1": "Orders", "/history/1/entity?n=0": "timeout_seconds", "/audit?q=import": "import 1 from test", "/audit.csv": "sign_in",
-			"/browse": "external_system", "/browse/entity?table=external_system&key=Orders": "secret, not shown", "/export": "Orders", "/accounts": "viewer",
+			"/history?q=ADM":        "1 created",
+			"/history/1":            "Orders",
+			"/history/1/entity?n=0": "timeout_seconds",
+			"/audit?q=import":       "import 1 from test",
+			"/audit.csv":            "sign_in",
+			"/browse":               "external_system",
+			"/export":               "Orders",
+			"/accounts":             "viewer",
+
+			"/browse/entity?table=external_system&key=Orders": "secret, not shown",
 		} {
 			kit.Lacks(t, c.Get(path).Want(http.StatusOK, words).Body, secret)
 		}
@@ -125,22 +140,26 @@ func TestEveryPageWorksOnEveryDialect(t *testing.T) {
 }
 
 func TestApplyLeavesNoChoiceOfItsPageBehind(t *testing.T) {
-	s, src := serve(t), source(t)
+	s := serve(t)
+	src := source(t)
 	src.Exec(`INSERT INTO external_system VALUES (2, 'New', 'https://new.example', 5, 'k')`)
 	s.Exec(`INSERT INTO external_system VALUES (1, 'Orders', 'u', 99, 'ours')`)
 	c := s.SignIn("admin")
 	page := c.Upload(src.Locked()).Review()
 	c.Get("/import?values=9").Want(http.StatusOK, "https://new.example")
-	page = page.Act("apply", "do", "apply", "confirm", "on", "on_conflict", "skip", "digest", page.Find(`name="digest" value="(\w+)"`))
-	page.Want(http.StatusConflict, "nothing was applied yet").Start().Outcome().Want(http.StatusOK, "1 created")
+	page = page.Act("apply", "do", "apply", "confirm", "on", "on_conflict", "skip", "digest", digestOf(page))
+	page.Want(http.StatusConflict, "nothing was applied yet")
+	page.Start().Outcome().Want(http.StatusOK, "1 created")
 	s.Want(`SELECT timeout_seconds, api_key FROM external_system WHERE name = 'Orders'`, "99|ours")
 }
 
 func TestTheWizardReplacesASecretOnlyOnceItsBoxIsTicked(t *testing.T) {
-	s, data := serve(t), source(t).Locked()
+	s := serve(t)
+	data := source(t).Locked()
 	s.Exec(`INSERT INTO external_system VALUES (1, 'Orders', 'u', 5, 'ours')`)
 	page := s.SignIn("admin").Upload(data).Review().Want(http.StatusOK, "api_key of external_system “Orders”: kept")
-	page = page.Act("apply", "secrets", "asked", "overwrite_secrets", "on", "digest", page.Find(`name="digest" value="(\w+)"`)).Want(http.StatusOK, ": replaced")
+	page = page.Act("apply", "secrets", "asked", "overwrite_secrets", "on", "digest", digestOf(page))
+	page.Want(http.StatusOK, ": replaced")
 	kit.Lacks(t, page.Body, secret, ">ours<")
 	page.Start().Outcome().Want(http.StatusOK, "1 updated")
 	s.Want(`SELECT api_key FROM external_system`, secret)
@@ -151,15 +170,19 @@ func TestASessionOnAnotherNodeIsExplained(t *testing.T) {
 	c := e.Serve(kit.Options{}).SignIn("admin")
 	page := c.Upload(source(t).Locked())
 	c.URL = e.Serve(kit.Options{}).URL
-	page.Act("unlock", "passphrase", kit.Passphrase).Want(http.StatusOK, "another node has taken over", "Upload a bundle")
+	page = page.Act("unlock", "passphrase", kit.Passphrase)
+	page.Want(http.StatusOK, "another node has taken over", "Upload a bundle")
 }
 
 func TestARefusedApplyKeepsTheSession(t *testing.T) {
 	s := serve(t)
-	s.Exec(`CREATE TRIGGER no BEFORE INSERT ON external_system BEGIN SELECT RAISE(ABORT, 'not with key ' || NEW.api_key); END`)
+	s.Exec(`
+		CREATE TRIGGER no BEFORE INSERT ON external_system
+		BEGIN SELECT RAISE(ABORT, 'not with key ' || NEW.api_key); END`)
 	page := s.SignIn("admin").Upload(source(t).Locked()).Review()
-	page.Act("apply", "do", "apply", "digest", page.Find(`name="digest" value="(\w+)"`)).Want(http.StatusConflict, "Tick that you mean")
-	page = page.Start().Outcome().Want(http.StatusConflict, "refused external_system “Orders”", "not with key [secret]", "Review and apply")
+	page.Act("apply", "do", "apply", "digest", digestOf(page)).Want(http.StatusConflict, "Tick that you mean")
+	page = page.Start().Outcome()
+	page.Want(http.StatusConflict, "refused external_system “Orders”", "not with key [secret]", "Review and apply")
 	kit.Lacks(t, page.Body+s.Log.String(), secret)
 	s.Exec(`DROP TRIGGER no`)
 	page.Start().Outcome().Want(http.StatusOK, "1 created")
@@ -171,10 +194,12 @@ func TestAReleaseDuringAnApplyWaitsForItsEnd(t *testing.T) {
 	page := c.Upload(source(t).Locked()).Review()
 	held := plaintext(s, page)
 	var progress kit.Answer
-	kit.Check(t, s.DB.Write(t.Context(), func(*database.Tx) error { // which holds the apply up, and would hold up a poll that wrote
+	// This transaction holds the apply up. It would hold up a poll too, if a poll wrote anything.
+	kit.Check(t, s.DB.Write(t.Context(), func(*database.Tx) error {
 		progress = page.Start().Want(http.StatusOK, "Applying to")
 		c.Get("/import").Want(http.StatusOK, "Applying to")
-		c.Do(http.MethodPost, "/import/leave", "", strings.NewReader(page.Find(`data-page="(\w+)"`))).Want(http.StatusNoContent)
+		pageID := page.Find(`data-page="(\w+)"`)
+		c.Do(http.MethodPost, "/import/leave", "", strings.NewReader(pageID)).Want(http.StatusNoContent)
 		s.Importer.Sessions.Abandon(page.Session(), importsession.Reset)
 		s.Clock.Pass(time.Hour)
 		kit.Equal(t, "open sessions", s.Open(), "1")
@@ -183,8 +208,10 @@ func TestAReleaseDuringAnApplyWaitsForItsEnd(t *testing.T) {
 	progress.Outcome().Want(http.StatusOK, "1 created")
 	s.Want(`SELECT api_key FROM external_system`, secret)
 	zeroed(t, held)
+
+	// Another node can show the outcome too.
 	c.URL = s.Serve(kit.Options{}).URL
-	c.Get(progress.Path).Want(http.StatusOK, "1 created") // the outcome outlives the node
+	c.Get(progress.Path).Want(http.StatusOK, "1 created")
 }
 
 func TestTheTimeToLiveCountsFromTheLastActAndNotFromAPoll(t *testing.T) {
@@ -202,7 +229,8 @@ func TestTheTimeToLiveCountsFromTheLastActAndNotFromAPoll(t *testing.T) {
 }
 
 func TestAtTheCapExpiredSessionsAreReclaimedSilently(t *testing.T) {
-	s, data := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.SessionCap = 2 }}), source(t).Locked()
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.SessionCap = 2 }})
+	data := source(t).Locked()
 	fill := func() {
 		s.SignIn("admin").Upload(data).Want(http.StatusOK)
 		s.SignIn("admin").Upload(data).Want(http.StatusOK)
@@ -221,7 +249,8 @@ func TestAtTheCapExpiredSessionsAreReclaimedSilently(t *testing.T) {
 func TestTheGaugeSurvivesTheLateStopOfAnOlderSweeper(t *testing.T) {
 	s := serve(t)
 	s.SignIn("admin").Upload(source(t).Locked())
-	older, newer := s.Importer.Sessions.StartSweeper(), s.Importer.Sessions.StartSweeper()
+	older := s.Importer.Sessions.StartSweeper()
+	newer := s.Importer.Sessions.StartSweeper()
 	older()
 	kit.Equal(t, "open sessions", s.Open(), "1")
 	newer()
@@ -231,12 +260,14 @@ func TestTheGaugeSurvivesTheLateStopOfAnOlderSweeper(t *testing.T) {
 func TestPreviewsAndRefusedImportsLeaveNoSessionOpen(t *testing.T) {
 	src := source(t)
 	src.Exec(`INSERT INTO site (name) VALUES ('North')`)
-	s, data := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Guards.PerClient = 100 }}), src.Locked()
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Guards.PerClient = 100 }})
+	data := src.Locked()
 	c := s.Token("admin")
 	for range 25 {
 		spend(c, data, 2)
 		refused(t, c.Send("/api/v1/import", data, "passphrase", kit.Passphrase), fault.PlanBlocked)
-		refused(t, c.Send("/api/v1/import", data, "passphrase", kit.Passphrase, "expect_plan", "other"), fault.PlanStale)
+		stale := c.Send("/api/v1/import", data, "passphrase", kit.Passphrase, "expect_plan", "other")
+		refused(t, stale, fault.PlanStale)
 	}
 	kit.Equal(t, "open sessions", s.Open(), "0")
 	kit.Equal(t, "released", s.Released("request_ended"), "100")
@@ -247,15 +278,19 @@ func beginImport(s *kit.Server, headers string, body []byte) net.Conn {
 	s.T.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
 	kit.Check(s.T, err)
-	_, err = fmt.Fprintf(conn, "POST /api/v1/import HTTP/1.1\r\nHost: test\r\nAuthorization: %s\r\n%s\r\n\r\n%s", s.Token("admin").Header.Get("Authorization"), headers, body)
+	authorization := s.Token("admin").Header.Get("Authorization")
+	_, err = fmt.Fprintf(conn, "POST /api/v1/import HTTP/1.1\r\nHost: test\r\nAuthorization: %s\r\n%s\r\n\r\n%s",
+		authorization, headers, body)
 	kit.Check(s.T, err)
 	return conn
 }
 
+// halfUpload announces a whole bundle, and sends only the first half of the request's body.
 func halfUpload(s *kit.Server, data []byte) net.Conn {
 	s.T.Helper()
 	contentType, body := kit.Form(data)
-	return beginImport(s, fmt.Sprintf("Content-Type: %s\r\nContent-Length: %d", contentType, len(body)), body[:len(body)/2])
+	headers := fmt.Sprintf("Content-Type: %s\r\nContent-Length: %d", contentType, len(body))
+	return beginImport(s, headers, body[:len(body)/2])
 }
 
 func TestADroppedConnectionFreesItsSlot(t *testing.T) {
@@ -267,9 +302,11 @@ func TestADroppedConnectionFreesItsSlot(t *testing.T) {
 }
 
 func TestAnInternalErrorShowsOnlyItsCorrelationIDAndFreesItsSlot(t *testing.T) {
-	s, data := serve(t), source(t).Locked()
+	s := serve(t)
+	data := source(t).Locked()
 	c := s.Token("admin")
-	s.Importer.Catalog = nil // so that reading a bundle panics
+	// Without a catalog, reading a bundle panics.
+	s.Importer.Catalog = nil
 	for _, path := range []string{"/api/v1/preview", "/api/v1/import"} {
 		p := refused(t, c.Send(path, data), fault.Internal, "correlation id")
 		kit.Lacks(t, p.Detail, "nil pointer")

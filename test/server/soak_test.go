@@ -17,11 +17,17 @@ import (
 )
 
 func TestASoakOfMixedRunsLeavesNothingBehind(t *testing.T) {
-	const clients, runs = 16, 2000
-	const catalog, table = "{name: soak, tables: {tag: {key: [name], secret: [token]}}}", `CREATE TABLE tag (id $ID, name $TEXT UNIQUE, n int, token $TEXT)`
+	const (
+		clients = 16
+		runs    = 2000
+		catalog = "{name: soak, tables: {tag: {key: [name], secret: [token]}}}"
+		table   = `CREATE TABLE tag (id $ID, name $TEXT UNIQUE, n int, token $TEXT)`
+	)
 	src := kit.New(t, kit.SQLite, catalog, table, `INSERT INTO tag (name, n, token) VALUES ('a', 0, 's')`)
 	s := kit.New(t, kit.SQLite, catalog, table).Serve(kit.Options{Importer: func(c *importer.Config) {
-		c.SessionCap, c.Guards.PerClient, c.Guards.Strikes = 2*clients, 2*runs, 2*runs
+		c.SessionCap = 2 * clients
+		c.Guards.PerClient = 2 * runs
+		c.Guards.Strikes = 2 * runs
 	}})
 	var bundles [][]byte
 	for n := range 3 {
@@ -30,7 +36,8 @@ func TestASoakOfMixedRunsLeavesNothingBehind(t *testing.T) {
 	}
 	var browsers, pipelines []*kit.Client
 	for range clients {
-		browsers, pipelines = append(browsers, s.SignIn("admin")), append(pipelines, s.Token("admin"))
+		browsers = append(browsers, s.SignIn("admin"))
+		pipelines = append(pipelines, s.Token("admin"))
 	}
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
@@ -50,23 +57,30 @@ func TestASoakOfMixedRunsLeavesNothingBehind(t *testing.T) {
 		kit.Lacks(t, s.Log.String(), "level=ERROR", "level=WARN")
 		s.Log.Reset()
 		http.DefaultClient.CloseIdleConnections()
-		time.Sleep(200 * time.Millisecond) // for the server to see them close
+		// The server needs a moment to see the connections close.
+		time.Sleep(200 * time.Millisecond)
 		var memory runtime.MemStats
 		runtime.GC()
-		runtime.GC() // which empties the pools
+		// It takes a second collection to empty every sync.Pool.
+		runtime.GC()
 		runtime.ReadMemStats(&memory)
 		return runtime.NumGoroutine(), memory.HeapAlloc
 	}
+	// A short soak fills the caches, and gives the figures that the long one is held to.
 	goroutines, heap := soak(10 * clients)
 	_, heapAfter := soak(runs)
-	kit.Eventually(t, "the goroutines are as few as before", func() bool { return runtime.NumGoroutine() <= goroutines })
-	t.Logf("goroutines %d, then %d; heap %d KiB, then %d KiB", goroutines, runtime.NumGoroutine(), heap>>10, heapAfter>>10)
+	kit.Eventually(t, "the goroutines are as few as before", func() bool {
+		return runtime.NumGoroutine() <= goroutines
+	})
+	t.Logf("goroutines %d, then %d; heap %d KiB, then %d KiB",
+		goroutines, runtime.NumGoroutine(), heap>>10, heapAfter>>10)
 	kit.Equal(t, "the heap grew by over 1 MiB", heapAfter > heap+1<<20, false)
 	files, err := os.ReadDir(temporary)
 	kit.Check(t, err)
 	kit.Equal(t, "temporary files", len(files), 0)
 }
 
+// oneRun uses the server in one of eight ways, some of which fail or are abandoned.
 func oneRun(t *testing.T, kind int, browser, pipeline *kit.Client, data []byte) {
 	switch kind {
 	case 0:
@@ -82,7 +96,8 @@ func oneRun(t *testing.T, kind int, browser, pipeline *kit.Client, data []byte) 
 	case 5:
 		browser.Upload(data).Act("unlock", "passphrase", kit.Passphrase).Act("reset").Want(http.StatusOK)
 	case 6:
-		browser.Do(http.MethodPost, "/import/leave", "", strings.NewReader(browser.Upload(data).Find(`data-page="(\w+)"`)))
+		pageID := browser.Upload(data).Find(`data-page="(\w+)"`)
+		browser.Do(http.MethodPost, "/import/leave", "", strings.NewReader(pageID))
 	default:
 		page := browser.Upload(data).Act("unlock", "passphrase", kit.Passphrase).Act("map", "do", "continue")
 		if outcome := page.Start().Outcome(); outcome.Status != http.StatusOK {
