@@ -24,7 +24,7 @@ import (
 	"transport/test/kit"
 )
 
-// The test binary is the program too, so that the nodes have the race detector.
+// Given a command, the test binary acts as the program, so that the nodes run under the race detector too.
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		os.Exit(cli.Main(cli.Options{}))
@@ -32,6 +32,7 @@ func TestMain(m *testing.M) {
 	kit.Main(m)
 }
 
+// plantNetwork is one deployment. Its Env reaches the database with full rights.
 type plantNetwork struct {
 	*kit.Env
 	t           *testing.T
@@ -55,19 +56,30 @@ func transport(t *testing.T, args ...string) string {
 // deploy follows the deployment page: a DBA runs the scripts, and the nodes have no DDL rights.
 func deploy(t *testing.T) *plantNetwork {
 	t.Helper()
-	n := &plantNetwork{t: t, postgres: kit.NewCluster(t), proxy: kit.FreeAddress(t), certificate: kit.NewCertificate(t)}
+	n := &plantNetwork{
+		t:           t,
+		postgres:    kit.NewCluster(t),
+		proxy:       kit.FreeAddress(t),
+		certificate: kit.NewCertificate(t),
+	}
 	n.Env = kit.Open(t, n.postgres.NewDatabase(t), "production", "")
 	_, err := n.DB.ExecContext(t.Context(), transport(t, "migrate", "--script", "postgres", "--plant"))
 	kit.Check(t, err)
 	n.Exec(`CREATE ROLE transport_app LOGIN`, string(kit.Read(t, kit.Root("docs", "deploy", "rights-postgres.sql"))))
-	transport(t, "user", "add", "admin", "--role", "admin", "--db", n.limited(), "--password-file", kit.Write(t, "password", kit.Password))
+	passwordFile := kit.Write(t, "password", kit.Password)
+	transport(t, "user", "add", "admin", "--role", "admin", "--db", n.limited(), "--password-file", passwordFile)
 	n.token = strings.TrimSpace(transport(t, "token", "create", "admin", "--db", n.limited()))
 	for i := range n.nodes {
 		n.addresses[i] = kit.FreeAddress(t)
 		n.start(i)
 	}
-	site := strings.NewReplacer("10.0.0.11:8080", n.addresses[0], "10.0.0.12:8080", n.addresses[1], "listen 443", "listen "+n.proxy,
-		"/etc/ssl/transport/cert.pem", n.certificate.File, "/etc/ssl/transport/key.pem", n.certificate.KeyFile,
+
+	site := strings.NewReplacer(
+		"10.0.0.11:8080", n.addresses[0],
+		"10.0.0.12:8080", n.addresses[1],
+		"listen 443", "listen "+n.proxy,
+		"/etc/ssl/transport/cert.pem", n.certificate.File,
+		"/etc/ssl/transport/key.pem", n.certificate.KeyFile,
 	).Replace(string(kit.Read(t, kit.Root("docs", "deploy", "nginx.conf"))))
 	// nginx's workers cannot write to the test's folder, so one temporary file would fail a request.
 	main := "daemon off; pid nginx.pid; events {} http { access_log off; "
@@ -79,14 +91,20 @@ func deploy(t *testing.T) *plantNetwork {
 	return n
 }
 
+// limited returns the DSN of the role that has no DDL rights.
 func (n *plantNetwork) limited() string {
 	return strings.Replace(n.DSN, "//transport@", "//transport_app@", 1)
 }
 
 func (n *plantNetwork) start(i int) {
 	n.t.Helper()
-	n.nodes[i] = kit.Start(n.t, n.addresses[i], os.Args[0], "serve", "--db", n.limited(), "--no-migrate", "--environment", "production",
-		"--listen", n.addresses[i], "--trusted-proxy", "127.0.0.1/32", "--lock-wait-seconds", "120")
+	n.nodes[i] = kit.Start(n.t, n.addresses[i], os.Args[0], "serve",
+		"--db", n.limited(),
+		"--no-migrate",
+		"--environment", "production",
+		"--listen", n.addresses[i],
+		"--trusted-proxy", "127.0.0.1/32",
+		"--lock-wait-seconds", "120")
 	n.node(i).Get("/readyz").Want(http.StatusOK)
 }
 
@@ -94,12 +112,14 @@ func (n *plantNetwork) start(i int) {
 func (n *plantNetwork) client(from string) *kit.Client {
 	c := kit.NewClient(n.t, "https://"+n.proxy)
 	c.HTTP.Transport = &http.Transport{
-		DialContext: (&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(from)}}).DialContext, TLSClientConfig: &tls.Config{RootCAs: n.certificate.Roots, MinVersion: tls.VersionTLS12},
+		DialContext:     (&net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(from)}}).DialContext,
+		TLSClientConfig: &tls.Config{RootCAs: n.certificate.Roots, MinVersion: tls.VersionTLS12},
 	}
 	c.Header.Set("Authorization", "Bearer "+n.token)
 	return c
 }
 
+// node returns a client that reaches a node without the proxy.
 func (n *plantNetwork) node(i int) *kit.Client {
 	c := kit.NewClient(n.t, "http://"+n.addresses[i])
 	c.Header.Set("Authorization", "Bearer "+n.token)
@@ -109,8 +129,10 @@ func (n *plantNetwork) node(i int) *kit.Client {
 func TestTheGuardsAndSignInsHoldAcrossNodesAndRestarts(t *testing.T) {
 	n := deploy(t)
 	source, _ := kit.Demo(t)
-	right, guessed := source.Locked(), source.Locked()
-	one, other := n.client("127.0.0.2"), n.client("127.0.0.3")
+	right := source.Locked()
+	guessed := source.Locked()
+	one := n.client("127.0.0.2")
+	other := n.client("127.0.0.3")
 	one.Header.Set("X-Forwarded-For", "203.0.113.1")
 	one.Header.Set("X-Real-IP", "203.0.113.2")
 	one.Header.Set("True-Client-IP", "203.0.113.3")
@@ -131,7 +153,8 @@ func TestTheGuardsAndSignInsHoldAcrossNodesAndRestarts(t *testing.T) {
 	try(one, guessed, "wrong", 1, http.StatusLocked)
 	try(one, right, kit.Passphrase, 4, http.StatusOK)
 	try(one, right, kit.Passphrase, 1, http.StatusTooManyRequests)
-	kit.Equal(t, "unlocks on the standby", kit.Metric(t, "http://"+n.addresses[1], `unlock_attempts_total{outcome="success"}`), "4")
+	unlocks := kit.Metric(t, "http://"+n.addresses[1], `unlock_attempts_total{outcome="success"}`)
+	kit.Equal(t, "unlocks on the standby", unlocks, "4")
 
 	n.nodes[1].Stop(os.Interrupt)
 	n.start(0)
@@ -139,33 +162,42 @@ func TestTheGuardsAndSignInsHoldAcrossNodesAndRestarts(t *testing.T) {
 	try(one, right, kit.Passphrase, 1, http.StatusTooManyRequests)
 	try(other, guessed, kit.Passphrase, 1, http.StatusLocked)
 	try(other, right, kit.Passphrase, 1, http.StatusOK)
-	n.Want(`SELECT client, COUNT(*) FROM transport_bundle_unlock_attempt GROUP BY client`, "127.0.0.2|10", "127.0.0.3|1")
+	n.Want(`SELECT client, COUNT(*) FROM transport_bundle_unlock_attempt GROUP BY client`,
+		"127.0.0.2|10", "127.0.0.3|1")
 }
 
 func TestTheWizardWorksThroughTheProxyUnderAHostName(t *testing.T) {
 	n := deploy(t)
 	source, _ := kit.Demo(t)
 	bundle := kit.Write(t, "staging.bundle", source.Locked())
-	for i, address := range []string{"https://" + n.proxy, "http://" + n.addresses[1]} { // plain HTTP has no Sec-Fetch-Site
-		b := kit.NewTab(t, strings.Replace(address, "127.0.0.1", kit.Host, 1)).SignIn("admin", kit.Password)
-		if i == 0 {
-			b.Upload(bundle).Unlock(kit.Passphrase).See("Map to production").Click("#create-missing").See("Will be created").Click("#continue").See("Review and apply")
-			b.Apply().See("Applied to production")
-			n.Want(`SELECT COUNT(*) FROM instance`, "271")
-			continue
-		}
-		b.Go("/history/1").Click("#undo").See("Undo import 1").Click("#allow-deletes").Apply().See("Applied to production")
-		b.Go("/history/2").Click("#undo").See("needs its secret").Type(`[aria-label^="api_key"]`, "again\r").See("I have reviewed").Apply().See("Applied to production")
-		n.Want(`SELECT COUNT(*) FROM instance`, "271")
+	signIn := func(address string) *kit.Tab {
+		return kit.NewTab(t, strings.Replace(address, "127.0.0.1", kit.Host, 1)).SignIn("admin", kit.Password)
 	}
+
+	b := signIn("https://" + n.proxy)
+	b.Upload(bundle).Unlock(kit.Passphrase).See("Map to production")
+	b.Click("#create-missing").See("Will be created")
+	b.Click("#continue").See("Review and apply")
+	b.Apply().See("Applied to production")
+	n.Want(`SELECT COUNT(*) FROM instance`, "271")
+
+	// Over plain HTTP the browser sends no Sec-Fetch-Site header, and the forms must still work.
+	b = signIn("http://" + n.addresses[1])
+	b.Go("/history/1").Click("#undo").See("Undo import 1")
+	b.Click("#allow-deletes").Apply().See("Applied to production")
+	b.Go("/history/2").Click("#undo").See("needs its secret")
+	b.Type(`[aria-label^="api_key"]`, "again\r").See("I have reviewed")
+	b.Apply().See("Applied to production")
+	n.Want(`SELECT COUNT(*) FROM instance`, "271")
 }
 
-// importOn starts an import through a node's API, and returns a way to its outcome.
+// importOn starts an import through a node's API, and returns a channel that gets its outcome.
 func (n *plantNetwork) importOn(i int, data []byte, expect string) <-chan error {
 	client, err := api.NewClient("http://"+n.addresses[i], n.token, nil)
 	kit.Check(n.t, err)
-	job, outcome := n.Job(data, "create_missing: true", true), make(chan error, 1)
+	job := n.Job(data, "create_missing: true", true)
 	job.Expect = expect
+	outcome := make(chan error, 1)
 	go func() {
 		_, err := client.Run(context.Background(), job)
 		outcome <- err
@@ -190,7 +222,9 @@ func TestOfTwoImportsAtOnceOneOnEachNodeOneIsStale(t *testing.T) {
 
 func (n *plantNetwork) waitForLocks(count int) {
 	n.t.Helper()
-	kit.Eventually(n.t, "the applies wait", func() bool { return len(n.Rows(`SELECT pid FROM pg_locks WHERE NOT granted`)) == count })
+	kit.Eventually(n.t, "the applies wait", func() bool {
+		return len(n.Rows(`SELECT pid FROM pg_locks WHERE NOT granted`)) == count
+	})
 }
 
 func TestAnApplyThatIsInterruptedLeavesAllOrNothing(t *testing.T) {
@@ -214,13 +248,16 @@ func TestAnApplyThatIsInterruptedLeavesAllOrNothing(t *testing.T) {
 			n := deploy(t)
 			holder, err := n.DB.BeginTx(t.Context(), nil)
 			kit.Check(t, err)
-			_, err = holder.ExecContext(t.Context(), `LOCK TABLE binding IN SHARE MODE`) // which lets the apply write all but its last table
+			// This lock lets the apply write all but its last table.
+			_, err = holder.ExecContext(t.Context(), `LOCK TABLE binding IN SHARE MODE`)
 			kit.Check(t, err)
 			outcome := n.importOn(0, data, "")
 			n.waitForLocks(1)
-			n.Want(`SELECT mode FROM pg_locks WHERE relation = 'instance'::regclass AND mode = 'RowExclusiveLock'`, "RowExclusiveLock")
+			n.Want(`SELECT mode FROM pg_locks WHERE relation = 'instance'::regclass AND mode = 'RowExclusiveLock'`,
+				"RowExclusiveLock")
 			c.interrupt(n)
-			_ = holder.Rollback() // the restart may have done it
+			// The rollback fails where a restart has already ended the transaction.
+			_ = holder.Rollback()
 			after := kit.Open(t, n.DSN, "production", "")
 			if c.finishes {
 				kit.Check(t, <-outcome)
@@ -229,7 +266,9 @@ func TestAnApplyThatIsInterruptedLeavesAllOrNothing(t *testing.T) {
 			} else {
 				kit.Fault(t, <-outcome, fault.DatabaseUnavailable)
 				kit.Same(t, "the target", append(after.Dump(), after.Rows(`SELECT id FROM transport_import`)...), nil)
-				kit.Eventually(t, "the other node is ready", func() bool { return n.node(1).Get("/readyz").Status == http.StatusOK })
+				kit.Eventually(t, "the other node is ready", func() bool {
+					return n.node(1).Get("/readyz").Status == http.StatusOK
+				})
 				kit.Check(t, <-n.importOn(1, data, ""))
 			}
 			after.Want(`SELECT COUNT(*) FROM binding`, "542")
@@ -240,8 +279,11 @@ func TestAnApplyThatIsInterruptedLeavesAllOrNothing(t *testing.T) {
 func TestAReaderNeedsOnlyTheRightToRead(t *testing.T) {
 	e := kit.Plant(t, kit.Postgres)
 	kit.Check(t, plant.FillStaging(t.Context(), e.DB))
-	e.Exec(`CREATE ROLE reader LOGIN; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader`)
-	dsn, bundle := strings.Replace(e.DSN, "//transport@", "//reader@", 1), filepath.Join(t.TempDir(), "x.bundle")
+	e.Exec(`
+		CREATE ROLE reader LOGIN;
+		GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader`)
+	dsn := strings.Replace(e.DSN, "//transport@", "//reader@", 1)
+	bundle := filepath.Join(t.TempDir(), "x.bundle")
 	transport(t, "export", "--db", dsn, "--all", "--no-encrypt", "--out", bundle)
 	kit.Has(t, transport(t, "preview", bundle, "--db", dsn), "0 to create, 0 to update, 290 unchanged")
 	kit.Has(t, transport(t, "catalog", "check", "--db", dsn), "no problems")
