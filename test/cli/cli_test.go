@@ -33,21 +33,29 @@ func TestScripts(t *testing.T) {
 	kit.Check(t, err)
 	for _, script := range scripts {
 		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
-			for _, needed := range regexp.MustCompile(`(?m)^# needs (\S+)$`).FindAllSubmatch(kit.Read(t, script), -1) {
-				if name := string(needed[1]); name == "grid" {
-					kit.Grid(t, "catalog.yaml")
-				} else {
-					kit.Program(t, name)
-				}
-			}
-			testscript.Run(t, testscript.Params{Files: []string{script}, Cmds: commands(t), Setup: func(e *testscript.Env) error {
-				e.Setenv("ROOT", kit.Root())
-				e.Setenv("SHIFT_GRID", kit.ShiftGrid)
-				e.Setenv("GORACE", "atexit_sleep_ms=0")
-				return nil
-			}})
+			requireWhatIsNeeded(t, script)
+			testscript.Run(t, testscript.Params{Files: []string{script}, Cmds: commands(t), Setup: setVariables})
 		})
 	}
+}
+
+// requireWhatIsNeeded looks for what a script names in its "# needs" lines: the sample grid, or a program.
+func requireWhatIsNeeded(t *testing.T, script string) {
+	t.Helper()
+	for _, needed := range regexp.MustCompile(`(?m)^# needs (\S+)$`).FindAllSubmatch(kit.Read(t, script), -1) {
+		if name := string(needed[1]); name == "grid" {
+			kit.Grid(t, "catalog.yaml")
+		} else {
+			kit.Program(t, name)
+		}
+	}
+}
+
+func setVariables(e *testscript.Env) error {
+	e.Setenv("ROOT", kit.Root())
+	e.Setenv("SHIFT_GRID", kit.ShiftGrid)
+	e.Setenv("GORACE", "atexit_sleep_ms=0")
+	return nil
 }
 
 type command = func(ts *testscript.TestScript, negated bool, args []string)
@@ -58,11 +66,13 @@ func commands(t *testing.T) map[string]command {
 	return map[string]command{
 		// exits CODE ARGS... runs transport, and requires its exit code.
 		"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-			if got, want := fmt.Sprint(ts.Exec("transport", args[1:]...)), "exit status "+args[0]; got != want {
+			got := fmt.Sprint(ts.Exec("transport", args[1:]...))
+			want := "exit status " + args[0]
+			if got != want {
 				ts.Fatalf("got %s, want %s", got, want)
 			}
 		},
-		// sql FILE SCRIPT changes a SQLite file, and rows FILE QUERY prints from it.
+		// sql FILE SCRIPT changes a SQLite file.
 		"sql": func(ts *testscript.TestScript, _ bool, args []string) {
 			e := open(ts, args[0])
 			e.Exec(args[1])
@@ -72,10 +82,12 @@ func commands(t *testing.T) map[string]command {
 		"sql-file": func(ts *testscript.TestScript, _ bool, args []string) {
 			commands(t)["sql"](ts, false, []string{args[0], ts.ReadFile(args[1])})
 		},
+		// rows FILE QUERY prints rows from a SQLite file.
 		"rows": func(ts *testscript.TestScript, _ bool, args []string) {
 			_, err := fmt.Fprintln(ts.Stdout(), strings.Join(open(ts, args[0]).Rows(args[1]), "\n"))
 			ts.Check(err)
 		},
+		// same-grid GOT WANT requires two SQLite files to hold the same device of the sample grid.
 		"same-grid": func(ts *testscript.TestScript, _ bool, args []string) {
 			kit.SameGrid(open(ts, args[0]), open(ts, args[1]))
 		},
@@ -94,14 +106,17 @@ func commands(t *testing.T) map[string]command {
 			}
 			ts.Setenv(args[0], found[1])
 		},
-		// address NAME sets a variable to a free address, and ready URL waits for a server.
+		// address NAME sets a variable to a free address.
 		"address": func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv(args[0], kit.FreeAddress(t)) },
+		// ready URL waits for a server.
 		"ready": func(_ *testscript.TestScript, _ bool, args []string) {
 			kit.Eventually(t, "the server answers", func() bool {
-				response, err := http.Get(args[0] + "/healthz") // plain HTTP to an HTTPS server is answered too
+				// An HTTPS server answers plain HTTP too, if only with an error.
+				response, err := http.Get(args[0] + "/healthz")
 				return err == nil && response.Body.Close() == nil
 			})
 		},
+		// certificate sets CERT and KEY to the paths of a new certificate and its key.
 		"certificate": func(ts *testscript.TestScript, _ bool, _ []string) {
 			c := kit.NewCertificate(t)
 			ts.Setenv("CERT", c.File)
@@ -118,7 +133,8 @@ func commands(t *testing.T) map[string]command {
 		},
 		// manual PAGE prints the commands of a page of the manual.
 		"manual": func(ts *testscript.TestScript, _ bool, args []string) {
-			for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(ts.ReadFile(kit.Root("docs", args[0])), -1) {
+			page := ts.ReadFile(kit.Root("docs", args[0]))
+			for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(page, -1) {
 				_, err := fmt.Fprint(ts.Stdout(), block[1])
 				ts.Check(err)
 			}
@@ -126,7 +142,8 @@ func commands(t *testing.T) map[string]command {
 	}
 }
 
-// damage FROM TO cut|flip|OLD NEW copies a bundle with a fault; OLD is replaced in its manifest.
+// damage is the command "damage FROM TO cut|flip|OLD NEW". It copies a bundle and cuts it in half,
+// flips one bit, or replaces OLD with NEW in its manifest.
 func damage(ts *testscript.TestScript, _ bool, args []string) {
 	data := []byte(ts.ReadFile(args[0]))
 	switch args[2] {
