@@ -23,11 +23,18 @@ import (
 )
 
 const (
-	head = `{"format":1,"catalog":"test","counts":{"node":%d},"tables":[{"name":"node","key":["parent","name"],"owner":"owner","columns":[` +
-		`{"name":"parent","references":"node"},{"name":"name","type":"text"},{"name":"owner","references":"node"},{"name":"value","type":"any"}]}]}` + "\n"
+	// head is the first line of a bundle's content. It takes the count of rows.
+	head = `{"format":1,"catalog":"test","counts":{"node":%d},` +
+		`"tables":[{"name":"node","key":["parent","name"],"owner":"owner","columns":[` +
+		`{"name":"parent","references":"node"},` +
+		`{"name":"name","type":"text"},` +
+		`{"name":"owner","references":"node"},` +
+		`{"name":"value","type":"any"}]}]}` + "\n"
+	// line is one entity. It takes a parent, a name and a value.
 	line = `{"table":"node","selected":true,"row":[%s,"%s",null,%s]}` + "\n"
 )
 
+// packed compresses a text that is followed by many copies of another.
 func packed(text string, repeated string, times int) []byte {
 	var b bytes.Buffer
 	w, _ := gzip.NewWriterLevel(&b, gzip.BestSpeed)
@@ -39,11 +46,13 @@ func packed(text string, repeated string, times int) []byte {
 	return b.Bytes()
 }
 
+// zipped returns a bundle of one named entry and a manifest that fits it.
 func zipped(t testing.TB, name string, content []byte, rows int) []byte {
 	t.Helper()
 	var b bytes.Buffer
 	w := zip.NewWriter(&b)
-	manifest := fmt.Sprintf(`{"format":1,"catalog":"test","counts":{"node":%d},"content_hash":"%x"}`, rows, sha256.Sum256(content))
+	manifest := fmt.Sprintf(`{"format":1,"catalog":"test","counts":{"node":%d},"content_hash":"%x"}`,
+		rows, sha256.Sum256(content))
 	for name, data := range map[string][]byte{"manifest.json": []byte(manifest), name: content} {
 		entry, err := w.Create(name)
 		kit.Check(t, err)
@@ -65,7 +74,8 @@ func open(data []byte, limits bundle.Size, passphrase string) (*bundle.Content, 
 var small = bundle.Size{Bundle: 2 << 20, Content: 4 << 20, Line: 1 << 20, Rows: 1000, Nesting: 50}
 
 func TestEachLimitIsNamedAndBoundsMemory(t *testing.T) {
-	header, filler := fmt.Sprintf(head, 1), strings.Repeat("x", 1<<19)
+	header := fmt.Sprintf(head, 1)
+	filler := strings.Repeat("x", 1<<19)
 	for flag, content := range map[string][]byte{
 		"--max-entity-mib":  packed(header, filler, 200),
 		"--max-content-mib": packed(header, fmt.Sprintf(line, "null", filler, "0"), 200),
@@ -83,6 +93,7 @@ func TestEachLimitIsNamedAndBoundsMemory(t *testing.T) {
 	}
 }
 
+// oneValue returns content of one row with one column.
 func oneValue(v entity.Value) *bundle.Content {
 	table := &entity.Table{Name: "node", Owner: entity.NoOwner, Key: []int{0}}
 	table.Add(entity.Field{Name: "value", Type: entity.TypeAny})
@@ -107,7 +118,9 @@ func TestAHugeWorkFactorIsRefusedBeforeItRuns(t *testing.T) {
 	kit.Check(t, err)
 	content, err := io.ReadAll(entry)
 	kit.Check(t, err)
-	_, err = open(zipped(t, "content.jsonl.gz.age", bytes.Replace(content, []byte(" 4\n"), []byte(" 19\n"), 1), 1), small, "pass")
+	// The age header gives the work factor at the end of a line.
+	costly := bytes.Replace(content, []byte(" 4\n"), []byte(" 19\n"), 1)
+	_, err = open(zipped(t, "content.jsonl.gz.age", costly, 1), small, "pass")
 	kit.Fault(t, err, fault.TooLarge, "work factor")
 	_, err = open(zipped(t, "content.jsonl.gz.age", content[:len(content)-1], 1), small, "pass")
 	kit.Fault(t, err, fault.BadBundle, "damaged")
@@ -115,8 +128,19 @@ func TestAHugeWorkFactorIsRefusedBeforeItRuns(t *testing.T) {
 
 func TestEveryKindOfValueComesBackExactly(t *testing.T) {
 	for _, v := range []entity.Value{
-		nil, entity.Text(""), entity.Text("\x00\r\n\"\\\u2028💧"), entity.Text("\xff"), entity.Bytes(nil), entity.Bytes([]byte{0, 255}), entity.Bool(true),
-		entity.Int(math.MinInt64), entity.Int(1<<53 + 1), entity.Float(1), entity.Float(0.995), entity.Float(5e-324), entity.Float(math.Inf(-1)),
+		nil,
+		entity.Text(""),
+		entity.Text("\x00\r\n\"\\\u2028💧"),
+		entity.Text("\xff"),
+		entity.Bytes(nil),
+		entity.Bytes([]byte{0, 255}),
+		entity.Bool(true),
+		entity.Int(math.MinInt64),
+		entity.Int(1<<53 + 1),
+		entity.Float(1),
+		entity.Float(0.995),
+		entity.Float(5e-324),
+		entity.Float(math.Inf(-1)),
 	} {
 		c, err := open(written(t, oneValue(v), ""), small, "")
 		kit.Check(t, err)
@@ -133,7 +157,8 @@ func TestAPassphraseMeansTheSameInAnyNormalForm(t *testing.T) {
 }
 
 func TestContentDependsOnKeysAloneAndHoldsNoID(t *testing.T) {
-	const catalog, table = "{name: test, tables: {tag: {key: [name], secret: [token]}}}", `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT);`
+	const catalog = "{name: test, tables: {tag: {key: [name], secret: [token]}}}"
+	const table = `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT);`
 	lines := func(rows string) string {
 		data := kit.New(t, kit.SQLite, catalog, table+`INSERT INTO tag VALUES `+rows).Bundle()
 		archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
@@ -147,14 +172,19 @@ func TestContentDependsOnKeysAloneAndHoldsNoID(t *testing.T) {
 		_, entities, _ := strings.Cut(string(text), "\n")
 		return entities
 	}
-	const want = `{"table":"tag","selected":true,"row":["a",{}]}` + "\n" + `{"table":"tag","selected":true,"row":["b",{}]}` + "\n"
+	const want = `{"table":"tag","selected":true,"row":["a",{}]}` + "\n" +
+		`{"table":"tag","selected":true,"row":["b",{}]}` + "\n"
 	kit.Equal(t, "one order", lines(`(1, 'a', 's'), (2, 'b', 's')`), want)
 	kit.Equal(t, "the other", lines(`(7, 'b', NULL), (9, 'a', 't')`), want)
 }
 
 func TestExportWarnsOfABundleThatTheDefaultLimitsRefuse(t *testing.T) {
-	e := kit.New(t, kit.SQLite, "{name: test, tables: {node: {key: [name], owner: parent}}}", `CREATE TABLE node (id $ID, name $TEXT, parent int REFERENCES node);
-		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4002) INSERT INTO node SELECT i, i, nullif(i - 1, 0) FROM n`)
+	e := kit.New(t, kit.SQLite, "{name: test, tables: {node: {key: [name], owner: parent}}}", `
+		CREATE TABLE node (id $ID, name $TEXT, parent int REFERENCES node);
+		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4002)
+		INSERT INTO node
+		SELECT i, i, nullif(i - 1, 0)
+		FROM n`)
 	result, err := e.Export(t.Context(), io.Discard, api.Export{All: true, NoEncrypt: true})
 	kit.Check(t, err)
 	kit.Has(t, strings.Join(result.Warnings, ""), "default limits will refuse it", "--max-nesting")
@@ -173,8 +203,16 @@ func FuzzFile(f *testing.F) {
 // Whatever can be read can also be planned and written again, without a panic.
 func FuzzContent(f *testing.F) {
 	f.Add(fmt.Sprintf(head+line+line, 2, `[null,"b"]`, "a", `{"binary":"AA=="}`, "null", "b", "1.5"))
-	f.Add(fmt.Sprintf(head, 2) + `{"table":"node","row":[null,"a",null,{}],"owned":[{"table":"node","rows":[[[null,"a"],"b",0,true]]}]}`)
-	e := kit.New(f, kit.SQLite, "", `CREATE TABLE node (id $ID, parent int REFERENCES node, name $TEXT, owner int REFERENCES node, value)`)
+	f.Add(fmt.Sprintf(head, 2) +
+		`{"table":"node","row":[null,"a",null,{}],"owned":[{"table":"node","rows":[[[null,"a"],"b",0,true]]}]}`)
+	e := kit.New(f, kit.SQLite, "", `
+		CREATE TABLE node (
+			id $ID,
+			parent int REFERENCES node,
+			name $TEXT,
+			owner int REFERENCES node,
+			value
+		)`)
 	tables, err := e.DB.Inspect(f.Context())
 	kit.Check(f, err)
 	file, err := catalog.Parse("catalog", []byte("{name: test, tables: {node: {key: [parent, name], owner: owner}}}"))

@@ -20,6 +20,7 @@ values:
   - {table: connection, key: [plc], set: {port: "502", note: null}}
 `
 
+// meaning returns the choices of a file as JSON, so that two files can be compared.
 func meaning(t *testing.T, text string) string {
 	t.Helper()
 	choices, err := plan.ParseChoices("choices.yaml", []byte(text))
@@ -32,10 +33,12 @@ func meaning(t *testing.T, text string) string {
 func TestAChoicesFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 	want := meaning(t, clean)
 	kit.Has(t, want, `["007","1.50",null,"null"]`)
+	unquote := strings.NewReplacer(`"007"`, "007", `"1.50"`, "1.50", `"502"`, "502", `"no"`, "no", `"2"`, "2")
+	changeCase := strings.NewReplacer("table:", "Table:", "copy", "COPY", "true", "True", "mappings", "MAPPINGS")
 	for name, text := range map[string]string{
 		"a BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", " # note\r\n"),
-		"unquoted numbers":  strings.NewReplacer(`"007"`, "007", `"1.50"`, "1.50", `"502"`, "502", `"no"`, "no", `"2"`, "2").Replace(clean),
-		"other letter case": strings.NewReplacer("table:", "Table:", "copy", "COPY", "true", "True", "mappings", "MAPPINGS").Replace(clean),
+		"unquoted numbers":  unquote.Replace(clean),
+		"other letter case": changeCase.Replace(clean),
 		"JSON":              want,
 		"JSON with tabs":    strings.NewReplacer(`{"`, "{\n\t\"", `,"t`, ",\n\t\"t").Replace(want),
 	} {
@@ -44,18 +47,20 @@ func TestAChoicesFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 }
 
 func TestJSONsOwnEscapesAreRead(t *testing.T) {
-	kit.Has(t, meaning(t, `{"mappings": [{"table": "site", "from": ["a\/b \ud83d\udca7 \\ud83d"], "create": true}]}`), `["a/b 💧 \\ud83d"]`)
+	const escaped = `{"mappings": [{"table": "site", "from": ["a\/b \ud83d\udca7 \\ud83d"], "create": true}]}`
+	kit.Has(t, meaning(t, escaped), `["a/b 💧 \\ud83d"]`)
 }
 
 func TestAMisplacedSecretIsNotRepeated(t *testing.T) {
 	for _, secret := range []string{"hunter2", "{hunter2}", "[hunter2]", "*hunter2"} {
-		_, err := plan.ParseChoices("choices.yaml", []byte("values:\n- {table: a, key: [b], secrets: {password: "+secret+"}}"))
+		text := "values:\n- {table: a, key: [b], secrets: {password: " + secret + "}}"
+		_, err := plan.ParseChoices("choices.yaml", []byte(text))
 		kit.Fault(t, err, fault.Usage)
 		kit.Lacks(t, err.Error(), "hunter2")
 	}
 }
 
-// The file that Transport writes of any choices means those choices.
+// Any choices that can be read mean the same after Transport has written them out again.
 func FuzzChoices(f *testing.F) {
 	f.Add(clean)
 	f.Add(`entities: [{table: "~", key: ["", "a\r\nb", "\x7f\u0085", "<<"], action: skip}]`)
