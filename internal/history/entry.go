@@ -61,7 +61,12 @@ func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choice
 	if err != nil {
 		return nil, err
 	}
-	e.details = Details{Mappings: Mappings(p), Secrets: p.Secrets, Renames: p.Renames, Replaced: e.fingerprints.replaced}
+	e.details = Details{
+		Mappings: Mappings(p),
+		Secrets:  p.Secrets,
+		Renames:  p.Renames,
+		Replaced: e.fingerprints.replaced,
+	}
 	if e.details.Choices, err = json.Marshal(choices.WithoutSecrets()); err != nil {
 		return nil, err
 	}
@@ -122,9 +127,12 @@ func (e *Entry) Save(ctx context.Context) (int64, error) {
 // parts waits for the packing, and returns the stored form of each part.
 func (e *Entry) parts() (map[string][]byte, error) {
 	e.Wait()
+	if err := errors.Join(e.before.err, e.after.err); err != nil {
+		return nil, err
+	}
 	var details bytes.Buffer
 	packed := gzip.NewWriter(&details)
-	if err := errors.Join(e.before.err, e.after.err, json.NewEncoder(packed).Encode(e.details), packed.Close()); err != nil {
+	if err := errors.Join(json.NewEncoder(packed).Encode(e.details), packed.Close()); err != nil {
 		return nil, err
 	}
 	parts := map[string][]byte{
@@ -162,5 +170,6 @@ func eventOf(h Import) audit.Event {
 	if h.Undoes != 0 {
 		return caller.Event(h.Time, audit.Undone, fmt.Sprintf("import %d undoes import %d", h.ID, h.Undoes))
 	}
-	return caller.Event(h.Time, audit.Imported, fmt.Sprintf("import %d from %s, bundle %s", h.ID, h.Source, h.ContentHash))
+	detail := fmt.Sprintf("import %d from %s, bundle %s", h.ID, h.Source, h.ContentHash)
+	return caller.Event(h.Time, audit.Imported, detail)
 }

@@ -80,7 +80,8 @@ func readSnapshot(ctx context.Context, q database.Querier, id int64, part string
 	}
 	// The limits guard against uploads. What Transport has stored itself must open whatever its size.
 	const none = math.MaxInt64
-	content, err := bundle.Decode(packed, bundle.Size{Bundle: none, Content: none, Line: none, Rows: none, Nesting: none})
+	unlimited := bundle.Size{Bundle: none, Content: none, Line: none, Rows: none, Nesting: none}
+	content, err := bundle.Decode(packed, unlimited)
 	if err != nil {
 		// The error is not wrapped, since its fault would tell the user that their bundle is damaged.
 		return nil, fmt.Errorf("the %q part of import %d cannot be read: %s", part, id, err.Error())

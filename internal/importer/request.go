@@ -95,13 +95,17 @@ func (im *Importer) applyNow(ctx context.Context, s *importsession.Session, r Re
 	im.carryOut(ctx, s, r, run)
 	close(run.ended)
 	id, err := run.Outcome()
-	aboutThePlan := fault.Is(err, fault.PlanBlocked) || fault.Is(err, fault.PlanStale) || fault.Is(err, fault.ApplyRefused)
-	if err != nil && !aboutThePlan {
+	if err != nil && !isAboutThePlan(err) {
 		return Outcome{}, err
 	}
 	outcome := OutcomeOf(s)
 	outcome.ImportID = id
 	return outcome, err
+}
+
+// isAboutThePlan reports whether the caller needs to see the plan to make sense of an error.
+func isAboutThePlan(err error) bool {
+	return fault.Is(err, fault.PlanBlocked) || fault.Is(err, fault.PlanStale) || fault.Is(err, fault.ApplyRefused)
 }
 
 // Submit takes the answer to a review of a session's plan, whose digest the request expects.

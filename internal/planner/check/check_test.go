@@ -11,7 +11,13 @@ type testCase = plantest.Case
 
 func blockers(t *testing.T, c testCase) []string {
 	s := c.Decided(t)
-	in := check.Input{Target: s.Here, Matches: s.Matches, Problems: s.Settled.Problems, Decisions: s.Decisions, Uses: s.Uses}
+	in := check.Input{
+		Target:    s.Here,
+		Matches:   s.Matches,
+		Problems:  s.Settled.Problems,
+		Decisions: s.Decisions,
+		Uses:      s.Uses,
+	}
 	return plantest.Messages(check.Plan(in).Blockers)
 }
 
@@ -119,7 +125,8 @@ func TestEveryReferenceMustLeadToARowThatStays(t *testing.T) {
 		Name:   "not one that neither has",
 		Source: "kind Pump parent_id=Base",
 		Want: []string{
-			"missing_reference: kind “Pump” refers to kind “Base”, which is in neither the bundle nor this environment.",
+			"missing_reference: kind “Pump” refers to kind “Base”, " +
+				"which is in neither the bundle nor this environment.",
 		},
 	}, testCase{
 		Name:    "not a new one that is skipped",

@@ -29,7 +29,12 @@ func newSlots(pairing *plan.Pairing, targetRows []*entity.Row, folds plan.Folds)
 	// The two sides mostly have the same keys, or one side has next to none.
 	size := max(len(targetRows), len(pairing.Incoming))
 	size += size / 16
-	s := &slots{pairing: pairing, folds: folds, positions: make(map[entity.MapKey]int32, size), all: make([]slot, 0, size)}
+	s := &slots{
+		pairing:   pairing,
+		folds:     folds,
+		positions: make(map[entity.MapKey]int32, size),
+		all:       make([]slot, 0, size),
+	}
 	for _, row := range targetRows {
 		if !row.Stub {
 			held := s.of(row)

@@ -93,7 +93,8 @@ func (s *scheduler) fieldsWrittenIn(index uniqueIndex, w *write) []int {
 	if w.action != plan.Update {
 		return index.fields
 	}
-	return slices.DeleteFunc(s.ChangedFields(w.row), func(field int) bool { return !slices.Contains(index.fields, field) })
+	outsideIndex := func(field int) bool { return !slices.Contains(index.fields, field) }
+	return slices.DeleteFunc(s.ChangedFields(w.row), outsideIndex)
 }
 
 // uniqueSpeller spells the values of rows in unique indexes, so that equal values can be found.
