@@ -108,6 +108,12 @@ func (c *Cluster) Start(t testing.TB) {
 	Check(t, c.run("start", "--log", filepath.Join(c.dir, "log"), "-o", options))
 }
 
+// Log returns what the server has logged.
+func (c *Cluster) Log(t testing.TB) string {
+	t.Helper()
+	return string(Read(t, filepath.Join(c.dir, "log")))
+}
+
 // Crash stops the server without a checkpoint.
 func (c *Cluster) Crash(t testing.TB) {
 	t.Helper()
