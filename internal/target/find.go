@@ -129,7 +129,7 @@ func (r *Reader) folds(ctx context.Context, incoming []*entity.Row) (plan.Folds,
 func textsOf(table *catalog.Table, field int, lists ...[]*entity.Row) []entity.Value {
 	unlimited := *table.Stored[field]
 	unlimited.Length = 0
-	var texts distinct
+	var texts distinctValues
 	for _, rows := range lists {
 		for _, row := range rows {
 			if row.Table != table.Table {

@@ -4,7 +4,6 @@ package target
 
 import (
 	"context"
-	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/database"
@@ -16,35 +15,46 @@ import (
 type Reader struct {
 	// Set holds all that was read. A reference that leads nowhere, to several
 	// rows or round in a circle of keys points at a stub.
-	Set     entity.Set
+	Set entity.Set
+
 	tx      *database.Tx
 	catalog *catalog.Catalog
-	tables  []*loaded
-	state   []state // by row
-	lookups map[lookupKey]*lookup
-	why     map[*entity.Row]string
-	id      []byte
+	// tables has an entry for each table of the catalog.
+	tables []*tableRows
+	// states has an entry for each row of Set.
+	states         []rowState
+	indexes        map[columnSpan]*referenceIndex
+	stubReasons    map[*entity.Row]string
+	identityBuffer []byte
 }
 
-// loaded is the rows read of one table.
-type loaded struct {
-	rows  []*entity.Row
+// tableRows is what has been read of one table.
+type tableRows struct {
+	rows []*entity.Row
+	// whole is set once the table has been read without a filter.
 	whole bool
-	// known has the identities of the first indexed rows. Most tables are read
-	// once, and never pay for it.
-	known   map[string]*entity.Row
+	// byIdentity lets a later read recognise the rows of earlier ones. It is filled only when such
+	// a read begins, because most tables are read once.
+	byIdentity map[string]*entity.Row
+	// indexed counts the rows that have been entered in byIdentity.
 	indexed int
 }
 
-type state uint8
+// rowState is a set of flags that say what has been done with a row.
+type rowState uint8
 
 const (
-	keyLinked state = 1 << iota // its key and its owner are linked
-	allLinked
+	// keyLinked is set once the references in the row's key, and its owner, are linked.
+	keyLinked rowState = 1 << iota
+	// othersLinked is set once its other references are linked.
+	othersLinked
+	// ownedRead is set once the rows that it owns are read.
 	ownedRead
-	adopted // its owner lists it
-	visiting
-	visited
+	// listedByOwner is set once it is in its owner's Owned.
+	listedByOwner
+	// loopCheckBegun and loopCheckDone are set as cutLoops enters and leaves the row.
+	loopCheckBegun
+	loopCheckDone
 )
 
 // Bind checks a catalog file against the tables that a transaction sees.
@@ -58,9 +68,14 @@ func Bind(ctx context.Context, tx *database.Tx, file *catalog.File) (*catalog.Ca
 
 // NewReader returns a Reader that has read nothing.
 func NewReader(tx *database.Tx, c *catalog.Catalog) *Reader {
-	r := &Reader{tx: tx, catalog: c, lookups: map[lookupKey]*lookup{}, why: map[*entity.Row]string{}}
+	r := &Reader{
+		tx:          tx,
+		catalog:     c,
+		indexes:     map[columnSpan]*referenceIndex{},
+		stubReasons: map[*entity.Row]string{},
+	}
 	for range c.Tables {
-		r.tables = append(r.tables, &loaded{})
+		r.tables = append(r.tables, &tableRows{})
 	}
 	return r
 }
@@ -73,56 +88,6 @@ func (r *Reader) Snapshot(entities []entity.Entity) *entity.Snapshot {
 // Rows returns what has been read of a table.
 func (r *Reader) Rows(t *catalog.Table) []*entity.Row { return r.tables[t.Index].rows }
 
-func (r *Reader) add(t *catalog.Table, values entity.Tuple) *entity.Row {
-	r.state = append(r.state, 0)
-	return r.Set.New(t.Table, values)
-}
-
-// mark sets a flag on a row, and reports whether it was clear.
-func (r *Reader) mark(row *entity.Row, flag state) bool {
-	was := r.state[row.N]
-	r.state[row.N] |= flag
-	return was&flag == 0
-}
-
-func appendColumns(id entity.Tuple, values entity.Tuple, positions []int) entity.Tuple {
-	for _, at := range positions {
-		id = id.Append(values.At(at))
-	}
-	return id
-}
-
-// read returns at least the rows that pass the filters, not yet linked.
-func (r *Reader) read(ctx context.Context, t *catalog.Table, filters ...dialect.Filter) ([]*entity.Row, error) {
-	l := r.tables[t.Index]
-	if l.whole && (len(filters) == 0 || Large(len(l.rows))) {
-		return l.rows, nil
-	}
-	if l.known == nil {
-		l.known = map[string]*entity.Row{}
-	}
-	for ; l.indexed < len(l.rows); l.indexed++ {
-		row := l.rows[l.indexed]
-		l.known[string(appendColumns(nil, row.Values, t.Identity))] = row
-	}
-	var found []*entity.Row
-	err := r.tx.Select(ctx, dialect.Query{Table: t.Schema, Columns: t.Stored, Filters: filters, Lock: true}, func(values entity.Tuple) error {
-		var row *entity.Row
-		if len(l.known) > 0 {
-			r.id = appendColumns(r.id[:0], values, t.Identity)
-			row = l.known[string(r.id)]
-		}
-		if row == nil {
-			row = r.add(t, values)
-			l.rows = append(l.rows, row)
-		}
-		found = append(found, row)
-		return nil
-	})
-	l.whole = l.whole || len(filters) == 0
-	return found, err
-}
-
 // Table reads a whole table, as far as is needed to know its keys and owners.
 func (r *Reader) Table(ctx context.Context, t *catalog.Table) ([]*entity.Row, error) {
 	rows, err := r.read(ctx, t)
@@ -132,71 +97,70 @@ func (r *Reader) Table(ctx context.Context, t *catalog.Table) ([]*entity.Row, er
 	return rows, r.linkKeys(ctx, rows)
 }
 
-// Entities completes the entities that rows belong to: all that they own, and
-// the keys of all that those refer to. It returns them, each once.
-func (r *Reader) Entities(ctx context.Context, rows []*entity.Row) ([]*entity.Row, error) {
-	if err := r.linkKeys(ctx, rows); err != nil {
-		return nil, err
+// read returns at least the rows that pass the filters, not yet linked.
+func (r *Reader) read(ctx context.Context, table *catalog.Table, filters ...dialect.Filter) ([]*entity.Row, error) {
+	known := r.tables[table.Index]
+	wantsAll := len(filters) == 0
+	if known.whole && (wantsAll || Large(len(known.rows))) {
+		return known.rows, nil
 	}
-	var roots []*entity.Row
-	seen := map[*entity.Row]bool{}
-	for _, row := range rows {
-		if root := row.Root(); !seen[root] {
-			seen[root], roots = true, append(roots, root)
+	known.indexByIdentity(table)
+	var found []*entity.Row
+	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: filters, Lock: true}
+	err := r.tx.Select(ctx, query, func(values entity.Tuple) error {
+		var row *entity.Row
+		if len(known.byIdentity) > 0 {
+			r.identityBuffer = appendColumns(r.identityBuffer[:0], values, table.Identity)
+			row = known.byIdentity[string(r.identityBuffer)]
 		}
+		if row == nil {
+			row = r.add(table, values)
+			known.rows = append(known.rows, row)
+		}
+		found = append(found, row)
+		return nil
+	})
+	if wantsAll {
+		known.whole = true
 	}
-	for level := roots; len(level) > 0; {
-		level = slices.DeleteFunc(slices.Clone(level), func(row *entity.Row) bool { return row.Stub || !r.mark(row, ownedRead) })
-		referred, err := r.link(ctx, level, allLinked)
-		if err == nil {
-			err = r.linkKeys(ctx, referred)
-		}
-		if err == nil {
-			level, err = r.readOwned(ctx, level)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return roots, nil
+	return found, err
 }
 
-// readOwned fills in the rows that owners own directly, and returns them.
-func (r *Reader) readOwned(ctx context.Context, owners []*entity.Row) ([]*entity.Row, error) {
-	var all []*entity.Row
-	byTable := r.byTable(owners)
-	waiting := map[*entity.Row]bool{}
-	for _, t := range r.catalog.Tables {
-		if t.Owner == entity.NoOwner || len(byTable[t.Link(t.Owner).Target.Index]) == 0 {
-			continue
-		}
-		link := t.Link(t.Owner)
-		for _, owner := range byTable[link.Target.Index] {
-			waiting[owner] = true
-		}
-		rows, err := r.Rows(t), error(nil)
-		if !r.tables[t.Index].whole {
-			rows, err = r.read(ctx, t, referringTo(link.ForeignKey, byTable[link.Target.Index], link.Referred)...)
-		}
-		if err == nil {
-			err = r.linkKeys(ctx, rows)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			// Rows without a primary key that share a key come back as one row, twice.
-			if owner := row.Owner(); waiting[owner] && r.mark(row, adopted) {
-				owner.Owned, all = append(owner.Owned, row), append(all, row)
-			}
-		}
+// indexByIdentity enters the rows that byIdentity does not have yet.
+func (t *tableRows) indexByIdentity(table *catalog.Table) {
+	if t.byIdentity == nil {
+		t.byIdentity = map[string]*entity.Row{}
 	}
-	for owner := range waiting {
-		slices.SortFunc(owner.Owned, entity.Compare)
+	for _, row := range t.rows[t.indexed:] {
+		identity := appendColumns(nil, row.Values, table.Identity)
+		t.byIdentity[string(identity)] = row
 	}
-	return all, nil
+	t.indexed = len(t.rows)
 }
 
+// appendColumns appends the values at positions to a tuple.
+func appendColumns(to, values entity.Tuple, positions []int) entity.Tuple {
+	for _, at := range positions {
+		to = to.Append(values.At(at))
+	}
+	return to
+}
+
+func (r *Reader) add(table *catalog.Table, values entity.Tuple) *entity.Row {
+	r.states = append(r.states, 0)
+	return r.Set.New(table.Table, values)
+}
+
+func (r *Reader) marked(row *entity.Row, flag rowState) bool { return r.states[row.N]&flag != 0 }
+
+// mark sets a flag on a row, and reports whether it was clear.
+func (r *Reader) mark(row *entity.Row, flag rowState) bool {
+	wasClear := !r.marked(row, flag)
+	r.states[row.N] |= flag
+	return wasClear
+}
+
+// byTable sorts rows into a list for each table of the catalog.
 func (r *Reader) byTable(rows []*entity.Row) [][]*entity.Row {
 	byTable := make([][]*entity.Row, len(r.tables))
 	for _, row := range rows {

@@ -12,98 +12,131 @@ import (
 
 // search is what the rows of one table are looked for by.
 type search struct {
-	rows  []*entity.Row
-	parts []entity.Part // of flattened keys, any of which may be this table's
+	// rows have the keys to look for.
+	rows []*entity.Row
+	// parts come from flattened keys, which do not say what column a part belongs to.
+	// Each is therefore looked for in every column of the key.
+	parts []entity.Part
 }
 
 // Like reads at least every row that has the key of one of like, or one of keys.
 // It leaves out owned rows whose owner is part of their key, which come with it.
-func (r *Reader) Like(ctx context.Context, like []*entity.Row, keys map[*entity.Table][]entity.Key) ([]*entity.Row, error) {
-	searches := make([]search, len(r.tables))
-	for _, row := range like {
-		if t := row.Table; !t.InKey(t.Owner) || row.Owner() == nil {
-			searches[t.Index].rows = append(searches[t.Index].rows, row)
-		}
-	}
-	for t, keys := range keys {
-		spread(searches, t, slices.Concat(keys...), map[*entity.Table]bool{})
-	}
+func (r *Reader) Like(
+	ctx context.Context, like []*entity.Row, keys map[*entity.Table][]entity.Key,
+) ([]*entity.Row, error) {
+	searches := r.searchesFor(like, keys)
 	var all []*entity.Row
 	found := map[*catalog.Table][]*entity.Row{}
-	for _, t := range r.catalog.InKeyOrder() {
-		s := searches[t.Index]
-		if len(s.rows)+len(s.parts) == 0 {
+	for _, table := range r.catalog.InKeyOrder() {
+		wanted := searches[table.Index]
+		if len(wanted.rows) == 0 && len(wanted.parts) == 0 {
 			continue
 		}
-		rows, err := r.read(ctx, t, narrow(s.filters(t, found), len(s.rows))...)
+		filters := usableFilters(wanted.filters(table, found), len(wanted.rows))
+		rows, err := r.read(ctx, table, filters...)
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, rows...); !t.InKey(t.Owner) {
-			found[t] = rows
+		all = append(all, rows...)
+		// Where the owner is in the key, rows were left out of the search, so the result cannot filter others.
+		if !table.InKey(table.Owner) {
+			found[table] = rows
 		}
 	}
 	return all, r.linkKeys(ctx, all)
 }
 
-func spread(searches []search, t *entity.Table, parts []entity.Part, seen map[*entity.Table]bool) {
-	if t == nil || seen[t] {
+// searchesFor returns a search for each table of the catalog.
+func (r *Reader) searchesFor(like []*entity.Row, keys map[*entity.Table][]entity.Key) []search {
+	searches := make([]search, len(r.tables))
+	for _, row := range like {
+		table := row.Table
+		comesWithOwner := table.InKey(table.Owner) && row.Owner() != nil
+		if !comesWithOwner {
+			searches[table.Index].rows = append(searches[table.Index].rows, row)
+		}
+	}
+	for table, keysOfTable := range keys {
+		addKeyParts(searches, table, slices.Concat(keysOfTable...), map[*entity.Table]bool{})
+	}
+	return searches
+}
+
+// addKeyParts adds parts to the search of a table, and of every table that its key leads to.
+func addKeyParts(searches []search, table *entity.Table, parts []entity.Part, seen map[*entity.Table]bool) {
+	if table == nil || seen[table] {
 		return
 	}
-	seen[t], searches[t.Index].parts = true, append(searches[t.Index].parts, parts...)
-	for _, field := range t.Key {
-		spread(searches, t.Fields[field].To, parts, seen)
+	seen[table] = true
+	searches[table.Index].parts = append(searches[table.Index].parts, parts...)
+	for _, field := range table.Key {
+		addKeyParts(searches, table.Fields[field].To, parts, seen)
 	}
 }
 
-// filters has one for each part of the key that SQL compares as the plan does.
-func (s search) filters(t *catalog.Table, found map[*catalog.Table][]*entity.Row) []dialect.Filter {
+// filters returns a filter for each field of the key that SQL compares as the plan does.
+// A reference is filtered by the rows that were found of the table that it leads to.
+func (s search) filters(table *catalog.Table, found map[*catalog.Table][]*entity.Row) []dialect.Filter {
 	var filters []dialect.Filter
-	for _, field := range t.Key {
-		var d distinct
-		column := t.Stored[field]
-		if t.Fields[field].To == nil {
-			if s.values(&d, field, column) {
-				filters = append(filters, dialect.Filter{Column: column, Values: d.values})
+	for _, field := range table.Key {
+		column := table.Stored[field]
+		if table.Fields[field].To == nil {
+			if searchable(column) {
+				filters = append(filters, dialect.Filter{Column: column, Values: s.plainValues(field)})
 			}
 			continue
 		}
-		link := t.Link(field)
+		link := table.Link(field)
 		parents, searched := found[link.Target]
 		if !searched || len(link.Columns) > 1 {
 			continue
 		}
-		for _, parent := range parents {
-			d.add(parent.Values.At(link.Referred[0]))
-		}
-		if len(s.parts) > 0 || slices.ContainsFunc(s.rows, func(row *entity.Row) bool { return row.Ref(field) == nil }) {
-			d.add(nil)
-		}
-		filters = append(filters, asReference(dialect.Filter{Column: column, Values: d.values}, link.ToColumns[0]))
+		filter := dialect.Filter{Column: column, Values: s.referenceValues(field, link, parents)}
+		filters = append(filters, asReference(filter, link.ToColumns[0]))
 	}
 	return filters
 }
 
 // searchable reports whether values that mean the same are equal in SQL too.
-func searchable(c *schema.Column) bool {
-	return c.Type == entity.TypeText || c.Type == entity.TypeInteger || c.Type == entity.TypeUUID && !c.AcceptsAnyType
-}
-
-func (s search) values(d *distinct, field int, column *schema.Column) bool {
-	if !searchable(column) {
+func searchable(column *schema.Column) bool {
+	switch column.Type {
+	case entity.TypeText, entity.TypeInteger:
+		return true
+	case entity.TypeUUID:
+		return !column.AcceptsAnyType
+	default:
 		return false
 	}
+}
+
+// plainValues returns the values to look for in a field that is no reference.
+func (s search) plainValues(field int) []entity.Value {
+	var distinct distinctValues
 	for _, row := range s.rows {
 		if v := row.Values.At(field); !v.IsAbsent() {
-			d.add(v)
+			distinct.add(v)
 		}
 	}
 	for _, part := range s.parts {
 		if part.Null {
-			d.add(nil)
+			distinct.add(nil)
 		} else {
-			d.add(entity.Text(part.Text))
+			distinct.add(entity.Text(part.Text))
 		}
 	}
-	return true
+	return distinct.values
+}
+
+// referenceValues returns the values to look for in a reference of one column: those that
+// lead to one of parents, and NULL if a wanted key may have that.
+func (s search) referenceValues(field int, link *catalog.Link, parents []*entity.Row) []entity.Value {
+	var distinct distinctValues
+	for _, parent := range parents {
+		distinct.add(parent.Values.At(link.Referred[0]))
+	}
+	hasNull := func(row *entity.Row) bool { return row.Ref(field) == nil }
+	if len(s.parts) > 0 || slices.ContainsFunc(s.rows, hasNull) {
+		distinct.add(nil)
+	}
+	return distinct.values
 }

@@ -13,42 +13,51 @@ import (
 
 // Twins returns the groups of a table's rows that share a key.
 func Twins(rows []*entity.Row) [][]*entity.Row {
-	var id entity.Tuple
-	identify := func(row *entity.Row) []byte {
-		id = id[:0]
-		for _, field := range row.Table.Key {
-			switch f := &row.Table.Fields[field]; {
-			case f.To == nil:
-				id = id.Append(f.Type.Canonical(row.Values.At(field)))
-			case row.Refs[f.Ref] == nil:
-				id = append(id, 0)
-			default:
-				id = binary.AppendUvarint(id, uint64(row.Refs[f.Ref].N)+1)
-			}
-		}
-		return id
-	}
-	first, groups := make(map[entity.MapKey]int32, len(rows)), map[int32][]*entity.Row{}
+	firstWithKey := make(map[entity.MapKey]int32, len(rows))
+	// The later rows of each group are kept under the position of its first.
+	laterRows := map[int32][]*entity.Row{}
+	var key entity.Tuple
 	for i, row := range rows {
-		mark := entity.MapKeyOf(identify(row))
-		if at, twice := first[mark]; twice {
-			groups[at] = append(groups[at], row)
+		key = appendLinkedKey(key[:0], row)
+		mapKey := entity.MapKeyOf(key)
+		if first, seen := firstWithKey[mapKey]; seen {
+			laterRows[first] = append(laterRows[first], row)
 		} else {
-			first[mark] = int32(i)
+			firstWithKey[mapKey] = int32(i)
 		}
 	}
 	var twins [][]*entity.Row
-	for _, at := range slices.Sorted(maps.Keys(groups)) {
-		twins = append(twins, append([]*entity.Row{rows[at]}, groups[at]...))
+	for _, first := range slices.Sorted(maps.Keys(laterRows)) {
+		group := append([]*entity.Row{rows[first]}, laterRows[first]...)
+		twins = append(twins, group)
 	}
 	return twins
 }
 
+// appendLinkedKey appends a row's key in a form that is only good for comparing.
+// A reference is written as the number of the row that it leads to, plus one, or as 0 if it is NULL.
+func appendLinkedKey(key entity.Tuple, row *entity.Row) entity.Tuple {
+	for _, field := range row.Table.Key {
+		edge, isReference := row.Edge(field)
+		switch {
+		case !isReference:
+			fieldType := row.Table.Fields[field].Type
+			key = key.Append(fieldType.Canonical(row.Values.At(field)))
+		case edge.To == nil:
+			key = append(key, 0)
+		default:
+			key = binary.AppendUvarint(key, uint64(edge.To.N)+1)
+		}
+	}
+	return key
+}
+
 // DescribeTwins names a key that several rows have, and the first of those rows.
 func DescribeTwins(t *catalog.Table, twins []*entity.Row) string {
-	var places []string
-	for _, row := range twins[:min(len(twins), 5)] {
-		places = append(places, t.Locate(row))
+	const maxNamed = 5
+	var locations []string
+	for _, row := range twins[:min(len(twins), maxNamed)] {
+		locations = append(locations, t.Locate(row))
 	}
-	return fmt.Sprintf("The key of %s occurs %d times (%s).", twins[0], len(twins), strings.Join(places, "; "))
+	return fmt.Sprintf("The key of %s occurs %d times (%s).", twins[0], len(twins), strings.Join(locations, "; "))
 }

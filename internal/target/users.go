@@ -5,53 +5,77 @@ import (
 	"slices"
 
 	"transport/internal/catalog"
+	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/schema"
 )
 
-// Users returns the rows that refer to any of rows, other than as their owner. It
-// only counts, by table, those outside the catalog, and those of a reference that
-// more than most rows make.
-func (r *Reader) Users(ctx context.Context, rows []*entity.Row, most int) (users []*entity.Row, counted map[string]int, err error) {
+// Users returns the rows that refer to any of rows, other than as their owner. Some users are only
+// counted, by table: those outside the catalog, and those of a foreign key that has more than maxListed.
+func (r *Reader) Users(
+	ctx context.Context, rows []*entity.Row, maxListed int,
+) (users []*entity.Row, counted map[string]int, err error) {
 	uses, err := r.Uses(ctx, rows)
 	if err != nil {
 		return nil, nil, err
 	}
-	used, counts := map[*schema.ForeignKey][]*entity.Row{}, map[*schema.ForeignKey]int{}
-	for row, uses := range uses {
-		for _, use := range uses {
-			used[use.ForeignKey], counts[use.ForeignKey] = append(used[use.ForeignKey], row), counts[use.ForeignKey]+use.Count
+	referredBy := map[*schema.ForeignKey][]*entity.Row{}
+	userCounts := map[*schema.ForeignKey]int{}
+	for row, usesOfRow := range uses {
+		for _, use := range usesOfRow {
+			referredBy[use.ForeignKey] = append(referredBy[use.ForeignKey], row)
+			userCounts[use.ForeignKey] += use.Count
 		}
 	}
 	counted = map[string]int{}
-	for fk, referred := range used {
-		t, ref := r.linkOf(fk)
-		switch {
-		case t != nil && t.RefFields[ref] == t.Owner:
-		case t == nil || counts[fk] > most:
-			counted[fk.From.Label()] += counts[fk]
-		default:
-			found, err := r.read(ctx, t, referringTo(fk, referred, t.Links[ref].Referred)...)
-			if err == nil {
-				err = r.linkKeys(ctx, found)
+	for fk, referred := range referredBy {
+		table, field := r.fieldOf(fk)
+		inCatalog := table != nil
+		if inCatalog && field == table.Owner {
+			continue
+		}
+		if !inCatalog || userCounts[fk] > maxListed {
+			counted[fk.From.Label()] += userCounts[fk]
+			continue
+		}
+		filters := referringTo(fk, referred, table.Link(field).Referred)
+		candidates, err := r.readLinked(ctx, table, filters)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, row := range candidates {
+			if slices.Contains(referred, row.Ref(field)) {
+				users = append(users, row)
 			}
-			if err == nil {
-				_, err = r.link(ctx, found, allLinked)
-			}
-			if err != nil {
-				return nil, nil, err
-			}
-			users = append(users, slices.DeleteFunc(slices.Clone(found), func(row *entity.Row) bool { return !slices.Contains(referred, row.Refs[ref]) })...)
 		}
 	}
 	return users, counted, nil
 }
 
-// linkOf finds a foreign key among the references that travel.
-func (r *Reader) linkOf(fk *schema.ForeignKey) (*catalog.Table, int) {
-	for _, t := range r.catalog.Tables {
-		if ref := slices.IndexFunc(t.Links, func(l catalog.Link) bool { return slices.Equal(l.Columns, fk.Columns) && l.To == fk.To }); ref >= 0 {
-			return t, ref
+// readLinked returns at least the rows that pass the filters, with all of their references linked.
+func (r *Reader) readLinked(
+	ctx context.Context, table *catalog.Table, filters []dialect.Filter,
+) ([]*entity.Row, error) {
+	rows, err := r.read(ctx, table, filters...)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.linkKeys(ctx, rows); err != nil {
+		return nil, err
+	}
+	if _, err := r.link(ctx, rows, othersLinked); err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+// fieldOf finds a foreign key among the references that travel. The table is nil if it is none of them.
+func (r *Reader) fieldOf(fk *schema.ForeignKey) (*catalog.Table, int) {
+	for _, table := range r.catalog.Tables {
+		for ref, link := range table.Links {
+			if link.To == fk.To && slices.Equal(link.Columns, fk.Columns) {
+				return table, table.RefFields[ref]
+			}
 		}
 	}
 	return nil, 0

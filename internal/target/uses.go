@@ -34,12 +34,12 @@ func (r *Reader) countUses(ctx context.Context, fk *schema.ForeignKey, rows []*e
 	for i := range groupColumns {
 		groupColumns[i] = i
 	}
-	index := lookup{columns: fk.ToColumns}
+	index := referenceIndex{columns: fk.ToColumns}
 	counts := map[string]int{}
 	query := dialect.Query{Table: fk.From, Columns: fk.Columns, Filters: referringTo(fk, rows, referred), Count: true}
 	err := r.tx.Select(ctx, query, func(group entity.Tuple) error {
-		if id, null := index.id(group, groupColumns); !null {
-			counts[string(id)] += int(group.At(len(groupColumns)).Int())
+		if text, null := index.comparableText(group, groupColumns); !null {
+			counts[string(text)] += int(group.At(len(groupColumns)).Int())
 		}
 		return nil
 	})
@@ -47,8 +47,8 @@ func (r *Reader) countUses(ctx context.Context, fk *schema.ForeignKey, rows []*e
 		return err
 	}
 	for _, row := range rows {
-		id, null := index.id(row.Values, referred)
-		count := counts[string(id)]
+		text, null := index.comparableText(row.Values, referred)
+		count := counts[string(text)]
 		// A row may be in the list twice.
 		counted := slices.ContainsFunc(uses[row], func(u plan.Use) bool { return u.ForeignKey == fk })
 		if !null && count > 0 && !counted {

@@ -12,8 +12,9 @@ import (
 	"transport/internal/secret"
 )
 
-func refused(row *entity.Row, what string) error {
-	return fault.New(fault.ApplyRefused, "Nothing was changed: once written, %s %s. Look for a trigger, default or rule of the application that causes this.", row, what)
+func errNotAsPlanned(row *entity.Row, what string) error {
+	return fault.New(fault.ApplyRefused, "Nothing was changed: once written, %s %s. "+
+		"Look for a trigger, default or rule of the application that causes this.", row, what)
 }
 
 // verify checks that the database holds what was planned, since triggers stay on.
@@ -31,113 +32,124 @@ func (w *Writer) verify(ctx context.Context) error {
 		}
 	}
 	for i, rows := range w.written {
-		t := w.Plan.Catalog.Tables[i]
 		rows = slices.DeleteFunc(rows, func(row *entity.Row) bool { return deleted[row] })
-		compared := comparedColumns(t)
-		err := w.readBack(ctx, t, rows, func(row *entity.Row, stored entity.Tuple) error {
-			image := w.image(row)
-			for at := range t.Stored {
-				var planned, v entity.Value
-				planned, image = image.Cut()
-				if v, stored = stored.Cut(); compared[at] && !planned.IsAbsent() && !v.Equal(planned) && !t.Stored[at].Canonical(v).Equal(t.Stored[at].Canonical(planned)) {
-					return refused(row, "had another value in "+t.Stored[at].Name+" than the plan showed")
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		if err := w.verifyValues(ctx, w.Plan.Catalog.Tables[i], rows); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func comparedColumns(t *catalog.Table) []bool {
-	compared := make([]bool, len(t.Stored))
-	for field := range t.Fields {
-		for _, at := range t.ColumnsOf(field) {
-			compared[at] = compared[at] || secret.Compared(t.Table, field)
+// verifyValues catches a row that is stored with another value than was written.
+func (w *Writer) verifyValues(ctx context.Context, table *catalog.Table, rows []*entity.Row) error {
+	compared := comparedColumns(table)
+	return w.readBack(ctx, table, rows, func(row *entity.Row, stored entity.Tuple) error {
+		planned := w.currentValues(row)
+		for at, column := range table.Stored {
+			var want, got entity.Value
+			want, planned = planned.Cut()
+			got, stored = stored.Cut()
+			if !compared[at] || want.IsAbsent() {
+				continue
+			}
+			same := got.Equal(want) || column.Canonical(got).Equal(column.Canonical(want))
+			if !same {
+				return errNotAsPlanned(row, "had another value in "+column.Name+" than the plan showed")
+			}
+		}
+		return nil
+	})
+}
+
+// comparedColumns says of each stored column whether the read-back compares it.
+func comparedColumns(table *catalog.Table) []bool {
+	compared := make([]bool, len(table.Stored))
+	for field := range table.Fields {
+		for _, at := range table.ColumnsOf(field) {
+			compared[at] = compared[at] || secret.Compared(table.Table, field)
 		}
 	}
 	return compared
 }
 
-// learn fills in what the database chose for a new row, such as its id.
-func (w *Writer) learn(row *entity.Row, stored entity.Tuple) error {
-	w.values = w.image(row).Split(w.values)
-	for at := len(row.Table.Fields); at < len(w.values); at++ {
-		w.values[at] = stored.At(at)
+// verifyGone catches a trigger that swallows a delete.
+func (w *Writer) verifyGone(ctx context.Context, table *catalog.Table, rows []*entity.Row) error {
+	// A renamed row may rightly have taken a deleted row's key. Without an id, the two look the same.
+	identifiedByKey := containsAll(table.KeyColumns, table.Identity)
+	if len(w.written[table.Index]) > 0 && identifiedByKey {
+		return nil
 	}
-	w.setImage(row, w.values)
+	return w.selectByKey(ctx, table, rows, func(i int, stored entity.Tuple) error {
+		storedIdentity := appendColumns(nil, stored, table.Identity)
+		deletedIdentity := appendColumns(nil, w.currentValues(rows[i]), table.Identity)
+		if slices.Equal(storedIdentity, deletedIdentity) {
+			return errNotAsPlanned(rows[i], "was still there after its delete")
+		}
+		return nil
+	})
+}
+
+// readBack passes each row to visit with what is stored under its key, which must be one row.
+func (w *Writer) readBack(
+	ctx context.Context, table *catalog.Table, rows []*entity.Row,
+	visit func(row *entity.Row, stored entity.Tuple) error,
+) error {
+	found := make([]bool, len(rows))
+	err := w.selectByKey(ctx, table, rows, func(i int, stored entity.Tuple) error {
+		if found[i] {
+			return errNotAsPlanned(rows[i], "shared its key with another row")
+		}
+		found[i] = true
+		return visit(rows[i], stored)
+	})
+	if err != nil {
+		return err
+	}
+	if missing := slices.Index(found, false); missing >= 0 {
+		return errNotAsPlanned(rows[missing], "was not to be found under its key")
+	}
 	return nil
 }
 
-// keyOf spells a stored row's natural key in the buffer key.
-func keyOf(t *catalog.Table, stored entity.Tuple, key entity.Tuple) entity.Tuple {
-	key = key[:0]
-	for _, at := range t.KeyColumns {
-		key = key.Append(t.Stored[at].Canonical(stored.At(at)))
-	}
-	return key
-}
-
-// byKey reads at least the rows that have the keys of rows, and passes each of
-// those with its position among them.
-func (w *Writer) byKey(ctx context.Context, t *catalog.Table, rows []*entity.Row, visit func(i int, stored entity.Tuple) error) error {
+// selectByKey passes to visit each stored row that has the key of one of rows, and the position of that one.
+func (w *Writer) selectByKey(
+	ctx context.Context, table *catalog.Table, rows []*entity.Row,
+	visit func(i int, stored entity.Tuple) error,
+) error {
 	if len(rows) == 0 {
 		return nil
 	}
 	var key entity.Tuple
-	position, values := make(map[entity.MapKey]int32, len(rows)), make([]distinct, len(t.KeyColumns))
+	positionByKey := make(map[entity.MapKey]int32, len(rows))
+	keyValues := make([]distinctValues, len(table.KeyColumns))
 	for i, row := range rows {
-		image := w.image(row)
-		key = keyOf(t, image, key)
-		position[entity.MapKeyOf(key)] = int32(i)
-		for i, at := range t.KeyColumns {
-			values[i].add(image.At(at))
+		values := w.currentValues(row)
+		key = appendStoredKey(key[:0], table, values)
+		positionByKey[entity.MapKeyOf(key)] = int32(i)
+		for part, at := range table.KeyColumns {
+			keyValues[part].add(values.At(at))
 		}
 	}
 	var filters []dialect.Filter
-	for i, column := range t.Columns(t.KeyColumns) {
+	for part, column := range table.Columns(table.KeyColumns) {
 		if searchable(column) {
-			filters = append(filters, dialect.Filter{Column: column, Values: values[i].values})
+			filters = append(filters, dialect.Filter{Column: column, Values: keyValues[part].values})
 		}
 	}
-	return w.Tx.Select(ctx, dialect.Query{Table: t.Schema, Columns: t.Stored, Filters: narrow(filters, len(rows))}, func(stored entity.Tuple) error {
-		key = keyOf(t, stored, key)
-		if i, ours := position[entity.MapKeyOf(key)]; ours {
+	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: usableFilters(filters, len(rows))}
+	return w.Tx.Select(ctx, query, func(stored entity.Tuple) error {
+		key = appendStoredKey(key[:0], table, stored)
+		if i, wanted := positionByKey[entity.MapKeyOf(key)]; wanted {
 			return visit(int(i), stored)
 		}
 		return nil
 	})
 }
 
-// readBack passes each row with what is stored under its key, which must be one row.
-func (w *Writer) readBack(ctx context.Context, t *catalog.Table, rows []*entity.Row, visit func(row *entity.Row, stored entity.Tuple) error) error {
-	found := make([]bool, len(rows))
-	err := w.byKey(ctx, t, rows, func(i int, stored entity.Tuple) error {
-		if found[i] {
-			return refused(rows[i], "shared its key with another row")
-		}
-		found[i] = true
-		return visit(rows[i], stored)
-	})
-	if missing := slices.Index(found, false); err == nil && missing >= 0 {
-		return refused(rows[missing], "was not to be found under its key")
+// appendStoredKey appends the columns of a stored row's natural key, each in its canonical form.
+func appendStoredKey(key entity.Tuple, table *catalog.Table, stored entity.Tuple) entity.Tuple {
+	for _, at := range table.KeyColumns {
+		key = key.Append(table.Stored[at].Canonical(stored.At(at)))
 	}
-	return err
-}
-
-// verifyGone catches a trigger that swallows a delete.
-func (w *Writer) verifyGone(ctx context.Context, t *catalog.Table, rows []*entity.Row) error {
-	// A renamed row may rightly have taken the key, and without an id looks the same.
-	if len(w.written[t.Index]) > 0 && !slices.ContainsFunc(t.Identity, func(at int) bool { return !slices.Contains(t.KeyColumns, at) }) {
-		return nil
-	}
-	return w.byKey(ctx, t, rows, func(i int, stored entity.Tuple) error {
-		if slices.Equal(appendColumns(nil, stored, t.Identity), appendColumns(nil, w.image(rows[i]), t.Identity)) {
-			return refused(rows[i], "was still there after its delete")
-		}
-		return nil
-	})
+	return key
 }

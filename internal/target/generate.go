@@ -1,0 +1,101 @@
+package target
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/schema"
+)
+
+// newID makes an id for a column that the database does not fill itself.
+func (w *Writer) newID(ctx context.Context, table *catalog.Table, at int) (entity.Value, error) {
+	if table.NewID == catalog.NewMaxPlusOne {
+		return w.unusedNumber(ctx, table, at)
+	}
+	column := table.Stored[at]
+	id := uuid.New()
+	if column.Type == entity.TypeBinary {
+		return entity.Bytes(id[:]), nil
+	}
+	// A column of 32 characters has no room for a UUID's dashes.
+	if strings.Contains(column.Declared, "(32)") {
+		return entity.Text(hex.EncodeToString(id[:])), nil
+	}
+	return entity.Text(id.String()), nil
+}
+
+// unusedNumber returns a number above every value that a column has, or that the plan gives it.
+func (w *Writer) unusedNumber(ctx context.Context, table *catalog.Table, at int) (entity.Value, error) {
+	column := table.Stored[at]
+	if _, known := w.lastNumber[column]; !known {
+		largestStored, err := w.Tx.Max(ctx, table.Schema, column)
+		if err != nil {
+			return nil, err
+		}
+		w.lastNumber[column] = w.largestPlanned(table, at, largestStored)
+	}
+	w.lastNumber[column]++
+	return entity.Int(w.lastNumber[column]), nil
+}
+
+// largestPlanned returns the largest whole number that the plan's rows have in a column, or atLeast.
+func (w *Writer) largestPlanned(table *catalog.Table, at int, atLeast int64) int64 {
+	largest := atLeast
+	integerColumn := schema.Column{Type: entity.TypeInteger}
+	for _, step := range w.Plan.Steps {
+		if step.Table != table {
+			continue
+		}
+		for _, row := range step.Rows {
+			values := row.Values.Split(nil)
+			if at >= len(values) || values[at].IsAbsent() {
+				continue
+			}
+			if number, err := integerColumn.Fit(values[at], ""); err == nil {
+				largest = max(largest, number.Int())
+			}
+		}
+	}
+	return largest
+}
+
+// setPlaceholder gives a field in w.values a value that clashes with no other row's.
+// That stays until a later step writes the real one, or deletes the row.
+func (w *Writer) setPlaceholder(ctx context.Context, table *catalog.Table, field int) error {
+	const textLength = 16
+	isReference := table.Fields[field].To != nil
+	if isReference && table.Link(field).Nullable() {
+		w.clearReference(table, field)
+		return nil
+	}
+	for _, at := range table.ColumnsOf(field) {
+		column := table.Stored[at]
+		switch {
+		case !column.HasSpareValues():
+			w.values[at] = nil
+		case column.Type == entity.TypeUUID:
+			w.values[at] = entity.Text(uuid.NewString())
+		case column.Type == entity.TypeText && column.Length > 0:
+			w.values[at] = entity.Text(rand.Text()[:min(column.Length, textLength)])
+		case column.Type == entity.TypeText:
+			w.values[at] = entity.Text(rand.Text()[:textLength])
+		case isReference:
+			// The numbers for a reference count down from -1, away from the ids of real rows.
+			w.lastNumber[column]--
+			w.values[at] = entity.Int(w.lastNumber[column])
+		default:
+			number, err := w.unusedNumber(ctx, table, at)
+			if err != nil {
+				return err
+			}
+			w.values[at] = number
+		}
+	}
+	return nil
+}

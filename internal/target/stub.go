@@ -1,0 +1,57 @@
+package target
+
+import (
+	"fmt"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+)
+
+// Why says what a reference that points at a stub leads to.
+func (r *Reader) Why(stub *entity.Row) string { return r.stubReasons[stub] }
+
+// newStub returns a row that stands for one that cannot be found. It has the reason in place of its key.
+func (r *Reader) newStub(table *catalog.Table, reason string) *entity.Row {
+	values := make([]entity.Value, len(table.Stored))
+	for at := range values {
+		isReference := at < len(table.Fields) && table.Fields[at].To != nil
+		if !isReference {
+			values[at] = entity.Text("(" + reason + ")")
+		}
+	}
+	stub := r.add(table, entity.TupleOf(values...))
+	stub.Stub = true
+	// A stub refers to nothing, so there is nothing to link or to check.
+	r.states[stub.N] = keyLinked | othersLinked | loopCheckBegun | loopCheckDone
+	r.stubReasons[stub] = reason
+	return stub
+}
+
+// stubForReference returns a stub for a reference of row that does not lead to exactly one row.
+// The text of found says what it leads to instead.
+func (r *Reader) stubForReference(row *entity.Row, link *catalog.Link, found string) *entity.Row {
+	reason := fmt.Sprintf("%s with %s %s", found, link.ToColumns[0].Name, row.Values.At(link.Own[0]))
+	return r.newStub(link.Target, reason)
+}
+
+// cutLoops puts a stub where a key or an owner would lead back to its own row.
+func (r *Reader) cutLoops(row *entity.Row) {
+	if !r.mark(row, loopCheckBegun) {
+		return
+	}
+	for ref, to := range row.Refs {
+		if to == nil || r.marked(to, loopCheckDone) {
+			continue
+		}
+		if !inKeyOrOwner(row.Table, row.Table.RefFields[ref]) {
+			continue
+		}
+		if r.marked(to, loopCheckBegun) {
+			table := r.catalog.Of(to)
+			row.Refs[ref] = r.newStub(table, "a loop back to "+table.Locate(to))
+		} else {
+			r.cutLoops(to)
+		}
+	}
+	r.mark(row, loopCheckDone)
+}

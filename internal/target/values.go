@@ -1,0 +1,132 @@
+package target
+
+import (
+	"context"
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/plan"
+)
+
+// currentValues returns a row's columns as the steps so far have left them. A value is absent
+// where the database chose it, and it has not been read back.
+func (w *Writer) currentValues(row *entity.Row) entity.Tuple {
+	row = w.Plan.Stored(row)
+	if w.Plan.IsNew(row) {
+		return w.created[row.N]
+	}
+	if values, ok := w.updated[row]; ok {
+		return values
+	}
+	return row.Values
+}
+
+// setCurrentValues keeps a copy of values for currentValues, and lists the row as written.
+func (w *Writer) setCurrentValues(row *entity.Row, values []entity.Value) {
+	w.packed = w.packed[:0]
+	for _, v := range values {
+		w.packed = w.packed.Append(v)
+	}
+	kept := w.arena.Keep(w.packed)
+	row = w.Plan.Stored(row)
+	var firstWrite bool
+	if w.Plan.IsNew(row) {
+		firstWrite = w.created[row.N] == nil
+		w.created[row.N] = kept
+	} else {
+		firstWrite = w.updated[row] == nil
+		w.updated[row] = kept
+	}
+	if firstWrite {
+		w.written[row.Table.Index] = append(w.written[row.Table.Index], row)
+	}
+}
+
+// keepGeneratedValues adds what the database chose for a new row, such as its id, to its current values.
+func (w *Writer) keepGeneratedValues(row *entity.Row, stored entity.Tuple) error {
+	w.values = w.currentValues(row).Split(w.values)
+	for at := len(row.Table.Fields); at < len(w.values); at++ {
+		w.values[at] = stored.At(at)
+	}
+	w.setCurrentValues(row, w.values)
+	return nil
+}
+
+// composeValues fills w.values with a row's columns as a step leaves them. A new row has nil for before.
+func (w *Writer) composeValues(ctx context.Context, step plan.Step, row *entity.Row, before entity.Tuple) error {
+	table := step.Table
+	exists := before != nil
+	if exists {
+		w.values = before.Split(w.values)
+	} else if err := w.startNewRow(ctx, table, row); err != nil {
+		return err
+	}
+	for _, field := range step.Fields {
+		edge, isReference := row.Edge(field)
+		switch {
+		case slices.Contains(step.Placeholders, field):
+			if err := w.setPlaceholder(ctx, table, field); err != nil {
+				return err
+			}
+		case isReference && edge.To == nil:
+			w.clearReference(table, field)
+		case !isReference && exists:
+			w.values[field] = row.Values.At(field)
+		}
+	}
+	// References come last, since one may share a column with another that is NULL.
+	for edge := range row.Edges() {
+		if edge.To == nil {
+			continue
+		}
+		if slices.Contains(step.Fields, edge.Field) && !slices.Contains(step.Placeholders, edge.Field) {
+			w.setReference(table.Link(edge.Field), edge.To)
+		}
+	}
+	return nil
+}
+
+// absent is made once, so that no row needs an allocation for it.
+var absent = entity.Absent()
+
+// startNewRow fills w.values with what a new row brings, and with the ids that the database does not make.
+func (w *Writer) startNewRow(ctx context.Context, table *catalog.Table, row *entity.Row) error {
+	w.values = row.Values.Split(w.values)
+	for len(w.values) < len(table.Stored) {
+		w.values = append(w.values, absent)
+	}
+	for _, at := range table.NewIDColumns {
+		if !w.values[at].IsAbsent() {
+			continue
+		}
+		id, err := w.newID(ctx, table, at)
+		if err != nil {
+			return err
+		}
+		w.values[at] = id
+	}
+	return nil
+}
+
+// setReference makes a reference in w.values lead to a row.
+func (w *Writer) setReference(link *catalog.Link, to *entity.Row) {
+	referred := w.currentValues(to)
+	for i, at := range link.Own {
+		w.values[at] = referred.At(link.Referred[i])
+	}
+}
+
+// clearReference makes a reference in w.values NULL, and spares the columns that it shares with another.
+func (w *Writer) clearReference(table *catalog.Table, field int) {
+	link := table.Link(field)
+	for i, at := range link.Own {
+		shared := slices.ContainsFunc(table.Links, func(other catalog.Link) bool {
+			return other.ForeignKey != link.ForeignKey && slices.Contains(other.Own, at)
+		})
+		mayClear := link.Columns[i].Nullable && !shared
+		if mayClear || w.values[at].IsAbsent() {
+			w.values[at] = nil
+		}
+	}
+}
