@@ -19,15 +19,22 @@ type Session struct {
 
 	store *Store
 	owner string
-	turn  sync.Mutex
+	// turn is held for the length of a use, so that only one touches State at a time.
+	turn sync.Mutex
 
-	// Guarded by the store's lock.
-	users    int
-	acted    time.Time
-	pages    map[string]time.Time // when each left; zero while it is open
-	released Reason
-	run      string
-	shared   bool
+	// The store's lock guards the remaining fields.
+
+	// uses counts the use that has the turn, and those that wait for it.
+	uses      int
+	lastActed time.Time
+	// pageLeftAt has each page that has shown the session. The time is zero while the page is open.
+	pageLeftAt map[string]time.Time
+	// releaseReason is empty until a release is asked for. The release itself waits for the last use.
+	releaseReason Reason
+	// runID names the apply that is running, if one is.
+	runID string
+	// sharedWithApply is set while the present use needs two calls of Done to end.
+	sharedWithApply bool
 }
 
 // State is what a session holds.
@@ -82,21 +89,25 @@ func (s *State) zero() {
 	*s = State{}
 }
 
+// belongsTo reports whether a session is the owner's. One that has no owner is nobody's.
+func (s *Session) belongsTo(owner string) bool { return owner != "" && s.owner == owner }
+
 // Done ends a use. A release that came meanwhile takes effect now.
 func (s *Session) Done() {
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
-	if s.shared {
-		s.shared = false
+	if s.sharedWithApply {
+		s.sharedWithApply = false
 		return
 	}
-	s.users--
-	s.acted, s.run = s.store.Now(), ""
+	s.uses--
+	s.lastActed = s.store.Now()
+	s.runID = ""
 	s.turn.Unlock()
-	if s.released != "" {
-		s.store.release(s, s.released)
+	if s.releaseReason != "" {
+		s.store.release(s, s.releaseReason)
 	}
-	s.store.reclaim()
+	s.store.releaseLapsed()
 }
 
 // Applying shares the present use with the apply of that id, which may be long. The
@@ -104,23 +115,6 @@ func (s *Session) Done() {
 func (s *Session) Applying(run string) {
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
-	s.run, s.shared = run, true
+	s.runID = run
+	s.sharedWithApply = true
 }
-
-// Reason says why a session was released.
-type Reason string
-
-// The reasons, which are labels of a metric.
-const (
-	Applied   Reason = "applied"
-	Replaced  Reason = "new_upload"
-	Back      Reason = "back"
-	Reset     Reason = "reset"
-	LockedOut Reason = "lockout"
-	SignedOut Reason = "sign_out"
-	Left      Reason = "page_left"
-	Expired   Reason = "expired"
-	Finished  Reason = "request_ended"
-	Refused   Reason = "bad_bundle"
-	Shutdown  Reason = "shutdown"
-)

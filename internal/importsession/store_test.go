@@ -11,8 +11,15 @@ import (
 
 func TestSessionsThatNobodyAsksAboutAreStillReleased(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store := NewStore(Config{Cap: 2, TTL: 30 * time.Minute, Now: time.Now, Log: slog.New(slog.DiscardHandler), Metrics: metrics.New()})
-		defer store.StartSweeper()()
+		store := NewStore(Config{
+			Cap:     2,
+			TTL:     30 * time.Minute,
+			Now:     time.Now,
+			Log:     slog.New(slog.DiscardHandler),
+			Metrics: metrics.New(),
+		})
+		stopSweeper := store.StartSweeper()
+		defer stopSweeper()
 		var ids []string
 		for _, owner := range []string{"leaves", "idles"} {
 			s, err := store.Open(t.Context(), owner)
@@ -24,11 +31,18 @@ func TestSessionsThatNobodyAsksAboutAreStillReleased(t *testing.T) {
 			ids = append(ids, s.ID)
 		}
 		store.Leave("page of leaves")
-		store.Attach(ids[0], "leaves", "page of leaves") // a request that its page's beacon overtook
-		for _, step := range []struct {
+		// This is a request that its page's beacon overtook.
+		store.Attach(ids[0], "leaves", "page of leaves")
+		steps := []struct {
 			wait time.Duration
 			want [2]Reason
-		}{{Grace - time.Second, [2]Reason{}}, {2 * time.Second, [2]Reason{Left}}, {29 * time.Minute, [2]Reason{Left}}, {2 * time.Minute, [2]Reason{Left, Expired}}} {
+		}{
+			{wait: Grace - time.Second, want: [2]Reason{}},
+			{wait: 2 * time.Second, want: [2]Reason{Left}},
+			{wait: 29 * time.Minute, want: [2]Reason{Left}},
+			{wait: 2 * time.Minute, want: [2]Reason{Left, Expired}},
+		}
+		for _, step := range steps {
 			time.Sleep(step.wait)
 			if got := [2]Reason{store.Ended(ids[0]), store.Ended(ids[1])}; got != step.want {
 				t.Fatalf("after another %v: released for %q, want %q", step.wait, got, step.want)
