@@ -6,19 +6,24 @@ import (
 )
 
 func TestAChangeInWhiteSpaceAloneIsVisible(t *testing.T) {
-	for _, c := range [][3]string{
-		{"a b\r\n", "a b\n", "-a·b␍ +a·b"},
-		{"if a\n\tb\n", "if a\n  b\n", " if a -⇥b +··b"},
-		{"a\nb", "a\nb\n", " a -b +b↵"},
-		{"x = 1\ny\n", "x = 2\ny \n", "-x = 1 -y +x = 2 +y·"},
-		{"a\n", "a\u00a0\x1b\n", `-a +a\u00a0\x1b`},
-	} {
-		var lines []string
-		for _, l := range (Column{Before: Cell{Kind: TextCell, Text: c[0]}, After: Cell{Kind: TextCell, Text: c[1]}}).Lines() {
-			lines = append(lines, l.Mark+l.Text)
+	cases := []struct{ before, after, want string }{
+		{before: "a b\r\n", after: "a b\n", want: "-a·b␍ +a·b"},
+		{before: "if a\n\tb\n", after: "if a\n  b\n", want: " if a -⇥b +··b"},
+		{before: "a\nb", after: "a\nb\n", want: " a -b +b↵"},
+		{before: "x = 1\ny\n", after: "x = 2\ny \n", want: "-x = 1 -y +x = 2 +y·"},
+		{before: "a\n", after: "a\u00a0\x1b\n", want: `-a +a\u00a0\x1b`},
+	}
+	for _, c := range cases {
+		column := Column{
+			Before: Cell{Kind: TextCell, Text: c.before},
+			After:  Cell{Kind: TextCell, Text: c.after},
 		}
-		if got := strings.Join(lines, " "); got != c[2] {
-			t.Errorf("%q to %q shows %q, want %q", c[0], c[1], got, c[2])
+		var lines []string
+		for _, line := range column.Lines() {
+			lines = append(lines, line.Mark+line.Text)
+		}
+		if got := strings.Join(lines, " "); got != c.want {
+			t.Errorf("%q to %q shows %q, want %q", c.before, c.after, got, c.want)
 		}
 	}
 }

@@ -23,7 +23,8 @@ type Local struct {
 
 // Run implements [Target].
 func (l Local) Run(ctx context.Context, job Job) (*Plan, error) {
-	return l.RunStreamed(ctx, func(func(io.Reader) error) (Job, error) { return job, nil })
+	alreadyRead := func(func(io.Reader) error) (Job, error) { return job, nil }
+	return l.RunStreamed(ctx, alreadyRead)
 }
 
 // JobReader reads a job that arrives together with its bundle, which it passes to load.
@@ -96,8 +97,8 @@ func (l Local) Record(ctx context.Context, id int64, detail Detail) (*Record, er
 		Entities: []Entity{},
 	}
 	for _, change := range record.Changes() {
-		e, rows := Recorded(record, change)
-		e.Changes = detail.rows(change.Action, rows)
+		e, changes := Recorded(record, change)
+		e.Changes = detail.describeRows(change.Action, changes)
 		described.Entities = append(described.Entities, e)
 	}
 	return described, nil

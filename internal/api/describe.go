@@ -1,0 +1,134 @@
+package api
+
+import (
+	"slices"
+
+	"transport/internal/history"
+	"transport/internal/importer"
+	"transport/internal/plan"
+)
+
+// remedyFlags are the CLI's flags that carry remedies out. The API's messages name them, because
+// the CLI prints what a server sends.
+var remedyFlags = map[plan.RemedyKind]string{
+	plan.MapRow:         "--map",
+	plan.CreateRow:      "--create-missing",
+	plan.DecideConflict: "--on-conflict",
+	plan.DecideDrift:    "--on-drift",
+	plan.AllowDeletes:   "--allow-deletes",
+}
+
+// Describe turns an outcome into a message. That shares no row with the plan, so the session can be zeroed.
+func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
+	p := outcome.Plan
+	described := &Plan{
+		Digest:   p.Digest,
+		Source:   outcome.From,
+		Target:   target,
+		Summary:  p.Summary,
+		Entities: make([]Entity, len(p.Entities)),
+		Mappings: describeMappings(p),
+		Blockers: make([]Blocker, len(p.Blockers)),
+		Secrets:  neverNil(p.Secrets),
+		Notes:    neverNil(p.Notes),
+		Undoes:   outcome.Undoes,
+		ImportID: outcome.ImportID,
+	}
+	for i, e := range p.Entities {
+		described.Entities[i] = describeEntity(p, e, detail)
+	}
+	for i, b := range p.Blockers {
+		described.Blockers[i] = Blocker{Kind: b.Kind, Table: b.Table, Key: b.Key, Message: b.MessageWith(remedyFlags)}
+	}
+	return described
+}
+
+// neverNil copies a list. JSON would write a nil one as null.
+func neverNil[T any](items []T) []T { return append([]T{}, items...) }
+
+func describeMappings(p *plan.Plan) []Mapping {
+	created := map[*plan.Mapping]*plan.Entity{}
+	for _, e := range p.Created {
+		created[e.Mapping] = e
+	}
+	mappings := make([]Mapping, len(p.Mappings))
+	for i, recorded := range history.Mappings(p) {
+		mappings[i].Mapping = recorded
+		if e := created[p.Mappings[i]]; e != nil {
+			mappings[i].Values = describeValues(p, e)
+			mappings[i].Rows = Rows(p.Changes(e))
+		}
+	}
+	return mappings
+}
+
+func describeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
+	changes := p.Changes(e)
+	described := Outline(e, changes)
+	described.Values = describeValues(p, e)
+	described.Changes = detail.describeRows(e.Intent, changes)
+	if e.Drift != nil {
+		described.Drift.Changes = Rows(e.Drift.Changes)
+	}
+	return described
+}
+
+// Outline describes an entity without its rows.
+func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
+	outline := Entity{
+		Table:    e.Table,
+		Key:      e.Key,
+		Action:   e.Action,
+		Selected: e.Selected,
+		UsedBy:   e.UsedBy,
+		Rows:     Count(changes),
+	}
+	if e.Incoming != nil && !e.Waiting {
+		if targetKey := e.Incoming.Key(); !slices.Equal(targetKey, e.Key) {
+			outline.TargetKey = targetKey
+		}
+	}
+	if e.Drift != nil {
+		outline.Drift = &Drift{Import: e.Drift.Import, Both: e.Drift.Both}
+	}
+	return outline
+}
+
+func describeValues(p *plan.Plan, e *plan.Entity) []Value {
+	var values []Value
+	for setting := range p.Settings(e) {
+		value := Value{Table: setting.Table, Key: setting.Key, Column: setting.Column}
+		switch {
+		case setting.Missing:
+			value.Value = Cell{Kind: NoCell}
+		case setting.Secret:
+			value.Value = Cell{Kind: SecretCell}
+		default:
+			value.Value = cellOf(setting.Value)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// describeRows describes as many of an entity's changes as the level asks for.
+func (d Detail) describeRows(intent plan.Action, changes []plan.RowChange) []RowChange {
+	if d == ChangedRows && intent == plan.Create {
+		changes = slices.DeleteFunc(changes, onlyCounted)
+	}
+	return Rows(changes)
+}
+
+// onlyCounted reports whether [ChangedRows] leaves out a change to a new entity. It keeps a row
+// that exists and moves into the entity, and a row with a local reference.
+func onlyCounted(change plan.RowChange) bool {
+	if change.Action != plan.Create {
+		return false
+	}
+	for edge := range change.After.Edges() {
+		if edge.To != nil && change.After.Table.Fields[edge.Field].Local {
+			return false
+		}
+	}
+	return true
+}
