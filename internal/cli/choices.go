@@ -9,83 +9,96 @@ import (
 	"github.com/spf13/cobra"
 
 	"transport/internal/entity"
-	"transport/internal/fault"
 	"transport/internal/plan"
 )
 
-// choiceFlags have no variables, so that nothing is chosen or consented to unseen.
+// choiceFlags are the flags that make choices. They have no environment variables, so that
+// nothing is chosen or consented to unseen.
 type choiceFlags struct {
 	plan.Choices
-	maps []string
-	file string
+	// mappings are the texts of --map.
+	mappings []string
+	file     string
 }
 
-// decision is a flag that takes overwrite or skip.
-type decision struct{ value *plan.Decision }
+// decisionFlag takes overwrite or skip.
+type decisionFlag struct{ value *plan.Decision }
 
-func (d decision) Type() string   { return "overwrite|skip" }
-func (d decision) String() string { return string(*d.value) }
+func (f decisionFlag) Type() string   { return "overwrite|skip" }
+func (f decisionFlag) String() string { return string(*f.value) }
 
-func (d decision) Set(text string) error {
-	if *d.value = plan.Decision(text); *d.value != plan.Overwrite && *d.value != plan.Skip {
+func (f decisionFlag) Set(text string) error {
+	decision := plan.Decision(text)
+	if decision != plan.Overwrite && decision != plan.Skip {
 		return errors.New("it must be overwrite or skip")
 	}
+	*f.value = decision
 	return nil
 }
 
-func (c *choiceFlags) undoFlags(command *cobra.Command) {
+func (c *choiceFlags) addUndoFlags(command *cobra.Command) {
 	f := command.Flags()
 	f.BoolVar(&c.AllowDeletes, "allow-deletes", false, "consent to the rows that the plan deletes")
 	f.StringVar(&c.file, "choices", "", "a `FILE` of choices, to which the flags add")
 }
 
-func (c *choiceFlags) importFlags(command *cobra.Command) {
-	c.undoFlags(command)
+func (c *choiceFlags) addImportFlags(command *cobra.Command) {
+	c.addUndoFlags(command)
 	f := command.Flags()
-	f.StringArrayVar(&c.maps, "map", nil, "map a row of the bundle to one here, as `TABLE:FROM=TO`")
+	f.StringArrayVar(&c.mappings, "map", nil, "map a row of the bundle to one here, as `TABLE:FROM=TO`")
 	f.BoolVar(&c.CreateMissing, "create-missing", false, "create the mapped rows that have no match")
-	f.Var(decision{&c.OnConflict}, "on-conflict", "what to do with each entity that exists and differs")
-	f.Var(decision{&c.OnDrift}, "on-drift", "what to do with each entity that was changed here since its last import")
+	f.Var(decisionFlag{value: &c.OnConflict}, "on-conflict", "what to do with each entity that exists and differs")
+	f.Var(decisionFlag{value: &c.OnDrift}, "on-drift",
+		"what to do with each entity that was changed here since its last import")
 	f.BoolVar(&c.OverwriteSecrets, "overwrite-secrets", false, "let the bundle's secrets replace existing ones")
 	f.BoolVar(&c.RememberedMappings, "remembered-mappings", false, "use the mappings last chosen for this source")
 }
 
+// read returns the choices of the file, with those of the flags on top.
 func (c *choiceFlags) read() (plan.Choices, error) {
-	all, err := readChoices(c.file)
+	choices, err := readChoices(c.file)
 	if err != nil {
-		return all, err
+		return choices, err
 	}
-	all.OnConflict, all.OnDrift = cmp.Or(c.OnConflict, all.OnConflict), cmp.Or(c.OnDrift, all.OnDrift)
-	all.CreateMissing, all.AllowDeletes = all.CreateMissing || c.CreateMissing, all.AllowDeletes || c.AllowDeletes
-	all.OverwriteSecrets, all.RememberedMappings = all.OverwriteSecrets || c.OverwriteSecrets, all.RememberedMappings || c.RememberedMappings
-	var mappings []plan.MappingChoice
-	for _, text := range c.maps {
-		m, err := parseMap(text)
+	choices.OnConflict = cmp.Or(c.OnConflict, choices.OnConflict)
+	choices.OnDrift = cmp.Or(c.OnDrift, choices.OnDrift)
+	choices.CreateMissing = c.CreateMissing || choices.CreateMissing
+	choices.AllowDeletes = c.AllowDeletes || choices.AllowDeletes
+	choices.OverwriteSecrets = c.OverwriteSecrets || choices.OverwriteSecrets
+	choices.RememberedMappings = c.RememberedMappings || choices.RememberedMappings
+	var fromFlags []plan.MappingChoice
+	for _, text := range c.mappings {
+		mapping, err := parseMapping(text)
 		if err != nil {
-			return all, err
+			return choices, err
 		}
-		all.Map(plan.MappingChoice{Table: m.Table, From: m.From}) // the flag replaces the file's
-		mappings = append(mappings, m)
+		// A flag replaces the file's mapping of the same row, and a choice without To removes that.
+		choices.Map(plan.MappingChoice{Table: mapping.Table, From: mapping.From})
+		fromFlags = append(fromFlags, mapping)
 	}
-	all.Mappings = append(all.Mappings, mappings...)
-	return all, nil
+	choices.Mappings = append(choices.Mappings, fromFlags...)
+	return choices, nil
 }
 
-func parseMap(text string) (plan.MappingChoice, error) {
+// parseMapping reads TABLE:FROM=TO.
+func parseMapping(text string) (plan.MappingChoice, error) {
 	table, pair, _ := strings.Cut(text, ":")
 	from, to, ok := entity.CutPair(pair)
 	if !ok || table == "" {
-		return plan.MappingChoice{}, fault.New(fault.Usage, `--map “%s” must be TABLE:FROM=TO, as in “site:Test bench=North works”. Write \= for an equals sign in a key.`, text)
+		return plan.MappingChoice{}, errMapSyntax(text)
 	}
-	fromKey, fromErr := entity.ParseKey(from)
-	toKey, toErr := entity.ParseKey(to)
-	if err := cmp.Or(fromErr, toErr); err != nil {
-		return plan.MappingChoice{}, fault.New(fault.Usage, "--map “%s” cannot be read: %v.", text, err)
+	fromKey, err := entity.ParseKey(from)
+	if err != nil {
+		return plan.MappingChoice{}, errMapKey(text, err)
+	}
+	toKey, err := entity.ParseKey(to)
+	if err != nil {
+		return plan.MappingChoice{}, errMapKey(text, err)
 	}
 	return plan.MappingChoice{Table: table, From: fromKey, To: toKey}, nil
 }
 
-// readChoices reads a choices file, and the secret files that it names beside itself.
+// readChoices reads a choices file, and the secret files that it names.
 func readChoices(path string) (plan.Choices, error) {
 	if path == "" {
 		return plan.Choices{Version: plan.ChoicesVersion}, nil
@@ -99,20 +112,27 @@ func readChoices(path string) (plan.Choices, error) {
 	if err != nil {
 		return choices, err
 	}
-	for _, v := range choices.Values {
-		for column, secret := range v.Secrets {
-			if secret.File == "" {
+	err = readSecretFiles(&choices, filepath.Dir(path))
+	return choices, err
+}
+
+// readSecretFiles replaces each secret that names a file with the file's text. A relative path starts at dir.
+func readSecretFiles(choices *plan.Choices, dir string) error {
+	for _, row := range choices.Values {
+		for column, secret := range row.Secrets {
+			path := secret.File
+			if path == "" {
 				continue
 			}
-			if !filepath.IsAbs(secret.File) {
-				secret.File = filepath.Join(filepath.Dir(path), secret.File)
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(dir, path)
 			}
-			text, err := readSecret("secret", secret.File)
+			text, err := readSecret("secret", path)
 			if err != nil {
-				return choices, err
+				return err
 			}
-			v.Secrets[column] = plan.SecretValue{Value: plan.SecretText(text)}
+			row.Secrets[column] = plan.SecretValue{Value: plan.SecretText(text)}
 		}
 	}
-	return choices, nil
+	return nil
 }

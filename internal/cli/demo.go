@@ -19,12 +19,11 @@ import (
 	"transport/internal/bundle"
 	"transport/internal/catalog"
 	"transport/internal/database"
-	"transport/internal/fault"
 	"transport/internal/plant"
 )
 
-// demoMark tells a folder whose databases the demo may replace.
-const demoMark = ".transport-demo"
+// demoMarker is the file that marks a folder whose databases the demo may replace.
+const demoMarker = ".transport-demo"
 
 const demoWelcome = `The demo is running: a water utility, with its next release in staging.
 
@@ -39,112 +38,163 @@ Open production, sign in and upload the bundle. Map "Test bench" to "North works
 and "plc-sim" to "plc-2", create "analyser", and decide about the template "Pump".
 Or export a bundle of your own from staging. Press Ctrl+C to stop.`
 
+// demo is two sample environments, and a bundle from one to import into the other.
 type demo struct {
-	dir, password, passphrase, bundle string
-	production, staging               demoServer
+	dir string
+	// password is that of the administrator in both environments.
+	password   string
+	bundlePath string
+	passphrase string
+	production demoServer
+	staging    demoServer
 }
 
 type demoServer struct {
-	*serverSettings
+	settings *serverSettings
 	listener net.Listener
 }
 
-func (a *app) demo() *cobra.Command {
-	var dir, listen string
+func (a *app) demoCommand() *cobra.Command {
+	var dir, address string
 	command := &cobra.Command{
-		Use: "demo", Short: "Make two sample environments and a bundle, and serve them", Args: cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) (err error) {
-			d := &demo{password: bundle.NewPassphrase(), passphrase: bundle.NewPassphrase()}
-			if d.dir, err = filepath.Abs(dir); err != nil {
-				return err
-			}
-			// Listening comes first, so that a demo that is running keeps its files.
-			if d.production, err = d.server("production", listen); err != nil {
-				return err
-			}
-			defer d.production.listener.Close()
-			if d.staging, err = d.server("staging", nextAddress(listen)); err != nil {
-				return err
-			}
-			defer d.staging.listener.Close()
-			if err := a.makeDemo(c.Context(), d); err != nil {
-				return err
-			}
-			return a.serveDemo(c.Context(), d)
+		Use:   "demo",
+		Short: "Make two sample environments and a bundle, and serve them",
+		Args:  cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			return a.runDemo(c.Context(), dir, address)
 		},
 	}
-	command.Flags().StringVar(&dir, "dir", "transport-demo", "the `DIR` for the demo's files, which each run makes anew")
-	command.Flags().StringVar(&listen, "listen", "127.0.0.1:8080", "production's `ADDR`; staging takes the next port")
+	f := command.Flags()
+	f.StringVar(&dir, "dir", "transport-demo", "the `DIR` for the demo's files, which each run makes anew")
+	f.StringVar(&address, "listen", "127.0.0.1:8080", "production's `ADDR`; staging takes the next port")
 	return command
 }
 
+func (a *app) runDemo(ctx context.Context, dir, address string) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	// Listening comes first, so that a demo that is already running keeps its files.
+	production, err := newDemoServer(filepath.Join(dir, "production.db"), address)
+	if err != nil {
+		return err
+	}
+	defer production.listener.Close()
+	staging, err := newDemoServer(filepath.Join(dir, "staging.db"), nextAddress(address))
+	if err != nil {
+		return err
+	}
+	defer staging.listener.Close()
+	d := &demo{
+		dir:        dir,
+		password:   bundle.NewPassphrase(),
+		bundlePath: filepath.Join(dir, "staging.bundle"),
+		passphrase: bundle.NewPassphrase(),
+		production: production,
+		staging:    staging,
+	}
+	if err := a.makeDemoFiles(ctx, d); err != nil {
+		return err
+	}
+	return a.serveDemo(ctx, d)
+}
+
+// nextAddress returns an address with the next port, or with any free one if the given port is no fixed number.
 func nextAddress(address string) string {
-	host, port, _ := net.SplitHostPort(address) // it is being listened on
+	// The address is being listened on, so it is well formed.
+	host, port, _ := net.SplitHostPort(address)
 	if n, _ := strconv.Atoi(port); n > 0 {
 		return net.JoinHostPort(host, strconv.Itoa(n+1))
 	}
 	return net.JoinHostPort(host, "0")
 }
 
-func (d *demo) server(name, listen string) (s demoServer, err error) {
-	s.serverSettings = newServerSettings()
-	s.dsn, s.listen = filepath.Join(d.dir, name+".db"), listen
-	s.listener, err = s.open()
-	return s, err
+// newDemoServer listens on an address. It does not touch the database yet.
+func newDemoServer(databasePath, address string) (demoServer, error) {
+	settings := newServerSettings()
+	settings.dsn = databasePath
+	settings.address = address
+	listener, err := settings.listen()
+	return demoServer{settings: settings, listener: listener}, err
 }
 
-func (d *demo) clear() error {
-	_, unmarked := os.Stat(filepath.Join(d.dir, demoMark))
-	for _, path := range []string{d.staging.dsn, d.production.dsn, d.bundle} {
-		if _, err := os.Stat(path); err == nil && unmarked != nil {
-			return fault.New(fault.Usage, "%s exists and the demo did not make it, so it is not replaced. Choose another folder with --dir.", path)
-		}
-	}
-	err := errors.Join(os.MkdirAll(d.dir, 0o750), os.WriteFile(filepath.Join(d.dir, demoMark), nil, 0o600))
-	for _, suffix := range []string{"", "-wal", "-shm"} {
-		for _, path := range []string{d.staging.dsn, d.production.dsn} {
-			if failed := os.Remove(path + suffix); !errors.Is(failed, fs.ErrNotExist) {
-				err = errors.Join(err, failed)
-			}
-		}
-	}
-	return fileFault("demo's folder", d.dir, err)
-}
-
-func (a *app) makeDemo(ctx context.Context, d *demo) error {
-	d.bundle = filepath.Join(d.dir, "staging.bundle")
-	if err := d.clear(); err != nil {
+func (a *app) makeDemoFiles(ctx context.Context, d *demo) error {
+	if err := d.prepareDir(); err != nil {
 		return err
 	}
-	for s, fill := range map[demoServer]func(context.Context, *database.DB) error{d.staging: plant.FillStaging, d.production: plant.FillProduction} {
-		err := s.withCatalog(ctx, func(db *database.DB, file *catalog.File) error {
-			if err := s.migrate(ctx, db, file); err != nil {
-				return err
-			}
-			return errors.Join(fill(ctx, db), auth.Accounts{DB: db, Now: time.Now}.Add(ctx, localCaller(), "admin", auth.Admin, d.password))
-		})
-		if err != nil {
-			return err
-		}
+	if err := d.staging.makeDatabase(ctx, plant.FillStaging, d.password); err != nil {
+		return err
 	}
-	return a.withTarget(ctx, &d.staging.place, use{}, func(staging api.Target) error {
-		return writeBundle(d.bundle, func(w io.Writer) error {
+	if err := d.production.makeDatabase(ctx, plant.FillProduction, d.password); err != nil {
+		return err
+	}
+	return a.withTarget(ctx, &d.staging.settings.targetSettings, targetOptions{}, func(staging api.Target) error {
+		return writeBundle(d.bundlePath, func(w io.Writer) error {
 			_, err := staging.Export(ctx, w, api.Export{Select: plant.DemoSelection, Passphrase: d.passphrase})
 			return err
 		})
 	})
 }
 
+// prepareDir makes and marks the demo's folder, and removes the databases of an earlier run.
+// It refuses a folder without the marker in which it would replace a file.
+func (d *demo) prepareDir() error {
+	databases := []string{d.staging.settings.dsn, d.production.settings.dsn}
+	marker := filepath.Join(d.dir, demoMarker)
+	if !fileExists(marker) {
+		for _, path := range append(databases, d.bundlePath) {
+			if fileExists(path) {
+				return errNotMadeByDemo(path)
+			}
+		}
+	}
+	failures := []error{
+		os.MkdirAll(d.dir, 0o750),
+		os.WriteFile(marker, nil, 0o600),
+	}
+	// SQLite keeps two more files beside a database.
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		for _, path := range databases {
+			if err := os.Remove(path + suffix); !errors.Is(err, fs.ErrNotExist) {
+				failures = append(failures, err)
+			}
+		}
+	}
+	return explainFileError("demo's folder", d.dir, errors.Join(failures...))
+}
+
+func fileExists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// makeDatabase makes the server's database, with sample rows and an administrator.
+func (s demoServer) makeDatabase(
+	ctx context.Context, fill func(context.Context, *database.DB) error, password string,
+) error {
+	return s.settings.withDBToMigrate(ctx, func(db *database.DB, file *catalog.File) error {
+		if err := s.settings.migrate(ctx, db, file); err != nil {
+			return err
+		}
+		accounts := auth.Accounts{DB: db, Now: time.Now}
+		return errors.Join(
+			fill(ctx, db),
+			accounts.Add(ctx, localCaller(), "admin", auth.Admin, password),
+		)
+	})
+}
+
+// serveDemo starts staging, then production, and welcomes the user once both answer.
 func (a *app) serveDemo(ctx context.Context, d *demo) error {
 	servers, ctx := errgroup.WithContext(ctx)
-	servers.Go(func() error {
-		return a.runServer(ctx, d.staging.serverSettings, d.staging.listener, a.log, func() {
-			servers.Go(func() error {
-				return a.runServer(ctx, d.production.serverSettings, d.production.listener, a.log, func() {
-					say(a.out, demoWelcome, d.production.listener.Addr(), d.staging.listener.Addr(), d.password, d.bundle, d.passphrase)
-				})
-			})
-		})
-	})
+	start := func(server demoServer, ready func()) {
+		servers.Go(func() error { return a.runServer(ctx, server.settings, server.listener, a.log, ready) })
+	}
+	welcome := func() {
+		printLines(a.stdout, demoWelcome,
+			d.production.listener.Addr(), d.staging.listener.Addr(), d.password, d.bundlePath, d.passphrase)
+	}
+	start(d.staging, func() { start(d.production, welcome) })
 	return servers.Wait()
 }

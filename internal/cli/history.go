@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"strconv"
@@ -13,76 +12,81 @@ import (
 	"transport/internal/database/dialect"
 )
 
-func (a *app) history() *cobra.Command {
-	var p place
+func (a *app) historyCommand() *cobra.Command {
+	var settings targetSettings
 	var search string
 	var verbose bool
 	limit := int64(100)
 	command := &cobra.Command{
-		Use: "history [ID] (--db DSN | --server URL)", Short: "List past imports, or show the changes of one", Args: cobra.MaximumNArgs(1),
+		Use:   "history [ID] (--db DSN | --server URL)",
+		Short: "List past imports, or show the changes of one",
+		Args:  cobra.MaximumNArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			return a.withTarget(c.Context(), &p, use{access: dialect.ReadOnly, catalog: notChecked}, func(target api.Target) error {
+			options := targetOptions{access: dialect.ReadOnly, catalogCheck: notChecked}
+			return a.withTarget(c.Context(), &settings, options, func(target api.Target) error {
 				if len(args) == 1 {
-					return a.printRecord(c.Context(), target, args[0], verbose)
+					return a.showImport(c.Context(), target, args[0], verbose)
 				}
-				return a.printHistory(c.Context(), target, database.Search{Text: search, Limit: int(limit)})
+				return a.listImports(c.Context(), target, database.Search{Text: search, Limit: int(limit)})
 			})
 		},
 	}
-	p.targetFlags(command)
-	a.outputFlags(command, &verbose)
-	command.Flags().StringVar(&search, "search", "", "list only imports with this `TEXT` in their actor, address or source")
-	command.Flags().Var(positive{&limit, 1}, "limit", "list at most so many, newest first")
+	settings.addTargetFlags(command)
+	a.addOutputFlags(command, &verbose)
+	f := command.Flags()
+	f.StringVar(&search, "search", "", "list only imports with this `TEXT` in their actor, address or source")
+	f.Var(countFlag(&limit), "limit", "list at most so many, newest first")
 	return command
 }
 
-func (a *app) printHistory(ctx context.Context, target api.Target, f database.Search) error {
-	h, err := target.History(ctx, f)
-	switch {
-	case err != nil:
-		return err
-	case a.json:
-		return a.printJSON(h)
-	case len(h.Imports) == 0:
-		say(a.out, "No imports.")
-		return nil
-	}
-	rows := [][]string{{"ID", "TIME", "BY", "ADDRESS", "SOURCE", "RESULT"}}
-	for _, i := range h.Imports {
-		result := api.Done(i.Summary)
-		if i.UndoneBy != 0 {
-			result += fmt.Sprintf("; undone by %d", i.UndoneBy)
-		}
-		rows = append(rows, []string{strconv.FormatInt(i.ID, 10), api.Time(i.Time), i.Actor, i.Address, api.Origin(i), result})
-	}
-	if len(h.Imports) == f.Limit {
-		defer a.note("These are the newest %d. Raise --limit for more.", f.Limit)
-	}
-	return printTable(a.out, rows...)
-}
-
-func (a *app) printRecord(ctx context.Context, target api.Target, number string, verbose bool) error {
-	id, err := importID(number)
-	if err != nil {
-		return err
-	}
-	r, err := target.Record(ctx, id, a.detail(verbose))
+func (a *app) listImports(ctx context.Context, target api.Target, search database.Search) error {
+	page, err := target.History(ctx, search)
 	if err != nil {
 		return err
 	}
 	if a.json {
-		return a.printJSON(r)
+		return a.printJSON(page)
 	}
-	p := printer{bufio.NewWriter(a.out)}
-	defer p.done()
-	p.line("Import %d (%s): %s", r.ID, api.Origin(r.Import), api.Done(r.Summary))
-	p.line("Applied %s by %s from %s", api.Time(r.Time), r.Actor, r.Address)
-	p.line("Bundle %s", r.ContentHash)
-	p.heading("Mappings", len(r.Mappings))
-	for _, m := range r.Mappings {
-		p.mapping(api.Mapping{Mapping: m})
+	if len(page.Imports) == 0 {
+		printLines(a.stdout, "No imports.")
+		return nil
 	}
-	p.entities(r.Entities, verbose)
-	p.secrets(r.Secrets)
+	rows := [][]string{{"ID", "TIME", "BY", "ADDRESS", "SOURCE", "RESULT"}}
+	for _, past := range page.Imports {
+		result := api.Done(past.Summary)
+		if past.UndoneBy != 0 {
+			result += fmt.Sprintf("; undone by %d", past.UndoneBy)
+		}
+		id := strconv.FormatInt(past.ID, 10)
+		rows = append(rows, []string{id, api.Time(past.Time), past.Actor, past.Address, api.Origin(past), result})
+	}
+	err = printTable(a.stdout, rows...)
+	if len(page.Imports) == search.Limit {
+		a.note("These are the newest %d. Raise --limit for more.", search.Limit)
+	}
+	return err
+}
+
+func (a *app) showImport(ctx context.Context, target api.Target, idText string, verbose bool) error {
+	id, err := parseImportID(idText)
+	if err != nil {
+		return err
+	}
+	record, err := target.Record(ctx, id, a.detail(verbose))
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(record)
+	}
+	printRecord(a.stdout, record, verbose)
 	return nil
+}
+
+func parseImportID(text string) (int64, error) {
+	id, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || id < 1 {
+		return 0, errBadImportID(text)
+	}
+	return id, nil
 }

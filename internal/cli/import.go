@@ -3,9 +3,6 @@ package cli
 import (
 	"bytes"
 	"context"
-	"io"
-	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,177 +15,179 @@ import (
 	"transport/internal/importer"
 )
 
-// job is the flags of a preview, an import or an undo.
-type job struct {
-	place
-	api.Job
+// importOptions is what the flags and arguments of a preview, an import or an undo ask for.
+type importOptions struct {
+	settings       targetSettings
 	choices        choiceFlags
 	passphraseFile string
-	yes, verbose   bool
+	verbose        bool
+	// job is what the target is given. It is filled in as the command goes.
+	job api.Job
 }
 
-func (a *app) outputFlags(command *cobra.Command, verbose *bool) {
-	command.Flags().BoolVar(&a.json, "json", false, "print one JSON object")
-	command.Flags().BoolVarP(verbose, "verbose", "v", false, "list unchanged entities, and every row of new ones")
+func (o *importOptions) addApplyFlags(command *cobra.Command) {
+	command.Flags().BoolVarP(&o.job.Consent.Confirmed, "yes", "y", false, "apply without asking")
+	command.Flags().StringVar(&o.job.Expect, "expect-plan", "", "apply only the plan with this `DIGEST`")
 }
 
-func (a *app) detail(verbose bool) api.Detail {
-	if a.json || verbose {
-		return api.AllRows
-	}
-	return api.ChangedRows
-}
-
-func (a *app) bundleCommand(name, short string, j *job) *cobra.Command {
-	command := &cobra.Command{
-		Use: name + " BUNDLE (--db DSN | --server URL)", Short: short, Args: cobra.ExactArgs(1),
-		RunE: func(c *cobra.Command, args []string) error {
-			if err := a.openBundle(c.Context(), j, args[0]); err != nil {
-				return err
-			}
-			return a.run(c, j)
-		},
-	}
-	j.targetFlags(command)
-	j.limitFlags(command)
-	j.choices.importFlags(command)
-	a.outputFlags(command, &j.verbose)
-	command.Flags().StringVar(&j.passphraseFile, "passphrase-file", "", "a `FILE` with the bundle's passphrase (or set TRANSPORT_PASSPHRASE)")
-	return command
-}
-
-func (j *job) applyFlags(command *cobra.Command) {
-	j.Apply = true
-	command.Flags().BoolVarP(&j.yes, "yes", "y", false, "apply without asking")
-	command.Flags().StringVar(&j.Expect, "expect-plan", "", "apply only the plan with this `DIGEST`")
-}
-
-func (a *app) preview() *cobra.Command {
-	return a.bundleCommand("preview", "Show what importing a bundle would change", &job{})
+func (a *app) previewCommand() *cobra.Command {
+	return a.bundleCommand("preview", "Show what importing a bundle would change", &importOptions{})
 }
 
 func (a *app) importCommand() *cobra.Command {
-	j := &job{}
-	command := a.bundleCommand("import", "Show a bundle's plan, ask, and apply it whole or not at all", j)
-	j.applyFlags(command)
+	options := &importOptions{}
+	options.job.Apply = true
+	command := a.bundleCommand("import", "Show a bundle's plan, ask, and apply it whole or not at all", options)
+	options.addApplyFlags(command)
 	return command
 }
 
-func importID(text string) (int64, error) {
-	id, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || id < 1 {
-		return 0, fault.New(fault.Usage, "%q is not the number of an import. Take it from `transport history`.", text)
-	}
-	return id, nil
-}
-
-func (a *app) undo() *cobra.Command {
-	j, preview := &job{}, false
+// bundleCommand returns a command that plans the import of the bundle that its argument names.
+func (a *app) bundleCommand(name, short string, options *importOptions) *cobra.Command {
 	command := &cobra.Command{
-		Use: "undo ID (--db DSN | --server URL)", Short: "Take an import back", Args: cobra.ExactArgs(1),
-		RunE: func(c *cobra.Command, args []string) (err error) {
-			if j.Undo, err = importID(args[0]); err != nil {
+		Use:   name + " BUNDLE (--db DSN | --server URL)",
+		Short: short,
+		Args:  cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			data, err := readBundle(args[0], options.settings.limits)
+			if err != nil {
 				return err
 			}
-			j.Apply = !preview
-			return a.run(c, j)
+			options.job.Bundle = bytes.NewReader(data)
+			options.job.Passphrase, err = a.passphraseOf(c.Context(), data, options)
+			if err != nil {
+				return err
+			}
+			return a.runImport(c, options)
 		},
 	}
-	j.targetFlags(command)
-	j.choices.undoFlags(command)
-	j.applyFlags(command)
-	a.outputFlags(command, &j.verbose)
-	command.Flags().BoolVar(&preview, "preview", false, "only show the plan")
+	options.settings.addTargetFlags(command)
+	options.settings.addLimitFlags(command)
+	options.choices.addImportFlags(command)
+	a.addOutputFlags(command, &options.verbose)
+	command.Flags().StringVar(&options.passphraseFile, "passphrase-file", "",
+		"a `FILE` with the bundle's passphrase (or set TRANSPORT_PASSPHRASE)")
+	return command
+}
+
+func (a *app) undoCommand() *cobra.Command {
+	options := &importOptions{}
+	var previewOnly bool
+	command := &cobra.Command{
+		Use:   "undo ID (--db DSN | --server URL)",
+		Short: "Take an import back",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			id, err := parseImportID(args[0])
+			if err != nil {
+				return err
+			}
+			options.job.Undo = id
+			options.job.Apply = !previewOnly
+			return a.runImport(c, options)
+		},
+	}
+	options.settings.addTargetFlags(command)
+	options.choices.addUndoFlags(command)
+	options.addApplyFlags(command)
+	a.addOutputFlags(command, &options.verbose)
+	command.Flags().BoolVar(&previewOnly, "preview", false, "only show the plan")
 	command.MarkFlagsMutuallyExclusive("preview", "yes")
 	return command
 }
 
-// readBundle reads one byte more than a bundle may have, so that the limit is named.
-func readBundle(path string, limits bundle.Size) ([]byte, error) {
-	file, err := os.Open(path)
+// passphraseOf returns a bundle's passphrase from a file or the environment. Failing those, it asks
+// if there is a terminal and the bundle is encrypted. Otherwise the passphrase is empty.
+func (a *app) passphraseOf(ctx context.Context, bundleData []byte, options *importOptions) (string, error) {
+	passphrase, err := secretFrom("passphrase", options.passphraseFile, "TRANSPORT_PASSPHRASE")
 	if err != nil {
-		return nil, fileFault("bundle", path, err)
+		return "", err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limits.Bundle+1))
+	if passphrase != "" || !isTerminal(a.stdin) {
+		return passphrase, nil
+	}
+	file, err := bundle.Read(bytes.NewReader(bundleData), options.settings.limits)
 	if err != nil {
-		return nil, fileFault("bundle", path, err)
+		return "", err
 	}
-	return data, bundle.Size{Bundle: int64(len(data))}.CheckLimits(limits)
+	if !file.Encrypted {
+		return "", nil
+	}
+	return a.askSecret(ctx, "Passphrase of the bundle: ")
 }
 
-func (a *app) openBundle(ctx context.Context, j *job, path string) error {
-	data, err := readBundle(path, j.limits)
+// runImport carries out a preview, an import or an undo, whose job has its source already.
+func (a *app) runImport(command *cobra.Command, options *importOptions) error {
+	ctx := command.Context()
+	job := &options.job
+	choices, err := options.choices.read()
 	if err != nil {
 		return err
 	}
-	j.Bundle = bytes.NewReader(data)
-	if j.Passphrase, err = secretFrom("passphrase", j.passphraseFile, "TRANSPORT_PASSPHRASE"); err != nil || j.Passphrase != "" || !isTerminal(a.in) {
-		return err
+	if command.Flags().Changed("expect-plan") && job.Expect == "" {
+		return errEmptyExpectPlan()
 	}
-	file, err := bundle.Read(bytes.NewReader(data), j.limits)
-	if err == nil && file.Encrypted {
-		j.Passphrase, err = a.ask(ctx, "Passphrase of the bundle: ", true)
-	}
-	return err
-}
+	tuneCollectorForOnePlan()
 
-func (a *app) run(command *cobra.Command, j *job) (err error) {
-	if j.Choices, err = j.choices.read(); err != nil {
-		return err
-	}
-	if command.Flags().Changed("expect-plan") && j.Expect == "" {
-		return fault.New(fault.Usage, "--expect-plan is empty, which would accept any plan. Give the digest that a preview showed.")
-	}
-	suitMemoryToOneJob()
-	ctx, work, shown := command.Context(), &progress{out: a.err}, ""
-	j.Detail, j.Progress = a.detail(j.verbose), work.rows
-	j.Consent.Confirmed = j.yes
-	j.Confirm = func(p *api.Plan) error {
-		work.stop()
-		shown = p.Digest
-		if err := a.confirm(ctx, p, j.verbose); err != nil {
+	indicator := &progress{out: a.stderr}
+	var shownDigest string
+	job.Choices = choices
+	job.Detail = a.detail(options.verbose)
+	job.Progress = indicator.showRowsWritten
+	job.Confirm = func(p *api.Plan) error {
+		indicator.stop()
+		shownDigest = p.Digest
+		if err := a.confirm(ctx, p, options.verbose); err != nil {
 			return err
 		}
-		work.spin("Applying")
+		indicator.spin("Applying")
 		return nil
 	}
-	u := use{access: dialect.ReadOnly, catalog: checkedOnFailure}
-	if j.Apply {
-		u.access = dialect.ReadWrite
+
+	opening := targetOptions{access: dialect.ReadOnly, catalogCheck: checkedOnFailure}
+	if job.Apply {
+		opening.access = dialect.ReadWrite
 	}
-	return a.withTarget(ctx, &j.place, u, func(target api.Target) error {
-		work.spin("Planning")
-		p, err := target.Run(ctx, j.Job)
-		work.stop()
-		return a.conclude(p, err, shown, j.verbose)
+	return a.withTarget(ctx, &options.settings, opening, func(target api.Target) error {
+		indicator.spin("Planning")
+		p, err := target.Run(ctx, *job)
+		indicator.stop()
+		return a.reportOutcome(p, err, shownDigest, options.verbose)
 	})
 }
 
+// confirm shows a plan, and returns an error unless the user agrees to apply it.
 func (a *app) confirm(ctx context.Context, p *api.Plan, verbose bool) error {
-	out := a.out
+	out := a.stdout
 	if a.json {
-		out = a.err
+		// Standard output is kept for the one JSON object.
+		out = a.stderr
 	}
 	printPlan(out, p, verbose)
-	if !isTerminal(a.in) {
-		return fault.New(fault.Usage, "Nothing was changed: there is no terminal on which to ask. To apply this plan unattended, add --yes.")
+	if !isTerminal(a.stdin) {
+		return errCannotAskToConfirm()
 	}
-	answer, err := a.ask(ctx, "\nApply this plan to "+entity.Visible(p.Target)+"? [y/N] ", false)
-	if answer = strings.ToLower(answer); err == nil && answer != "y" && answer != "yes" {
-		err = fault.New(fault.PlanBlocked, "Nothing was changed: the plan was not confirmed. Answer yes to apply it.")
+	answer, err := a.askLine(ctx, "\nApply this plan to "+entity.Visible(p.Target)+"? [y/N] ")
+	if err != nil {
+		return err
 	}
-	return err
+	answer = strings.ToLower(answer)
+	if answer != "y" && answer != "yes" {
+		return errNotConfirmed()
+	}
+	return nil
 }
 
-// conclude prints the plan, unless it is the one that was shown, and how it ended.
-func (a *app) conclude(p *api.Plan, failure error, shown string, verbose bool) error {
-	switch {
-	case fault.Is(failure, fault.PassphraseRequired):
-		return fault.New(fault.PassphraseRequired, "%s Use --passphrase-file or TRANSPORT_PASSPHRASE.", failure)
-	case p == nil:
+// reportOutcome prints the plan, unless the user has just been shown it, and says if it was applied.
+// It returns the error that the command ends with. A preview that has blockers ends with one too.
+func (a *app) reportOutcome(p *api.Plan, failure error, shownDigest string, verbose bool) error {
+	if fault.Is(failure, fault.PassphraseRequired) {
+		return errPassphraseRequired(failure)
+	}
+	if p == nil {
 		return failure
-	case failure == nil && len(p.Blockers) > 0:
+	}
+	if failure == nil && len(p.Blockers) > 0 {
 		failure = importer.ErrBlocked(len(p.Blockers))
 	}
 	if a.json {
@@ -197,11 +196,11 @@ func (a *app) conclude(p *api.Plan, failure error, shown string, verbose bool) e
 		}
 		return failure
 	}
-	if p.Digest != shown {
-		printPlan(a.out, p, verbose)
+	if p.Digest != shownDigest {
+		printPlan(a.stdout, p, verbose)
 	}
 	if p.ImportID != 0 {
-		say(a.out, "\nApplied to %s as import %d: %s.", p.Target, p.ImportID, api.Done(p.Summary))
+		printLines(a.stdout, "\nApplied to %s as import %d: %s.", p.Target, p.ImportID, api.Done(p.Summary))
 	}
 	return failure
 }

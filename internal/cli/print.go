@@ -5,63 +5,80 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"transport/internal/api"
 	"transport/internal/entity"
 	"transport/internal/plan"
 )
 
-// printer writes one line at a time, so that no name can begin a line of its own.
-type printer struct{ *bufio.Writer }
+// planPrinter prints plans and records of history. It writes one line at a time, so that no name
+// can begin a line of its own. It ignores failures to write: if the output is closed, there is nobody to tell.
+type planPrinter struct{ out *bufio.Writer }
 
-func (p printer) line(format string, args ...any) {
-	_, _ = fmt.Fprintln(p, entity.Visible(fmt.Sprintf(format, args...))) // a closed output has no reader to tell
+func newPlanPrinter(w io.Writer) planPrinter { return planPrinter{out: bufio.NewWriter(w)} }
+
+func (p planPrinter) flush() { _ = p.out.Flush() }
+
+func (p planPrinter) line(format string, args ...any) {
+	_, _ = fmt.Fprintln(p.out, entity.Visible(fmt.Sprintf(format, args...)))
 }
 
-func (p printer) heading(title string, items int) {
+// heading begins a list, unless that has no items.
+func (p planPrinter) heading(title string, items int) {
 	if items > 0 {
 		p.line("")
 		p.line("%s", title)
 	}
 }
 
-func (p printer) done() { _ = p.Flush() } // as in line
-
-func printPlan(w io.Writer, m *api.Plan, verbose bool) {
-	p := printer{bufio.NewWriter(w)}
-	defer p.done()
-	if m.Undoes != 0 {
-		p.line("Plan to undo import %d in %s", m.Undoes, m.Target)
+func printPlan(w io.Writer, described *api.Plan, verbose bool) {
+	p := newPlanPrinter(w)
+	defer p.flush()
+	if described.Undoes != 0 {
+		p.line("Plan to undo import %d in %s", described.Undoes, described.Target)
 	} else {
-		p.line("Plan to import from %s into %s", m.Source, m.Target)
+		p.line("Plan to import from %s into %s", described.Source, described.Target)
 	}
-	p.heading("Mappings", len(m.Mappings))
-	for _, mapping := range m.Mappings {
+	p.heading("Mappings", len(described.Mappings))
+	for _, mapping := range described.Mappings {
 		p.mapping(mapping)
 	}
-	p.entities(m.Entities, verbose)
-	p.secrets(m.Secrets)
-	p.heading("Notes", len(m.Notes))
-	for _, note := range m.Notes {
+	p.entities(described.Entities, verbose)
+	p.secrets(described.Secrets)
+	p.heading("Notes", len(described.Notes))
+	for _, note := range described.Notes {
 		p.line("  %s", note)
 	}
-	p.heading("Blockers", len(m.Blockers))
-	for _, b := range m.Blockers {
-		p.line("  ! %s", b.Message)
+	p.heading("Blockers", len(described.Blockers))
+	for _, blocker := range described.Blockers {
+		p.line("  ! %s", blocker.Message)
 	}
 	p.line("")
-	p.line("Entities: %s.", api.Totals(m.Summary))
-	if n := m.Summary.MappedCreated; n > 0 {
+	p.line("Entities: %s.", api.Totals(described.Summary))
+	if n := described.Summary.MappedCreated; n > 0 {
 		p.line("Mapped rows to create: %s.", entity.Number(n))
 	}
-	if n := m.Summary.RowsDeleted; n > 0 {
+	if n := described.Summary.RowsDeleted; n > 0 {
 		p.line("Rows to delete: %s.", entity.Number(n))
 	}
-	p.line("Digest: %s", m.Digest)
+	p.line("Digest: %s", described.Digest)
 }
 
-func (p printer) mapping(m api.Mapping) {
+func printRecord(w io.Writer, record *api.Record, verbose bool) {
+	p := newPlanPrinter(w)
+	defer p.flush()
+	p.line("Import %d (%s): %s", record.ID, api.Origin(record.Import), api.Done(record.Summary))
+	p.line("Applied %s by %s from %s", api.Time(record.Time), record.Actor, record.Address)
+	p.line("Bundle %s", record.ContentHash)
+	p.heading("Mappings", len(record.Mappings))
+	for _, m := range record.Mappings {
+		p.mapping(api.Mapping{Mapping: m})
+	}
+	p.entities(record.Entities, verbose)
+	p.secrets(record.Secrets)
+}
+
+func (p planPrinter) mapping(m api.Mapping) {
 	to := ""
 	if m.To != nil && !m.To.Equal(m.From) {
 		to = " -> " + m.To.String()
@@ -70,36 +87,45 @@ func (p printer) mapping(m api.Mapping) {
 	p.values(m.Values, m.From)
 }
 
-func (p printer) secrets(secrets []plan.Secret) {
+func (p planPrinter) secrets(secrets []plan.Secret) {
 	p.heading("Secrets that differ", len(secrets))
-	for _, s := range secrets {
-		p.line("  %s %s: %s is %s", s.Table, s.Key, s.Column, map[bool]string{true: "replaced", false: "kept (--overwrite-secrets replaces it)"}[s.Replaced])
+	for _, secret := range secrets {
+		outcome := "kept (--overwrite-secrets replaces it)"
+		if secret.Replaced {
+			outcome = "replaced"
+		}
+		p.line("  %s %s: %s is %s", secret.Table, secret.Key, secret.Column, outcome)
 	}
 }
 
-func (p printer) entities(entities []api.Entity, verbose bool) {
-	first := true
+func (p planPrinter) entities(entities []api.Entity, verbose bool) {
+	headed := false
 	for _, e := range entities {
 		if e.Action == plan.Unchanged && !verbose {
 			continue
 		}
-		if first {
-			p.heading("Changes", 1)
+		if !headed {
+			p.heading("Changes", len(entities))
+			headed = true
 		}
-		first = false
-		p.line("  %-10s %s %s%s", e.Action, e.Table, e.Name(), remarks(e))
-		if e.Drift != nil {
-			p.line("    Since import %d, %s. What was changed here:", e.Drift.Import, e.Drift.Words())
-			p.rows(e.Drift.Changes)
-			p.line("    What overwriting would change:")
-		}
-		if e.Action != plan.Skipped || verbose || e.Drift != nil {
-			p.rows(e.Changes)
-		}
-		p.values(e.Values, e.Key)
+		p.entity(e, verbose)
 	}
 }
 
+func (p planPrinter) entity(e api.Entity, verbose bool) {
+	p.line("  %-10s %s %s%s", e.Action, e.Table, e.Name(), remarks(e))
+	if e.Drift != nil {
+		p.line("    Since import %d, %s. What was changed here:", e.Drift.Import, e.Drift.Words())
+		p.rows(e.Drift.Changes)
+		p.line("    What overwriting would change:")
+	}
+	if e.Action != plan.Skipped || verbose || e.Drift != nil {
+		p.rows(e.Changes)
+	}
+	p.values(e.Values, e.Key)
+}
+
+// remarks returns what follows an entity's name in brackets, or nothing.
 func remarks(e api.Entity) string {
 	var parts []string
 	if !e.Selected {
@@ -117,40 +143,48 @@ func remarks(e api.Entity) string {
 	return " (" + strings.Join(parts, "; ") + ")"
 }
 
-func (p printer) values(values []api.Value, of entity.Key) {
+// values prints the values of a new entity. It names the row of each that is not the entity's own.
+func (p planPrinter) values(values []api.Value, entityKey entity.Key) {
 	for _, v := range values {
 		where := ""
-		if !v.Key.Equal(of) {
+		if !v.Key.Equal(entityKey) {
 			where = v.Table + " " + v.Key.String() + ": "
 		}
 		p.line("      %s%s = %s", where, v.Column, cellText(v.Value, false))
 	}
 }
 
-func (p printer) rows(rows []api.RowChange) {
-	marks := map[plan.Action]string{plan.Create: "+", plan.Update: "~", plan.Delete: "-", plan.Move: "moves to another entity:"}
+var rowMarks = map[plan.Action]string{
+	plan.Create: "+",
+	plan.Update: "~",
+	plan.Delete: "-",
+	plan.Move:   "moves to another entity:",
+}
+
+func (p planPrinter) rows(rows []api.RowChange) {
 	for _, row := range rows {
-		p.line("      %s %s %s", marks[row.Action], row.Table, row.Key)
+		p.line("      %s %s %s", rowMarks[row.Action], row.Table, row.Key)
 		for _, c := range row.Columns {
 			p.column(c)
 		}
 	}
 }
 
-func (p printer) column(c api.Column) {
+func (p planPrinter) column(c api.Column) {
 	const indent = "          "
 	switch {
 	case c.Multiline():
 		p.line(indent+"%s:", c.Name)
-		for _, l := range c.Lines() {
-			p.line(indent+"  %s %s", l.Mark, l.Text)
+		for _, line := range c.Lines() {
+			p.line(indent+"  %s %s", line.Mark, line.Text)
 		}
 	case c.Before.IsZero():
 		p.line(indent+"%s: %s", c.Name, cellText(c.After, false))
 	case c.After.IsZero():
 		p.line(indent+"%s: %s", c.Name, cellText(c.Before, false))
 	default:
-		p.line(indent+"%s: %s -> %s", c.Name, cellText(c.Before, c.SpaceOnly()), cellText(c.After, c.SpaceOnly()))
+		showSpaces := c.SpaceOnly()
+		p.line(indent+"%s: %s -> %s", c.Name, cellText(c.Before, showSpaces), cellText(c.After, showSpaces))
 	}
 }
 
@@ -165,16 +199,4 @@ func cellText(c api.Cell, showSpaces bool) string {
 	default:
 		return `"` + api.ShowSpace(c.String(), showSpaces) + `"`
 	}
-}
-
-// printTable aligns rows under a heading.
-func printTable(w io.Writer, rows ...[]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = entity.Visible(cell)
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // Flush reports it
-	}
-	return table.Flush()
 }

@@ -14,103 +14,141 @@ import (
 	"transport/internal/auth"
 	"transport/internal/catalog"
 	"transport/internal/database"
-	"transport/internal/fault"
 	"transport/internal/importer"
 	"transport/internal/metrics"
 	"transport/internal/unlock"
 	"transport/web"
 )
 
-func (a *app) serve() *cobra.Command {
-	s := newServerSettings()
+func (a *app) serveCommand() *cobra.Command {
+	settings := newServerSettings()
 	command := &cobra.Command{
-		Use: "serve --db DSN", Short: "Serve the wizard and the API", Args: cobra.NoArgs,
+		Use:   "serve --db DSN",
+		Short: "Serve the wizard and the API",
+		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
-			log, err := s.logger(a.err)
+			log, err := settings.newLogger(a.stderr)
 			if err != nil {
 				return err
 			}
-			listener, err := s.open()
+			listener, err := settings.listen()
 			if err != nil {
 				return err
 			}
 			defer listener.Close()
-			return a.runServer(c.Context(), s, listener, log, func() {})
+			return a.runServer(c.Context(), settings, listener, log, func() {})
 		},
 	}
-	s.flags(command)
+	settings.addServerFlags(command)
 	return command
 }
 
-func (s *serverSettings) open() (net.Listener, error) {
-	var secure *tls.Config
-	if s.tlsCert != "" || s.tlsKey != "" {
-		certificate, err := tls.LoadX509KeyPair(s.tlsCert, s.tlsKey)
+// listen opens the server's address, with TLS if a certificate is given.
+func (s *serverSettings) listen() (net.Listener, error) {
+	var tlsConfig *tls.Config
+	if s.tlsCertFile != "" || s.tlsKeyFile != "" {
+		certificate, err := tls.LoadX509KeyPair(s.tlsCertFile, s.tlsKeyFile)
 		if err != nil {
-			return nil, fault.New(fault.Usage, "The server's certificate cannot be used: %v. Give PEM files with both --tls-cert and --tls-key.", err)
+			return nil, errBadServerCertificate(err)
 		}
-		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+		tlsConfig = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	}
-	listener, err := net.Listen("tcp", s.listen)
-	switch {
-	case err != nil:
-		return nil, fault.New(fault.Usage, "The server cannot start: %v. Stop what uses that address, or choose another with --listen.", err)
-	case secure != nil:
-		return tls.NewListener(listener, secure), nil
+	listener, err := net.Listen("tcp", s.address)
+	if err != nil {
+		return nil, errCannotListen(err)
+	}
+	if tlsConfig != nil {
+		return tls.NewListener(listener, tlsConfig), nil
 	}
 	return listener, nil
 }
 
 // runServer serves until ctx ends. It calls ready once requests are answered.
-func (a *app) runServer(ctx context.Context, s *serverSettings, listener net.Listener, log *slog.Logger, ready func()) error {
-	proxies, err := s.trustedProxies()
+func (a *app) runServer(
+	ctx context.Context, settings *serverSettings, listener net.Listener, log *slog.Logger, ready func(),
+) error {
+	proxies, err := settings.trustedProxies()
 	if err != nil {
 		return err
 	}
-	directory, err := s.ldap.read()
+	directory, err := settings.ldap.read()
 	if err != nil {
 		return err
 	}
-	return s.withCatalog(ctx, func(db *database.DB, file *catalog.File) error {
-		if err := s.prepare(ctx, db, file); err != nil {
+	return settings.withDBToMigrate(ctx, func(db *database.DB, file *catalog.File) error {
+		if err := settings.prepareDB(ctx, db, file); err != nil {
 			return err
 		}
 		env := unlock.Env{Now: time.Now, Log: log, Metrics: metrics.New()}
-		im := importer.New(importer.Config{
-			Env: env, DB: db, Catalog: file, Environment: s.environmentName(db), Limits: s.limits, SessionCap: int(s.sessions), SessionTTL: time.Duration(s.sessionTTL),
-			Guards: unlock.Limits{Strikes: int(s.strikes), Lockout: time.Duration(s.lockout), PerClient: int(s.unlocksPerClient)},
-		})
-		gate := auth.NewGate(db, directory, auth.SignInLimits{PerClient: int(s.signInsPerClient), PerAccount: int(s.signInsPerAccount)}, env)
-		if accounts, err := gate.List(ctx); err != nil {
+		im := settings.newImporter(env, db, file)
+		gate := auth.NewGate(db, directory, settings.signInLimits(), env)
+		accounts, err := gate.List(ctx)
+		if err != nil {
 			return err
-		} else if len(accounts) == 0 && directory == nil {
+		}
+		if len(accounts) == 0 && directory == nil {
 			log.Warn("nobody can sign in yet: add an administrator with `transport user add NAME --role admin`")
 		}
-		handler := web.New(web.Config{Importer: im, Exporter: a.exporter(&s.place, db, file), Gate: gate, TrustedProxies: proxies, UploadTime: time.Duration(s.uploadTime)})
-		defer im.Sessions.StartSweeper()()
-		log.Info("serving", "address", listener.Addr().String(), "database", db.Name, "catalog", file.Name, "version", buildVersion())
+		handler := web.New(web.Config{
+			Importer:       im,
+			Exporter:       a.newExporter(&settings.targetSettings, db, file),
+			Gate:           gate,
+			TrustedProxies: proxies,
+			UploadTime:     settings.uploadTime,
+		})
+		stopSweeper := im.Sessions.StartSweeper()
+		defer stopSweeper()
+		log.Info("serving",
+			"address", listener.Addr().String(),
+			"database", db.Name,
+			"catalog", file.Name,
+			"version", buildVersion(),
+		)
 		ready()
 		return serveUntilDone(ctx, listener, handler, im, log)
 	})
 }
 
-func (s *serverSettings) prepare(ctx context.Context, db *database.DB, file *catalog.File) error {
-	migrate := s.migrate
+// prepareDB migrates the database, or only checks it under --no-migrate, and readies it for concurrent use.
+func (s *serverSettings) prepareDB(ctx context.Context, db *database.DB, file *catalog.File) error {
+	migrateOrCheck := s.migrate
 	if s.noMigrate {
-		migrate = s.checkMigrated
+		migrateOrCheck = s.checkMigrated
 	}
-	if err := migrate(ctx, db, file); err != nil {
+	if err := migrateOrCheck(ctx, db, file); err != nil {
 		return err
 	}
 	return db.Serve(ctx)
 }
 
-// serveUntilDone then takes no more requests, lets every apply finish and releases
-// the other sessions.
-func serveUntilDone(ctx context.Context, listener net.Listener, handler http.Handler, im *importer.Importer, log *slog.Logger) error {
+func (s *serverSettings) newImporter(env unlock.Env, db *database.DB, file *catalog.File) *importer.Importer {
+	return importer.New(importer.Config{
+		Env:         env,
+		DB:          db,
+		Catalog:     file,
+		Environment: s.environmentName(db),
+		Limits:      s.limits,
+		SessionCap:  int(s.sessionCap),
+		SessionTTL:  s.sessionTTL,
+		Guards: unlock.Limits{
+			Strikes:   int(s.unlocksPerBundle),
+			Lockout:   s.lockout,
+			PerClient: int(s.unlocksPerClient),
+		},
+	})
+}
+
+// serveUntilDone serves until ctx ends or the listener fails. It then takes no more requests,
+// lets every apply finish and releases the other sessions.
+func serveUntilDone(
+	ctx context.Context, listener net.Listener, handler http.Handler, im *importer.Importer, log *slog.Logger,
+) error {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 20 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelInfo),
+		Handler:           handler,
+		ReadHeaderTimeout: 20 * time.Second,
+		ReadTimeout:       time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelInfo),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -120,16 +158,18 @@ func serveUntilDone(ctx context.Context, listener net.Listener, handler http.Han
 	case <-ctx.Done():
 	}
 	log.Info("stopping")
-	answered, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
+	shutdownCtx, stopWaiting := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWaiting()
 	go func() {
 		im.Close()
-		time.AfterFunc(5*time.Second, giveUp) // time enough to tell a client its outcome
+		// Once the applies have ended, this is time enough to tell each client its outcome.
+		time.AfterFunc(5*time.Second, stopWaiting)
 	}()
-	if server.Shutdown(answered) != nil {
+	if server.Shutdown(shutdownCtx) != nil {
 		err = errors.Join(err, server.Close())
 	}
-	im.Close() // for what began meanwhile
+	// A request that was under way may have opened a session or begun an apply since the first Close.
+	im.Close()
 	log.Info("stopped")
 	return err
 }

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"transport/internal/api"
+	"transport/internal/entity"
+)
+
+func (a *app) addJSONFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&a.json, "json", false, "print one JSON object")
+}
+
+func (a *app) addOutputFlags(command *cobra.Command, verbose *bool) {
+	a.addJSONFlag(command)
+	command.Flags().BoolVarP(verbose, "verbose", "v", false, "list unchanged entities, and every row of new ones")
+}
+
+// detail returns how much of each entity the output flags ask for.
+func (a *app) detail(verbose bool) api.Detail {
+	if a.json || verbose {
+		return api.AllRows
+	}
+	return api.ChangedRows
+}
+
+// printLines prints a text in which nothing but its line ends can act on a terminal.
+func printLines(w io.Writer, format string, args ...any) {
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		// If the output is closed, there is nobody to tell.
+		_, _ = fmt.Fprintln(w, entity.Visible(line))
+	}
+}
+
+// note tells the user something that is not the command's result.
+func (a *app) note(format string, args ...any) { printLines(a.stderr, format, args...) }
+
+func (a *app) printJSON(message any) error {
+	a.json = false
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(message)
+}
+
+// printTable aligns rows under a heading.
+func printTable(w io.Writer, rows ...[]string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = entity.Visible(cell)
+		}
+		// Flush reports a failure to write.
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return table.Flush()
+}
