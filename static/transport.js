@@ -1,4 +1,4 @@
-// What pages gain from JavaScript. Every form works without it.
+// This file adds what pages gain from JavaScript. Every form works without it.
 "use strict";
 
 document.documentElement.classList.add("js");
@@ -9,7 +9,7 @@ addEventListener("pagehide", () => {
   if (page) navigator.sendBeacon("/import/leave", page);
 });
 
-// Back can restore a page whose session or sign-in has ended.
+// Back can restore a page whose session or sign-in has ended, so such a page is loaded anew.
 addEventListener("pageshow", (event) => {
   if (event.persisted) location.reload();
 });
@@ -22,10 +22,12 @@ function warn(text) {
   message.scrollIntoView({ block: "nearest" });
 }
 
-const unanswered = "Check your connection, then reload this page. An apply that has begun runs to its end, and history shows it.";
+const unanswered = "Check your connection, then reload this page. " +
+  "An apply that has begun runs to its end, and history shows it.";
 
 document.addEventListener("htmx:sendError", () => warn(`The server did not answer. ${unanswered}`));
 
+// This is the wizard's step before a swap, which tells a new step from a refresh of the same one.
 let step;
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
@@ -41,6 +43,8 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   step = document.getElementById("wizard")?.dataset.step;
 });
 
+// A new step or a message takes the focus and is scrolled to. A refresh of the same step leaves
+// the user where they are, and moves the focus only if the swap has lost it.
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.id === "alert") target.scrollIntoView({ block: "nearest" });
   if (target.id !== "wizard") return;
@@ -59,6 +63,8 @@ document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
   if (bar && detail.lengthComputable) bar.value = Math.max(bar.value, detail.loaded / detail.total);
 });
 
+// A field with data-submits presses the button of that id when it changes.
+// A file of more bytes than data-most is refused before it is sent.
 document.addEventListener("change", ({ target }) => {
   if (target.dataset.submits) target.form.requestSubmit(document.getElementById(target.dataset.submits));
   if (target.type === "file") {
@@ -67,6 +73,7 @@ document.addEventListener("change", ({ target }) => {
   }
 });
 
+// Typing into a field with data-checks selects the radio button of that id.
 document.addEventListener("input", ({ target }) => {
   if (target.dataset.checks) document.getElementById(target.dataset.checks).checked = true;
 });
