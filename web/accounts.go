@@ -27,7 +27,7 @@ func (s *server) showAccounts(w http.ResponseWriter, r *http.Request, status int
 	if v.Tokens, err = s.Gate.Tokens(r.Context()); err != nil {
 		return err
 	}
-	v.Directory = s.Gate.Directory != nil
+	v.HasDirectory = s.Gate.Directory != nil
 	return s.page(w, r, status, views.Frame{Title: "Accounts", Section: "Accounts"}, views.AccountsPage(v))
 }
 

@@ -63,7 +63,7 @@ func (s *server) entityPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	var v views.Entity
 	err = s.browser.Entity(r.Context(), r.Form.Get("table"), key, func(e browse.Entity) {
-		v = views.Entity{Link: linkTo(e.Root), Twins: e.Twins, Uses: neighbours(e.Uses, nil), UsedBy: neighbours(e.UsedBy, e.OtherUsers)}
+		v = views.Entity{Link: linkTo(e.Root), Warning: e.Twins, Uses: neighbours(e.Uses, nil), UsedBy: neighbours(e.UsedBy, e.OtherUsers)}
 		all := plan.Compare(nil, e.Root)
 		from := min(count(r.Form.Get("from")), len(all)-1)
 		v.Rows = rowsFrom(all[from:], func(_ plan.RowChange, row *views.Row) int {

@@ -52,15 +52,15 @@ func (b *budget) column(c api.Column) views.Column {
 		var before, after bool
 		v.Before.Text, before = b.take(c.Before.Text, 150)
 		v.After.Text, after = b.take(c.After.Text, 150+weight(c.Before.Key.String()+c.After.Key.String()))
-		v.Cut = !before || !after
+		v.Truncated = !before || !after
 		return v
 	}
 	for _, line := range c.Lines() {
 		var whole bool
 		line.Text, whole = b.take(line.Text, 32)
-		v.Lines, v.Cut = append(v.Lines, line), v.Cut || !whole
+		v.Lines, v.Truncated = append(v.Lines, line), v.Truncated || !whole
 		if *b < 0 {
-			v.Cut = true
+			v.Truncated = true
 			break
 		}
 	}
@@ -88,7 +88,7 @@ func rowsFrom(changes []plan.RowChange, extra func(plan.RowChange, *views.Row) i
 		if extra != nil {
 			left -= budget(extra(c, &row))
 		}
-		if len(rows) > 0 && (left < 0 || row.IsCut()) {
+		if len(rows) > 0 && (left < 0 || row.IsTruncated()) {
 			break
 		}
 		rows = append(rows, row)

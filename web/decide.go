@@ -21,7 +21,7 @@ import (
 // here, then what the import changes.
 func plannedDetail(session *importsession.Session, n, from int, query url.Values) *views.Detail {
 	p, e := session.Plan, session.Plan.Entities[n]
-	d := &views.Detail{Session: session.ID, Action: address("/import/decide", query, "n", strconv.Itoa(n)), Drift: api.Outline(e, nil).Drift}
+	d := &views.Detail{Session: session.ID, FormURL: address("/import/decide", query, "n", strconv.Itoa(n)), Drift: api.Outline(e, nil).Drift}
 	changes, here := p.Changes(e), 0
 	offer := newRenames(session, changes)
 	if e.Drift != nil {
@@ -30,13 +30,13 @@ func plannedDetail(session *importsession.Session, n, from int, query url.Values
 	from = min(from, len(changes))
 	at := from
 	d.Rows = rowsFrom(changes[from:], func(c plan.RowChange, row *views.Row) int {
-		if row.Here, at = at < here, at+1; p.IsIncoming(c.After) && c.After != e.Incoming {
+		if row.ChangedHere, at = at < here, at+1; p.IsIncoming(c.After) && c.After != e.Incoming {
 			row.Rename = offer.of(c)
 		}
-		return row.Rename.Weight()
+		return row.Rename.PageBytes()
 	})
 	if next := from + len(d.Rows); next < len(changes) {
-		d.More = address("/import/entity", query, "n", strconv.Itoa(n), "from", strconv.Itoa(next))
+		d.MoreURL = address("/import/entity", query, "n", strconv.Itoa(n), "from", strconv.Itoa(next))
 	}
 	if from > 0 {
 		return d
@@ -47,8 +47,8 @@ func plannedDetail(session *importsession.Session, n, from int, query url.Values
 		}
 	}
 	d.Remark, d.Decision, d.Rename = remark(e), decisionOf(e, session.Undo != nil), offer.ofEntity(e)
-	if d.Rename != nil && d.Rename.From != "" && d.Decision != nil {
-		d.Decision.Copy = false
+	if d.Rename != nil && d.Rename.OldKey != "" && d.Decision != nil {
+		d.Decision.CanCopy = false
 	}
 	return d
 }
@@ -81,9 +81,9 @@ func decisionOf(e *plan.Entity, undo bool) *views.Decision {
 	}
 	differs := e.Conflicts() || e.Choice == plan.Copy
 	return &views.Decision{
-		Current: e.Choice, Skip: true, CopyAs: e.CopyAs,
-		Overwrite: differs && !undo && (e.Undecided || e.Action == plan.Skipped || e.Choice != ""),
-		Copy:      differs && !undo && plan.CopyField(e.Incoming.Table) >= 0,
+		Current: e.Choice, CanSkip: true, CopyAs: e.CopyAs,
+		CanOverwrite: differs && !undo && (e.Undecided || e.Action == plan.Skipped || e.Choice != ""),
+		CanCopy:      differs && !undo && plan.CopyField(e.Incoming.Table) >= 0,
 	}
 }
 
@@ -104,10 +104,10 @@ func newRenames(session *importsession.Session, changes []plan.RowChange) rename
 }
 
 func (r renames) current(table string, key entity.Key) *views.Rename {
-	v := &views.Rename{Row: seal(table + "\x00" + key.String())}
+	v := &views.Rename{RowID: seal(table + "\x00" + key.String())}
 	for _, m := range r.session.Choices.Mappings {
 		if m.Table == table && m.From.Equal(key) {
-			v.From = m.To.String()
+			v.OldKey = m.To.String()
 		}
 	}
 	return v
@@ -116,26 +116,26 @@ func (r renames) current(table string, key entity.Key) *views.Rename {
 func (r renames) of(c plan.RowChange) *views.Rename {
 	v, among := r.current(c.After.Table.Name, r.session.Plan.SourceKey(c.After)), r.deleted[c.After.Table]
 	switch {
-	case v.From != "":
+	case v.OldKey != "":
 	case c.Action != plan.Create || among == nil || r.session.Undo != nil:
 		return nil
 	case len(among) > mostOptions:
-		v.Like = c.After.Key().String()
+		v.ExampleKey = c.After.Key().String()
 	default:
-		v.Among = among
+		v.Candidates = among
 	}
 	return v
 }
 
 func (r renames) ofEntity(e *plan.Entity) *views.Rename {
 	v := r.current(e.Table, e.Key)
-	if v.From != "" {
+	if v.OldKey != "" {
 		return v
 	}
 	if e.Intent != plan.Create || e.Waiting || e.Unneeded || e.Choice != "" || r.session.Undo != nil {
 		return nil
 	}
-	v.Like = e.Incoming.Key().String()
+	v.ExampleKey = e.Incoming.Key().String()
 	return v
 }
 

@@ -26,8 +26,8 @@ const (
 func (s *server) exportPage(w http.ResponseWriter, r *http.Request) (err error) {
 	form := r.PostForm
 	v := views.Export{
-		NoDependencies: form.Has("no_dependencies"), Secrets: form.Has("secrets"), Own: form.Get("lock") == "own",
-		Generated: cmp.Or(form.Get("generated"), bundle.NewPassphrase()),
+		NoDependencies: form.Has("no_dependencies"), IncludeSecrets: form.Has("secrets"), OwnPassphrase: form.Get("lock") == "own",
+		GeneratedPassphrase: cmp.Or(form.Get("generated"), bundle.NewPassphrase()),
 	}
 	selection := exporter.Selection{NoDependencies: v.NoDependencies}
 	for _, value := range form["pick"] {
@@ -58,16 +58,16 @@ func (s *server) exportPage(w http.ResponseWriter, r *http.Request) (err error) 
 }
 
 func (s *server) download(w http.ResponseWriter, r *http.Request, selection exporter.Selection, v *views.Export) error {
-	e := api.Export{Select: selection.Patterns, NoDependencies: v.NoDependencies, IncludeSecrets: v.Secrets, Passphrase: r.PostForm.Get("generated")}
-	if v.Own {
+	e := api.Export{Select: selection.Patterns, NoDependencies: v.NoDependencies, IncludeSecrets: v.IncludeSecrets, Passphrase: r.PostForm.Get("generated")}
+	if v.OwnPassphrase {
 		e.Passphrase = r.PostForm.Get("passphrase")
 	}
 	switch {
 	case len(e.Select) == 0:
 		return fault.New(fault.Usage, "Nothing is ticked. Tick a table or some entities, then download.")
-	case v.Own && e.Passphrase != r.PostForm.Get("again"):
+	case v.OwnPassphrase && e.Passphrase != r.PostForm.Get("again"):
 		return fault.New(fault.Usage, "The two passphrases differ. Type them again.")
-	case !v.Own && r.PostForm.Get("passphrase") != "":
+	case !v.OwnPassphrase && r.PostForm.Get("passphrase") != "":
 		return fault.New(fault.Usage, "You typed a passphrase, and the generated one is chosen. Choose one of the two.")
 	}
 	var file bytes.Buffer
@@ -75,7 +75,7 @@ func (s *server) download(w http.ResponseWriter, r *http.Request, selection expo
 	if err != nil {
 		return err
 	}
-	if v.Anyway = result.OverLimits; v.Anyway && r.PostForm.Get("download") != "anyway" {
+	if v.OverLimits = result.OverLimits; v.OverLimits && r.PostForm.Get("download") != "anyway" {
 		return fault.New(fault.TooLarge, "The bundle is large. %s", strings.Join(result.Warnings, " "))
 	}
 	sendBundle(w, result, file.Bytes())
@@ -126,7 +126,7 @@ func (s *server) fillPicker(ctx context.Context, form url.Values, v *views.Expor
 		}
 		v.Rows = append(v.Rows, box)
 	}
-	v.Page, v.Pager, v.Elsewhere = page.number(), page.pager(len(keys), page.skip()+len(keys) < total, total), slices.Sorted(maps.Keys(elsewhere))
+	v.Page, v.Pager, v.HiddenPicks = page.number(), page.pager(len(keys), page.skip()+len(keys) < total, total), slices.Sorted(maps.Keys(elsewhere))
 	return err
 }
 
@@ -150,7 +150,7 @@ func (s *server) fillSelection(ctx context.Context, selection exporter.Selection
 	}
 	for _, e := range found.Entities {
 		if !e.Selected && len(v.Reasons) < mostReasons {
-			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row), Because: linkTo(found.NeededBy[e.Row])})
+			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row), UsedBy: linkTo(found.NeededBy[e.Row])})
 		}
 	}
 	return nil

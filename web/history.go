@@ -99,7 +99,7 @@ func (s *server) recordedEntity(w http.ResponseWriter, r *http.Request) error {
 	from := min(count(r.Form.Get("from")), len(changes))
 	detail := &views.Detail{Rows: rowsFrom(changes[from:], nil)}
 	if next := from + len(detail.Rows); next < len(changes) {
-		detail.More = address(r.URL.Path, url.Values{"n": {strconv.Itoa(n)}}, "from", strconv.Itoa(next))
+		detail.MoreURL = address(r.URL.Path, url.Values{"n": {strconv.Itoa(n)}}, "from", strconv.Itoa(next))
 	}
 	if len(changes) == 0 {
 		detail.Remark = "Only a secret changed, and history keeps none."

@@ -64,7 +64,7 @@ func mappingView(p *plan.Plan, m *plan.Mapping) views.Mapping {
 		v.Options = append(v.Options, views.Option{Value: createOption, Label: "(Create it here)"})
 	}
 	candidates := p.Candidates(m)
-	v.Typed = len(candidates) > mostOptions
+	v.CanTypeKey = len(candidates) > mostOptions
 	for i, key := range candidates {
 		if i < mostOptions || key.Equal(m.To) {
 			v.Options = append(v.Options, keyOption(key))
@@ -84,7 +84,7 @@ func unresolved(p *plan.Plan) (n, first int) {
 
 func mapStep(session *importsession.Session, query url.Values) func(views.Wizard) templ.Component {
 	p := session.Plan
-	v := views.Map{Action: address("/import/map", query), Values: valuesView(session, query)}
+	v := views.Map{FormURL: address("/import/map", query), Values: valuesView(session, query)}
 	v.Unresolved, _ = unresolved(p)
 	var mappings []*plan.Mapping
 	mappings, v.Pager = pageOf(paging{"/import", "page", query, mappingsPerPage}, p.Mappings)

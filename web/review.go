@@ -78,9 +78,9 @@ func tabs(session *importsession.Session, show string) []views.Tab {
 	return all
 }
 
-func standing(session *importsession.Session) views.Standing {
+func standing(session *importsession.Session) views.ChoicesForAll {
 	c := session.Choices
-	v := views.Standing{OnConflict: c.OnConflict, OnDrift: c.OnDrift, OverwriteSecrets: c.OverwriteSecrets}
+	v := views.ChoicesForAll{OnConflict: c.OnConflict, OnDrift: c.OnDrift, OverwriteSecrets: c.OverwriteSecrets}
 	for _, e := range session.Plan.Entities {
 		switch {
 		case e.Intent != plan.Update || e.Unneeded:
@@ -111,19 +111,19 @@ func reviewStep(session *importsession.Session, query url.Values) func(views.Wiz
 	_, encoded, _ := strings.Cut(address("", query), "?")
 	query.Set("session", session.ID)
 	v := views.Review{
-		Summary: p.Summary, Digest: p.Digest, Query: encoded, Search: query.Get("q"), Show: query.Get("show"),
+		Summary: p.Summary, Digest: p.Digest, FormQuery: encoded, Search: query.Get("q"), CurrentTab: query.Get("show"),
 		Tabs: tabs(session, query.Get("show")), Blockers: blockerViews(session), BlockerCount: len(p.Obstacles()), Notes: first(p.Notes, mostListed),
-		Secrets: first(p.Secrets, mostListed), SecretCount: len(p.Secrets), Choices: standing(session), Values: valuesView(session, query),
+		Secrets: first(p.Secrets, mostListed), SecretCount: len(p.Secrets), ChoicesForAll: standing(session), Values: valuesView(session, query),
 	}
 	if len(p.Notes) > mostListed {
 		v.Notes = append(v.Notes, "The report has more notes.")
 	}
 	var positions []int
-	positions, v.Pager = pageOf(paging{"/import", "page", query, entitiesPerPage}, listed(p, v.Show, v.Search))
+	positions, v.Pager = pageOf(paging{"/import", "page", query, entitiesPerPage}, listed(p, v.CurrentTab, v.Search))
 	for i, n := range positions {
 		e := p.Entities[n]
 		item := views.Item{Entity: api.Outline(e, p.Changes(e)), Undecided: e.Undecided, URL: address("/import/entity", query, "n", strconv.Itoa(n))}
-		if item.Chosen = open == strconv.Itoa(n); item.Chosen || open == "" && i == 0 && e.Action == plan.Blocked {
+		if item.Focused = open == strconv.Itoa(n); item.Focused || open == "" && i == 0 && e.Action == plan.Blocked {
 			item.Detail = plannedDetail(session, n, 0, query)
 		}
 		v.Items = append(v.Items, item)
@@ -191,7 +191,7 @@ func (s *server) report(r *http.Request, session *importsession.Session) (reply,
 	if err != nil {
 		return nil, err
 	}
-	v := views.Report{Plan: api.Describe(importer.OutcomeOf(session), s.environment, detail), Manifest: session.Content.Manifest, By: visitOf(r).user.Name, At: api.Time(s.Importer.Now())}
+	v := views.Report{Plan: api.Describe(importer.OutcomeOf(session), s.environment, detail), Manifest: session.Content.Manifest, PreparedBy: visitOf(r).user.Name, PreparedAt: api.Time(s.Importer.Now())}
 	for _, b := range session.Plan.Obstacles() {
 		v.Blockers = append(v.Blockers, b.Message())
 	}
@@ -211,7 +211,7 @@ func reportItem(e api.Entity) views.Item {
 	if e.Drift != nil {
 		for _, change := range e.Drift.Changes {
 			detail.Rows = append(detail.Rows, whole.row(change))
-			detail.Rows[len(detail.Rows)-1].Here = true
+			detail.Rows[len(detail.Rows)-1].ChangedHere = true
 		}
 	}
 	if e.Action != plan.Skipped {

@@ -48,9 +48,9 @@ func fieldOf(s plan.Setting) views.Field {
 		Secret: s.Secret, Missing: s.Missing, Required: s.Required, Null: s.Value.IsNull(), Multiline: strings.ContainsAny(text, "\r\n"),
 		Boolean: s.Type == entity.TypeBoolean && (text == "" || text == "true" || text == "false"),
 		// A browser would send any of these back altered.
-		Fixed: len(text) > mostEditable || strings.ToValidUTF8(text, "") != text || strings.Contains(text, "\x00"),
+		ReadOnly: len(text) > mostEditable || strings.ToValidUTF8(text, "") != text || strings.Contains(text, "\x00"),
 	}
-	if f.ID = fieldName(f.Name, text, strconv.FormatBool(s.Missing)); f.Fixed {
+	if f.ID = fieldName(f.Name, text, strconv.FormatBool(s.Missing)); f.ReadOnly {
 		f.Value = cut(text, 200)
 	}
 	return f

@@ -68,7 +68,7 @@ func (s *server) show(sc screen, failure error) reply {
 func (s *server) wizardPage(w http.ResponseWriter, r *http.Request, status int, refresh bool, body templ.Component) error {
 	token := pageToken(r)
 	s.Importer.Sessions.Attach(s.browsers.GetString(r.Context(), importKey), visitOf(r).signIn, token)
-	return s.page(w, r, status, views.Frame{Title: "Import", Section: "Import", Token: token, Refresh: refresh}, body)
+	return s.page(w, r, status, views.Frame{Title: "Import", Section: "Import", PageToken: token, AutoRefresh: refresh}, body)
 }
 
 // leave takes a page's beacon. It reads no browser session, and writes nothing.
@@ -133,7 +133,7 @@ func (s *server) gone(r *http.Request, id string) reply {
 func (s *server) uploadStep() screen {
 	limits := s.Importer.Limits
 	return screen{render: func(w views.Wizard) templ.Component {
-		return views.UploadPage(views.Upload{Wizard: w, MostBytes: limits.Bundle, TooLarge: bundle.Size{Bundle: limits.Bundle + 1}.CheckLimits(limits).Error()})
+		return views.UploadPage(views.Upload{Wizard: w, MaxBytes: limits.Bundle, TooLargeMessage: bundle.Size{Bundle: limits.Bundle + 1}.CheckLimits(limits).Error()})
 	}}
 }
 

@@ -1,0 +1,28 @@
+package views
+
+import (
+	"transport/internal/history"
+	"transport/internal/plan"
+)
+
+// Imports is a page of history.
+type Imports struct {
+	Search  string
+	Imports []history.Import
+	Pager   Pager
+}
+
+// Record is one import.
+type Record struct {
+	history.Import
+	CanUndo  bool
+	Mappings []history.Mapping
+	Secrets  []plan.Secret
+	// Choices is the start of its choices file.
+	Choices string
+	Search  string
+	Items   []Item
+	Pager   Pager
+}
+
+func importURL(id int64) string { return "/history/" + digits(id) }

@@ -1,0 +1,24 @@
+package views
+
+import (
+	"transport/internal/api"
+	"transport/internal/history"
+)
+
+// Progress is an apply that is running.
+type Progress struct {
+	Wizard
+	// URL is asked again and again for the next state.
+	URL string
+	// Done and Total count rows. Total is 0 until the writing begins.
+	Done, Total int
+}
+
+// originPhrase says where an import came from, or what it undid.
+func originPhrase(applied history.Import) string {
+	origin := visible(api.Origin(applied))
+	if applied.Undoes != 0 {
+		return origin
+	}
+	return "from " + origin
+}

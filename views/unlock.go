@@ -1,0 +1,23 @@
+package views
+
+import (
+	"maps"
+	"slices"
+
+	"transport/internal/bundle"
+)
+
+// Unlock is the second step.
+type Unlock struct {
+	Wizard
+	Manifest  bundle.Manifest
+	Encrypted bool
+}
+
+// maxTablesListed keeps the page small, however many tables a manifest names.
+const maxTablesListed = 200
+
+func (u Unlock) listedTables() []string {
+	tables := slices.Sorted(maps.Keys(u.Manifest.Counts))
+	return tables[:min(len(tables), maxTablesListed)]
+}
