@@ -13,31 +13,36 @@ import (
 )
 
 func (s *server) accountsPage(w http.ResponseWriter, r *http.Request) error {
-	var v views.Accounts
+	var view views.Accounts
 	if r.Form.Has("saved") {
-		v.Message = views.Message{Tone: views.Success, Text: "The change is saved, and holds from now on."}
+		view.Message = views.Message{Tone: views.Success, Text: "The change is saved, and holds from now on."}
 	}
-	return s.showAccounts(w, r, http.StatusOK, v)
+	return s.sendAccountsPage(w, r, http.StatusOK, view)
 }
 
-func (s *server) showAccounts(w http.ResponseWriter, r *http.Request, status int, v views.Accounts) (err error) {
-	if v.Accounts, err = s.Gate.List(r.Context()); err != nil {
+// sendAccountsPage adds the accounts and their tokens to a view, and sends it.
+func (s *server) sendAccountsPage(w http.ResponseWriter, r *http.Request, status int, view views.Accounts) (err error) {
+	if view.Accounts, err = s.Gate.List(r.Context()); err != nil {
 		return err
 	}
-	if v.Tokens, err = s.Gate.Tokens(r.Context()); err != nil {
+	if view.Tokens, err = s.Gate.Tokens(r.Context()); err != nil {
 		return err
 	}
-	v.HasDirectory = s.Gate.Directory != nil
-	return s.page(w, r, status, views.Frame{Title: "Accounts", Section: "Accounts"}, views.AccountsPage(v))
+	view.HasDirectory = s.Gate.Directory != nil
+	return s.sendPage(w, r, status, views.Frame{Title: "Accounts", Section: "Accounts"}, views.AccountsPage(view))
 }
 
-func (s *server) changeAccounts(change func(context.Context, audit.Caller, url.Values) error) http.HandlerFunc {
+// accountChange carries out one form of the accounts page.
+type accountChange func(ctx context.Context, by audit.Caller, form url.Values) error
+
+func (s *server) handleAccountChange(change accountChange) http.HandlerFunc {
 	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		if err := change(r.Context(), visitOf(r).caller(), r.PostForm); err != nil {
-			status, message := s.explain(w, r, err)
-			return s.showAccounts(w, r, status, views.Accounts{Message: message})
+		if err := change(r.Context(), visitorOf(r).caller(), r.PostForm); err != nil {
+			status, message := s.statusAndMessage(w, r, err)
+			return s.sendAccountsPage(w, r, status, views.Accounts{Message: message})
 		}
-		return goTo("/accounts?saved")(w, r)
+		redirect(w, r, "/accounts?saved")
+		return nil
 	})
 }
 
@@ -61,13 +66,15 @@ func (s *server) revokeToken(ctx context.Context, by audit.Caller, form url.Valu
 	return s.Gate.RevokeToken(ctx, by, form.Get("id"))
 }
 
-// createToken answers with the page itself, since the token is in no address and no session.
+// createToken answers with the page and not a redirect, so that the token is put in no URL and no session.
 func (s *server) createToken(w http.ResponseWriter, r *http.Request) error {
-	days, err := strconv.ParseUint(r.PostForm.Get("days"), 10, 16)
+	form := r.PostForm
+	days, err := strconv.ParseUint(form.Get("days"), 10, 16)
 	if err != nil {
-		return errForm
+		return errUnexpectedForm()
 	}
-	token, err := s.Gate.CreateToken(r.Context(), visitOf(r).caller(), r.PostForm.Get("name"), r.PostForm.Get("label"), time.Duration(days)*24*time.Hour)
-	status, message := s.explain(w, r, err)
-	return s.showAccounts(w, r, status, views.Accounts{Message: message, NewToken: token})
+	lifetime := time.Duration(days) * 24 * time.Hour
+	token, err := s.Gate.CreateToken(r.Context(), visitorOf(r).caller(), form.Get("name"), form.Get("label"), lifetime)
+	status, message := s.statusAndMessage(w, r, err)
+	return s.sendAccountsPage(w, r, status, views.Accounts{Message: message, NewToken: token})
 }

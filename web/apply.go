@@ -1,26 +1,17 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
-	"time"
+	"net/url"
 
-	"github.com/a-h/templ"
-	"github.com/go-chi/chi/v5"
-
-	"transport/internal/entity"
-	"transport/internal/fault"
-	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/importsession"
-	"transport/views"
+	"transport/internal/plan"
 )
-
-func runURL(id string) string { return "/import/runs/" + id }
 
 // apply takes the review's form, which saves choices and values and may also apply the plan.
 func (s *server) apply(r *http.Request, session *importsession.Session) (reply, error) {
-	if err := s.planned(r, session); err != nil {
+	if err := s.ensurePlan(r, session); err != nil {
 		return nil, err
 	}
 	request, err := readReview(r, session)
@@ -32,9 +23,9 @@ func (s *server) apply(r *http.Request, session *importsession.Session) (reply, 
 		return nil, err
 	}
 	if run == nil {
-		return goTo(cmp.Or(r.PostForm.Get("then"), address("/import", listQuery(r)))), nil
+		return returnToStep(r), nil
 	}
-	return goToRun(run), nil
+	return redirectToRun(run), nil
 }
 
 // readReview turns the review's form into a request. It leaves the session as it is.
@@ -42,63 +33,53 @@ func readReview(r *http.Request, session *importsession.Session) (importer.Reque
 	form := r.PostForm
 	choices := session.Choices
 	valuesChanged := readValues(form, session, listQuery(r), &choices)
-	standingChanged, err := readStanding(form, &choices)
+	choicesChanged, err := readChoicesForAll(form, &choices)
+	if err != nil {
+		return importer.Request{}, err
+	}
 	return importer.Request{
 		Choices: choices,
-		Revised: valuesChanged || standingChanged,
+		Revised: valuesChanged || choicesChanged,
 		Apply:   form.Get("do") == "apply",
 		Consent: importer.Consent{Confirmed: form.Has("confirm"), Deletes: form.Has("allow_deletes")},
 		Expect:  form.Get("digest"),
-		Caller:  visitOf(r).caller(),
-	}, err
+		Caller:  visitorOf(r).caller(),
+	}, nil
 }
 
-// goToRun leads to an apply's page. It waits a moment first, so that a short apply needs no page of progress.
-func goToRun(run *importer.Run) reply {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		select {
-		case <-run.Ended():
-		case <-time.After(400 * time.Millisecond):
-		}
-		return goTo(runURL(run.ID))(w, r)
-	}
-}
-
-// outcome shows how far an apply is, or how it ended. While it runs this only reads.
-func (s *server) outcome(w http.ResponseWriter, r *http.Request) error {
-	id := entity.Visible(chi.URLParam(r, "run"))
-	run, sc := s.Importer.FindRun(id), screen{Wizard: views.Wizard{Step: views.ApplyStep}, url: runURL(id)}
-	if run != nil && !run.Over() {
-		done, total := run.Progress()
-		sc.running, sc.Undoes, sc.render = true, run.Undoes, func(w views.Wizard) templ.Component {
-			return views.ProgressPage(views.Progress{Wizard: w, URL: runURL(id), Done: done, Total: total})
-		}
-		return s.show(sc, nil)(w, r)
-	}
-	number, err := history.OfRun(r.Context(), s.Importer.DB, id)
+// readChoicesForAll sets the choices that hold for all entities, as far as the form has them,
+// and reports whether any has changed.
+func readChoicesForAll(form url.Values, choices *plan.Choices) (changed bool, err error) {
+	onConflict, err := readDecisionForAll(form, "on_conflict", choices.OnConflict)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if number == 0 {
-		return s.failedRun(r, run)(w, r)
-	}
-	record, err := history.Get(r.Context(), s.Importer.DB, number)
+	onDrift, err := readDecisionForAll(form, "on_drift", choices.OnDrift)
 	if err != nil {
-		return err
+		return false, err
 	}
-	sc.Step, sc.Undoes, sc.render = views.Finished, record.Undoes, func(w views.Wizard) templ.Component { return views.ResultPage(w, record) }
-	return s.show(sc, nil)(w, r)
+	overwriteSecrets := choices.OverwriteSecrets
+	// A browser sends nothing for a box that is not ticked, so "secrets" says that the form had the box.
+	if form.Has("secrets") {
+		overwriteSecrets = form.Has("overwrite_secrets")
+	}
+	changed = onConflict != choices.OnConflict ||
+		onDrift != choices.OnDrift ||
+		overwriteSecrets != choices.OverwriteSecrets
+	choices.OnConflict = onConflict
+	choices.OnDrift = onDrift
+	choices.OverwriteSecrets = overwriteSecrets
+	return changed, nil
 }
 
-// failedRun shows why nothing was committed, above the new plan if its session is still open.
-func (s *server) failedRun(r *http.Request, run *importer.Run) reply {
-	if run == nil {
-		sc := s.uploadStep()
-		return s.show(sc, fault.New(fault.NotFound, "That apply is not in history, and this node is not running it. If its node has stopped, nothing was changed: upload the bundle again. If another node is running it, history will show it."))
+// readDecisionForAll returns the decision in a field, or the current one if the form lacks that field.
+func readDecisionForAll(form url.Values, field string, current plan.Decision) (plan.Decision, error) {
+	if !form.Has(field) {
+		return current, nil
 	}
-	_, err := run.Outcome()
-	if _, open := s.Importer.Sessions.Peek(run.Session, visitOf(r).signIn); !open {
-		return s.show(s.uploadStep(), err)
+	sent := plan.Decision(form.Get(field))
+	if sent != "" && sent != plan.Overwrite && sent != plan.Skip {
+		return "", errUnexpectedForm()
 	}
-	return s.use(r, run.Session, func(*http.Request, *importsession.Session) (reply, error) { return nil, err })
+	return sent, nil
 }

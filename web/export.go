@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
+	"strconv"
 
 	"transport/internal/api"
 	"transport/internal/bundle"
@@ -17,140 +15,145 @@ import (
 	"transport/views"
 )
 
-const (
-	picksPerPage = 15
-	mostReasons  = 40
-)
+// maxReasons is how many of a bundle's entities the export page lists.
+const maxReasons = 40
 
-// exportPage keeps the selection in its form, so that it needs no session.
-func (s *server) exportPage(w http.ResponseWriter, r *http.Request) (err error) {
+// exportPage shows the export form, or downloads its bundle. The form holds the whole selection,
+// so that the page needs no session.
+func (s *server) exportPage(w http.ResponseWriter, r *http.Request) error {
 	form := r.PostForm
-	v := views.Export{
-		NoDependencies: form.Has("no_dependencies"), IncludeSecrets: form.Has("secrets"), OwnPassphrase: form.Get("lock") == "own",
+	view := views.Export{
+		NoDependencies:      form.Has("no_dependencies"),
+		IncludeSecrets:      form.Has("secrets"),
+		OwnPassphrase:       usesOwnPassphrase(form),
 		GeneratedPassphrase: cmp.Or(form.Get("generated"), bundle.NewPassphrase()),
 	}
-	selection := exporter.Selection{NoDependencies: v.NoDependencies}
-	for _, value := range form["pick"] {
-		pattern, err := unseal(value)
-		if err != nil {
-			return err
-		}
-		selection.Patterns = append(selection.Patterns, pattern)
+	selection, err := readSelection(form)
+	if err != nil {
+		return err
 	}
 	status := http.StatusOK
 	if form.Has("download") {
-		if err = s.download(w, r, selection, &v); err == nil {
+		overLimits, err := s.downloadBundle(w, r, selection)
+		if err == nil {
 			return nil
 		}
-		status, v.Message = s.explain(w, r, err)
+		view.OverLimits = overLimits
+		status, view.Message = s.statusAndMessage(w, r, err)
 	}
-	if err := s.fillPicker(r.Context(), form, &v); err != nil {
+	if err := s.fillPicker(r.Context(), form, &view); err != nil {
 		return err
 	}
-	if err := s.fillSelection(r.Context(), selection, &v); err != nil {
+	if err := s.fillBundleContents(r.Context(), selection, &view); err != nil {
 		return err
 	}
-	body := views.ExportPage(v)
+	body := views.ExportPage(view)
 	if fromHtmx(r) {
-		body = views.Picker(v)
+		body = views.Picker(view)
 	}
-	return s.page(w, r, status, views.Frame{Title: "Export", Section: "Export"}, body)
+	return s.sendPage(w, r, status, views.Frame{Title: "Export", Section: "Export"}, body)
 }
 
-func (s *server) download(w http.ResponseWriter, r *http.Request, selection exporter.Selection, v *views.Export) error {
-	e := api.Export{Select: selection.Patterns, NoDependencies: v.NoDependencies, IncludeSecrets: v.IncludeSecrets, Passphrase: r.PostForm.Get("generated")}
-	if v.OwnPassphrase {
-		e.Passphrase = r.PostForm.Get("passphrase")
+func readSelection(form url.Values) (exporter.Selection, error) {
+	selection := exporter.Selection{NoDependencies: form.Has("no_dependencies")}
+	for _, value := range form["pick"] {
+		pattern, err := decodeFormValue(value)
+		if err != nil {
+			return exporter.Selection{}, err
+		}
+		selection.Patterns = append(selection.Patterns, pattern)
 	}
-	switch {
-	case len(e.Select) == 0:
-		return fault.New(fault.Usage, "Nothing is ticked. Tick a table or some entities, then download.")
-	case v.OwnPassphrase && e.Passphrase != r.PostForm.Get("again"):
-		return fault.New(fault.Usage, "The two passphrases differ. Type them again.")
-	case !v.OwnPassphrase && r.PostForm.Get("passphrase") != "":
-		return fault.New(fault.Usage, "You typed a passphrase, and the generated one is chosen. Choose one of the two.")
+	return selection, nil
+}
+
+func usesOwnPassphrase(form url.Values) bool { return form.Get("lock") == "own" }
+
+func readPassphrase(form url.Values) (string, error) {
+	typed := form.Get("passphrase")
+	if usesOwnPassphrase(form) {
+		if typed != form.Get("again") {
+			return "", errPassphrasesDiffer()
+		}
+		return typed, nil
+	}
+	if typed != "" {
+		return "", errTypedAndGeneratedPassphrase()
+	}
+	return form.Get("generated"), nil
+}
+
+// downloadBundle sends the bundle, or sends nothing and returns why. A bundle that is over
+// the limits is sent only once the user has been warned, and has asked for it anyway.
+func (s *server) downloadBundle(
+	w http.ResponseWriter, r *http.Request, selection exporter.Selection,
+) (overLimits bool, err error) {
+	form := r.PostForm
+	if len(selection.Patterns) == 0 {
+		return false, errNothingTicked()
+	}
+	passphrase, err := readPassphrase(form)
+	if err != nil {
+		return false, err
 	}
 	var file bytes.Buffer
-	result, err := s.service(r).Export(r.Context(), &file, e)
+	result, err := s.service(r).Export(r.Context(), &file, api.Export{
+		Select:         selection.Patterns,
+		NoDependencies: selection.NoDependencies,
+		IncludeSecrets: form.Has("secrets"),
+		Passphrase:     passphrase,
+	})
 	if err != nil {
-		return err
+		return false, err
 	}
-	if v.OverLimits = result.OverLimits; v.OverLimits && r.PostForm.Get("download") != "anyway" {
-		return fault.New(fault.TooLarge, "The bundle is large. %s", strings.Join(result.Warnings, " "))
+	if result.OverLimits && form.Get("download") != "anyway" {
+		return true, errLargeBundle(result.Warnings)
 	}
 	sendBundle(w, result, file.Bytes())
-	return nil
+	return result.OverLimits, nil
 }
 
-func (s *server) fillPicker(ctx context.Context, form url.Values, v *views.Export) error {
-	tables, err := s.browser.Tables(ctx)
-	if err != nil {
-		return err
-	}
-	elsewhere := map[string]bool{}
-	for _, value := range form["pick"] {
-		elsewhere[value] = true
-	}
-	pick := func(table, glob string) views.Pick {
-		p := views.Pick{ID: fieldName(table, glob), Value: seal(table + ":" + glob), Label: glob}
-		p.Ticked = elsewhere[p.Value]
-		delete(elsewhere, p.Value)
-		return p
-	}
-	v.Table, v.Search = cmp.Or(form.Get("table"), form.Get("was_table")), form.Get("q")
-	number := cmp.Or(form.Get("page"), form.Get("was_page"))
-	if form.Has("table") {
-		v.Search = ""
-	}
-	if form.Has("table") || v.Search != form.Get("was_q") {
-		number = "1"
-	}
-	whole, largest := false, -1
-	for _, t := range tables {
-		if !t.Entities {
-			continue
-		}
-		box := pick(t.Name, "*")
-		box.Disabled = t.Rows == 0
-		if v.Tables = append(v.Tables, views.ExportTable{Table: t, Pick: box}); len(form) == 0 && t.Rows > largest {
-			v.Table, largest = t.Name, t.Rows
-		}
-		whole = whole || box.Ticked && t.Name == v.Table
-	}
-	page := paging{"/export", "page", url.Values{"page": {number}}, picksPerPage}
-	keys, total, err := s.browser.Keys(ctx, v.Table, v.Search, page.skip(), page.size)
-	for _, key := range keys {
-		box := views.Pick{ID: fieldName(v.Table, key.String()), Label: key.String(), Ticked: true, Disabled: true}
-		if !whole {
-			box = pick(v.Table, key.String())
-		}
-		v.Rows = append(v.Rows, box)
-	}
-	v.Page, v.Pager, v.HiddenPicks = page.number(), page.pager(len(keys), page.skip()+len(keys) < total, total), slices.Sorted(maps.Keys(elsewhere))
-	return err
+// sendBundle zeroes data once it is sent.
+func sendBundle(w http.ResponseWriter, result exporter.Result, data []byte) {
+	defer clear(data)
+	header := w.Header()
+	header.Set(api.SelectedHeader, strconv.Itoa(result.Selected))
+	header.Set(api.DependenciesHeader, strconv.Itoa(result.Dependencies))
+	header[api.WarningHeader] = result.Warnings
+	sendFile(w, bundleFileName(result.Manifest), "application/octet-stream", data)
 }
 
-func (s *server) fillSelection(ctx context.Context, selection exporter.Selection, v *views.Export) error {
+func bundleFileName(manifest bundle.Manifest) string {
+	environment := unsafeInName.ReplaceAllString(manifest.Environment, "-")
+	return environment + "-" + manifest.Created.Format("20060102-150405") + ".bundle"
+}
+
+// fillBundleContents adds to the view what a selection would export, or why it cannot be exported.
+func (s *server) fillBundleContents(ctx context.Context, selection exporter.Selection, view *views.Export) error {
 	if len(selection.Patterns) == 0 {
 		return nil
 	}
-	found, err := s.Exporter.Gather(ctx, selection)
+	gathered, err := s.Exporter.Gather(ctx, selection)
 	if fault.Is(err, fault.Usage) || fault.Is(err, fault.NotFound) {
-		v.Problem = err.Error()
+		view.Problem = err.Error()
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	defer found.Zero()
-	v.Selected, v.Dependencies, v.Warnings = len(found.Entities)-len(found.NeededBy), len(found.NeededBy), found.Warnings
-	for _, e := range found.Entities {
-		if e.Selected && len(v.Reasons) < mostListed {
-			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row)})
+	defer gathered.Zero()
+	view.Dependencies = len(gathered.NeededBy)
+	view.Selected = len(gathered.Entities) - view.Dependencies
+	view.Warnings = gathered.Warnings
+	// Only a few selected entities are listed, which leaves room for the dependencies.
+	for _, e := range gathered.Entities {
+		if e.Selected && len(view.Reasons) < maxListed {
+			view.Reasons = append(view.Reasons, views.Reason{Entity: linkTo(e.Row)})
 		}
 	}
-	for _, e := range found.Entities {
-		if !e.Selected && len(v.Reasons) < mostReasons {
-			v.Reasons = append(v.Reasons, views.Reason{Entity: linkTo(e.Row), UsedBy: linkTo(found.NeededBy[e.Row])})
+	for _, e := range gathered.Entities {
+		if !e.Selected && len(view.Reasons) < maxReasons {
+			reason := views.Reason{Entity: linkTo(e.Row), UsedBy: linkTo(gathered.NeededBy[e.Row])}
+			view.Reasons = append(view.Reasons, reason)
 		}
 	}
 	return nil

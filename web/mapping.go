@@ -1,16 +1,12 @@
 package web
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"github.com/a-h/templ"
 
-	"transport/internal/entity"
-	"transport/internal/fault"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 	"transport/views"
@@ -19,104 +15,151 @@ import (
 // These keep the Map step small, however many rows there are to map.
 const (
 	mappingsPerPage = 25
-	mostOptions     = 40
+	maxOptions      = 40
 )
 
+// createOption is the value of the option that has a mapped row created.
 const createOption = "create"
 
-func keyOption(key entity.Key) views.Option {
-	return views.Option{Value: "=" + seal(key.String()), Label: key.String()}
-}
-
-// optionKey reverses keyOption.
-func optionKey(value string) (entity.Key, error) {
-	text, err := unseal(value[min(1, len(value)):])
-	if err != nil || value == "" {
-		return nil, errForm
+func mapRenderer(session *importsession.Session, query url.Values) stepRenderer {
+	page := paging{path: "/import", query: query, parameter: "page", size: mappingsPerPage}
+	mappings, pager := pageOfAll(page, session.Plan.Mappings)
+	view := views.Map{
+		FormURL:    buildURL("/import/map", query),
+		Values:     valuesView(session, query),
+		Unresolved: len(unresolvedPositions(session.Plan)),
+		Groups:     mappingGroups(session.Plan, mappings),
+		Pager:      pager,
 	}
-	return typedKey(text)
-}
-
-func typedKey(text string) (entity.Key, error) {
-	key, err := entity.ParseKey(text)
-	if err != nil {
-		return nil, fault.New(fault.Usage, "The key “%s” cannot be read: %v.", text, err)
+	return func(wizard views.Wizard) templ.Component {
+		view.Wizard = wizard
+		return views.MapPage(view)
 	}
-	return key, nil
 }
 
-func currentOption(m *plan.Mapping) string {
+// mappingGroups starts a new group wherever the table changes.
+func mappingGroups(p *plan.Plan, mappings []*plan.Mapping) []views.MappingGroup {
+	var groups []views.MappingGroup
+	for _, mapping := range mappings {
+		if len(groups) == 0 || groups[len(groups)-1].Table != mapping.Table {
+			groups = append(groups, views.MappingGroup{Table: mapping.Table})
+		}
+		group := &groups[len(groups)-1]
+		group.Mappings = append(group.Mappings, mappingView(p, mapping))
+	}
+	return groups
+}
+
+func mappingView(p *plan.Plan, mapping *plan.Mapping) views.Mapping {
+	candidates := p.Candidates(mapping)
+	view := views.Mapping{
+		Field:      mappingFieldName(mapping),
+		From:       mapping.From.String(),
+		Status:     mapping.Status,
+		Current:    currentOption(mapping),
+		CanTypeKey: len(candidates) > maxOptions,
+	}
+	if view.Current == "" {
+		view.Options = append(view.Options, views.Option{Label: "Choose…"})
+	}
+	if mapping.Creatable && !mapping.Exists {
+		view.Options = append(view.Options, views.Option{Value: createOption, Label: "(Create it here)"})
+	}
+	for i, key := range candidates {
+		if i < maxOptions || key.Equal(mapping.To) {
+			view.Options = append(view.Options, keyOption(key))
+		}
+	}
+	return view
+}
+
+func mappingFieldName(mapping *plan.Mapping) string {
+	return fieldName(mapping.Table, mapping.From.String())
+}
+
+// currentOption returns the value of the option that a mapping has selected, or "" if it has none.
+func currentOption(mapping *plan.Mapping) string {
 	switch {
-	case m.Status == plan.Creating:
+	case mapping.Status == plan.Creating:
 		return createOption
-	case m.To != nil:
-		return keyOption(m.To).Value
+	case mapping.To != nil:
+		return keyOption(mapping.To).Value
 	}
 	return ""
 }
 
-func mappingView(p *plan.Plan, m *plan.Mapping) views.Mapping {
-	v := views.Mapping{Field: fieldName(m.Table, m.From.String()), From: m.From.String(), Status: m.Status, Current: currentOption(m)}
-	if v.Current == "" {
-		v.Options = append(v.Options, views.Option{Label: "Choose…"})
-	}
-	if m.Creatable && !m.Exists {
-		v.Options = append(v.Options, views.Option{Value: createOption, Label: "(Create it here)"})
-	}
-	candidates := p.Candidates(m)
-	v.CanTypeKey = len(candidates) > mostOptions
-	for i, key := range candidates {
-		if i < mostOptions || key.Equal(m.To) {
-			v.Options = append(v.Options, keyOption(key))
+// unresolvedPositions returns the positions of the plan's mappings that still need a choice.
+func unresolvedPositions(p *plan.Plan) []int {
+	var positions []int
+	for position, mapping := range p.Mappings {
+		if mapping.Status == plan.Unresolved {
+			positions = append(positions, position)
 		}
 	}
-	return v
+	return positions
 }
 
-func unresolved(p *plan.Plan) (n, first int) {
-	for i, m := range slices.Backward(p.Mappings) {
-		if m.Status == plan.Unresolved {
-			n, first = n+1, i
-		}
+// saveMap takes the Map step's form. Every button saves it, and some go on to the review.
+func (s *server) saveMap(r *http.Request, session *importsession.Session) (reply, error) {
+	if err := s.ensurePlan(r, session); err != nil {
+		return nil, err
 	}
-	return n, first
+	if err := s.saveMapChoices(r, session); err != nil {
+		return nil, err
+	}
+	button := r.PostForm.Get("do")
+	if button != "continue" && button != "anyway" {
+		return returnToStep(r), nil
+	}
+	unresolved := unresolvedPositions(session.Plan)
+	if button == "continue" && len(unresolved) > 0 {
+		first := unresolved[0]
+		// An error is shown on the page that the request's URL names, so make that the page of this mapping.
+		r.URL.RawQuery = url.Values{"page": {strconv.Itoa(first/mappingsPerPage + 1)}}.Encode()
+		return nil, errUnresolvedMappings(len(unresolved), session.Plan.Mappings[first])
+	}
+	session.Stage = importsession.Reviewing
+	return redirectTo("/import"), nil
 }
 
-func mapStep(session *importsession.Session, query url.Values) func(views.Wizard) templ.Component {
-	p := session.Plan
-	v := views.Map{FormURL: address("/import/map", query), Values: valuesView(session, query)}
-	v.Unresolved, _ = unresolved(p)
-	var mappings []*plan.Mapping
-	mappings, v.Pager = pageOf(paging{"/import", "page", query, mappingsPerPage}, p.Mappings)
-	for _, m := range mappings {
-		if len(v.Groups) == 0 || v.Groups[len(v.Groups)-1].Table != m.Table {
-			v.Groups = append(v.Groups, views.MappingGroup{Table: m.Table})
-		}
-		group := &v.Groups[len(v.Groups)-1]
-		group.Mappings = append(group.Mappings, mappingView(p, m))
+// saveMapChoices plans the session again if the form changes any choice.
+func (s *server) saveMapChoices(r *http.Request, session *importsession.Session) error {
+	choices := session.Choices
+	valuesChanged := readValues(r.PostForm, session, listQuery(r), &choices)
+	// Typed values are kept even if a typed key is then refused.
+	session.Choices.ReplaceValues(choices.Values)
+	mappingsChanged, err := readMappings(r.PostForm, session.Plan, &choices)
+	if err != nil {
+		return err
 	}
-	return func(w views.Wizard) templ.Component {
-		v.Wizard = w
-		return views.MapPage(v)
+	createMissing := r.PostForm.Get("do") == "create"
+	if createMissing {
+		choices.CreateMissing = true
 	}
+	if valuesChanged || mappingsChanged || createMissing {
+		return s.Importer.Plan(r.Context(), session, choices)
+	}
+	return nil
 }
 
-// readMappings records the picks that differ from what the page showed, and
-// reports whether there are any.
+// readMappings adds to choices the mappings that differ from what the page showed, and
+// reports whether there are any. A typed key wins over a picked one.
 func readMappings(form url.Values, p *plan.Plan, choices *plan.Choices) (changed bool, err error) {
-	for _, m := range p.Mappings {
-		name := fieldName(m.Table, m.From.String())
-		choice := plan.MappingChoice{Table: m.Table, From: m.From}
-		switch picked, typed := form.Get(name), form.Get(name+".typed"); {
+	for _, mapping := range p.Mappings {
+		field := mappingFieldName(mapping)
+		picked := form.Get(field)
+		typed := form.Get(field + ".typed")
+		choice := plan.MappingChoice{Table: mapping.Table, From: mapping.From}
+		switch {
 		case typed != "":
-			choice.To, err = typedKey(typed)
-		case picked == "" || picked == currentOption(m):
+			choice.To, err = parseKey(typed)
+		case picked == "" || picked == currentOption(mapping):
 			continue
 		case picked == createOption:
 			choice.Create = true
 		default:
 			choice.Picked = true
-			choice.To, err = optionKey(picked)
+			choice.To, err = parseKeyOption(picked)
 		}
 		if err != nil {
 			return false, err
@@ -125,35 +168,4 @@ func readMappings(form url.Values, p *plan.Plan, choices *plan.Choices) (changed
 		changed = true
 	}
 	return changed, nil
-}
-
-func (s *server) saveMap(r *http.Request, session *importsession.Session) (reply, error) {
-	if err := s.planned(r, session); err != nil {
-		return nil, err
-	}
-	do, query := r.PostForm.Get("do"), listQuery(r)
-	choices := session.Choices
-	valued := readValues(r.PostForm, session, query, &choices)
-	// Typed values are kept even if a typed key is then refused.
-	session.Choices.ReplaceValues(choices.Values)
-	mapped, err := readMappings(r.PostForm, session.Plan, &choices)
-	if err != nil {
-		return nil, err
-	}
-	choices.CreateMissing = choices.CreateMissing || do == "create"
-	if mapped || valued || do == "create" {
-		if err := s.Importer.Plan(r.Context(), session, choices); err != nil {
-			return nil, err
-		}
-	}
-	switch n, first := unresolved(session.Plan); {
-	case do == "continue" && n > 0:
-		m := session.Plan.Mappings[first]
-		r.URL.RawQuery = url.Values{"page": {strconv.Itoa(first/mappingsPerPage + 1)}}.Encode()
-		return nil, fault.New(fault.PlanBlocked, "%s a choice, starting with %s. Pick a row for it, or have it created.", entity.Count(n, "row still needs", "rows still need"), entity.Name(m.Table, m.From))
-	case do == "continue" || do == "anyway":
-		session.Stage = importsession.Reviewing
-		return goTo("/import"), nil
-	}
-	return goTo(cmp.Or(r.PostForm.Get("then"), address("/import", query))), nil
 }

@@ -1,69 +1,105 @@
 package web
 
 import (
-	"errors"
-	"io"
 	"mime/multipart"
 	"net/http"
-	"os"
-	"time"
 
-	"transport/internal/bundle"
-	"transport/internal/fault"
+	"github.com/a-h/templ"
+
+	"transport/internal/importsession"
+	"transport/internal/plan"
+	"transport/views"
 )
 
-// stall is how long an upload may send nothing.
-const stall = 30 * time.Second
-
-// timedBody is a body that may neither stall nor trickle for ever, since it holds a slot.
-type timedBody struct {
-	io.ReadCloser
-	control  *http.ResponseController
-	deadline time.Time
-	// err is the body's own failure, which the layers above it may reword.
-	err error
-}
-
-func (b *timedBody) Read(p []byte) (int, error) {
-	_ = b.control.SetReadDeadline(time.Now().Add(min(stall, time.Until(b.deadline)))) // every connection of net/http takes one
-	n, err := b.ReadCloser.Read(p)
-	if errors.Is(err, io.EOF) {
-		_ = b.control.SetReadDeadline(time.Time{}) // or it would cancel the request's work
-	} else if err != nil {
-		b.err = err
-	}
-	return n, err
-}
-
-// readParts streams a multipart form, so that nothing of it reaches the disk.
-func (s *server) readParts(w http.ResponseWriter, r *http.Request, each func(*multipart.Part) error) error {
+func (s *server) uploadStep() stepPage {
 	limits := s.Importer.Limits
-	most := limits.Bundle + 2*mostFormBytes
-	if r.ContentLength > most {
-		return bundle.Size{Bundle: most}.CheckLimits(limits)
+	render := func(wizard views.Wizard) templ.Component {
+		return views.UploadPage(views.Upload{
+			Wizard:          wizard,
+			MaxBytes:        limits.Bundle,
+			TooLargeMessage: errBundleTooLarge(limits.Bundle+1, limits).Error(),
+		})
 	}
-	body := &timedBody{ReadCloser: http.MaxBytesReader(w, r.Body, most), control: http.NewResponseController(w), deadline: time.Now().Add(s.UploadTime)}
-	r.Body = body
-	form, err := r.MultipartReader()
-	for err == nil {
-		var part *multipart.Part
-		if part, err = form.NextPart(); err == nil {
-			err = each(part)
-		}
-	}
-	if err == io.EOF { //nolint:errorlint // a wrapped one is a form cut short
-		_, err = io.Copy(io.Discard, body)
-	}
-	_, endless := errors.AsType[*http.MaxBytesError](body.err)
-	switch {
-	case endless:
-		return bundle.Size{Bundle: most}.CheckLimits(limits)
-	case errors.Is(body.err, os.ErrDeadlineExceeded):
-		return fault.New(fault.TooLarge, "The upload stalled, or took more than the limit of %.0f seconds. Try again over a better link, or raise --max-upload-seconds.", s.UploadTime.Seconds())
-	case err != nil && fault.As(err) == nil:
-		return fault.New(fault.Usage, "The upload was cut short, or is no multipart form. Send it again as multipart/form-data.").Because(err)
-	}
-	return err
+	return stepPage{Wizard: views.Wizard{Step: views.UploadStep}, render: render}
 }
 
-var errNoBundle = fault.New(fault.Usage, "No bundle was sent. Choose a .bundle file, and send it in the field “bundle”.")
+func (s *server) upload(w http.ResponseWriter, r *http.Request) error {
+	err := s.openImportSession(r, func(session *importsession.Session) error {
+		return s.loadUpload(w, r, session)
+	})
+	if err != nil {
+		return s.showStep(s.uploadStep(), err)(w, r)
+	}
+	redirect(w, r, "/import")
+	return nil
+}
+
+// loadUpload loads the form's first bundle into a session, and unlocks it if that takes no passphrase.
+func (s *server) loadUpload(w http.ResponseWriter, r *http.Request, session *importsession.Session) error {
+	session.Choices = plan.Choices{RememberedMappings: true}
+	err := s.streamParts(w, r, func(part *multipart.Part) error {
+		if part.FormName() != "bundle" || session.File != nil {
+			return nil
+		}
+		return s.Importer.Load(session, part)
+	})
+	if err != nil {
+		return err
+	}
+	if session.File == nil {
+		return errNoBundle()
+	}
+	if session.File.Encrypted {
+		return nil
+	}
+	return s.Importer.Unlock(r.Context(), visitorOf(r).caller(), session, "")
+}
+
+// beginUndo opens the wizard at its review, since an undo has nothing to upload, unlock or map.
+func (s *server) beginUndo(w http.ResponseWriter, r *http.Request) error {
+	id, err := importIDOf(r)
+	if err != nil {
+		return err
+	}
+	err = s.openImportSession(r, func(session *importsession.Session) error {
+		session.Stage = importsession.Reviewing
+		return s.Importer.LoadUndo(r.Context(), session, id)
+	})
+	if err != nil {
+		return err
+	}
+	redirect(w, r, "/import")
+	return nil
+}
+
+// openImportSession gives the browser a new import session in place of any earlier one.
+// The new session is released at once unless load succeeds.
+func (s *server) openImportSession(r *http.Request, load func(*importsession.Session) error) error {
+	ctx := r.Context()
+	sessions := s.Importer.Sessions
+	owner := visitorOf(r).signInID
+	session, err := sessions.Open(ctx, owner)
+	if err != nil {
+		return err
+	}
+	defer session.Done()
+	kept := false
+	defer func() {
+		if !kept {
+			sessions.Abandon(session.ID, importsession.Refused)
+		}
+	}()
+	// The page is attached early, so that its beacon counts even if it overtakes the answer.
+	if fromHtmx(r) {
+		sessions.Attach(session.ID, owner, pageToken(r))
+	}
+	if err := load(session); err != nil {
+		return err
+	}
+	s.browserSessions.Put(ctx, importKey, session.ID)
+	if _, _, err := s.browserSessions.Commit(ctx); err != nil {
+		return err
+	}
+	kept = true
+	return nil
+}

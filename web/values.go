@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"transport/internal/entity"
 	"transport/internal/importsession"
@@ -13,79 +14,111 @@ import (
 
 const (
 	valuesPerPage = 10
-	mostEditable  = 4000 // bytes of one value
+	// maxEditableBytes is the size of the longest value that a form offers to change.
+	maxEditableBytes = 4000
+	// maxReadOnlyBytes is how much is shown of a value that a form cannot change.
+	maxReadOnlyBytes = 200
 )
 
-// settingsPage returns a page of the values that a stage asks for. The Map step has
-// those of new mapped rows and the secrets; the review has all.
-func settingsPage(session *importsession.Session, query url.Values) ([]plan.Setting, views.Pager) {
-	p, page := session.Plan, paging{"/import", "values", query, valuesPerPage}
+func valuesView(session *importsession.Session, query url.Values) views.Values {
+	settings, pager := pageOfSettings(session, query)
+	view := views.Values{Pager: pager}
+	for _, setting := range settings {
+		view.Fields = append(view.Fields, fieldOf(setting))
+	}
+	return view
+}
+
+// pageOfSettings returns a page of the values that the session's step asks for.
+func pageOfSettings(session *importsession.Session, query url.Values) ([]plan.Setting, views.Pager) {
+	page := paging{path: "/import", query: query, parameter: "values", size: valuesPerPage}
 	var settings []plan.Setting
-	skip := page.skip()
-	for _, e := range p.AllEntities() {
-		for s := range p.Settings(e) {
-			switch {
-			case session.Stage == importsession.Mapping && !e.Incoming.Table.Mapped && !s.Secret:
-			case skip > 0:
-				skip--
-			case len(settings) == valuesPerPage:
-				return settings, page.pager(len(settings), true, 0)
-			default:
-				settings = append(settings, s)
+	toSkip := page.skip()
+	for _, planned := range session.Plan.AllEntities() {
+		for setting := range session.Plan.Settings(planned) {
+			if !asksFor(session, planned, setting) {
+				continue
 			}
+			if toSkip > 0 {
+				toSkip--
+				continue
+			}
+			if len(settings) == valuesPerPage {
+				return settings, page.pager(len(settings), true, unknownTotal)
+			}
+			settings = append(settings, setting)
 		}
 	}
-	if len(settings) == 0 && page.number() > 1 { // a choice has left fewer
-		return settingsPage(session, nil)
+	// A choice can leave fewer pages than there were. The first page then stands in for one that is gone.
+	if len(settings) == 0 && page.number() > 1 {
+		return pageOfSettings(session, nil)
 	}
-	return settings, page.pager(len(settings), false, 0)
+	return settings, page.pager(len(settings), false, unknownTotal)
 }
 
-func fieldOf(s plan.Setting) views.Field {
-	text := s.Value.String()
-	f := views.Field{
-		Name: fieldName(s.Table, s.Key.String(), s.Column), Table: s.Table, Key: s.Key.String(), Column: s.Column, Value: text,
-		Secret: s.Secret, Missing: s.Missing, Required: s.Required, Null: s.Value.IsNull(), Multiline: strings.ContainsAny(text, "\r\n"),
-		Boolean: s.Type == entity.TypeBoolean && (text == "" || text == "true" || text == "false"),
-		// A browser would send any of these back altered.
-		ReadOnly: len(text) > mostEditable || strings.ToValidUTF8(text, "") != text || strings.Contains(text, "\x00"),
+// asksFor reports whether the session's step has a field for a setting. The Map step has
+// the secrets and the values of new mapped rows. The review has all.
+func asksFor(session *importsession.Session, planned *plan.Entity, setting plan.Setting) bool {
+	if session.Stage != importsession.Mapping {
+		return true
 	}
-	if f.ID = fieldName(f.Name, text, strconv.FormatBool(s.Missing)); f.ReadOnly {
-		f.Value = cut(text, 200)
-	}
-	return f
+	return planned.Incoming.Table.Mapped || setting.Secret
 }
 
-func valuesView(session *importsession.Session, query url.Values) (v views.Values) {
-	var settings []plan.Setting
-	settings, v.Pager = settingsPage(session, query)
-	for _, s := range settings {
-		v.Fields = append(v.Fields, fieldOf(s))
+func fieldOf(setting plan.Setting) views.Field {
+	text := setting.Value.String()
+	name := fieldName(setting.Table, setting.Key.String(), setting.Column)
+	fitsBooleanList := text == "" || text == "true" || text == "false"
+	field := views.Field{
+		ID:        fieldName(name, text, strconv.FormatBool(setting.Missing)),
+		Name:      name,
+		Table:     setting.Table,
+		Key:       setting.Key.String(),
+		Column:    setting.Column,
+		Value:     text,
+		Secret:    setting.Secret,
+		Boolean:   setting.Type == entity.TypeBoolean && fitsBooleanList,
+		Multiline: strings.ContainsAny(text, "\r\n"),
+		ReadOnly:  !isEditable(text),
+		Missing:   setting.Missing,
+		Required:  setting.Required,
+		Null:      setting.Value.IsNull(),
 	}
-	return v
+	if field.ReadOnly {
+		field.Value = truncate(text, maxReadOnlyBytes)
+	}
+	return field
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// isEditable reports whether a form can hold a value whole, and a browser would send it back unaltered.
+func isEditable(text string) bool {
+	return len(text) <= maxEditableBytes && utf8.ValidString(text) && !strings.Contains(text, "\x00")
+}
+
+// toLineFeeds makes line ends alike, since a browser sends each as CRLF whatever it was shown.
+var toLineFeeds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // readValues adds to choices the values that differ from what the page showed, and reports
 // whether there are any. Emptying a value makes it NULL where the column allows that.
-func readValues(form url.Values, session *importsession.Session, query url.Values, choices *plan.Choices) (changed bool) {
-	settings, _ := settingsPage(session, query)
-	for _, s := range settings {
-		f := fieldOf(s)
-		text := lineEnds.Replace(form.Get(f.Name))
-		if !form.Has(f.Name) || text == lineEnds.Replace(f.Value) {
+func readValues(form url.Values, session *importsession.Session, query url.Values, choices *plan.Choices) bool {
+	changed := false
+	settings, _ := pageOfSettings(session, query)
+	for _, setting := range settings {
+		field := fieldOf(setting)
+		text := toLineFeeds.Replace(form.Get(field.Name))
+		if !form.Has(field.Name) || text == toLineFeeds.Replace(field.Value) {
 			continue
 		}
 		changed = true
-		if s.Secret {
-			choices.SetSecret(s, plan.SecretText(text))
+		if setting.Secret {
+			choices.SetSecret(setting, plan.SecretText(text))
 			continue
 		}
-		if strings.Contains(f.Value, "\r\n") {
+		// An edited value keeps the kind of line end that it had.
+		if strings.Contains(field.Value, "\r\n") {
 			text = strings.ReplaceAll(text, "\n", "\r\n")
 		}
-		choices.SetValue(s, entity.Part{Text: text, Null: text == "" && s.Nullable})
+		choices.SetValue(setting, entity.Part{Text: text, Null: text == "" && setting.Nullable})
 	}
 	return changed
 }

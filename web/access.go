@@ -1,0 +1,72 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+
+	"transport/internal/auth"
+)
+
+// requireSignIn guards pages: it admits a browser that is signed in with at least the given role.
+func (s *server) requireSignIn(role auth.Role) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return s.handle(func(w http.ResponseWriter, r *http.Request) error {
+			client := visitorOf(r)
+			if client.isAnonymous() {
+				redirectToSignIn(w, r)
+				return nil
+			}
+			if err := checkRole(client.user, role); err != nil {
+				return err
+			}
+			next.ServeHTTP(w, r)
+			return nil
+		})
+	}
+}
+
+func redirectToSignIn(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case fromHtmx(r):
+		// htmx would follow a plain redirect, and put the sign-in form inside the old page.
+		w.Header().Set("HX-Redirect", "/sign-in")
+		w.WriteHeader(http.StatusUnauthorized)
+	case r.Method == http.MethodGet && r.URL.Path != "/":
+		http.Redirect(w, r, buildURL("/sign-in", nil, "next", r.URL.RequestURI()), http.StatusSeeOther)
+	default:
+		http.Redirect(w, r, "/sign-in", http.StatusSeeOther)
+	}
+}
+
+// requireToken guards the API: it admits the token of an account with at least the given role.
+func (s *server) requireToken(role auth.Role) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return s.handle(func(w http.ResponseWriter, r *http.Request) (err error) {
+			client := visitorOf(r)
+			client.user, err = s.Gate.ByToken(r.Context(), bearerToken(r))
+			if err != nil {
+				return err
+			}
+			if err := checkRole(client.user, role); err != nil {
+				return err
+			}
+			next.ServeHTTP(w, r)
+			return nil
+		})
+	}
+}
+
+func bearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+func checkRole(user auth.User, needed auth.Role) error {
+	if needed == auth.Admin && user.Role != auth.Admin {
+		return errNotAdmin(user.Name)
+	}
+	return nil
+}

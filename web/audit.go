@@ -1,0 +1,30 @@
+package web
+
+import (
+	"bytes"
+	"net/http"
+
+	"transport/internal/audit"
+	"transport/views"
+)
+
+func (s *server) auditPage(w http.ResponseWriter, r *http.Request) error {
+	view := views.Audit{Search: r.Form.Get("q")}
+	page := requestedPage(r, linesPerPage)
+	events, err := audit.List(r.Context(), s.Importer.DB, page.searchWithLookahead(view.Search))
+	if err != nil {
+		return err
+	}
+	view.Events, view.Pager = pageOfLookahead(page, events)
+	return s.sendPage(w, r, http.StatusOK, views.Frame{Title: "Audit trail", Section: "Audit"}, views.AuditPage(view))
+}
+
+// auditFile sends the trail whole or not at all, since a part of it would pass for the whole.
+func (s *server) auditFile(w http.ResponseWriter, r *http.Request) error {
+	var file bytes.Buffer
+	if err := audit.WriteCSV(r.Context(), s.Importer.DB, &file, r.Form.Get("q")); err != nil {
+		return err
+	}
+	sendFile(w, "audit.csv", "text/csv; charset=utf-8", file.Bytes())
+	return nil
+}

@@ -1,0 +1,170 @@
+package web
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"transport/internal/entity"
+	"transport/internal/fault"
+	"transport/internal/importsession"
+	"transport/internal/plan"
+	"transport/views"
+)
+
+// Any request.
+
+func errNoSuchRoute(method string) error {
+	return fault.New(fault.NotFound,
+		"There is nothing to %s at this address. Check it, or go to the start page.", method)
+}
+
+func errCrossSite() error {
+	return fault.New(fault.Forbidden, "The request came from another site, so it was refused. "+
+		"Use Transport's own pages; a proxy must pass the Host header on unchanged.")
+}
+
+func errNotAdmin(user string) error {
+	return fault.New(fault.Forbidden, "This needs the admin role, and “%s” is a viewer. Ask an administrator.", user)
+}
+
+func errRequestGivenUp() error {
+	return fault.New(fault.Usage, "The request was given up before its answer. Send it again.")
+}
+
+// Forms and uploads.
+
+func errUnreadableForm() error {
+	return fault.New(fault.Usage, "The form is malformed or too large. "+
+		"Reload the page, and select whole tables rather than thousands of entities.")
+}
+
+// errUnexpectedForm is for a value that none of the pages would have sent.
+func errUnexpectedForm() error {
+	return fault.New(fault.Usage, "The form does not fit what it was made for. Reload the page, and try again.")
+}
+
+func errUnreadableKey(text string, cause error) error {
+	return fault.New(fault.Usage, "The key “%s” cannot be read: %v.", text, cause)
+}
+
+func errNoBundle() error {
+	return fault.New(fault.Usage, "No bundle was sent. Choose a .bundle file, and send it in the field “bundle”.")
+}
+
+func errUploadTooSlow(limit time.Duration) error {
+	return fault.New(fault.TooLarge, "The upload stalled, or took more than the limit of %.0f seconds. "+
+		"Try again over a better link, or raise --max-upload-seconds.", limit.Seconds())
+}
+
+func errUploadCutShort(cause error) error {
+	return fault.New(fault.Usage,
+		"The upload was cut short, or is no multipart form. Send it again as multipart/form-data.").Because(cause)
+}
+
+// The wizard.
+
+func errEarlierUpload() error {
+	return fault.New(fault.Usage,
+		"That page belonged to an earlier upload, so nothing was done. This is the import that is open now.")
+}
+
+func errUnresolvedMappings(count int, first *plan.Mapping) error {
+	return fault.New(fault.PlanBlocked, "%s a choice, starting with %s. Pick a row for it, or have it created.",
+		entity.Count(count, "row still needs", "rows still need"), entity.Name(first.Table, first.From))
+}
+
+func errRenameNotTaken(rename plan.MappingChoice) error {
+	return fault.New(fault.Usage,
+		"The rename was not taken: this environment has no single %s that is not renamed already. Check its whole key.",
+		entity.Name(rename.Table, rename.To))
+}
+
+func errUnknownRun() error {
+	return fault.New(fault.NotFound, "That apply is not in history, and this node is not running it. "+
+		"If its node has stopped, nothing was changed: upload the bundle again. "+
+		"If another node is running it, history will show it.")
+}
+
+// whyImportClosed says what became of an import session. It is empty for the reasons that the user
+// has seen already. The reason itself is empty if this node does not know the session.
+func whyImportClosed(reason importsession.Reason, idleLimit time.Duration) string {
+	switch reason {
+	case importsession.Left:
+		return "Your earlier import was closed when you left its page. Nothing was changed."
+	case importsession.Expired:
+		return fmt.Sprintf("Your earlier import was closed after %.0f minutes without a step. Nothing was changed.",
+			idleLimit.Minutes())
+	case "":
+		return "Your earlier import is not open on this node: the server has restarted, " +
+			"or another node has taken over. History shows whether it was applied."
+	}
+	return ""
+}
+
+const importNoLongerOpen = "That import is no longer open, so nothing was done. History shows whether it was applied."
+
+func noticeToUploadAgain(why string) views.Message {
+	return views.Message{Tone: views.Notice, Text: why + " To go on, upload the bundle again."}
+}
+
+// The export page.
+
+func errNothingTicked() error {
+	return fault.New(fault.Usage, "Nothing is ticked. Tick a table or some entities, then download.")
+}
+
+func errPassphrasesDiffer() error {
+	return fault.New(fault.Usage, "The two passphrases differ. Type them again.")
+}
+
+func errTypedAndGeneratedPassphrase() error {
+	return fault.New(fault.Usage, "You typed a passphrase, and the generated one is chosen. Choose one of the two.")
+}
+
+func errLargeBundle(warnings []string) error {
+	return fault.New(fault.TooLarge, "The bundle is large. %s", strings.Join(warnings, " "))
+}
+
+// History.
+
+func errNotAnImportID() error {
+	return fault.New(fault.NotFound, "That is not the number of an import. Take it from the list of imports.")
+}
+
+func errNoSuchChange(importID int64) error {
+	return fault.New(fault.NotFound, "Import %d has no such change. Pick one from its page.", importID)
+}
+
+// The API.
+
+func errRepeatedField(name string) error {
+	return fault.New(fault.Usage, "The field %q is sent twice. Send it once.", name)
+}
+
+func errFieldTooLarge(name string) error {
+	return fault.New(fault.TooLarge,
+		"The field %q is over the limit of %d MiB. Check that it is the right file.", name, maxFormBytes>>20)
+}
+
+func errUnknownField(name string) error {
+	return fault.New(fault.Usage, "This request has no field %q. The OpenAPI document lists those that it has.", name)
+}
+
+func errEmptyExpectedPlan() error {
+	return fault.New(fault.Usage,
+		"The field “expect_plan” is empty, which would accept any plan. Give the digest that a preview showed.")
+}
+
+func errUnknownDetail() error {
+	return fault.New(fault.Usage, "“detail” must be all or changed.")
+}
+
+func errNotExportJSON() error {
+	return fault.New(fault.Usage, "The body is not the JSON of an export. "+
+		`Send one like {"select": ["template:*"], "passphrase": "…"}; the OpenAPI document lists its members.`)
+}
+
+func errBadLimitOrOffset() error {
+	return fault.New(fault.Usage, "“limit” must be a whole number from 1, and “offset” one from 0.")
+}

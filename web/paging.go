@@ -1,0 +1,84 @@
+package web
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"transport/internal/database"
+	"transport/views"
+)
+
+// linesPerPage is the size of a page of keys, imports or events.
+const linesPerPage = 50
+
+// unknownTotal stands for the length of a list that was not read to its end.
+const unknownTotal = 0
+
+// paging is the page of a list that a URL asks for.
+type paging struct {
+	path  string
+	query url.Values
+	// parameter is the name under which query has the page's number, counted from 1.
+	parameter string
+	size      int
+}
+
+// requestedPage returns the page that a request's own URL asks for.
+func requestedPage(r *http.Request, size int) paging {
+	return paging{path: r.URL.Path, query: r.URL.Query(), parameter: "page", size: size}
+}
+
+func (p paging) number() int { return max(numberOrZero(p.query.Get(p.parameter)), 1) }
+
+// skip returns how many items come before the page.
+func (p paging) skip() int { return (p.number() - 1) * p.size }
+
+func (p paging) urlOfPage(number int) string {
+	return buildURL(p.path, p.query, p.parameter, strconv.Itoa(number))
+}
+
+// pager describes the page, given how many items it shows and whether more follow.
+func (p paging) pager(shown int, more bool, total int) views.Pager {
+	pager := views.Pager{From: p.skip() + min(shown, 1), To: p.skip() + shown, Total: total}
+	if p.number() > 1 {
+		pager.Previous = p.urlOfPage(p.number() - 1)
+	}
+	if more {
+		pager.Next = p.urlOfPage(p.number() + 1)
+	}
+	return pager
+}
+
+// pagerOfTotal describes the page of a list whose length is known.
+func (p paging) pagerOfTotal(shown, total int) views.Pager {
+	return p.pager(shown, p.skip()+shown < total, total)
+}
+
+// pageOfAll cuts the page from a whole list. A page past the end gives the last page.
+func pageOfAll[T any](page paging, all []T) ([]T, views.Pager) {
+	lastPage := (len(all)-1)/page.size + 1
+	if page.number() > lastPage {
+		page.query = maps.Clone(page.query)
+		page.query.Set(page.parameter, strconv.Itoa(lastPage))
+	}
+	end := min(page.skip()+page.size, len(all))
+	items := all[page.skip():end]
+	return items, page.pagerOfTotal(len(items), len(all))
+}
+
+// searchWithLookahead asks for the page and one item more, which tells whether another page follows.
+func (p paging) searchWithLookahead(text string) database.Search {
+	return database.Search{Text: text, Skip: p.skip(), Limit: p.size + 1}
+}
+
+// pageOfLookahead cuts the page from what [paging.searchWithLookahead] found.
+func pageOfLookahead[T any](page paging, found []T) ([]T, views.Pager) {
+	shown := min(len(found), page.size)
+	return found[:shown], page.pager(shown, len(found) > shown, unknownTotal)
+}
+
+// cloneFirst returns a copy of up to limit items from the start of a list.
+func cloneFirst[T any](all []T, limit int) []T { return slices.Clone(all[:min(limit, len(all))]) }

@@ -1,0 +1,81 @@
+package web
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/go-chi/chi/v5"
+
+	"transport/internal/entity"
+	"transport/internal/history"
+	"transport/internal/importer"
+	"transport/views"
+)
+
+// redirectToRun leads to an apply's page. It waits a moment first, so that a short apply needs no page of progress.
+func redirectToRun(run *importer.Run) reply {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		select {
+		case <-run.Ended():
+		case <-time.After(400 * time.Millisecond):
+		}
+		redirect(w, r, runURL(run.ID))
+		return nil
+	}
+}
+
+// runPage shows how far an apply is, or how it ended. While the apply runs, this only reads.
+func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
+	runID := entity.Visible(chi.URLParam(r, "run"))
+	run := s.Importer.FindRun(runID)
+	if run != nil && !run.Over() {
+		return s.showStep(progressStep(runID, run), nil)(w, r)
+	}
+	// History also knows an apply that another node has committed.
+	importID, err := history.OfRun(r.Context(), s.Importer.DB, runID)
+	if err != nil {
+		return err
+	}
+	if importID == 0 {
+		return s.showFailedRun(r, run)(w, r)
+	}
+	applied, err := history.Get(r.Context(), s.Importer.DB, importID)
+	if err != nil {
+		return err
+	}
+	return s.showStep(resultStep(runID, applied), nil)(w, r)
+}
+
+func progressStep(runID string, run *importer.Run) stepPage {
+	done, total := run.Progress()
+	return stepPage{
+		Wizard:      views.Wizard{Step: views.ApplyStep, Undoes: run.Undoes},
+		url:         runURL(runID),
+		autoRefresh: true,
+		render: func(wizard views.Wizard) templ.Component {
+			return views.ProgressPage(views.Progress{Wizard: wizard, URL: runURL(runID), Done: done, Total: total})
+		},
+	}
+}
+
+func resultStep(runID string, applied history.Import) stepPage {
+	return stepPage{
+		Wizard: views.Wizard{Step: views.Finished, Undoes: applied.Undoes},
+		url:    runURL(runID),
+		render: func(wizard views.Wizard) templ.Component { return views.ResultPage(wizard, applied) },
+	}
+}
+
+// showFailedRun shows why nothing was committed, above the new plan if the run's session is still open.
+// run is nil if this node does not know it.
+func (s *server) showFailedRun(r *http.Request, run *importer.Run) reply {
+	if run == nil {
+		return s.showStep(s.uploadStep(), errUnknownRun())
+	}
+	_, failure := run.Outcome()
+	if _, open := s.Importer.Sessions.Peek(run.Session, visitorOf(r).signInID); !open {
+		return s.showStep(s.uploadStep(), failure)
+	}
+	return s.runInSession(r, run.Session, failWith(failure))
+}

@@ -1,0 +1,101 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/a-h/templ"
+
+	"transport/internal/importsession"
+	"transport/views"
+)
+
+// stepPage is a step of the wizard that is not rendered yet, so that it can still be given a message.
+type stepPage struct {
+	views.Wizard
+	render stepRenderer
+	// url is where a reload finds the page. It is /import if empty.
+	url string
+	// autoRefresh makes a browser without JavaScript reload the page.
+	autoRefresh bool
+}
+
+// stepRenderer completes a step's view with what every step shows.
+type stepRenderer func(views.Wizard) templ.Component
+
+// showStep replies with a step. A failure sets the status, and replaces the step's own message.
+func (s *server) showStep(step stepPage, failure error) reply {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		status, message := s.statusAndMessage(w, r, failure)
+		step.Environment = s.environment
+		step.Message = cmp.Or(message, step.Message)
+		w.Header().Set("HX-Retarget", "#wizard")
+		w.Header().Set("HX-Reswap", "outerHTML")
+		w.Header().Set("HX-Replace-Url", cmp.Or(step.url, "/import"))
+		frame := s.attachWizardPage(r)
+		frame.AutoRefresh = step.autoRefresh
+		return s.sendPage(w, r, status, frame, step.render(step.Wizard))
+	}
+}
+
+func (s *server) showCurrentStep(r *http.Request, session *importsession.Session) (reply, error) {
+	step, planErr := s.currentStep(r, session)
+	return s.showStep(step, planErr), nil
+}
+
+// currentStep returns the page of the step that a session has reached.
+// If the session cannot be planned, it returns the cause along with a page to show it on.
+func (s *server) currentStep(r *http.Request, session *importsession.Session) (stepPage, error) {
+	step := stepPage{Wizard: views.Wizard{Session: session.ID}}
+	if session.Stage == importsession.Unlocking {
+		step.Step = views.UnlockStep
+		step.render = unlockRenderer(session)
+		return step, nil
+	}
+	step.Step = views.MapStep
+	step.Source = session.Content.Manifest.Environment
+	step.Undoes = session.Undoes()
+	if err := s.ensurePlan(r, session); err != nil {
+		step.render = views.NoPlanPage
+		return step, err
+	}
+	step.url = buildURL("/import", listQuery(r))
+	if session.Stage == importsession.Mapping {
+		step.render = mapRenderer(session, listQuery(r))
+		return step, nil
+	}
+	step.Step = views.ApplyStep
+	step.render = reviewRenderer(session, listQuery(r))
+	return step, nil
+}
+
+// back returns from the review of an import to the Map step. From anywhere else it closes the session.
+func (s *server) back(r *http.Request, session *importsession.Session) (reply, error) {
+	if session.Stage == importsession.Reviewing && session.Undo == nil {
+		session.Stage = importsession.Mapping
+		// The user may have changed the target meanwhile, so the plan is made anew.
+		session.SetPlan(nil)
+		return redirectTo("/import"), nil
+	}
+	s.Importer.Sessions.Abandon(session.ID, importsession.Back)
+	if session.Undo == nil {
+		return redirectTo("/import"), nil
+	}
+	return leaveWizardFor(r, recordURL(session.Undo.Import)), nil
+}
+
+// leaveWizardFor leads to a page outside the wizard, which htmx must load whole and not swap in.
+func leaveWizardFor(r *http.Request, target string) reply {
+	if !fromHtmx(r) {
+		return redirectTo(target)
+	}
+	return func(w http.ResponseWriter, _ *http.Request) error {
+		w.Header().Set("HX-Redirect", target)
+		return nil
+	}
+}
+
+func (s *server) reset(_ *http.Request, session *importsession.Session) (reply, error) {
+	s.Importer.Sessions.Abandon(session.ID, importsession.Reset)
+	return redirectTo("/import"), nil
+}
