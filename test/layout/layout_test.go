@@ -6,18 +6,31 @@ import (
 	"fmt"
 	"io/fs"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"transport/migrations"
 	"transport/test/kit"
 )
 
+// dependencies lists packages with all that they link, one on a line.
+func dependencies(t *testing.T, args ...string) string {
+	t.Helper()
+	list, err := exec.CommandContext(t.Context(), "go", append([]string{"list", "-deps"}, args...)...).Output()
+	kit.Check(t, err)
+	return string(list)
+}
+
 func TestImportsRunDownTheListInTheArchitecturePage(t *testing.T) {
+	page := string(kit.Read(t, kit.Root("docs", "architecture.md")))
+	_, section, _ := strings.Cut(page, "\n## Packages\n")
+	section, _, _ = strings.Cut(section, "\n## ")
 	var order []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `(.*?)` \\|").FindAllStringSubmatch(string(kit.Read(t, kit.Root("docs", "architecture.md"))), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(.*?)` \\|").FindAllStringSubmatch(section, -1) {
 		order = append(order, strings.Split(row[1], "`, `")...)
 	}
 	rank := func(path string) int {
@@ -26,10 +39,10 @@ func TestImportsRunDownTheListInTheArchitecturePage(t *testing.T) {
 		kit.Equal(t, "the page lists "+path, at >= 0, true)
 		return at
 	}
-	list, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "transport/internal/cli").Output()
-	kit.Check(t, err)
-	for line := range strings.Lines(string(list)) {
-		paths := slices.DeleteFunc(strings.Fields(line), func(path string) bool { return !strings.HasPrefix(path, "transport/") })
+	isForeign := func(path string) bool { return !strings.HasPrefix(path, "transport/") }
+	list := dependencies(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "transport/internal/cli")
+	for line := range strings.Lines(list) {
+		paths := slices.DeleteFunc(strings.Fields(line), isForeign)
 		for _, imported := range paths {
 			if rank(imported) < rank(paths[0]) {
 				t.Errorf("%s imports %s, which is above it", paths[0], imported)
@@ -50,4 +63,38 @@ func TestNoMigrationIsEdited(t *testing.T) {
 		return err
 	}))
 	kit.Golden(t, "migrations.sha256", sums.String())
+}
+
+func TestThePlannerAndTheCatalogLinkNoDatabaseDriver(t *testing.T) {
+	list := dependencies(t, "transport/internal/planner", "transport/internal/undo", "transport/internal/catalog")
+	kit.Has(t, list, "transport/internal/plan\n")
+	// Every driver registers itself with database/sql.
+	kit.Lacks(t, list, "database/sql\n", "transport/internal/database")
+}
+
+// The linter holds Go files to the same limit, and reads none of these.
+func TestNoLineOfATemplateOrScriptIsTooLong(t *testing.T) {
+	const mostColumns = 120
+	for _, pattern := range []string{"views/*.templ", "static/transport.*"} {
+		paths, err := filepath.Glob(kit.Root(pattern))
+		kit.Check(t, err)
+		kit.Equal(t, "there are files like "+pattern, len(paths) > 0, true)
+		for _, path := range paths {
+			for i, line := range strings.Split(string(kit.Read(t, path)), "\n") {
+				if columns := utf8.RuneCountInString(strings.ReplaceAll(line, "\t", "    ")); columns > mostColumns {
+					t.Errorf("%s:%d has %d columns", filepath.Base(path), i+1, columns)
+				}
+			}
+		}
+	}
+}
+
+func TestEveryKindOfBlockerIsDocumented(t *testing.T) {
+	code := string(kit.Read(t, kit.Root("internal", "plan", "blocker.go")))
+	kinds := regexp.MustCompile(`BlockerKind = "(\w+)"`).FindAllStringSubmatch(code, -1)
+	kit.Equal(t, "kinds were found", len(kinds) > 0, true)
+	for _, kind := range kinds {
+		kit.Has(t, string(kit.Read(t, kit.Root("docs", "importing.md"))), "`"+kind[1]+"`")
+		kit.Has(t, string(kit.Read(t, kit.Root("internal", "api", "openapi.yaml"))), kind[1])
+	}
 }
