@@ -28,11 +28,15 @@ func (s *server) apply(r *http.Request, session *importsession.Session) (reply, 
 	return redirectToRun(run), nil
 }
 
-// readReview turns the review's form into a request. It leaves the session as it is.
+// readReview turns the review's form into a request.
 func readReview(r *http.Request, session *importsession.Session) (importer.Request, error) {
 	form := r.PostForm
+	// A form from an older plan would overwrite newer values, so refuse it before reading it.
+	if err := importer.CheckCurrent(session.Plan, form.Get("digest")); err != nil {
+		return importer.Request{}, err
+	}
+	valuesChanged := keepValues(form, session, listQuery(r))
 	choices := session.Choices
-	valuesChanged := readValues(form, session, listQuery(r), &choices)
 	choicesChanged, err := readChoicesForAll(form, &choices)
 	if err != nil {
 		return importer.Request{}, err

@@ -124,10 +124,8 @@ func (s *server) saveMap(r *http.Request, session *importsession.Session) (reply
 
 // saveMapChoices plans the session again if the form changes any choice.
 func (s *server) saveMapChoices(r *http.Request, session *importsession.Session) error {
+	valuesChanged := keepValues(r.PostForm, session, listQuery(r))
 	choices := session.Choices
-	valuesChanged := readValues(r.PostForm, session, listQuery(r), &choices)
-	// Typed values are kept even if a typed key is then refused.
-	session.Choices.ReplaceValues(choices.Values)
 	mappingsChanged, err := readMappings(r.PostForm, session.Plan, &choices)
 	if err != nil {
 		return err

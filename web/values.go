@@ -98,9 +98,10 @@ func isEditable(text string) bool {
 // toLineFeeds makes line ends alike, since a browser sends each as CRLF whatever it was shown.
 var toLineFeeds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// readValues adds to choices the values that differ from what the page showed, and reports
-// whether there are any. Emptying a value makes it NULL where the column allows that.
-func readValues(form url.Values, session *importsession.Session, query url.Values, choices *plan.Choices) bool {
+// keepValues adds to the session's choices the values that differ from what the page showed, and
+// reports whether there are any. They are then kept even if the rest of the form is refused.
+// Emptying a value makes it NULL where the column allows that.
+func keepValues(form url.Values, session *importsession.Session, query url.Values) bool {
 	changed := false
 	settings, _ := pageOfSettings(session, query)
 	for _, setting := range settings {
@@ -111,14 +112,14 @@ func readValues(form url.Values, session *importsession.Session, query url.Value
 		}
 		changed = true
 		if setting.Secret {
-			choices.SetSecret(setting, plan.SecretText(text))
+			session.Choices.SetSecret(setting, plan.SecretText(text))
 			continue
 		}
 		// An edited value keeps the kind of line end that it had.
 		if strings.Contains(field.Value, "\r\n") {
 			text = strings.ReplaceAll(text, "\n", "\r\n")
 		}
-		choices.SetValue(setting, entity.Part{Text: text, Null: text == "" && setting.Nullable})
+		session.Choices.SetValue(setting, entity.Part{Text: text, Null: text == "" && setting.Nullable})
 	}
 	return changed
 }

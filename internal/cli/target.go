@@ -173,9 +173,10 @@ func (t *targetSettings) checkCatalog(ctx context.Context, db *database.DB, file
 }
 
 // blameCatalog puts a catalog that does not fit in the place of a command's failure. Such a
-// catalog is often why a bundle was refused, and its own message names the way out.
+// catalog is often why a bundle was refused, and its own message names the way out. It comes even
+// before a busy database, since trying again would not help.
 func (t *targetSettings) blameCatalog(ctx context.Context, db *database.DB, file *catalog.File, failure error) error {
-	cannotInspect := fault.Is(failure, fault.Busy) || fault.Is(failure, fault.DatabaseUnavailable) || ctx.Err() != nil
+	cannotInspect := fault.Is(failure, fault.DatabaseUnavailable) || ctx.Err() != nil
 	if failure == nil || cannotInspect || fault.Is(failure, fault.PlanBlocked) {
 		return failure
 	}

@@ -22,7 +22,10 @@ type fingerprint struct {
 func (f fingerprint) exists() bool { return f.Import != 0 }
 
 // fingerprintTable begins with a column for each field of a fingerprint, in the same order.
-const fingerprintTable = "transport_fingerprint"
+const (
+	fingerprintTable   = "transport_fingerprint"
+	fingerprintColumns = 3
+)
 
 func describeFingerprintTable(ctx context.Context, tx *database.Tx) (*schema.Table, error) {
 	tables, err := tx.Inspect(ctx)
@@ -50,7 +53,8 @@ func (l *Ledger) lookUp(ctx context.Context, ids []plan.Hash) error {
 			unread.Values = append(unread.Values, hashValue(id))
 		}
 	}
-	query := dialect.Query{Table: table, Columns: table.Columns[:3], Filters: []dialect.Filter{unread}}
+	columns := table.Columns[:fingerprintColumns]
+	query := dialect.Query{Table: table, Columns: columns, Filters: []dialect.Filter{unread}}
 	return l.tx.Select(ctx, query, func(row entity.Tuple) error {
 		f := fingerprint{Import: row.At(2).Int()}
 		if err := f.Entity.UnmarshalText(row.At(0).Data()); err != nil {
@@ -101,7 +105,7 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 		}
 		change.added = append(change.added, fresh)
 	}
-	change.replaced = l.stored(outdated)
+	change.replaced = l.existing(outdated)
 	return change, nil
 }
 
@@ -121,7 +125,7 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, undone int64) (
 		written[id] = true
 	}
 	restored := slices.DeleteFunc(details.Replaced, func(old fingerprint) bool { return !written[old.Entity] })
-	return fingerprintChange{replaced: l.stored(ids), added: restored}, nil
+	return fingerprintChange{replaced: l.existing(ids), added: restored}, nil
 }
 
 // writtenIDs returns the ids that the entities which a plan writes have before it and after it.
@@ -140,8 +144,8 @@ func writtenIDs(p *plan.Plan, hasher *plan.Hasher) []plan.Hash {
 	return ids
 }
 
-// stored returns the fingerprints that exist among some that were looked up, each once.
-func (l *Ledger) stored(ids []plan.Hash) []fingerprint {
+// existing returns the fingerprints that exist among some that were looked up, each once.
+func (l *Ledger) existing(ids []plan.Hash) []fingerprint {
 	var found []fingerprint
 	for _, id := range ids {
 		if f := l.fingerprints[id]; f.exists() {
@@ -166,7 +170,7 @@ func (c fingerprintChange) save(ctx context.Context, tx *database.Tx) error {
 	if err := tx.Write(ctx, remove); err != nil {
 		return err
 	}
-	add := dialect.Batch{Table: table, Set: table.Columns[:3]}
+	add := dialect.Batch{Table: table, Set: table.Columns[:fingerprintColumns]}
 	// The table's index takes rows fastest in its own order.
 	for _, f := range slices.SortedFunc(slices.Values(c.added), byEntity) {
 		add.Rows = append(add.Rows, entity.TupleOf(hashValue(f.Entity), hashValue(f.Fingerprint), entity.Int(f.Import)))

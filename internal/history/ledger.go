@@ -75,7 +75,8 @@ func (l *Ledger) Baselines(ctx context.Context, roots []*entity.Row) (plan.Basel
 func (l *Ledger) lastLeft(ctx context.Context, roots []*entity.Row) (map[int64]map[*entity.Row]fingerprint, error) {
 	byImport := map[int64]map[*entity.Row]fingerprint{}
 	for period := len(l.Renames); period >= 0 && len(roots) > 0; period-- {
-		asThen := plan.NewHasher(l.Renames[period:].Since(0)...)
+		later := l.Renames[period:]
+		asThen := plan.NewHasher(later.combined()...)
 		ids := make([]plan.Hash, len(roots))
 		for i, root := range roots {
 			ids[i] = asThen.ID(root)

@@ -59,14 +59,16 @@ func (all Renames) inPeriod(id int64, period int) bool {
 	return begun && !over
 }
 
-// Since returns what the imports after one have renamed. A row that was renamed several times has
-// one rename, from its first key to its last, and none if those are the same.
+// Since returns what the imports after one have renamed.
 func (all Renames) Since(id int64) []plan.Rename {
+	notLater := func(made renamingImport) bool { return made.id <= id }
+	return slices.DeleteFunc(slices.Clone(all), notLater).combined()
+}
+
+// combined returns one rename for each row, from its first key to its last, and none if those are the same.
+func (all Renames) combined() []plan.Rename {
 	var renames []plan.Rename
 	for _, later := range all {
-		if later.id <= id {
-			continue
-		}
 		// One import may swap two keys, so its renames continue only those from before it.
 		earlier := slices.Clone(renames)
 		for _, r := range later.renames {

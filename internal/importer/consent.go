@@ -35,6 +35,14 @@ func (r Request) Admits(digest string, blockers int) error {
 	return nil
 }
 
+// CheckCurrent refuses the answer to a review unless that review showed this very plan.
+func CheckCurrent(p *plan.Plan, reviewedDigest string) error {
+	if reviewedDigest != p.Digest {
+		return errStale()
+	}
+	return nil
+}
+
 // checkApplicable is the last word on the plan that was made under the import lock.
 func (r Request) checkApplicable(p *plan.Plan) error {
 	if err := r.Admits(p.Digest, len(p.Blockers)); err != nil {

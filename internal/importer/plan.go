@@ -19,10 +19,8 @@ import (
 )
 
 // Plan works out what the session's source would change under choices, and keeps both in the
-// session. On an error the session keeps its earlier plan and choices, except that values which
-// the user typed are never lost.
+// session. On an error the session stays as it was.
 func (im *Importer) Plan(ctx context.Context, s *importsession.Session, choices plan.Choices) error {
-	s.Choices.ReplaceValues(choices.Values)
 	return im.DB.Read(ctx, func(tx *database.Tx) error {
 		work, err := im.beginPlanning(ctx, tx)
 		if err != nil {
@@ -58,7 +56,7 @@ func (im *Importer) unlockAndPlan(ctx context.Context, s *importsession.Session,
 		if err != nil {
 			return err
 		}
-		readErr := work.reader.ReadAhead(reading, s.File.Manifest.Counts)
+		readErr := catchPanic(func() error { return work.reader.ReadAhead(reading, s.File.Manifest.Counts) })
 		unlocking.Wait()
 		if err := cmp.Or(unlockErr, readErr); err != nil {
 			work.zero()
@@ -82,7 +80,8 @@ func isLarge(file *bundle.File) bool {
 	return false
 }
 
-// catchPanic turns a panic into an error. In a goroutine of its own, a panic would end the server.
+// catchPanic turns a panic into an error, so that what was read is still zeroed, and so that a
+// panic in a goroutine of its own does not end the server.
 func catchPanic(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

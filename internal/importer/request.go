@@ -114,9 +114,8 @@ func isAboutThePlan(err error) bool {
 //
 // Once a run is returned, the caller touches the session no more, except to end its own use of it.
 func (im *Importer) Submit(ctx context.Context, s *importsession.Session, r Request) (*Run, error) {
-	// Choices that were made on an older plan would overwrite newer ones, so they are refused unread.
-	if r.Expect != s.Plan.Digest {
-		return nil, errStale()
+	if err := CheckCurrent(s.Plan, r.Expect); err != nil {
+		return nil, err
 	}
 	if r.Revised {
 		if err := im.Plan(ctx, s, r.Choices); err != nil {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -92,9 +91,8 @@ func CopyField(table *entity.Table) int {
 	return -1
 }
 
-// The methods that change choices copy what they change, so an earlier copy of the choices stays as it was.
-
 // Map replaces the mapping of a row. One with neither To nor Create removes it.
+// Earlier copies of the choices stay as they were.
 func (c *Choices) Map(m MappingChoice) {
 	c.Mappings = slices.DeleteFunc(slices.Clone(c.Mappings), func(old MappingChoice) bool {
 		return SameRow(m.Table, m.From, old.Table, old.From)
@@ -105,6 +103,7 @@ func (c *Choices) Map(m MappingChoice) {
 }
 
 // Decide replaces the choice for an entity. One with no action removes it.
+// Earlier copies of the choices stay as they were.
 func (c *Choices) Decide(e EntityChoice) {
 	c.Entities = slices.DeleteFunc(slices.Clone(c.Entities), func(old EntityChoice) bool {
 		return SameRow(e.Table, e.Key, old.Table, old.Key)
@@ -114,59 +113,33 @@ func (c *Choices) Decide(e EntityChoice) {
 	}
 }
 
-// SetValue gives a value to a setting that is no secret.
-func (c *Choices) SetValue(s Setting, value entity.Part) { c.editValues(s).Set[s.Column] = value }
+// SetValue gives a value to a setting that is no secret. Copies of the choices may share the change.
+func (c *Choices) SetValue(s Setting, value entity.Part) { c.valuesOfRow(s).Set[s.Column] = value }
 
-// SetSecret gives a value to a secret setting.
+// SetSecret is [Choices.SetValue] for a secret. It overwrites the one that it replaces.
 func (c *Choices) SetSecret(s Setting, value SecretText) {
-	c.editValues(s).Secrets[s.Column] = SecretValue{Value: value}
+	secrets := c.valuesOfRow(s).Secrets
+	clear(secrets[s.Column].Value)
+	secrets[s.Column] = SecretValue{Value: value}
 }
 
-// editValues returns the values of a setting's row, in maps that no other choices share.
-func (c *Choices) editValues(s Setting) ValueChoice {
-	edited := ValueChoice{Table: s.Table, Key: s.Key, Set: map[string]entity.Part{}, Secrets: map[string]SecretValue{}}
-	c.Values = slices.Clone(c.Values)
-	at := slices.IndexFunc(c.Values, func(v ValueChoice) bool { return SameRow(s.Table, s.Key, v.Table, v.Key) })
-	if at < 0 {
-		c.Values = append(c.Values, edited)
-		return edited
-	}
-	maps.Copy(edited.Set, c.Values[at].Set)
-	maps.Copy(edited.Secrets, c.Values[at].Secrets)
-	c.Values[at] = edited
-	return edited
-}
-
-// ReplaceValues takes other values, and overwrites those of its own secrets that they do not share.
-func (c *Choices) ReplaceValues(values []ValueChoice) {
-	shared := map[*byte]bool{}
-	for text := range secretTexts(values) {
-		shared[&text[0]] = true
-	}
-	for text := range secretTexts(c.Values) {
-		if !shared[&text[0]] {
-			clear(text)
+// valuesOfRow returns the values chosen for a setting's row, and adds an entry if there is none.
+func (c *Choices) valuesOfRow(s Setting) ValueChoice {
+	for _, v := range c.Values {
+		if SameRow(s.Table, s.Key, v.Table, v.Key) {
+			return v
 		}
 	}
-	c.Values = values
+	added := ValueChoice{Table: s.Table, Key: s.Key, Set: map[string]entity.Part{}, Secrets: map[string]SecretValue{}}
+	c.Values = append(c.Values, added)
+	return added
 }
 
 // Zero overwrites the secrets.
 func (c *Choices) Zero() {
-	for text := range secretTexts(c.Values) {
-		clear(text)
-	}
-}
-
-// secretTexts yields the secrets that are not empty.
-func secretTexts(values []ValueChoice) iter.Seq[SecretText] {
-	return func(yield func(SecretText) bool) {
-		for _, v := range values {
-			for _, secret := range v.Secrets {
-				if len(secret.Value) > 0 && !yield(secret.Value) {
-					return
-				}
-			}
+	for _, v := range c.Values {
+		for _, secret := range v.Secrets {
+			clear(secret.Value)
 		}
 	}
 }

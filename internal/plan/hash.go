@@ -53,6 +53,7 @@ func NewHasher(renames ...Rename) *Hasher {
 	h.current = NewHasher()
 	for _, r := range renames {
 		// A row that has taken the old key since is another row, so it must get another id.
+		// Any other will do, and flipping one bit gives one.
 		otherID := r.FromID
 		otherID[0] ^= 1
 		h.oldIDs[r.FromID] = otherID

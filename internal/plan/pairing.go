@@ -68,6 +68,7 @@ func (p *Pairing) Writes(row *entity.Row, field int) bool {
 }
 
 // ChangedFields returns the fields in which an incoming row differs from its match, which it must have.
+// Unlike [Compare] it counts a secret, since one that is still in an incoming row is to be written.
 func (p *Pairing) ChangedFields(row *entity.Row) []int {
 	here := p.Match(row)
 	hereValues, incomingValues := here.Values, row.Values

@@ -104,9 +104,9 @@ func (u *Undo) withRenamesReversed(chosen []plan.MappingChoice) []plan.MappingCh
 // planner advises another export, but these rows were here when the import ran.
 func (u *Undo) explainMissingMappedRows(p *plan.Plan) {
 	for i, b := range p.Blockers {
-		name := entity.Name(b.Table, b.Key)
-		if b.Cause == plan.MappedRowIsNowhere(name).Cause {
-			gone := plan.MappedRowGoneSince(name, u.Import)
+		onlyReferredTo := b.Offers(plan.MapRow) && !b.Offers(plan.CreateRow)
+		if onlyReferredTo {
+			gone := plan.MappedRowGoneSince(entity.Name(b.Table, b.Key), u.Import)
 			gone.Table, gone.Key = b.Table, b.Key
 			p.Blockers[i] = gone
 		}

@@ -166,11 +166,12 @@ func (c Case) Compared(t testing.TB) Stages {
 	t.Helper()
 	s := c.Settled(t)
 	differences := diff.Entities(s.Conformed.Entities, s.Matches)
+	var err error
+	s.Uses, err = s.Target.Uses(t.Context(), diff.RowsWhoseUsesMatter(differences, s.Matches))
+	Check(t, err)
 	baselines, err := s.Target.Baselines(t.Context(), diff.EntitiesThatMayHaveDrifted(differences))
 	Check(t, err)
 	s.Differences = diff.WithDrift(differences, baselines)
-	s.Uses, err = s.Target.Uses(t.Context(), diff.RowsWhoseUsesMatter(differences, s.Matches))
-	Check(t, err)
 	return s
 }
 

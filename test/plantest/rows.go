@@ -15,7 +15,8 @@ import (
 //
 // A line is a table, a key, and values by column; a reference's value is a key. The word
 // "dependency" after the key makes an entity unselected. A column that is left out is NULL if it
-// can be, and otherwise "-". A row that is referred to and never listed is a stub.
+// can be, and otherwise "-". A row that is referred to and never listed is a stub. A space
+// within a key or a value is written "·".
 type builder struct {
 	t       testing.TB
 	catalog *catalog.Catalog
@@ -36,7 +37,11 @@ func build(t testing.TB, c *catalog.Catalog, lines string, stored bool) *entity.
 		}
 	}
 	for line := range strings.FieldsFuncSeq(lines, func(c rune) bool { return c == ';' || c == '\n' }) {
-		if words := strings.Fields(line); len(words) > 0 {
+		words := strings.Fields(line)
+		for i, word := range words {
+			words[i] = strings.ReplaceAll(word, "·", " ")
+		}
+		if len(words) > 0 {
 			b.addRow(c.Table(words[0]), strings.Split(words[1], "/"), words[2:])
 		}
 	}

@@ -15,7 +15,7 @@ import (
 //
 // A column is text and NOT NULL. The suffix ":TYPE" gives it another type, ">TABLE" makes it refer
 // to that table's first column, and "?" makes it nullable. The first column is the primary key,
-// which the database numbers if it is called id. A word "a+b" is a unique index.
+// which the database numbers if it is called id. A word "a+b" or "a+" is a unique index.
 const Tables = `
 	site       id name
 	connection id site_id>site name endpoint password
@@ -102,7 +102,7 @@ func addToTable(s *schema.Schema, table *schema.Table, word string) {
 
 func columnsOf(table *schema.Table, names string) []*schema.Column {
 	var columns []*schema.Column
-	for name := range strings.SplitSeq(names, "+") {
+	for name := range strings.SplitSeq(strings.TrimSuffix(names, "+"), "+") {
 		columns = append(columns, table.Column(name))
 	}
 	return columns

@@ -12,6 +12,11 @@ import (
 )
 
 // Input is all that a rule may read.
+//
+// A rule has three questions for an entity, from the widest to the narrowest:
+//   - [decide.Imports]: do its incoming rows count? They do unless it is skipped, unneeded or mapped to a row.
+//   - [plan.Entity.Taken]: does the target end up with them, be it that it has them already?
+//   - [plan.Entity.Written]: is it created, updated or deleted?
 type Input struct {
 	Target    *entity.Snapshot
 	Matches   *match.Result

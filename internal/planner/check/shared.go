@@ -63,7 +63,7 @@ func valueAfterImport(in *Input, row *entity.Row, at, depth int) futureValue {
 	valueIn := func(version *entity.Row) futureValue {
 		return futureValue{text: table.Stored[at].Canonical(version.Values.At(at)).String()}
 	}
-	if !isWritten(in, row) {
+	if !takesIncomingValues(in, row) {
 		return valueIn(in.Matches.Stored(row))
 	}
 	for i := range table.Links {
@@ -84,8 +84,8 @@ func valueAfterImport(in *Input, row *entity.Row, at, depth int) futureValue {
 	return valueIn(in.Matches.Match(row))
 }
 
-// isWritten reports whether a row's values will be the incoming ones rather than the target's.
-func isWritten(in *Input, row *entity.Row) bool {
+// takesIncomingValues reports whether a row's values will be the incoming ones rather than the target's.
+func takesIncomingValues(in *Input, row *entity.Row) bool {
 	if !in.Matches.IsIncoming(row) {
 		return false
 	}

@@ -50,9 +50,10 @@ func (d *decider) askAboutMappings() {
 		if e.Mapping.Resolved() {
 			continue
 		}
-		// What is wrong with the row's values matters only once the user asks to create it.
 		for _, problem := range d.matches.Problems.Of(e.Incoming) {
-			if problem.Kind == plan.UnresolvedMapping || problem.Kind == plan.AmbiguousKey {
+			// What is wrong with the row's values matters only once the user asks to create it.
+			aboutValues := problem.Kind == plan.ValueDoesNotFit || problem.Kind == plan.ColumnMismatch
+			if !aboutValues {
 				d.Findings.Block(e, problem.Blocker)
 			}
 		}

@@ -60,6 +60,13 @@ func TestWritesComeAfterWhatTheyNeed(t *testing.T) {
 		Here:   "site N; device N/P1; point N/P1/flow position=1",
 		Want:   []string{"delete point N/P1/flow []", "create point N/P1/speed [device_id name position]"},
 	}, testCase{
+		Name:    "and so does an update that frees one",
+		Tables:  "kind id name serial serial+",
+		Catalog: "{name: test, tables: {kind: {key: [name]}}}",
+		Source:  "kind New·pump serial=1; kind Old·pump serial=2",
+		Here:    "kind Old·pump serial=1",
+		Want:    []string{"update kind Old pump [serial]", "create kind New pump [name serial]"},
+	}, testCase{
 		Name:    "a new row takes a key after its holder is renamed",
 		Source:  "alarm Old; alarm New",
 		Here:    "alarm Old",

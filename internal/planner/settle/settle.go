@@ -72,8 +72,9 @@ func Values(choices conform.Choices, matches *match.Result, fromTarget bool) *Re
 	return r
 }
 
-// version returns the new version of the row that is being settled. It is valid until the next call.
-func (s *settler) version(row *entity.Row) *entity.Row {
+// editableCopy returns the new version of the row that is being settled, and adds that to the result
+// at the row's first edit. The pointer is valid until the next call.
+func (s *settler) editableCopy(row *entity.Row) *entity.Row {
 	if len(s.Rows) == 0 || s.Rows[len(s.Rows)-1].N != row.N {
 		s.Rows = append(s.Rows, *row)
 	}
@@ -84,7 +85,7 @@ func (s *settler) settleNew(row *entity.Row) {
 	table := s.matches.Catalog.Of(row)
 	if !s.fromTarget {
 		for field, value := range table.OnCreate {
-			s.editor.Supply(s.version(row), field, value)
+			s.editor.Supply(s.editableCopy(row), field, value)
 		}
 	}
 	typed, given := s.choices.ValuesOf[row]
@@ -96,11 +97,11 @@ func (s *settler) settleNew(row *entity.Row) {
 		if part := typed.Set[column]; !part.Null {
 			value = entity.Text(part.Text)
 		}
-		s.editor.Supply(s.version(row), table.Field(column), value)
+		s.editor.Supply(s.editableCopy(row), table.Field(column), value)
 	}
 	for _, column := range slices.Sorted(maps.Keys(typed.Secrets)) {
 		value := entity.Text(typed.Secrets[column].Value)
-		s.editor.Supply(s.version(row), table.Field(column), value)
+		s.editor.Supply(s.editableCopy(row), table.Field(column), value)
 		clear(value)
 	}
 }
@@ -128,7 +129,7 @@ func (s *settler) keepSpelling(row, here *entity.Row) {
 			continue
 		}
 		if spelling := here.Values.At(field); !spelling.Equal(row.Values.At(field)) {
-			s.editor.Set(s.version(row), field, spelling)
+			s.editor.Set(s.editableCopy(row), field, spelling)
 		}
 	}
 }
@@ -149,7 +150,7 @@ func (s *settler) keepSecrets(row, here *entity.Row) {
 		differing := plan.Secret{Table: row.Table.Name, Key: here.Key(), Column: f.Name, Replaced: replace}
 		s.Secrets[row.Root()] = append(s.Secrets[row.Root()], differing)
 		if !replace {
-			s.editor.Set(s.version(row), field, entity.Absent())
+			s.editor.Set(s.editableCopy(row), field, entity.Absent())
 		}
 	}
 }
