@@ -31,8 +31,8 @@ type catalogCheck int
 
 const (
 	checkedFirst catalogCheck = iota
-	// checkedOnFailure spares a command that plans a second inspection of the schema. Planning
-	// binds the catalog anyway, and fails if it does not fit.
+	// checkedOnFailure is for commands that plan. Planning binds the catalog anyway, and fails if
+	// it does not fit, so checking first would inspect the schema twice.
 	checkedOnFailure
 	notChecked
 )
