@@ -105,9 +105,14 @@ type Step struct {
 // AllEntities returns the mapped rows that the plan creates, followed by its other entities.
 func (p *Plan) AllEntities() []*Entity { return slices.Concat(p.Created, p.Entities) }
 
-// Obstacles returns the blockers that consent alone cannot clear.
+// Obstacles returns the blockers that consent alone cannot clear. Those that it can come last, so
+// the result is a part of Blockers and no copy: a page asks for it, and there may be one for each row.
 func (p *Plan) Obstacles() []Blocker {
-	return slices.DeleteFunc(slices.Clone(p.Blockers), func(b Blocker) bool { return b.Offers(AllowDeletes) })
+	end := len(p.Blockers)
+	for end > 0 && p.Blockers[end-1].Offers(AllowDeletes) {
+		end--
+	}
+	return p.Blockers[:end:end]
 }
 
 // Redact hides every secret that the plan knows of in a text that the database wrote.
