@@ -1,0 +1,197 @@
+package bundle
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/go-faster/jx"
+
+	"transport/internal/entity"
+)
+
+// valueCount is the number of values in each row of a table.
+func (d *decoder) valueCount(table *entity.Table) int {
+	return len(table.Fields) + len(d.content.HomeColumns[table])
+}
+
+// readRow adds a row to the current entity's tree.
+func (d *decoder) readRow(table *entity.Table) error {
+	if table == nil {
+		return errShape
+	}
+	d.values = d.values[:0]
+	d.refs = d.refs[:0]
+	isRoot := len(d.tree) == 0
+	depth := 0
+	err := d.readList(d.valueCount(table), func(i int) error {
+		switch {
+		case i >= len(table.Fields) || table.Fields[i].To == nil:
+			return d.readValue()
+		case i != table.Owner:
+			return d.readReference(table.Fields[i].To, 1)
+		case isRoot:
+			// An entity's first row has no owner.
+			d.pushReference(nil)
+			return d.Null()
+		default:
+			owner, err := d.readOwner(table.Fields[i].To)
+			if err != nil {
+				return err
+			}
+			owner.ownedCount++
+			d.pushReference(owner.row)
+			depth = owner.depth + 1
+			return nil
+		}
+	})
+	if err != nil {
+		return err
+	}
+	// Every row but the first must have named an owner.
+	if !isRoot && depth == 0 {
+		return errShape
+	}
+	row := d.keepRow(table)
+	copy(row.Refs, d.refs)
+	d.tree = append(d.tree, treeRow{row: row, depth: depth})
+	d.rowCounts[table.Index]++
+	d.size.Rows = int64(len(d.content.Set.Rows))
+	d.size.Nesting = int64(depth)
+	return d.size.CheckLimits(d.limits)
+}
+
+// readOwner reads the position of an earlier row of the line, which must be of the given table.
+func (d *decoder) readOwner(table *entity.Table) (*treeRow, error) {
+	at, err := d.Int()
+	if err != nil || at < 0 || at >= len(d.tree) {
+		return nil, errShape
+	}
+	owner := &d.tree[at]
+	if owner.row.Table != table {
+		return nil, errShape
+	}
+	return owner, nil
+}
+
+// pushReference pushes the row that a reference leads to, and a NULL in the place of its value.
+func (d *decoder) pushReference(to *entity.Row) {
+	d.values = d.values.Append(nil)
+	d.refs = append(d.refs, to)
+}
+
+// keepRow stores the values just read, in the row's stub if it has one. A second row with the
+// same key is stored apart, so that the plan can report the two.
+func (d *decoder) keepRow(table *entity.Table) *entity.Row {
+	if !d.referredByKey[table] {
+		return d.content.Set.New(table, d.values)
+	}
+	// This must build the same id as findOrStub does.
+	d.id = binary.AppendUvarint(d.id[:0], uint64(table.Index))
+	for _, field := range table.Key {
+		if f := table.Fields[field]; f.To != nil {
+			d.id = appendRef(d.id, d.refs[f.Ref])
+		} else {
+			d.id = entity.Tuple(d.id).Append(d.values.At(field))
+		}
+	}
+	if row := d.rowsByID[string(d.id)]; row != nil && row.Stub {
+		row.Stub = false
+		row.Values = d.content.Set.Arena.Keep(d.values)
+		return row
+	}
+	row := d.content.Set.New(table, d.values)
+	d.rowsByID[string(d.id)] = row
+	return row
+}
+
+// appendRef adds a reference to an id. Positions count from 1, so that 0 can stand for NULL.
+func appendRef(id []byte, row *entity.Row) []byte {
+	if row == nil {
+		return append(id, 0)
+	}
+	return binary.AppendUvarint(id, uint64(row.N)+1)
+}
+
+// readReference reads a key of the given table, and pushes the row that it names.
+func (d *decoder) readReference(table *entity.Table, depth int64) error {
+	if d.Next() != jx.Array {
+		return d.readEmptyReference()
+	}
+	d.size.Nesting = depth
+	if depth > d.limits.Nesting {
+		return d.size.CheckLimits(d.limits)
+	}
+	valuesStart, refsStart := len(d.values), len(d.refs)
+	err := d.readList(len(table.Key), func(i int) error {
+		if to := table.Fields[table.Key[i]].To; to != nil {
+			return d.readReference(to, depth+1)
+		}
+		return d.readValue()
+	})
+	if err != nil {
+		return err
+	}
+	// The key's parts are on top of the stacks. The row that they name takes their place.
+	row := d.findOrStub(table, d.values[valuesStart:], d.refs[refsStart:])
+	d.values = d.values[:valuesStart]
+	d.refs = d.refs[:refsStart]
+	d.pushReference(row)
+	return d.size.CheckLimits(d.limits)
+}
+
+// readEmptyReference reads a reference that names no row, which must be NULL or absent.
+func (d *decoder) readEmptyReference() error {
+	start := len(d.values)
+	d.refs = append(d.refs, nil)
+	if err := d.readValue(); err != nil {
+		return err
+	}
+	if v := d.values[start:].At(0); !v.IsNull() && !v.IsAbsent() {
+		return errShape
+	}
+	return nil
+}
+
+// findOrStub returns the row with a key, or a new stub if there is none yet. keyValues has a
+// place for each field of the key, and keyRefs for each reference among them.
+func (d *decoder) findOrStub(table *entity.Table, keyValues entity.Tuple, keyRefs []*entity.Row) *entity.Row {
+	d.id = binary.AppendUvarint(d.id[:0], uint64(table.Index))
+	valuesLeft, refsLeft := keyValues, keyRefs
+	for _, field := range table.Key {
+		var value entity.Value
+		value, valuesLeft = valuesLeft.Cut()
+		if table.Fields[field].To != nil {
+			d.id = appendRef(d.id, refsLeft[0])
+			refsLeft = refsLeft[1:]
+		} else {
+			d.id = entity.Tuple(d.id).Append(value)
+		}
+	}
+	if row := d.rowsByID[string(d.id)]; row != nil {
+		return row
+	}
+	stub := d.newStub(table, keyValues, keyRefs)
+	d.rowsByID[string(d.id)] = stub
+	return stub
+}
+
+// newStub adds a row in which every value outside the key is absent.
+func (d *decoder) newStub(table *entity.Table, keyValues entity.Tuple, keyRefs []*entity.Row) *entity.Row {
+	values := slices.Repeat([]entity.Value{entity.Absent()}, d.valueCount(table))
+	for i, value := range keyValues.Split(nil) {
+		values[table.Key[i]] = value
+	}
+	stub := d.content.Set.New(table, entity.TupleOf(values...))
+	stub.Stub = true
+	for _, field := range table.Key {
+		if f := table.Fields[field]; f.To != nil {
+			stub.Refs[f.Ref] = keyRefs[0]
+			keyRefs = keyRefs[1:]
+		}
+	}
+	// A stub takes more memory than its key took of the file, so it counts towards the limits.
+	const pointerSize = 8
+	d.size.Rows = int64(len(d.content.Set.Rows))
+	d.size.Content += int64(len(stub.Values) + pointerSize*len(stub.Refs))
+	return stub
+}
