@@ -4,6 +4,7 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
@@ -94,6 +95,16 @@ func setJobField(job *api.Job, name string, value []byte, isFile bool) (err erro
 	case "detail":
 		job.Detail, err = parseDetail(string(value))
 		return err
+	case "rehearse":
+		// Whoever sends this to an applying route does not mean to apply, so it is refused there.
+		if job.Apply {
+			return errRehearsalOfApply()
+		}
+		job.Rehearse, err = strconv.ParseBool(strings.TrimSpace(string(value)))
+		if err != nil {
+			return errBadRehearse()
+		}
+		return nil
 	case "expect_plan":
 		if !job.Apply {
 			return errUnknownField(name)

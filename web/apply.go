@@ -9,7 +9,7 @@ import (
 	"transport/internal/plan"
 )
 
-// apply takes the review's form, which saves choices and values and may also apply the plan.
+// apply takes the review's form, which saves choices and values and may also rehearse or apply the plan.
 func (s *server) apply(r *http.Request, session *importsession.Session) (reply, error) {
 	if err := s.ensurePlan(r, session); err != nil {
 		return nil, err
@@ -42,12 +42,13 @@ func readReview(r *http.Request, session *importsession.Session) (importer.Reque
 		return importer.Request{}, err
 	}
 	return importer.Request{
-		Choices: choices,
-		Revised: valuesChanged || choicesChanged,
-		Apply:   form.Get("do") == "apply",
-		Consent: importer.Consent{Confirmed: form.Has("confirm"), Deletes: form.Has("allow_deletes")},
-		Expect:  form.Get("digest"),
-		Caller:  visitorOf(r).caller(),
+		Choices:  choices,
+		Revised:  valuesChanged || choicesChanged,
+		Apply:    form.Get("do") == "apply",
+		Rehearse: form.Get("do") == "rehearse",
+		Consent:  importer.Consent{Confirmed: form.Has("confirm"), Deletes: form.Has("allow_deletes")},
+		Expect:   form.Get("digest"),
+		Caller:   visitorOf(r).caller(),
 	}, nil
 }
 

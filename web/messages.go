@@ -156,6 +156,15 @@ func errEmptyExpectedPlan() error {
 		"The field “expect_plan” is empty, which would accept any plan. Give the digest that a preview showed.")
 }
 
+func errRehearsalOfApply() error {
+	return fault.New(fault.Usage, "Nothing was changed: this request applies a plan, and has no field “rehearse”. "+
+		"Send that field with a preview.")
+}
+
+func errBadRehearse() error {
+	return fault.New(fault.Usage, "“rehearse” must be true or false.")
+}
+
 func errUnknownDetail() error {
 	return fault.New(fault.Usage, "“detail” must be all or changed.")
 }

@@ -7,9 +7,11 @@ import (
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
+	"transport/internal/api"
 	"transport/internal/entity"
 	"transport/internal/history"
 	"transport/internal/importer"
+	"transport/internal/importsession"
 	"transport/views"
 )
 
@@ -31,6 +33,9 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 	run := s.Importer.FindRun(runID)
 	if run != nil && !run.Over() {
 		return s.showStep(progressStep(runID, run), nil)(w, r)
+	}
+	if run != nil && run.Rehearses != "" {
+		return s.showRehearsal(r, run)(w, r)
 	}
 	// History also knows an apply that another node has committed.
 	importID, err := history.OfRun(r.Context(), s.Importer.DB, runID)
@@ -54,7 +59,13 @@ func progressStep(runID string, run *importer.Run) stepPage {
 		url:         runURL(runID),
 		autoRefresh: true,
 		render: func(wizard views.Wizard) templ.Component {
-			return views.ProgressPage(views.Progress{Wizard: wizard, URL: runURL(runID), Done: done, Total: total})
+			return views.ProgressPage(views.Progress{
+				Wizard:    wizard,
+				URL:       runURL(runID),
+				Rehearsal: run.Rehearses != "",
+				Done:      done,
+				Total:     total,
+			})
 		},
 	}
 }
@@ -65,6 +76,21 @@ func resultStep(runID string, applied history.Import) stepPage {
 		url:    runURL(runID),
 		render: func(wizard views.Wizard) templ.Component { return views.ResultPage(wizard, applied) },
 	}
+}
+
+// showRehearsal shows the review again, under the verdict of a rehearsal that is over.
+func (s *server) showRehearsal(r *http.Request, run *importer.Run) reply {
+	if _, failure := run.Outcome(); failure != nil {
+		return s.showFailedRun(r, run)
+	}
+	return s.runInSession(r, run.Session, func(r *http.Request, session *importsession.Session) (reply, error) {
+		step, err := s.currentStep(r, session)
+		// The address may be opened again after other choices, of which the verdict says nothing.
+		if err == nil && session.Plan.Digest == run.Rehearses {
+			step.Message = views.Message{Tone: views.Success, Text: api.RehearsalPassed(s.environment)}
+		}
+		return s.showStep(step, err), nil
+	})
 }
 
 // showFailedRun shows why nothing was committed, above the new plan if the run's session is still open.

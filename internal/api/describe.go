@@ -22,17 +22,18 @@ var remedyFlags = map[plan.RemedyKind]string{
 func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
 	p := outcome.Plan
 	described := &Plan{
-		Digest:   p.Digest,
-		Source:   outcome.From,
-		Target:   target,
-		Summary:  p.Summary,
-		Entities: make([]Entity, len(p.Entities)),
-		Mappings: describeMappings(p),
-		Blockers: make([]Blocker, len(p.Blockers)),
-		Secrets:  neverNil(p.Secrets),
-		Notes:    neverNil(p.Notes),
-		Undoes:   outcome.Undoes,
-		ImportID: outcome.ImportID,
+		Digest:    p.Digest,
+		Source:    outcome.From,
+		Target:    target,
+		Summary:   p.Summary,
+		Entities:  make([]Entity, len(p.Entities)),
+		Mappings:  describeMappings(p),
+		Blockers:  make([]Blocker, len(p.Blockers)),
+		Secrets:   neverNil(p.Secrets),
+		Notes:     neverNil(p.Notes),
+		Undoes:    outcome.Undoes,
+		ImportID:  outcome.ImportID,
+		Rehearsed: outcome.Rehearsed,
 	}
 	for i, e := range p.Entities {
 		described.Entities[i] = describeEntity(p, e, detail)

@@ -47,6 +47,9 @@ func (job Job) writeForm(form *multipart.Writer) error {
 	if job.Apply {
 		fields["expect_plan"] = job.Expect
 	}
+	if job.Rehearse {
+		fields["rehearse"] = "true"
+	}
 	for name, value := range fields {
 		if value == "" {
 			continue

@@ -9,7 +9,7 @@ paths:
   /preview:
     post:
       operationId: preview
-      summary: Show what importing a bundle would change. A blocked plan is a 200 too.
+      summary: Show what importing a bundle would change. A blocked plan is a 200 too, unless it is rehearsed.
       requestBody:
         required: true
         content:
@@ -22,6 +22,7 @@ paths:
                 passphrase: &passphrase {type: string, format: password, description: One line end is dropped.}
                 choices: &choices {type: string, description: "A choices file, YAML or JSON. A secret is {value: TEXT}."}
                 detail: &detail {enum: [all, changed], default: all, description: With changed the rows of new entities are only counted.}
+                rehearse: &rehearse {type: boolean, default: false, description: "Write the plan, roll it back, and answer as an import would."}
       responses: &planned
         "200":
           description: The plan.
@@ -94,7 +95,7 @@ paths:
       requestBody:
         content:
           multipart/form-data:
-            schema: {type: object, properties: {choices: *choices, detail: *detail}}
+            schema: {type: object, properties: {choices: *choices, detail: *detail, rehearse: *rehearse}}
       responses: *planned
   /history/{id}/undo:
     post:
@@ -145,6 +146,7 @@ components:
         notes: {type: array, items: *text}
         undoes: &number {type: integer}
         import_id: {type: integer, description: Set once the plan is applied.}
+        rehearsed: {type: boolean, description: Set once the plan has passed a rehearsal.}
     Summary:
       type: object
       description: Counts of entities, with mapped rows apart.

@@ -31,6 +31,8 @@ type Plan struct {
 	Notes    []string      `json:"notes"`
 	Undoes   int64         `json:"undoes,omitempty"`
 	ImportID int64         `json:"import_id,omitempty"`
+	// Rehearsed is set once the plan has been written, read back and rolled back without a fault.
+	Rehearsed bool `json:"rehearsed,omitempty"`
 }
 
 // Mapping is how a mapped row is resolved, with its values if it is created.

@@ -52,6 +52,11 @@ func Done(s plan.Summary) string {
 	return strings.Join(parts, ", ")
 }
 
+// RehearsalPassed says that a plan has passed its rehearsal in an environment.
+func RehearsalPassed(environment string) string {
+	return "The rehearsal passed: " + environment + " took every write, and all were rolled back. Nothing was changed."
+}
+
 // Time writes a time as every page and command shows it. The zero time is "never".
 func Time(at time.Time) string {
 	if at.IsZero() {

@@ -30,8 +30,16 @@ func (o *importOptions) addApplyFlags(command *cobra.Command) {
 	command.Flags().StringVar(&o.job.Expect, "expect-plan", "", "apply only the plan with this `DIGEST`")
 }
 
+func (o *importOptions) addRehearseFlag(command *cobra.Command) {
+	command.Flags().BoolVar(&o.job.Rehearse, "rehearse", false,
+		"also write the plan and roll it back, to learn whether the database would take it")
+}
+
 func (a *app) previewCommand() *cobra.Command {
-	return a.bundleCommand("preview", "Show what importing a bundle would change", &importOptions{})
+	options := &importOptions{}
+	command := a.bundleCommand("preview", "Show what importing a bundle would change", options)
+	options.addRehearseFlag(command)
+	return command
 }
 
 func (a *app) importCommand() *cobra.Command {
@@ -83,7 +91,7 @@ func (a *app) undoCommand() *cobra.Command {
 				return err
 			}
 			options.job.Undo = id
-			options.job.Apply = !previewOnly
+			options.job.Apply = !previewOnly && !options.job.Rehearse
 			return a.runImport(c, options)
 		},
 	}
@@ -92,7 +100,9 @@ func (a *app) undoCommand() *cobra.Command {
 	options.addApplyFlags(command)
 	a.addOutputFlags(command, &options.verbose)
 	command.Flags().BoolVar(&previewOnly, "preview", false, "only show the plan")
+	options.addRehearseFlag(command)
 	command.MarkFlagsMutuallyExclusive("preview", "yes")
+	command.MarkFlagsMutuallyExclusive("rehearse", "yes")
 	return command
 }
 
@@ -145,7 +155,7 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	}
 
 	opening := targetOptions{access: dialect.ReadOnly, catalogCheck: checkedOnFailure}
-	if job.Apply {
+	if job.Apply || job.Rehearse {
 		opening.access = dialect.ReadWrite
 	}
 	return a.withTarget(ctx, &options.settings, opening, func(target api.Target) error {
@@ -201,6 +211,9 @@ func (a *app) reportOutcome(p *api.Plan, failure error, shownDigest string, verb
 	}
 	if p.ImportID != 0 {
 		printLines(a.stdout, "\nApplied to %s as import %d: %s.", p.Target, p.ImportID, api.Done(p.Summary))
+	}
+	if p.Rehearsed {
+		printLines(a.stdout, "\n%s", api.RehearsalPassed(p.Target))
 	}
 	return failure
 }

@@ -17,15 +17,34 @@ func (db *DB) Fault(err error) error {
 		return err
 	}
 	kind, reason := db.dialect.Explain(err)
+	return faultOf(kind, reason, err)
+}
+
+// Redact returns an error that says what err says, with all of the database's own words passed
+// through redact. It keeps nothing else of the driver's error, so that no log can print it.
+func (db *DB) Redact(err error, redact func(string) string) error {
+	kind, reason := db.dialect.Explain(err)
+	f := fault.As(err)
+	if errors.Is(err, context.Canceled) || f != nil && kind == dialect.Unknown {
+		return err
+	}
+	if f != nil {
+		err = f.Cause
+	}
+	return faultOf(kind, redact(reason), errors.New(redact(err.Error())))
+}
+
+// faultOf returns the fault for a kind of error, or the cause itself if that kind has none.
+func faultOf(kind dialect.ErrorKind, reason string, cause error) error {
 	switch kind {
 	case dialect.Busy:
-		return errBusy().Because(err)
+		return errBusy().Because(cause)
 	case dialect.Unavailable:
-		return errUnavailable(reason).Because(err)
+		return errUnavailable(reason).Because(cause)
 	case dialect.Denied:
-		return errDenied(reason).Because(err)
+		return errDenied(reason).Because(cause)
 	default:
-		return err
+		return cause
 	}
 }
 

@@ -19,6 +19,7 @@ type Tx struct {
 	Caveat string
 
 	tx       *sqlx.Tx
+	conn     *sqlx.Conn
 	db       *DB
 	writing  bool
 	firstErr error
@@ -28,13 +29,27 @@ type Tx struct {
 
 // Read runs work on one consistent state of the database.
 func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
-	return db.transact(ctx, false, work)
+	return db.transact(ctx, reading, work)
 }
 
 // Write runs work under the database-wide import lock, and commits unless it fails.
 func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
-	return db.transact(ctx, true, work)
+	return db.transact(ctx, committing, work)
 }
+
+// Rehearse is [DB.Write], except that it always rolls back.
+func (db *DB) Rehearse(ctx context.Context, work func(*Tx) error) error {
+	return db.transact(ctx, rehearsing, work)
+}
+
+// purpose is what a transaction is for.
+type purpose int
+
+const (
+	reading purpose = iota
+	rehearsing
+	committing
+)
 
 // CommitError is a failure of the commit itself, after which the outcome is known
 // only if the database said no.
@@ -42,14 +57,19 @@ type CommitError struct{ error }
 
 func (e CommitError) Unwrap() error { return e.error }
 
-func (db *DB) transact(ctx context.Context, writing bool, work func(*Tx) error) error {
+// DeferredError is the failure of a check that would otherwise have waited for the commit.
+type DeferredError struct{ error }
+
+func (e DeferredError) Unwrap() error { return e.error }
+
+func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) error) error {
 	conn, err := db.Connx(ctx)
 	if err != nil {
 		return db.Fault(err)
 	}
 	defer conn.Close()
-	tx := &Tx{db: db, writing: writing}
-	if writing {
+	tx := &Tx{conn: conn, db: db, writing: purpose != reading}
+	if tx.writing {
 		tx.tx, err = db.dialect.BeginImport(ctx, conn)
 	} else {
 		tx.tx, tx.Caveat, err = db.dialect.BeginRead(ctx, conn)
@@ -64,7 +84,7 @@ func (db *DB) transact(ctx context.Context, writing bool, work func(*Tx) error) 
 	if tx.firstErr != nil {
 		return db.Fault(tx.firstErr)
 	}
-	if !writing {
+	if purpose != committing {
 		return nil
 	}
 	if err := tx.tx.Commit(); err != nil {
@@ -141,6 +161,16 @@ func (tx *Tx) Fold(ctx context.Context, column *schema.Column, texts []entity.Va
 		return err
 	})
 	return first, err
+}
+
+// CheckDeferred runs now the constraints and triggers that wait for the commit.
+func (tx *Tx) CheckDeferred(ctx context.Context) error {
+	return tx.unlessFailed(func() error {
+		if err := tx.db.dialect.CheckDeferred(ctx, tx.conn, tx.tx); err != nil {
+			return DeferredError{error: err}
+		}
+		return nil
+	})
 }
 
 // Max returns the largest value of a column of numbers, or 0.

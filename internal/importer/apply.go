@@ -11,31 +11,59 @@ import (
 	"transport/internal/target"
 )
 
-// carryOut applies a request and leaves the outcome in its run, even if the caller goes away.
-// A committed apply releases the session.
+// carryOut applies or rehearses a request, and leaves the outcome in its run.
 func (im *Importer) carryOut(ctx context.Context, s *importsession.Session, r Request, run *Run) {
+	var err error
+	if r.Rehearse {
+		err = im.rehearse(ctx, s, r, run)
+	} else {
+		err = im.apply(ctx, s, r, run)
+	}
+	if err != nil {
+		run.err = fault.Report(ctx, im.Log, err)
+	}
+}
+
+// apply commits a request's plan, even if the caller goes away, and then releases the session.
+func (im *Importer) apply(ctx context.Context, s *importsession.Session, r Request, run *Run) error {
 	ctx = context.WithoutCancel(ctx)
 	start := time.Now()
 	err := catchPanic(func() (err error) {
-		run.importID, err = im.apply(ctx, s, r, run)
+		run.importID, err = im.planAndWrite(ctx, im.DB.Write, s, r, run)
 		return err
 	})
 	outcome := outcomeLabel(err, committed)
 	im.Metrics.ApplyDuration.WithLabelValues(string(outcome)).Observe(time.Since(start).Seconds())
 	im.Log.InfoContext(ctx, "apply",
 		"outcome", outcome, "import", run.importID, "actor", r.Caller.Actor, "duration", time.Since(start))
-	if err != nil {
-		run.err = fault.Report(ctx, im.Log, err)
-		return
+	if err == nil {
+		im.Sessions.Abandon(s.ID, importsession.Applied)
 	}
-	im.Sessions.Abandon(s.ID, importsession.Applied)
+	return err
 }
 
-// apply plans again under the import lock, and writes that plan whole or not at all.
+// rehearse does all that apply does in the database, the record included, and rolls it back.
+func (im *Importer) rehearse(ctx context.Context, s *importsession.Session, r Request, run *Run) error {
+	start := time.Now()
+	err := catchPanic(func() error {
+		_, err := im.planAndWrite(ctx, im.DB.Rehearse, s, r, run)
+		return err
+	})
+	im.Log.InfoContext(ctx, "rehearsal",
+		"outcome", outcomeLabel(err, rehearsed), "actor", r.Caller.Actor, "duration", time.Since(start))
+	return err
+}
+
+// transactor runs work under the import lock, and then commits or rolls back.
+type transactor func(ctx context.Context, work func(*database.Tx) error) error
+
+// planAndWrite plans again under the import lock, and writes that plan whole or not at all.
 // It leaves the plan in the session, and returns the import's number.
-func (im *Importer) apply(ctx context.Context, s *importsession.Session, r Request, run *Run) (int64, error) {
+func (im *Importer) planAndWrite(
+	ctx context.Context, transact transactor, s *importsession.Session, r Request, run *Run,
+) (int64, error) {
 	var id int64
-	err := im.DB.Write(ctx, func(tx *database.Tx) error {
+	err := transact(ctx, func(tx *database.Tx) error {
 		// The reviewed plan goes first, so that two large ones are never held at once.
 		s.SetPlan(nil)
 		work, err := im.beginPlanning(ctx, tx)

@@ -24,6 +24,15 @@ func (r Request) ChoicesWithConsent() plan.Choices {
 	return choices
 }
 
+// withConsentOfRehearsal gives a review's rehearsal the consents that the review asks for with
+// Apply. Nothing stays of a rehearsal, and it is meant to come before the user decides.
+func (r Request) withConsentOfRehearsal() Request {
+	if r.Rehearse {
+		r.Consent = Consent{Confirmed: true, Deletes: true}
+	}
+	return r
+}
+
 // Admits refuses a plan that is not the expected one, or that has blockers.
 func (r Request) Admits(digest string, blockers int) error {
 	if r.Expect != "" && r.Expect != digest {
@@ -96,7 +105,7 @@ func errStale() error {
 
 func errRevisedSinceReview() error {
 	return fault.New(fault.PlanStale,
-		"Your choices and values are saved, and nothing was applied yet. Check the plan with them, then apply it.")
+		"Your choices and values are saved, and nothing was applied yet. Check the plan with them, then go on.")
 }
 
 func errDeletesNotAllowed(rows int) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"transport/internal/database"
 	"transport/internal/entity"
@@ -13,34 +14,38 @@ import (
 	"transport/internal/target"
 )
 
-// explain turns the database's refusal of an apply into a fault that names the row.
-// It returns any other error as it is.
+// explain turns the failure of an apply or a rehearsal into what may be shown and logged. Whatever
+// kind of error it is, a trigger may have worded it and quoted a secret.
 func (im *Importer) explain(ctx context.Context, s *importsession.Session, r Request, err error) error {
+	if s.Plan == nil {
+		// Nothing was written, so no trigger has run.
+		return err
+	}
 	batch, inBatch := errors.AsType[*target.WriteError](err)
 	_, atCommit := errors.AsType[database.CommitError](err)
-	if atCommit && fault.Is(err, fault.DatabaseUnavailable) {
-		return fault.New(fault.DatabaseUnavailable, "The connection to the database was lost during the commit. "+
-			"The import was applied whole or not at all: history shows which.").Retry(fault.As(err).RetryAfter)
-	}
+	_, deferred := errors.AsType[database.DeferredError](err)
 	reason, refused := im.DB.Refusal(err)
-	if !refused || fault.As(err) != nil {
-		return err
-	}
-	var what string
 	switch {
-	case inBatch:
-		what = im.nameRefusedRow(ctx, s, r, batch)
-	case atCommit:
-		what = "the import at its commit"
+	case atCommit && fault.Is(err, fault.DatabaseUnavailable):
+		return errLostAtCommit(fault.As(err).RetryAfter)
+	case refused && inBatch:
+		return errRefused(im.nameRefusedRow(ctx, s, r, batch), s.Plan.Redact(reason))
+	case refused && (atCommit || deferred):
+		return errRefused("the import at its commit", s.Plan.Redact(reason))
 	default:
-		return err
+		return im.DB.Redact(err, s.Plan.Redact)
 	}
-	// The cause is not kept, since a trigger's words may quote a secret.
-	return fault.New(fault.ApplyRefused, "Nothing was changed: the database refused %s. It said: %s. "+
-		"Correct the data or skip the entity, then try again.", what, strings.TrimSuffix(s.Plan.Redact(reason), "."))
 }
 
-var errRollBack = errors.New("this transaction is never committed")
+func errLostAtCommit(retryAfter time.Duration) error {
+	return fault.New(fault.DatabaseUnavailable, "The connection to the database was lost during the commit. "+
+		"The import was applied whole or not at all: history shows which.").Retry(retryAfter)
+}
+
+func errRefused(what, reason string) error {
+	return fault.New(fault.ApplyRefused, "Nothing was changed: the database refused %s. It said: %s. "+
+		"Correct the data or skip the entity, then try again.", what, strings.TrimSuffix(reason, "."))
+}
 
 // nameRefusedRow names the row that a batch failed on. A failed transaction cannot go on, so it
 // writes the plan again, that batch row by row, in a transaction that it rolls back.
@@ -52,7 +57,7 @@ func (im *Importer) nameRefusedRow(
 	}
 	name := "one of " + entity.Count(len(batch.Rows), "row", "rows") + " of " + batch.Rows[0].Table.Name
 	// If the second try fails in any other way, the batch's name has to do.
-	_ = im.DB.Write(ctx, func(tx *database.Tx) error {
+	_ = im.DB.Rehearse(ctx, func(tx *database.Tx) error {
 		work, err := im.beginPlanning(ctx, tx)
 		if err != nil {
 			return err
@@ -63,13 +68,13 @@ func (im *Importer) nameRefusedRow(
 		}
 		defer p.Zero()
 		if p.Digest != s.Plan.Digest {
-			return errRollBack
+			return nil
 		}
 		writer := target.Writer{Tx: tx, Plan: p, Suspect: batch, Progress: func(int, int) {}}
 		if failed, ok := errors.AsType[*target.WriteError](writer.Write(ctx)); ok && len(failed.Rows) == 1 {
 			name = nameWithEntity(failed.Rows[0])
 		}
-		return errRollBack
+		return nil
 	})
 	return name
 }

@@ -10,15 +10,18 @@ import (
 	"transport/internal/plan"
 )
 
-// Request asks to preview or to apply an import or an undo.
+// Request asks to preview, rehearse or apply an import or an undo.
 type Request struct {
 	Source
 	Choices plan.Choices
 	// Revised is set if the choices differ from those of the plan that the session already has.
 	Revised bool
 	// Apply is clear for a request that only plans.
-	Apply   bool
-	Consent Consent
+	Apply bool
+	// Rehearse makes the plan's writes and rolls them back. It fails wherever an apply would, needs
+	// no confirmation, and never commits, whatever Apply says.
+	Rehearse bool
+	Consent  Consent
 	// Expect is the digest of the only plan that may be applied. [Importer.Do] takes any plan if it is empty.
 	Expect string
 	Caller audit.Caller
@@ -46,6 +49,8 @@ type Outcome struct {
 	Undoes int64
 	// ImportID is set once the plan is applied.
 	ImportID int64
+	// Rehearsed is set once the plan has passed a rehearsal.
+	Rehearsed bool
 }
 
 // OutcomeOf returns where a session that has a plan stands.
@@ -59,12 +64,12 @@ func (im *Importer) Do(ctx context.Context, s *importsession.Session, r Request)
 	if err := im.loadSource(ctx, s, r.Source); err != nil {
 		return Outcome{}, err
 	}
-	if r.Apply && r.Consent.Confirmed {
+	if r.Rehearse || r.Apply && r.Consent.Confirmed {
 		// The apply plans under the import lock, and nobody would look at an earlier plan.
 		if err := im.Unlock(ctx, r.Caller, s, r.Passphrase); err != nil {
 			return Outcome{}, err
 		}
-		return im.applyNow(ctx, s, r)
+		return im.runNow(ctx, s, r)
 	}
 	if err := im.unlockAndPlan(ctx, s, r); err != nil {
 		return Outcome{}, err
@@ -76,7 +81,7 @@ func (im *Importer) Do(ctx context.Context, s *importsession.Session, r Request)
 		return OutcomeOf(s), err
 	}
 	r.Expect = s.Plan.Digest
-	return im.applyNow(ctx, s, r)
+	return im.runNow(ctx, s, r)
 }
 
 func (im *Importer) loadSource(ctx context.Context, s *importsession.Session, source Source) error {
@@ -90,8 +95,8 @@ func (im *Importer) loadSource(ctx context.Context, s *importsession.Session, so
 	}
 }
 
-func (im *Importer) applyNow(ctx context.Context, s *importsession.Session, r Request) (Outcome, error) {
-	run := im.runs.begin(s)
+func (im *Importer) runNow(ctx context.Context, s *importsession.Session, r Request) (Outcome, error) {
+	run := im.runs.begin(s, r)
 	im.carryOut(ctx, s, r, run)
 	close(run.ended)
 	id, err := run.Outcome()
@@ -100,6 +105,7 @@ func (im *Importer) applyNow(ctx context.Context, s *importsession.Session, r Re
 	}
 	outcome := OutcomeOf(s)
 	outcome.ImportID = id
+	outcome.Rehearsed = r.Rehearse && err == nil
 	return outcome, err
 }
 
@@ -109,8 +115,8 @@ func isAboutThePlan(err error) bool {
 }
 
 // Submit takes the answer to a review of a session's plan, whose digest the request expects.
-// It keeps revised choices. If the request also applies the plan and has the consent that this
-// takes, it starts the apply in the background and returns its run; otherwise the run is nil.
+// It keeps revised choices. If the request also applies or rehearses the plan, and has the consent
+// that this takes, it starts that in the background and returns its run; otherwise the run is nil.
 //
 // Once a run is returned, the caller touches the session no more, except to end its own use of it.
 func (im *Importer) Submit(ctx context.Context, s *importsession.Session, r Request) (*Run, error) {
@@ -122,19 +128,20 @@ func (im *Importer) Submit(ctx context.Context, s *importsession.Session, r Requ
 			return nil, err
 		}
 	}
-	if !r.Apply {
+	if !r.Apply && !r.Rehearse {
 		return nil, nil
 	}
+	r = r.withConsentOfRehearsal()
 	if err := im.checkReviewed(s.Plan, r); err != nil {
 		return nil, err
 	}
-	run := im.runs.begin(s)
+	run := im.runs.begin(s, r)
 	s.Applying(run.ID)
 	go func() {
 		// The run ends only after its use of the session, so whoever waits for it finds the session released.
 		defer close(run.ended)
 		defer s.Done()
-		im.carryOut(ctx, s, r, run)
+		im.carryOut(context.WithoutCancel(ctx), s, r, run)
 	}()
 	return run, nil
 }

@@ -9,7 +9,7 @@ import (
 	"transport/internal/importsession"
 )
 
-// Run is one apply. It lives in memory, since on SQLite nothing else can write while it runs,
+// Run is one apply or rehearsal. It lives in memory, since on SQLite nothing else can write while it runs,
 // and it outlives its session.
 type Run struct {
 	ID string
@@ -17,6 +17,8 @@ type Run struct {
 	Session string
 	// Undoes is the import that it takes back, or 0.
 	Undoes int64
+	// Rehearses is the digest of the plan that a review has asked to rehearse. It is empty for an apply.
+	Rehearses string
 
 	done, total atomic.Int64
 	// ended is closed once importID and err are set.
@@ -47,6 +49,7 @@ func (r *Run) Over() bool {
 }
 
 // Outcome waits for the end, and returns the import's number or why there is none.
+// A rehearsal that has passed has neither.
 func (r *Run) Outcome() (int64, error) {
 	<-r.ended
 	return r.importID, r.err
@@ -71,7 +74,7 @@ type recentRuns struct {
 
 const keptRuns = 200
 
-func (rs *recentRuns) begin(s *importsession.Session) *Run {
+func (rs *recentRuns) begin(s *importsession.Session, r Request) *Run {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	if len(rs.runs) >= keptRuns {
@@ -80,6 +83,9 @@ func (rs *recentRuns) begin(s *importsession.Session) *Run {
 		}
 	}
 	run := &Run{ID: rand.Text(), Session: s.ID, Undoes: s.Undoes(), ended: make(chan struct{})}
+	if r.Rehearse {
+		run.Rehearses = r.Expect
+	}
 	rs.runs = append(rs.runs, run)
 	return run
 }

@@ -14,6 +14,7 @@ import (
 const (
 	unlocked  fault.Code = "success"
 	committed fault.Code = "committed"
+	rehearsed fault.Code = "rolled_back"
 )
 
 // outcomeLabel names how something ended, for logs and metrics.

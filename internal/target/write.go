@@ -82,6 +82,10 @@ func (w *Writer) Write(ctx context.Context) error {
 			}
 		}
 	}
+	// A deferred trigger may change rows too, so it must run before they are read back.
+	if err := w.Tx.CheckDeferred(ctx); err != nil {
+		return err
+	}
 	return w.verify(ctx)
 }
 

@@ -85,6 +85,9 @@ type Dialect interface {
 	// BeginImport starts a transaction that holds the import lock, with every
 	// constraint that can wait for the commit deferred.
 	BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error)
+	// CheckDeferred fails if a constraint or a trigger that waits for the commit would refuse it.
+	// The transaction is one that BeginImport has started on the connection.
+	CheckDeferred(ctx context.Context, conn *sqlx.Conn, tx *sqlx.Tx) error
 	// Inspect describes every table.
 	Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	// Select passes each row to yield, in a buffer that it then reuses.

@@ -88,6 +88,12 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 	return tx, nil
 }
 
+// CheckDeferred implements dialect.Dialect.
+func (Dialect) CheckDeferred(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx) error {
+	_, err := tx.ExecContext(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
+	return err
+}
+
 // Explain leaves out an error's detail, which quotes the row, secrets and all.
 func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 	serverErr, fromServer := errors.AsType[*pgconn.PgError](err)
@@ -98,7 +104,7 @@ func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 	case connecting:
 		return dialect.Unavailable, "no connection could be made (" + lastCause(err) + ")"
 	case fromServer:
-		return troubleOf(serverErr.Code), serverErr.Message
+		return troubleOf(serverErr), serverErr.Message
 	case dialect.Unreachable(err), errors.Is(err, pgconn.ErrConnClosed):
 		return dialect.Unavailable, "the connection was lost"
 	default:
@@ -121,18 +127,24 @@ const (
 	classSystemError           = "58"
 )
 
-func troubleOf(code string) dialect.ErrorKind {
-	switch code {
-	case lockNotAvailable, deadlockDetected, serializationFailure:
+// raiseRoutine is the server's function behind RAISE in PL/pgSQL.
+const raiseRoutine = "exec_stmt_raise"
+
+func troubleOf(serverErr *pgconn.PgError) dialect.ErrorKind {
+	code := serverErr.Code
+	switch {
+	case code == lockNotAvailable, code == deadlockDetected, code == serializationFailure:
 		return dialect.Busy
-	case insufficientPrivilege, readOnlyTransaction:
+	case serverErr.Routine == raiseRoutine:
+		// The application chose this code, so it says nothing of the server's state or of Transport's rights.
+		return dialect.Refused
+	case code == insufficientPrivilege, code == readOnlyTransaction:
 		return dialect.Denied
 	}
 	switch code[:2] {
 	case classConnectionException, classInsufficientResources, classOperatorIntervention, classSystemError:
 		return dialect.Unavailable
 	}
-	// A trigger may raise any code, so every other one counts as a refusal.
 	return dialect.Refused
 }
 

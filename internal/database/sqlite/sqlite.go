@@ -96,11 +96,29 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 	return tx, nil
 }
 
+// errForeignKey has the words in which SQLite would refuse the commit.
+var errForeignKey = errors.New("FOREIGN KEY constraint failed")
+
+// CheckDeferred reads the count that a commit looks at. PRAGMA foreign_key_check would read every
+// table, and report the application's old faults too.
+func (Dialect) CheckDeferred(_ context.Context, conn *sqlx.Conn, _ *sqlx.Tx) error {
+	return conn.Raw(func(driverConn any) error {
+		unresolved, _, err := driverConn.(sqlite.DBStatus).Status(sqlite.DBStatusDeferredFKs, false)
+		if err == nil && unresolved > 0 {
+			return errForeignKey
+		}
+		return err
+	})
+}
+
 // driverWrapping matches the general description and the code that the driver puts around SQLite's words.
 var driverWrapping = regexp.MustCompile(`^(constraint failed|SQL logic error): | \(\d+\)( \(SQLITE_BUSY\))?$`)
 
 // Explain implements dialect.Dialect.
 func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
+	if errors.Is(err, errForeignKey) {
+		return dialect.Refused, errForeignKey.Error()
+	}
 	sqliteErr, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
 		return dialect.Unknown, ""

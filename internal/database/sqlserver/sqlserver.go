@@ -95,6 +95,9 @@ func (d Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, er
 	return tx, nil
 }
 
+// CheckDeferred implements dialect.Dialect. Nothing waits for the commit here.
+func (Dialect) CheckDeferred(context.Context, *sqlx.Conn, *sqlx.Tx) error { return nil }
+
 // lockSQL gives a negative result if the lock was not granted.
 const lockSQL = "DECLARE @result int;\n" +
 	"EXEC @result = sp_getapplock @Resource = N'transport_import', @LockMode = 'Exclusive'," +
