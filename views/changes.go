@@ -47,7 +47,7 @@ type Detail struct {
 
 // needsHeading reports whether the i-th row is the first of those changed here, or of those that overwriting changes.
 func (d Detail) needsHeading(i int) bool {
-	if d.Drift == nil {
+	if d.Drift == nil || d.Drift.Removed {
 		return false
 	}
 	return i == 0 || d.Rows[i].ChangedHere != d.Rows[i-1].ChangedHere

@@ -9,6 +9,8 @@ type Decision struct {
 	CanOverwrite bool
 	CanSkip      bool
 	CanCopy      bool
+	// CanCreateAgain is set for an entity that was removed here, and is being skipped.
+	CanCreateAgain bool
 	// CopyAs fills the field for the name of a copy.
 	CopyAs string
 }

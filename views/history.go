@@ -23,6 +23,11 @@ type Record struct {
 	Search  string
 	Items   []Item
 	Pager   Pager
+
+	Skipped      []history.Skipped
+	SkippedPager Pager
+	Notes        []string
+	NotesPager   Pager
 }
 
 func importURL(id int64) string { return "/history/" + digits(id) }

@@ -10,6 +10,7 @@ type Review struct {
 	// Blockers are the first of BlockerCount, which leaves out the consent to deletes.
 	Blockers     []Blocker
 	BlockerCount int
+	Warnings     []string
 	Notes        []string
 
 	// Items is a page of the entities on CurrentTab that fit Search.
@@ -46,6 +47,8 @@ type ChoicesForAll struct {
 	Conflicts, Drifts   int
 	OnConflict, OnDrift plan.Decision
 	OverwriteSecrets    bool
+	// AnyRemoved is set if some of the drift is an entity that was removed here.
+	AnyRemoved bool
 }
 
 var onConflictOptions = []Option{
@@ -54,10 +57,12 @@ var onConflictOptions = []Option{
 	{Value: string(plan.Skip), Label: "Skip them all"},
 }
 
-var onDriftOptions = []Option{
-	{Value: "", Label: "Ask about each"},
-	{Value: string(plan.Skip), Label: "Skip: keep what was changed here"},
-	{Value: string(plan.Overwrite), Label: "Overwrite what was changed here"},
+func (c ChoicesForAll) onDriftOptions() []Option {
+	return []Option{
+		{Value: "", Label: ifElse(c.AnyRemoved, "Create the removed again, ask about others", "Ask about each")},
+		{Value: string(plan.Skip), Label: "Skip: keep what was changed here"},
+		{Value: string(plan.Overwrite), Label: "Overwrite what was changed here"},
+	}
 }
 
 // Tab counts the entities of one kind, and leads to their list.

@@ -3,7 +3,6 @@ package web
 import (
 	"net/http"
 
-	"transport/internal/history"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 )
@@ -23,19 +22,11 @@ func (s *server) recordedChoicesFile(w http.ResponseWriter, r *http.Request) err
 	if err != nil {
 		return err
 	}
-	details, err := history.GetDetails(r.Context(), s.Importer.DB, id)
+	details, err := s.Importer.Details(r.Context(), id)
 	if err != nil {
 		return err
 	}
-	choices, err := parseRecordedChoices(details)
-	if err != nil {
-		return err
-	}
-	return sendChoices(w, choices)
-}
-
-func parseRecordedChoices(details history.Details) (plan.Choices, error) {
-	return plan.ParseChoices("The recorded choices", details.Choices)
+	return sendChoices(w, details.Choices)
 }
 
 func sendChoices(w http.ResponseWriter, choices plan.Choices) error {

@@ -23,6 +23,7 @@ func decisionOffer(planned *plan.Entity, isUndo bool) *views.Decision {
 		offer.CanOverwrite = planned.Undecided || planned.Action == plan.Skipped || hasChoice
 		offer.CanCopy = plan.CopyField(planned.Incoming.Table) >= 0
 	}
+	offer.CanCreateAgain = planned.Drift != nil && planned.Drift.Removed && planned.Action == plan.Skipped
 	return offer
 }
 

@@ -40,6 +40,7 @@ func reviewRenderer(session *importsession.Session, query url.Values) stepRender
 		Tabs:          tabViews(session, query.Get("show")),
 		Blockers:      blockerViews(session),
 		BlockerCount:  len(p.Obstacles()),
+		Warnings:      warningsOf(p),
 		Notes:         cloneFirst(p.Notes, maxListed),
 		Secrets:       cloneFirst(p.Secrets, maxListed),
 		SecretCount:   len(p.Secrets),
@@ -54,6 +55,15 @@ func reviewRenderer(session *importsession.Session, query url.Values) stepRender
 		view.Wizard = wizard
 		return views.ReviewPage(view)
 	}
+}
+
+// warningsOf returns a plan's own warnings, and what a rehearsal of it has found.
+func warningsOf(p *plan.Plan) []string {
+	warnings := slices.Clone(p.Warnings)
+	for _, altered := range p.Altered {
+		warnings = append(warnings, altered.Note())
+	}
+	return warnings
 }
 
 // pageOfItems returns the entities that query asks for. The one whose position is given in unfolded comes
@@ -115,12 +125,12 @@ func choicesForAllView(session *importsession.Session) views.ChoicesForAll {
 		OverwriteSecrets: session.Choices.OverwriteSecrets,
 	}
 	for _, planned := range session.Plan.Entities {
-		if planned.Intent != plan.Update || planned.Unneeded {
-			continue
-		}
-		if planned.Drift != nil {
+		switch {
+		case planned.Unneeded:
+		case planned.Drift != nil:
 			view.Drifts++
-		} else {
+			view.AnyRemoved = view.AnyRemoved || planned.Drift.Removed
+		case planned.Intent == plan.Update:
 			view.Conflicts++
 		}
 	}

@@ -130,6 +130,9 @@ func remarkOn(planned *plan.Entity) string {
 		return "Nothing that is imported needs this dependency, so it is left out."
 	case planned.Waiting:
 		return "Its changes cannot be known until the rows that it refers to are mapped."
+	case planned.Drift != nil && planned.Drift.Removed:
+		return fmt.Sprintf("Import %d left it here, and it has been removed or renamed since. "+
+			"Skipping it keeps it away.", planned.Drift.Import)
 	case planned.Drift != nil:
 		return fmt.Sprintf("Since import %d it was %s. Overwriting loses what was changed here.",
 			planned.Drift.Import, api.Drift{Both: planned.Drift.Both}.Words())

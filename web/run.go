@@ -12,6 +12,7 @@ import (
 	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/importsession"
+	"transport/internal/plan"
 	"transport/views"
 )
 
@@ -49,7 +50,11 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.showStep(resultStep(runID, applied), nil)(w, r)
+	details, err := s.Importer.Details(r.Context(), importID)
+	if err != nil {
+		return err
+	}
+	return s.showStep(resultStep(runID, applied, details.Altered), nil)(w, r)
 }
 
 func progressStep(runID string, run *importer.Run) stepPage {
@@ -70,11 +75,11 @@ func progressStep(runID string, run *importer.Run) stepPage {
 	}
 }
 
-func resultStep(runID string, applied history.Import) stepPage {
+func resultStep(runID string, applied history.Import, altered []plan.Alteration) stepPage {
 	return stepPage{
 		Wizard: views.Wizard{Step: views.Finished, Undoes: applied.Undoes},
 		url:    runURL(runID),
-		render: func(wizard views.Wizard) templ.Component { return views.ResultPage(wizard, applied) },
+		render: func(wizard views.Wizard) templ.Component { return views.ResultPage(wizard, applied, altered) },
 	}
 }
 

@@ -30,7 +30,9 @@ func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
 		Mappings:  describeMappings(p),
 		Blockers:  make([]Blocker, len(p.Blockers)),
 		Secrets:   neverNil(p.Secrets),
-		Notes:     neverNil(p.Notes),
+		Notes:     neverNil(p.AllNotes()),
+		Warnings:  p.Warnings,
+		Altered:   p.Altered,
 		Undoes:    outcome.Undoes,
 		ImportID:  outcome.ImportID,
 		Rehearsed: outcome.Rehearsed,
@@ -90,7 +92,7 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 		}
 	}
 	if e.Drift != nil {
-		outline.Drift = &Drift{Import: e.Drift.Import, Both: e.Drift.Both}
+		outline.Drift = &Drift{Import: e.Drift.Import, Both: e.Drift.Both, Removed: e.Drift.Removed}
 	}
 	return outline
 }

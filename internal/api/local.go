@@ -95,6 +95,8 @@ func (l Local) Record(ctx context.Context, id int64, detail Detail) (*Record, er
 		Choices:  record.Choices,
 		Secrets:  neverNil(record.Secrets),
 		Entities: []Entity{},
+		Skipped:  neverNil(record.Skipped),
+		Notes:    neverNil(record.Notes),
 	}
 	for _, change := range record.Changes() {
 		e, changes := Recorded(record, change)

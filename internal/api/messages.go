@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 
 	"transport/internal/database"
@@ -60,9 +59,11 @@ type History struct {
 type Record struct {
 	history.Import
 	Mappings []history.Mapping `json:"mappings"`
-	Choices  json.RawMessage   `json:"choices"`
+	Choices  plan.Choices      `json:"choices"`
 	Secrets  []plan.Secret     `json:"secrets"`
 	Entities []Entity          `json:"entities"`
+	Skipped  []history.Skipped `json:"skipped"`
+	Notes    []string          `json:"notes"`
 }
 
 // Recorded describes an entity that an import wrote, without its rows. It returns their changes apart.

@@ -143,7 +143,9 @@ components:
         mappings: &mappings {type: array, items: {$ref: "#/components/schemas/Mapping"}}
         blockers: {type: array, items: {$ref: "#/components/schemas/Blocker"}}
         secrets: &secrets {type: array, items: {$ref: "#/components/schemas/Secret"}}
-        notes: {type: array, items: *text}
+        notes: &notes {type: array, items: *text}
+        warnings: {type: array, items: *text, description: "The first of the notes, which must not be missed."}
+        altered: {type: array, items: {$ref: "#/components/schemas/Alteration"}}
         undoes: &number {type: integer}
         import_id: {type: integer, description: Set once the plan is applied.}
         rehearsed: {type: boolean, description: Set once the plan has passed a rehearsal.}
@@ -170,7 +172,18 @@ components:
     Drift:
       type: object
       description: What was changed in the target since an import left the entity.
-      properties: {import_id: *number, bundle_changed_too: *flag, changes: *changes}
+      properties:
+        import_id: *number
+        bundle_changed_too: *flag
+        removed: {type: boolean, description: "The entity was deleted or renamed, and changes is empty."}
+        changes: *changes
+    Alteration:
+      type: object
+      description: A local or secret column in which the database keeps other values than were written.
+      properties: {table: *text, column: *text, rows: *number}
+    Skipped:
+      type: object
+      properties: {table: *text, key: *key, reason: {enum: [chosen, drift, unneeded]}}
     RowChange:
       type: object
       properties:
@@ -199,7 +212,7 @@ components:
       properties:
         kind:
           enum: [unresolved_mapping, undecided_conflict, undecided_drift, deletes_need_consent, missing_reference, ambiguous_key, key_collision,
-                 value_does_not_fit, column_mismatch, missing_secret, still_referenced, other_owner, cycle, changed_since]
+                 value_does_not_fit, column_mismatch, missing_secret, still_referenced, other_owner, cycle, changed_since, value_taken]
         table: *text
         key: *key
         message: *text
@@ -234,7 +247,10 @@ components:
         content_hash: *text
         digest: *text
         undoes: *number
-        undone_by: *number
+        exported: {type: string, format: date-time, description: When the bundle was made.}
+        partial: {type: boolean, description: Set on an undo that skipped something which it could have taken back.}
+        undone_by: {type: integer, description: Set while all of the import is taken back.}
+        partly_undone_by: {type: integer, description: Set while only some of it is.}
         summary: *summary
     Record:
       type: object
@@ -244,6 +260,8 @@ components:
         choices: {type: object, description: A choices file without secrets.}
         secrets: *secrets
         entities: *entities
+        skipped: {type: array, items: {$ref: "#/components/schemas/Skipped"}}
+        notes: *notes
     Problem:
       type: object
       required: [title, status, code, detail]

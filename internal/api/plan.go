@@ -29,10 +29,20 @@ type Plan struct {
 	Blockers []Blocker     `json:"blockers"`
 	Secrets  []plan.Secret `json:"secrets"`
 	Notes    []string      `json:"notes"`
-	Undoes   int64         `json:"undoes,omitempty"`
-	ImportID int64         `json:"import_id,omitempty"`
+	// Warnings repeats the first of the notes, which the user must not miss.
+	Warnings []string `json:"warnings,omitempty"`
+	// Altered repeats the last of the notes as data. Only a plan that has been written can have any.
+	Altered  []plan.Alteration `json:"altered,omitempty"`
+	Undoes   int64             `json:"undoes,omitempty"`
+	ImportID int64             `json:"import_id,omitempty"`
 	// Rehearsed is set once the plan has been written, read back and rolled back without a fault.
 	Rehearsed bool `json:"rehearsed,omitempty"`
+}
+
+// OtherNotes returns the notes that are neither warnings nor alterations.
+func (p *Plan) OtherNotes() []string {
+	end := max(len(p.Notes)-len(p.Altered), 0)
+	return p.Notes[min(len(p.Warnings), end):end]
 }
 
 // Mapping is how a mapped row is resolved, with its values if it is created.
@@ -59,8 +69,10 @@ type Entity struct {
 
 // Drift is what was changed in the target since an import left the entity.
 type Drift struct {
-	Import  int64       `json:"import_id"`
-	Both    bool        `json:"bundle_changed_too"`
+	Import int64 `json:"import_id"`
+	Both   bool  `json:"bundle_changed_too"`
+	// Removed is set where the entity was deleted or renamed. There are no changes to list then.
+	Removed bool        `json:"removed,omitempty"`
 	Changes []RowChange `json:"changes"`
 }
 
@@ -92,8 +104,12 @@ func (e Entity) Name() string {
 
 // Words says whether the target alone changed the entity, or the bundle did too.
 func (d Drift) Words() string {
-	if d.Both {
+	switch {
+	case d.Removed:
+		return "removed or renamed here"
+	case d.Both:
 		return "changed here and in the bundle"
+	default:
+		return "changed here only"
 	}
-	return "changed here only"
 }

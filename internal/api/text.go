@@ -47,9 +47,22 @@ func Done(s plan.Summary) string {
 	add(s.Update, "updated")
 	add(s.Delete, "deleted")
 	if parts == nil {
-		return "nothing changed"
+		parts = []string{"nothing changed"}
 	}
+	add(s.Skip, "skipped")
 	return strings.Join(parts, ", ")
+}
+
+// TakenBack says how far an import is undone now, and by which undo. It is empty if the import stands.
+func TakenBack(i history.Import) (words string, by int64) {
+	switch {
+	case i.UndoneBy != 0:
+		return "undone", i.UndoneBy
+	case i.PartlyUndoneBy != 0:
+		return "partly undone", i.PartlyUndoneBy
+	default:
+		return "", 0
+	}
 }
 
 // RehearsalPassed says that a plan has passed its rehearsal in an environment.

@@ -20,7 +20,9 @@ type tableHeader struct {
 	Owner   string         `json:"owner,omitempty"`
 	Mapped  bool           `json:"mapped,omitempty"`
 	Columns []columnHeader `json:"columns"`
-	Home    []string       `json:"home,omitempty"`
+	// Only the records of history have these two.
+	Home      []string `json:"home,omitempty"`
+	LeftAlone bool     `json:"left_alone,omitempty"`
 }
 
 type columnHeader struct {
@@ -41,7 +43,7 @@ func headerOf(content *Content) header {
 }
 
 func tableHeaderOf(table *entity.Table, homeColumns []string) tableHeader {
-	described := tableHeader{Name: table.Name, Mapped: table.Mapped, Home: homeColumns}
+	described := tableHeader{Name: table.Name, Mapped: table.Mapped, Home: homeColumns, LeftAlone: table.LeftAlone}
 	for _, field := range table.Key {
 		described.Key = append(described.Key, table.Fields[field].Name)
 	}
@@ -70,6 +72,7 @@ func (h header) content() (*Content, map[string]*entity.Table, error) {
 	byName := map[string]*entity.Table{}
 	for i, described := range h.Tables {
 		table := &entity.Table{Name: described.Name, Index: i, Mapped: described.Mapped, Owner: entity.NoOwner}
+		table.LeftAlone = described.LeftAlone
 		content.Tables = append(content.Tables, table)
 		byName[table.Name] = table
 		if len(described.Home) > 0 {

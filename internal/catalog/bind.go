@@ -26,7 +26,7 @@ func (f *File) Review(s *schema.Schema) (*Catalog, *yamlfile.File, error) {
 	}
 	b := &binder{schema: s, report: report}
 	b.bind(spec)
-	catalog := &Catalog{Name: spec.name}
+	catalog := &Catalog{Name: spec.name, secretColumns: SecretColumns{tables: spec.tables}}
 	for _, table := range b.tables {
 		catalog.Tables = append(catalog.Tables, table.Table)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/fault"
+	"transport/internal/secret"
 	"transport/internal/yamlfile"
 )
 
@@ -12,6 +13,19 @@ import (
 type Catalog struct {
 	Name   string
 	Tables []*Table
+
+	secretColumns SecretColumns
+}
+
+// MarkSecrets marks all that is secret now in tables that were described earlier. That is what the
+// file says, also of a column that it ignores, and what a bundle has marked since.
+func (c *Catalog) MarkSecrets(tables []*entity.Table) {
+	c.secretColumns.Mark(tables)
+	for _, earlier := range tables {
+		if table := c.Table(earlier.Name); table != nil {
+			secret.Copy(earlier, table.Table)
+		}
+	}
 }
 
 // Table finds a table in any letter case, or returns nil. A schema that only one side names

@@ -1,10 +1,12 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 
 	"transport/internal/entity"
 	"transport/internal/secret"
+	"transport/internal/yamlfile"
 )
 
 // File is a parsed catalog file.
@@ -26,18 +28,30 @@ func Parse(source string, data []byte) (*File, error) {
 	return file, nil
 }
 
-// MarkSecrets marks the file's secret columns in tables that were not bound by it.
-func (f *File) MarkSecrets(tables []*entity.Table) {
+// SecretColumns says which columns a file calls secret. It needs no database.
+type SecretColumns struct{ tables []*tableSpec }
+
+// SecretColumns returns the file's secret columns.
+func (f *File) SecretColumns() SecretColumns {
 	spec, _, _ := f.read() // This cannot fail, since Parse has read the same data.
-	for _, listed := range spec.tables {
-		for _, table := range tables {
-			if !strings.EqualFold(withoutSchema(table.Name), withoutSchema(listed.name.Text)) {
-				continue
-			}
-			for _, column := range listed.secret {
-				if field := table.Field(column.Text); field >= 0 && !table.InKey(field) {
-					secret.Mark(table, field)
-				}
+	return SecretColumns{tables: spec.tables}
+}
+
+// Has reports whether a column is among them. A table's schema is passed over, which errs on the side of hiding.
+func (s SecretColumns) Has(table, column string) bool {
+	isColumn := func(listed yamlfile.Word) bool { return strings.EqualFold(listed.Text, column) }
+	return slices.ContainsFunc(s.tables, func(listed *tableSpec) bool {
+		isTable := strings.EqualFold(withoutSchema(table), withoutSchema(listed.name.Text))
+		return isTable && slices.ContainsFunc(listed.secret, isColumn)
+	})
+}
+
+// Mark marks them in tables that were described before, or under another catalog.
+func (s SecretColumns) Mark(tables []*entity.Table) {
+	for _, table := range tables {
+		for field, f := range table.Fields {
+			if !table.InKey(field) && s.Has(table.Name, f.Name) {
+				secret.Mark(table, field)
 			}
 		}
 	}

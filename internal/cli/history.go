@@ -54,8 +54,8 @@ func (a *app) listImports(ctx context.Context, target api.Target, search databas
 	rows := [][]string{{"ID", "TIME", "BY", "ADDRESS", "SOURCE", "RESULT"}}
 	for _, past := range page.Imports {
 		result := api.Done(past.Summary)
-		if past.UndoneBy != 0 {
-			result += fmt.Sprintf("; undone by %d", past.UndoneBy)
+		if words, by := api.TakenBack(past); by != 0 {
+			result += fmt.Sprintf("; %s by %d", words, by)
 		}
 		id := strconv.FormatInt(past.ID, 10)
 		rows = append(rows, []string{id, api.Time(past.Time), past.Actor, past.Address, api.Origin(past), result})

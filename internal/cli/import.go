@@ -215,5 +215,8 @@ func (a *app) reportOutcome(p *api.Plan, failure error, shownDigest string, verb
 	if p.Rehearsed {
 		printLines(a.stdout, "\n%s", api.RehearsalPassed(p.Target))
 	}
+	for _, altered := range p.Altered {
+		printLines(a.stdout, "%s", altered.Note())
+	}
 	return failure
 }

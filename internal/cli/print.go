@@ -31,6 +31,13 @@ func (p planPrinter) heading(title string, items int) {
 	}
 }
 
+func (p planPrinter) list(title string, items []string) {
+	p.heading(title, len(items))
+	for _, item := range items {
+		p.line("  %s", item)
+	}
+}
+
 func printPlan(w io.Writer, described *api.Plan, verbose bool) {
 	p := newPlanPrinter(w)
 	defer p.flush()
@@ -39,16 +46,14 @@ func printPlan(w io.Writer, described *api.Plan, verbose bool) {
 	} else {
 		p.line("Plan to import from %s into %s", described.Source, described.Target)
 	}
+	p.list("Warnings", described.Warnings)
 	p.heading("Mappings", len(described.Mappings))
 	for _, mapping := range described.Mappings {
 		p.mapping(mapping)
 	}
 	p.entities(described.Entities, verbose)
 	p.secrets(described.Secrets)
-	p.heading("Notes", len(described.Notes))
-	for _, note := range described.Notes {
-		p.line("  %s", note)
-	}
+	p.list("Notes", described.OtherNotes())
 	p.heading("Blockers", len(described.Blockers))
 	for _, blocker := range described.Blockers {
 		p.line("  ! %s", blocker.Message)
@@ -70,12 +75,20 @@ func printRecord(w io.Writer, record *api.Record, verbose bool) {
 	p.line("Import %d (%s): %s", record.ID, api.Origin(record.Import), api.Done(record.Summary))
 	p.line("Applied %s by %s from %s", api.Time(record.Time), record.Actor, record.Address)
 	p.line("Bundle %s", record.ContentHash)
+	if words, by := api.TakenBack(record.Import); by != 0 {
+		p.line("It was %s by import %d.", words, by)
+	}
 	p.heading("Mappings", len(record.Mappings))
 	for _, m := range record.Mappings {
 		p.mapping(api.Mapping{Mapping: m})
 	}
 	p.entities(record.Entities, verbose)
+	p.heading("Skipped", len(record.Skipped))
+	for _, skipped := range record.Skipped {
+		p.line("  %s %s: %s", skipped.Table, skipped.Key, skipped.Reason.Words())
+	}
 	p.secrets(record.Secrets)
+	p.list("Notes of its plan", record.Notes)
 }
 
 func (p planPrinter) mapping(m api.Mapping) {
@@ -114,12 +127,13 @@ func (p planPrinter) entities(entities []api.Entity, verbose bool) {
 
 func (p planPrinter) entity(e api.Entity, verbose bool) {
 	p.line("  %-10s %s %s%s", e.Action, e.Table, e.Name(), remarks(e))
-	if e.Drift != nil {
+	edited := e.Drift != nil && !e.Drift.Removed
+	if edited {
 		p.line("    Since import %d, %s. What was changed here:", e.Drift.Import, e.Drift.Words())
 		p.rows(e.Drift.Changes)
 		p.line("    What overwriting would change:")
 	}
-	if e.Action != plan.Skipped || verbose || e.Drift != nil {
+	if e.Action != plan.Skipped || verbose || edited {
 		p.rows(e.Changes)
 	}
 	p.values(e.Values, e.Key)
@@ -130,6 +144,9 @@ func remarks(e api.Entity) string {
 	var parts []string
 	if !e.Selected {
 		parts = append(parts, "dependency")
+	}
+	if e.Drift != nil && e.Drift.Removed {
+		parts = append(parts, fmt.Sprintf("%s after import %d", e.Drift.Words(), e.Drift.Import))
 	}
 	if e.UsedBy > 0 {
 		parts = append(parts, "used by "+entity.Count(e.UsedBy, "row", "rows"))

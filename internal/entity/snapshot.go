@@ -1,5 +1,7 @@
 package entity
 
+import "strings"
+
 // Entity is a row with all that it owns.
 type Entity struct {
 	*Row
@@ -23,6 +25,16 @@ type Snapshot struct {
 	// FromTarget is set if the rows were read from the very environment that they are imported
 	// into. Their local values already belong there, so the catalog's on_create does not apply.
 	FromTarget bool
+}
+
+// Table returns the named table, in any letter case, or nil.
+func (s *Snapshot) Table(name string) *Table {
+	for _, table := range s.Tables {
+		if strings.EqualFold(table.Name, name) {
+			return table
+		}
+	}
+	return nil
 }
 
 // Zero overwrites every value that was read.

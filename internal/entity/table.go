@@ -19,6 +19,9 @@ type Table struct {
 	Owner int
 	// Mapped is set if the rows belong to one environment, and are never overwritten.
 	Mapped bool
+	// LeftAlone is set, for one import and in its record, on a table that the source does not know.
+	// Its rows are then no part of the entities that own them.
+	LeftAlone bool
 }
 
 // NoOwner is the Owner of a table whose rows are all entities.
@@ -51,6 +54,14 @@ func (t *Table) Add(f Field) int {
 // Field returns the position of the named field, in any letter case, or -1.
 func (t *Table) Field(name string) int {
 	return slices.IndexFunc(t.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// OwnerTable returns the table whose rows own this one's, or nil.
+func (t *Table) OwnerTable() *Table {
+	if t.Owner == NoOwner {
+		return nil
+	}
+	return t.Fields[t.Owner].To
 }
 
 // InKey reports whether a field is part of the natural key.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -21,6 +22,7 @@ import (
 // Entry is the record of an import that is being applied.
 type Entry struct {
 	tx           *database.Tx
+	plan         *plan.Plan
 	heading      Import
 	details      Details
 	fingerprints fingerprintChange
@@ -40,7 +42,7 @@ func (p *packedSnapshot) pack(snapshot entity.Snapshot) {
 }
 
 // Begin starts the record of a plan, in the transaction that applies it. It fills in the heading's
-// number, catalog, digest and summary. The plan's rows are packed in the background while they are
+// number and all that the plan says. The plan's rows are packed in the background while they are
 // written, so the caller must call [Entry.Wait] before it zeroes the plan.
 func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choices plan.Choices) (*Entry, error) {
 	last, _, err := database.One[int64](ctx, l.tx, "SELECT COALESCE(MAX(id), 0) FROM transport_import")
@@ -51,33 +53,33 @@ func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choice
 	heading.Catalog = p.Catalog.Name
 	heading.Digest = p.Digest
 	heading.Summary = p.Summary
+	heading.Partial = heading.Undoes != 0 && slices.ContainsFunc(p.Entities, isSkippedChange)
 
-	e := &Entry{tx: l.tx, heading: heading}
+	e := &Entry{tx: l.tx, plan: p, heading: heading}
 	if heading.Undoes == 0 {
 		e.fingerprints, err = l.changeByImport(ctx, p, heading.ID)
 	} else {
-		e.fingerprints, err = l.changeByUndo(ctx, p, heading.Undoes)
+		e.fingerprints, err = l.changeByUndo(ctx, p, heading.ID, heading.Undoes)
 	}
 	if err != nil {
 		return nil, err
 	}
 	e.details = Details{
 		Mappings: Mappings(p),
+		Choices:  choices.WithoutSecrets(),
 		Secrets:  p.Secrets,
+		Skipped:  skippedBy(p),
 		Renames:  p.Renames,
 		Replaced: e.fingerprints.replaced,
 	}
-	if e.details.Choices, err = json.Marshal(choices.WithoutSecrets()); err != nil {
-		return nil, err
-	}
-	before, after := snapshotsOf(p, e.fingerprints.renewed)
+	before, after := snapshotsOf(p, e.fingerprints.unwritten)
 	e.packing.Go(func() { e.before.pack(before) })
 	e.packing.Go(func() { e.after.pack(after) })
 	return e, nil
 }
 
 // snapshotsOf returns what a [Record] keeps of a plan's entities.
-func snapshotsOf(p *plan.Plan, renewed map[*plan.Entity]bool) (before, after entity.Snapshot) {
+func snapshotsOf(p *plan.Plan, unwritten []*entity.Row) (before, after entity.Snapshot) {
 	before = entity.Snapshot{Tables: p.Catalog.Shapes(), HomeColumns: map[*entity.Table][]string{}}
 	after = entity.Snapshot{Tables: p.Catalog.Shapes()}
 	for _, table := range p.Catalog.Tables {
@@ -87,9 +89,12 @@ func snapshotsOf(p *plan.Plan, renewed map[*plan.Entity]bool) (before, after ent
 		if e.Here != nil && e.Written() {
 			before.Entities = append(before.Entities, entity.Entity{Row: e.Here, Selected: true})
 		}
-		if e.Incoming != nil && (e.Written() || renewed[e]) {
-			after.Entities = append(after.Entities, entity.Entity{Row: e.Incoming, Selected: e.Written()})
+		if e.Incoming != nil && e.Written() {
+			after.Entities = append(after.Entities, entity.Entity{Row: e.Incoming, Selected: true})
 		}
+	}
+	for _, root := range unwritten {
+		after.Entities = append(after.Entities, entity.Entity{Row: root})
 	}
 	return before, after
 }
@@ -98,8 +103,10 @@ func snapshotsOf(p *plan.Plan, renewed map[*plan.Entity]bool) (before, after ent
 func (e *Entry) Wait() { e.packing.Wait() }
 
 // Save writes the record, the fingerprints, the remembered mappings and the audit event.
-// It returns the import's number.
+// It comes after the plan's writes, which may add to the plan's notes. It returns the import's number.
 func (e *Entry) Save(ctx context.Context) (int64, error) {
+	e.details.Notes = e.plan.AllNotes()
+	e.details.Altered = e.plan.Altered
 	parts, err := e.parts()
 	if err != nil {
 		return 0, err
@@ -152,7 +159,11 @@ func (e *Entry) parts() (map[string][]byte, error) {
 
 func (e *Entry) saveHeading(ctx context.Context) error {
 	h := e.heading
-	summary, err := json.Marshal(h.Summary)
+	stored := storedSummary{Summary: h.Summary, Exported: h.Exported}
+	if h.Undoes != 0 {
+		stored.Partial = &h.Partial
+	}
+	summary, err := json.Marshal(stored)
 	if err != nil {
 		return err
 	}
@@ -168,7 +179,14 @@ func (e *Entry) saveHeading(ctx context.Context) error {
 func eventOf(h Import) audit.Event {
 	caller := audit.Caller{Actor: h.Actor, Address: h.Address}
 	if h.Undoes != 0 {
-		return caller.Event(h.Time, audit.Undone, fmt.Sprintf("import %d undoes import %d", h.ID, h.Undoes))
+		detail := fmt.Sprintf("import %d undoes import %d", h.ID, h.Undoes)
+		switch {
+		case h.Summary.Changes() == 0:
+			detail += ", and changes nothing"
+		case h.Partial:
+			detail += " in part"
+		}
+		return caller.Event(h.Time, audit.Undone, detail)
 	}
 	detail := fmt.Sprintf("import %d from %s, bundle %s", h.ID, h.Source, h.ContentHash)
 	return caller.Event(h.Time, audit.Imported, detail)

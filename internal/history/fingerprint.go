@@ -68,82 +68,6 @@ func (l *Ledger) lookUp(ctx context.Context, ids []plan.Hash) error {
 	})
 }
 
-// fingerprintChange is what one import changes among the stored fingerprints.
-type fingerprintChange struct {
-	replaced, added []fingerprint
-	// renewed are the entities that the import leaves unchanged, and that get a new fingerprint all
-	// the same, because theirs was missing or out of date.
-	renewed map[*plan.Entity]bool
-}
-
-// changeByImport gives a fingerprint to each entity that ends up as the source has it.
-func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fingerprintChange, error) {
-	hasher := plan.NewHasher()
-	outdated := writtenIDs(p, hasher)
-	ids := slices.Clone(outdated)
-	for _, e := range p.Entities {
-		if e.Taken() && !e.Written() {
-			ids = append(ids, hasher.ID(e.Incoming))
-		}
-	}
-	if err := l.lookUp(ctx, ids); err != nil {
-		return fingerprintChange{}, err
-	}
-	change := fingerprintChange{renewed: map[*plan.Entity]bool{}}
-	for _, e := range p.Entities {
-		if !e.Taken() {
-			continue
-		}
-		fresh := fingerprint{Entity: hasher.ID(e.Incoming), Fingerprint: e.Fingerprint, Import: id}
-		if !e.Written() {
-			fresh.Fingerprint = hasher.Fingerprint(e.Incoming)
-			if fresh.Fingerprint == l.fingerprints[fresh.Entity].Fingerprint {
-				continue
-			}
-			change.renewed[e] = true
-			outdated = append(outdated, fresh.Entity)
-		}
-		change.added = append(change.added, fresh)
-	}
-	change.replaced = l.existing(outdated)
-	return change, nil
-}
-
-// changeByUndo puts back the fingerprints that the undone import replaced. A change by hand that
-// the undo restores then counts as drift again.
-func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, undone int64) (fingerprintChange, error) {
-	ids := writtenIDs(p, plan.NewHasher())
-	if err := l.lookUp(ctx, ids); err != nil {
-		return fingerprintChange{}, err
-	}
-	details, err := GetDetails(ctx, l.tx, undone)
-	if err != nil {
-		return fingerprintChange{}, err
-	}
-	written := map[plan.Hash]bool{}
-	for _, id := range ids {
-		written[id] = true
-	}
-	restored := slices.DeleteFunc(details.Replaced, func(old fingerprint) bool { return !written[old.Entity] })
-	return fingerprintChange{replaced: l.existing(ids), added: restored}, nil
-}
-
-// writtenIDs returns the ids that the entities which a plan writes have before it and after it.
-func writtenIDs(p *plan.Plan, hasher *plan.Hasher) []plan.Hash {
-	var ids []plan.Hash
-	for _, e := range p.Entities {
-		if !e.Written() {
-			continue
-		}
-		for _, root := range []*entity.Row{e.Here, e.Incoming} {
-			if root != nil {
-				ids = append(ids, hasher.ID(root))
-			}
-		}
-	}
-	return ids
-}
-
 // existing returns the fingerprints that exist among some that were looked up, each once.
 func (l *Ledger) existing(ids []plan.Hash) []fingerprint {
 	var found []fingerprint
@@ -154,6 +78,14 @@ func (l *Ledger) existing(ids []plan.Hash) []fingerprint {
 	}
 	slices.SortFunc(found, byEntity)
 	return slices.Compact(found)
+}
+
+func byID(fingerprints []fingerprint) map[plan.Hash]fingerprint {
+	indexed := make(map[plan.Hash]fingerprint, len(fingerprints))
+	for _, f := range fingerprints {
+		indexed[f.Entity] = f
+	}
+	return indexed
 }
 
 func byEntity(a, b fingerprint) int { return bytes.Compare(a.Entity[:], b.Entity[:]) }

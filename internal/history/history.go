@@ -15,17 +15,23 @@ import (
 
 // Import is the heading of the record of one import or undo.
 type Import struct {
-	ID          int64        `json:"id"`
-	Time        time.Time    `json:"time"`
-	Actor       string       `json:"actor"`
-	Address     string       `json:"address"`
-	Catalog     string       `json:"catalog"`
-	Source      string       `json:"source"`
-	ContentHash string       `json:"content_hash"`
-	Digest      string       `json:"digest"`
-	Undoes      int64        `json:"undoes,omitempty"`
-	UndoneBy    int64        `json:"undone_by,omitempty"`
-	Summary     plan.Summary `json:"summary"`
+	ID          int64     `json:"id"`
+	Time        time.Time `json:"time"`
+	Actor       string    `json:"actor"`
+	Address     string    `json:"address"`
+	Catalog     string    `json:"catalog"`
+	Source      string    `json:"source"`
+	ContentHash string    `json:"content_hash"`
+	Digest      string    `json:"digest"`
+	// Exported is when the bundle was made. It is zero for an undo, and in the records of release 1.
+	Exported time.Time `json:"exported,omitzero"`
+	Undoes   int64     `json:"undoes,omitempty"`
+	// Partial is set on an undo that skipped something which it could have taken back.
+	Partial bool `json:"partial,omitempty"`
+	// UndoneBy is set while all of the import is taken back, and PartlyUndoneBy while only some is.
+	UndoneBy       int64        `json:"undone_by,omitempty"`
+	PartlyUndoneBy int64        `json:"partly_undone_by,omitempty"`
+	Summary        plan.Summary `json:"summary"`
 	// Run is the id of the apply that made it.
 	Run string `json:"-"`
 }
@@ -46,22 +52,50 @@ type importRow struct {
 	ContentHash string `db:"content_hash"`
 	Digest      string
 	Undoes      int64
-	UndoneBy    int64 `db:"undone_by"`
 	Summary     string
+}
+
+// storedSummary is the JSON in a row's summary. It also has the parts of the heading that have no column.
+type storedSummary struct {
+	plan.Summary
+	Exported time.Time `json:"exported,omitzero"`
+	// Partial is nil in the records of release 1.
+	Partial *bool `json:"partial,omitempty"`
 }
 
 const selectImports = `
 	SELECT i.id, i.applied_at, i.actor, i.address, i.catalog_name, i.source, i.content_hash, i.digest, i.undoes,
-		i.summary, COALESCE((SELECT MAX(u.id) FROM transport_import u WHERE u.undoes = i.id), 0) AS undone_by
+		i.summary
 	FROM transport_import i WHERE `
 
+// readImports returns headings, each of which says how far its import is undone.
 func readImports(ctx context.Context, q database.Querier, query string, args ...any) ([]Import, error) {
+	imports, err := readHeadings(ctx, q, query, args...)
+	if err != nil || len(imports) == 0 {
+		return imports, err
+	}
+	undos, err := readUndos(ctx, q)
+	for i := range imports {
+		undos.label(&imports[i])
+	}
+	return imports, err
+}
+
+func readHeadings(ctx context.Context, q database.Querier, query string, args ...any) ([]Import, error) {
 	rows, err := database.All[importRow](ctx, q, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	imports := make([]Import, len(rows))
 	for i, row := range rows {
+		var stored storedSummary
+		if err := json.Unmarshal([]byte(row.Summary), &stored); err != nil {
+			return nil, fmt.Errorf("import %d: %w", row.ID, err)
+		}
+		partial := row.Undoes != 0 && stored.Skip > 0
+		if stored.Partial != nil {
+			partial = *stored.Partial
+		}
 		imports[i] = Import{
 			ID:          row.ID,
 			Time:        time.UnixMilli(row.AppliedAt).UTC(),
@@ -72,10 +106,9 @@ func readImports(ctx context.Context, q database.Querier, query string, args ...
 			ContentHash: row.ContentHash,
 			Digest:      row.Digest,
 			Undoes:      row.Undoes,
-			UndoneBy:    row.UndoneBy,
-		}
-		if err := json.Unmarshal([]byte(row.Summary), &imports[i].Summary); err != nil {
-			return nil, fmt.Errorf("import %d: %w", row.ID, err)
+			Exported:    stored.Exported,
+			Partial:     partial,
+			Summary:     stored.Summary,
 		}
 	}
 	return imports, nil

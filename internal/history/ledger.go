@@ -2,8 +2,10 @@ package history
 
 import (
 	"context"
-	"fmt"
+	"maps"
+	"slices"
 
+	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -16,6 +18,8 @@ type Ledger struct {
 	Renames Renames
 
 	tx *database.Tx
+	// catalog says what is secret now, which may be more than a record knew.
+	catalog *catalog.Catalog
 	// empty is set if the database had no fingerprints' table when the ledger was opened.
 	empty bool
 	// fingerprints has an entry for each entity that was looked up. It is zero if there is none.
@@ -23,7 +27,7 @@ type Ledger struct {
 }
 
 // OpenLedger reads the renames. A database that has seen no import has an empty ledger.
-func OpenLedger(ctx context.Context, tx *database.Tx) (*Ledger, error) {
+func OpenLedger(ctx context.Context, tx *database.Tx, c *catalog.Catalog) (*Ledger, error) {
 	renames, err := readRenames(ctx, tx)
 	if err != nil {
 		return nil, err
@@ -32,49 +36,29 @@ func OpenLedger(ctx context.Context, tx *database.Tx) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Ledger{Renames: renames, tx: tx, empty: !exists, fingerprints: map[plan.Hash]fingerprint{}}, nil
+	fingerprints := map[plan.Hash]fingerprint{}
+	return &Ledger{Renames: renames, tx: tx, catalog: c, empty: !exists, fingerprints: fingerprints}, nil
 }
 
-// Baselines returns how imports left those of the target's entities whose fingerprint has changed since.
-func (l *Ledger) Baselines(ctx context.Context, roots []*entity.Row) (plan.Baselines, error) {
-	byImport, err := l.lastLeft(ctx, roots)
-	if err != nil {
-		return nil, err
+// leftAs has the fingerprints of some entities, each under the entity as the target has it or would key it.
+type leftAs map[*entity.Row]fingerprint
+
+// byImport groups the entities by the import that left each.
+func (left leftAs) byImport() map[int64][]*entity.Row {
+	groups := map[int64][]*entity.Row{}
+	for root, f := range left {
+		groups[f.Import] = append(groups[f.Import], root)
 	}
-	baselines := plan.Baselines{}
-	for id, fingerprints := range byImport {
-		renames := l.Renames.Since(id)
-		asThen := plan.NewHasher(renames...)
-		changed := map[plan.Hash]*entity.Row{}
-		for root, left := range fingerprints {
-			if left.Fingerprint != asThen.Fingerprint(root) {
-				changed[left.Entity] = root
-			}
-		}
-		if len(changed) == 0 {
-			continue
-		}
-		after, err := readSnapshot(ctx, l.tx, id, afterPart)
-		if err != nil {
-			return nil, err
-		}
-		hasher := plan.NewHasher()
-		for _, left := range after.Entities {
-			if root := changed[hasher.ID(left.Row)]; root != nil {
-				baselines[root] = &plan.Baseline{Import: id, Root: left.Row, Renames: renames}
-			}
-		}
-	}
-	return baselines, nil
+	return groups
 }
 
-// lastLeft finds the fingerprints of the target's entities, and groups them by the import that left each.
+// lastLeft finds the fingerprints of the target's entities.
 //
 // A fingerprint is stored under the key that its entity had at the time. The imports that renamed
 // rows cut history into periods, so an entity is looked for under its key in each, newest first.
-func (l *Ledger) lastLeft(ctx context.Context, roots []*entity.Row) (map[int64]map[*entity.Row]fingerprint, error) {
-	byImport := map[int64]map[*entity.Row]fingerprint{}
-	for period := len(l.Renames); period >= 0 && len(roots) > 0; period-- {
+func (l *Ledger) lastLeft(ctx context.Context, roots []*entity.Row) (leftAs, error) {
+	found := leftAs{}
+	for period := len(l.Renames); period >= 0 && len(roots) > 0 && !l.empty; period-- {
 		later := l.Renames[period:]
 		asThen := plan.NewHasher(later.combined()...)
 		ids := make([]plan.Hash, len(roots))
@@ -86,42 +70,31 @@ func (l *Ledger) lastLeft(ctx context.Context, roots []*entity.Row) (map[int64]m
 		}
 		var notFound []*entity.Row
 		for i, root := range roots {
-			left := l.fingerprints[ids[i]]
 			// In another period, that key may have been another entity's.
-			if !left.exists() || !l.Renames.inPeriod(left.Import, period) {
+			if left := l.fingerprints[ids[i]]; left.exists() && l.Renames.inPeriod(left.Import, period) {
+				found[root] = left
+			} else {
 				notFound = append(notFound, root)
-				continue
 			}
-			if byImport[left.Import] == nil {
-				byImport[left.Import] = map[*entity.Row]fingerprint{}
-			}
-			byImport[left.Import][root] = left
 		}
 		roots = notFound
 	}
-	return byImport, nil
+	return found, nil
 }
 
-// RemovedByHand returns a note for each entity that a plan creates although an import has left it here before.
-func (l *Ledger) RemovedByHand(ctx context.Context, p *plan.Plan) ([]string, error) {
-	hasher := plan.NewHasher()
-	var created []*entity.Row
-	var ids []plan.Hash
-	for _, e := range p.Entities {
-		if e.Action == plan.Create {
-			created = append(created, e.Incoming)
-			ids = append(ids, hasher.ID(e.Incoming))
-		}
+// after returns the ledger as it will be once an import has made some renames and a change. Every
+// fingerprint that the change touches must have been looked up.
+func (l *Ledger) after(id int64, renames []plan.Rename, change fingerprintChange) *Ledger {
+	next := *l
+	next.fingerprints = maps.Clone(l.fingerprints)
+	for _, f := range change.replaced {
+		next.fingerprints[f.Entity] = fingerprint{}
 	}
-	if err := l.lookUp(ctx, ids); err != nil {
-		return nil, err
+	for _, f := range change.added {
+		next.fingerprints[f.Entity] = f
 	}
-	var notes []string
-	for i, root := range created {
-		if left := l.fingerprints[ids[i]]; left.exists() {
-			notes = append(notes, fmt.Sprintf("%s was removed or renamed here after import %d, "+
-				"and this plan creates it again. Skip it to keep it away.", root, left.Import))
-		}
+	if len(renames) > 0 {
+		next.Renames = append(slices.Clip(l.Renames), renamingImport{id: id, renames: renames})
 	}
-	return notes, nil
+	return &next
 }

@@ -22,17 +22,21 @@ type Record struct {
 	Details
 	// Before holds the entities that the import overwrote or deleted, with their ids.
 	Before *entity.Snapshot
-	// After holds the entities that it wrote, which are selected, and the unchanged ones that got
-	// a new fingerprint.
+	// After holds the entities that it wrote, which are selected, and the unchanged or skipped
+	// ones that got a new fingerprint.
 	After *entity.Snapshot
 }
 
 // Details is how an import was chosen, and what an undo needs beside its rows.
 type Details struct {
-	Mappings []Mapping       `json:"mappings"`
-	Choices  json.RawMessage `json:"choices"`
-	Secrets  []plan.Secret   `json:"secrets"`
-	Renames  []plan.Rename   `json:"renames"`
+	Mappings []Mapping     `json:"mappings"`
+	Choices  plan.Choices  `json:"choices"`
+	Secrets  []plan.Secret `json:"secrets"`
+	Renames  []plan.Rename `json:"renames"`
+	// The records of release 1 lack these three.
+	Skipped []Skipped         `json:"skipped,omitempty"`
+	Notes   []string          `json:"notes,omitempty"`
+	Altered []plan.Alteration `json:"altered,omitempty"`
 	// Replaced holds the fingerprints that were there before, for an undo to put back.
 	Replaced []fingerprint `json:"replaced"`
 }

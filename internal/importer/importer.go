@@ -136,6 +136,15 @@ func (im *Importer) Record(ctx context.Context, id int64) (history.Record, error
 		return history.Record{}, err
 	}
 	// The catalog may know of more secrets than it did at the time of the import.
-	im.Catalog.MarkSecrets(slices.Concat(record.Before.Tables, record.After.Tables))
+	secrets := im.Catalog.SecretColumns()
+	secrets.Mark(slices.Concat(record.Before.Tables, record.After.Tables))
+	record.Choices = record.Choices.WithoutColumns(secrets.Has)
 	return record, nil
+}
+
+// Details is [Importer.Record] without the rows, for a database that has history's tables.
+func (im *Importer) Details(ctx context.Context, id int64) (history.Details, error) {
+	details, err := history.GetDetails(ctx, im.DB, id)
+	details.Choices = details.Choices.WithoutColumns(im.Catalog.SecretColumns().Has)
+	return details, err
 }

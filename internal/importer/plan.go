@@ -108,7 +108,7 @@ func (im *Importer) beginPlanning(ctx context.Context, tx *database.Tx) (*planni
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := history.OpenLedger(ctx, tx)
+	ledger, err := history.OpenLedger(ctx, tx, bound)
 	if err != nil {
 		return nil, err
 	}
@@ -147,28 +147,26 @@ func (w *planning) plan(ctx context.Context, s *importsession.Session, choices p
 	if s.Undo != nil {
 		return s.Undo.Plan(ctx, in, w.reader, w.ledger.Renames.Since(s.Undo.Import))
 	}
-	return w.planImport(ctx, in, s.Content.Manifest.Environment)
+	return w.planImport(ctx, in, s.Content.Manifest)
 }
 
 // planImport plans a bundle's import with what history knows of that bundle and of its environment.
-func (w *planning) planImport(ctx context.Context, in planner.Input, environment string) (*plan.Plan, error) {
+func (w *planning) planImport(ctx context.Context, in planner.Input, manifest bundle.Manifest) (*plan.Plan, error) {
 	if in.Choices.RememberedMappings {
-		remembered, err := history.Remembered(ctx, w.tx, w.catalog.Name, environment)
+		remembered, err := history.Remembered(ctx, w.tx, w.catalog.Name, manifest.Environment)
 		if err != nil {
 			return nil, fmt.Errorf("remembered mappings: %w", err)
 		}
 		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered)
 	}
 	in.AlreadyRenamed = w.ledger.Renames.OfBundle(in.SourceHash)
+	newer, err := w.ledger.Overtaking(ctx, manifest)
+	if err != nil {
+		return nil, err
+	}
 	p, err := planner.Make(ctx, in, w.reader, w.ledger)
-	if err != nil {
-		return nil, err
+	if err == nil && newer != nil {
+		p.Warnings = append(p.Warnings, plan.BundleIsOlder(manifest.Created, newer.ID, newer.Exported))
 	}
-	notes, err := w.ledger.RemovedByHand(ctx, p)
-	if err != nil {
-		p.Zero()
-		return nil, err
-	}
-	p.Notes = append(p.Notes, notes...)
-	return p, nil
+	return p, err
 }

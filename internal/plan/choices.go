@@ -144,6 +144,16 @@ func (c *Choices) Zero() {
 	}
 }
 
+// WithoutColumns returns a copy of the choices that lacks the values of some columns.
+func (c Choices) WithoutColumns(drop func(table, column string) bool) Choices {
+	c = c.WithoutSecrets()
+	for _, v := range c.Values {
+		maps.DeleteFunc(v.Set, func(column string, _ entity.Part) bool { return drop(v.Table, column) })
+	}
+	c.Values = slices.DeleteFunc(c.Values, func(v ValueChoice) bool { return len(v.Set) == 0 })
+	return c
+}
+
 // WithoutSecrets returns a copy of the choices as they may be stored or handed out.
 func (c Choices) WithoutSecrets() Choices {
 	var values []ValueChoice

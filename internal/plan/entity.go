@@ -15,7 +15,7 @@ type Difference struct {
 	Incoming *entity.Row
 	// Here is the entity in the target. It is nil for a new one.
 	Here *entity.Row
-	// Base is how an import last left Here. It is known only where Here has changed since.
+	// Base is how an import last left Here. It is known only where Here has changed or gone since.
 	Base *Baseline
 
 	// Intent is what the import does to the entity if nothing skips or blocks it.
@@ -36,19 +36,13 @@ func (d *Difference) Name() string { return entity.Name(d.Table, d.Key) }
 // Conflicts reports whether the entity is known to exist on both sides and to differ.
 func (d *Difference) Conflicts() bool { return d.Intent == Update && !d.Waiting }
 
-// Baseline is how an import left an entity.
-type Baseline struct {
-	Import int64
-	Root   *entity.Row
-	// Renames are those of later imports, which are no drift.
-	Renames []Rename
-}
-
 // Drift is what was changed in the target since an import left an entity.
 type Drift struct {
 	Import int64
 	// Both is set where the source has changed since that import too.
-	Both    bool
+	Both bool
+	// Removed is set where the target no longer has the entity under its key. There are no Changes then.
+	Removed bool
 	Changes []RowChange
 }
 

@@ -45,7 +45,11 @@ type Plan struct {
 	Blockers []Blocker
 	Secrets  []Secret
 	Renames  []Rename
+	// Warnings are the notes that the user must not miss.
+	Warnings []string
 	Notes    []string
+	// Altered is filled in once the plan has been written and read back.
+	Altered []Alteration
 
 	// Applicable is set if nothing stands in the plan's way. Only then may Steps be written.
 	Applicable bool
@@ -104,6 +108,15 @@ type Step struct {
 
 // AllEntities returns the mapped rows that the plan creates, followed by its other entities.
 func (p *Plan) AllEntities() []*Entity { return slices.Concat(p.Created, p.Entities) }
+
+// AllNotes returns the warnings, the other notes, and what the read-back has found.
+func (p *Plan) AllNotes() []string {
+	notes := slices.Concat(p.Warnings, p.Notes)
+	for _, a := range p.Altered {
+		notes = append(notes, a.Note())
+	}
+	return notes
+}
 
 // Obstacles returns the blockers that consent alone cannot clear. Those that it can come last, so
 // the result is a part of Blockers and no copy: a page asks for it, and there may be one for each row.

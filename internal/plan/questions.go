@@ -27,5 +27,17 @@ type Use struct {
 	Count int
 }
 
-// Baselines says how imports left some of the target's entities.
+// BaseWanted asks how imports left an entity.
+type BaseWanted struct {
+	Incoming *entity.Row
+	// Here is the entity in the target. Where there is none, it is a stub with the key that it would have.
+	Here *entity.Row
+}
+
+// IsMetBy reports whether a baseline vouches for all that the import could overwrite or delete.
+func (w BaseWanted) IsMetBy(base *Baseline) bool {
+	return w.Here.Stub || base.Covers(w.Incoming) && base.knowsTablesOf(w.Here)
+}
+
+// Baselines says how imports left some entities, by the incoming version of each.
 type Baselines map[*entity.Row]*Baseline

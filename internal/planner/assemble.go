@@ -18,7 +18,7 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 	hasher := plan.NewHasher()
 	for _, e := range decisions.Entities {
 		if e.Drift != nil {
-			e.Drift.Both = len(plan.Compare(e.Base.Root, e.Incoming, e.Base.Renames...)) > 0
+			e.Drift.Both = !e.Base.Covers(e.Incoming) || len(e.Base.ChangesTo(e.Incoming, p.Catalog)) > 0
 		}
 		if e.Taken() {
 			p.Secrets = append(p.Secrets, secrets[e.Incoming]...)
@@ -34,6 +34,9 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 	for _, e := range decisions.Entities {
 		if e.Action != plan.Unchanged && e.Action != plan.Skipped {
 			e.Fingerprint = hasher.Fingerprint(e.Incoming)
+		}
+		if e.Action == plan.Create && e.Drift != nil {
+			p.Notes = append(p.Notes, plan.CreatedAgain(e.Incoming, e.Drift.Import))
 		}
 		if e.Mapping == nil {
 			p.Entities = append(p.Entities, e)

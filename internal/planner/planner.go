@@ -7,6 +7,7 @@ package planner
 
 import (
 	"context"
+	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
@@ -22,8 +23,8 @@ import (
 
 // Input is what a plan starts from.
 type Input struct {
-	// Catalog must be bound for this plan alone, because the plan marks in it the columns that
-	// the source calls secret or JSON.
+	// Catalog must be bound for this plan alone, because the plan marks in it what the
+	// source's catalog says otherwise.
 	Catalog *catalog.Catalog
 	Source  *entity.Snapshot
 	// SourceHash identifies the source in the plan's digest.
@@ -46,15 +47,17 @@ type Target interface {
 
 // History answers the planner's question about earlier imports.
 type History interface {
-	// Baselines returns how imports left those of the target's entities that may have changed since.
-	Baselines(ctx context.Context, roots []*entity.Row) (plan.Baselines, error)
+	// Baselines returns how imports left those of the wanted entities that are gone, or may have changed since.
+	Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.Baselines, error)
 }
 
 // NoHistory knows of no earlier import, so that a plan finds no drift.
 type NoHistory struct{}
 
 // Baselines implements [History].
-func (NoHistory) Baselines(context.Context, []*entity.Row) (plan.Baselines, error) { return nil, nil }
+func (NoHistory) Baselines(context.Context, []plan.BaseWanted) (plan.Baselines, error) {
+	return nil, nil
+}
 
 // Make returns the plan for importing a source into a target. The caller zeroes it.
 func Make(ctx context.Context, in Input, target Target, history History) (_ *plan.Plan, err error) {
@@ -67,7 +70,7 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 		}
 	}()
 
-	conform.AdoptColumnMarks(in.Catalog, in.Source)
+	catalogNotes := conform.ReconcileCatalogs(in.Catalog, in.Source)
 	conformed, err := conform.Source(in.Catalog, in.Source, in.Choices, in.AlreadyRenamed)
 	if err != nil {
 		return nil, err
@@ -89,11 +92,11 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 	if err != nil {
 		return nil, err
 	}
-	baselines, err := history.Baselines(ctx, diff.EntitiesThatMayHaveDrifted(differences))
+	baselines, err := history.Baselines(ctx, diff.BasesWanted(differences, matches))
 	if err != nil {
 		return nil, err
 	}
-	differences = diff.WithDrift(differences, baselines)
+	differences = diff.WithDrift(differences, baselines, matches)
 
 	decisions := decide.Entities(differences, conformed.Choices, matches, uses)
 
@@ -109,7 +112,7 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 
 	p.Pairing = matches.Pairing
 	p.Target = here
-	p.Notes = settled.Notes
+	p.Notes = slices.Concat(catalogNotes, settled.Notes)
 	assemble(p, decisions, settled.Secrets, found)
 	p.Digest = digest(p, in.SourceHash)
 	return p, nil

@@ -13,7 +13,7 @@ func Is(row *entity.Row, field int) bool { return InColumn(row.Table, field) }
 func InColumn(table *entity.Table, field int) bool { return table.Fields[field].Secret }
 
 // Compared reports whether a field counts where two versions of an entity are compared: in
-// fingerprints, in drift and in the read-back. A local value belongs to its environment, and
+// fingerprints and in drift. A local value belongs to its environment, and
 // comparing a secret would let a stored hash or a plan give it away.
 func Compared(table *entity.Table, field int) bool {
 	return !table.Fields[field].Local && !InColumn(table, field)
@@ -22,3 +22,14 @@ func Compared(table *entity.Table, field int) bool {
 // Mark makes a field secret that its own catalog or bundle did not call so. Marks are only ever
 // added, so a column is secret if either side says that it is.
 func Mark(table *entity.Table, field int) { table.Fields[field].Secret = true }
+
+// Copy marks the fields of a table that are secret in another description of it. A key and a
+// reference cannot be secret, so they are passed over.
+func Copy(table, from *entity.Table) {
+	for field, f := range table.Fields {
+		at := from.Field(f.Name)
+		if at >= 0 && InColumn(from, at) && f.To == nil && !table.InKey(field) {
+			Mark(table, field)
+		}
+	}
+}

@@ -64,7 +64,7 @@ func (r *Reader) readOwned(ctx context.Context, owners []*entity.Row) ([]*entity
 	ownersByTable := r.byTable(owners)
 	isWantedOwner := map[*entity.Row]bool{}
 	for _, table := range r.catalog.Tables {
-		if table.Owner == entity.NoOwner {
+		if table.Owner == entity.NoOwner || table.LeftAlone {
 			continue
 		}
 		ownersOfTable := ownersByTable[table.Link(table.Owner).Target.Index]

@@ -51,7 +51,7 @@ func (r *Reader) searchesFor(like []*entity.Row, keys map[*entity.Table][]entity
 	searches := make([]search, len(r.tables))
 	for _, row := range like {
 		table := row.Table
-		comesWithOwner := table.InKey(table.Owner) && row.Owner() != nil
+		comesWithOwner := table.InKey(table.Owner) && row.Owner() != nil && !table.LeftAlone
 		if !comesWithOwner {
 			searches[table.Index].rows = append(searches[table.Index].rows, row)
 		}

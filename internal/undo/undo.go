@@ -11,6 +11,7 @@ import (
 	"transport/internal/plan"
 	"transport/internal/planner"
 	"transport/internal/planner/check"
+	"transport/internal/secret"
 )
 
 // Undo is the reverse of one import.
@@ -37,8 +38,11 @@ func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo 
 		existed[hasher.ID(e.Row)] = true
 	}
 
+	spareWhatWasNotWritten(before, after, renames)
+
 	created := *after
 	created.Entities = nil
+	created.FromTarget = true
 	asBefore := plan.NewHasher(renames...)
 	for _, e := range after.Entities {
 		if !e.Selected {
@@ -62,6 +66,48 @@ func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo 
 	source.FromTarget = true
 	u.Source = &source
 	return u
+}
+
+// spareWhatWasNotWritten takes out of the rows that an import updated each value that its source
+// lacked. The import did not change that value, so restoring it could only lose a later change.
+func spareWhatWasNotWritten(before, after *entity.Snapshot, renames []plan.Rename) {
+	lacking := map[plan.Hash]*entity.Row{}
+	asBefore := plan.NewHasher(renames...)
+	for _, row := range after.Set.Rows {
+		if !row.Stub && len(before.Entities) > 0 && lacksComparedValue(row) {
+			lacking[asBefore.ID(row)] = row
+		}
+	}
+	if len(lacking) == 0 {
+		return
+	}
+	hasher := plan.NewHasher()
+	for _, row := range before.Set.Rows {
+		written := lacking[hasher.ID(row)]
+		if written == nil || row.Stub {
+			continue
+		}
+		values := row.Values.Split(nil)
+		for field, f := range row.Table.Fields {
+			if !written.Values.At(field).IsAbsent() {
+				continue
+			}
+			values[field] = entity.Absent()
+			if f.To != nil {
+				row.Refs[f.Ref] = nil
+			}
+		}
+		row.Values = before.Set.Arena.Keep(entity.TupleOf(values...))
+	}
+}
+
+func lacksComparedValue(row *entity.Row) bool {
+	for field := range row.Table.Fields {
+		if secret.Compared(row.Table, field) && row.Values.At(field).IsAbsent() {
+			return true
+		}
+	}
+	return false
 }
 
 // Plan returns the plan of the undo. It takes the catalog, the source's hash and the user's choices

@@ -228,7 +228,7 @@ func TestAnUndoIsRecordedAndCanBeUndone(t *testing.T) {
 		undo := h.Imports[0]
 		original := h.Imports[1]
 		listed := fmt.Sprint(len(h.Imports), undo.Undoes, undo.UndoneBy, original.UndoneBy, original.Actor)
-		kit.Equal(t, "history", listed, "2 1 3 2tester")
+		kit.Equal(t, "history", listed, "2 1 3 0tester")
 
 		record, err := target.Record(t.Context(), undone.ImportID, api.AllRows)
 		kit.Check(t, err)

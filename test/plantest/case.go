@@ -135,7 +135,7 @@ func (c Case) Conformed(t testing.TB) (s Stages) {
 	t.Helper()
 	in, target := c.Inputs(t)
 	s.Target = target
-	conform.AdoptColumnMarks(in.Catalog, in.Source)
+	conform.ReconcileCatalogs(in.Catalog, in.Source)
 	var err error
 	s.Conformed, err = conform.Source(in.Catalog, in.Source, in.Choices, in.AlreadyRenamed)
 	Check(t, err)
@@ -169,9 +169,9 @@ func (c Case) Compared(t testing.TB) Stages {
 	var err error
 	s.Uses, err = s.Target.Uses(t.Context(), diff.RowsWhoseUsesMatter(differences, s.Matches))
 	Check(t, err)
-	baselines, err := s.Target.Baselines(t.Context(), diff.EntitiesThatMayHaveDrifted(differences))
+	baselines, err := s.Target.Baselines(t.Context(), diff.BasesWanted(differences, s.Matches))
 	Check(t, err)
-	s.Differences = diff.WithDrift(differences, baselines)
+	s.Differences = diff.WithDrift(differences, baselines, s.Matches)
 	return s
 }
 

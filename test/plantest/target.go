@@ -59,13 +59,13 @@ func (t *Target) Uses(_ context.Context, rows []*entity.Row) (plan.Uses, error) 
 	return uses, nil
 }
 
-// Baselines returns the base of each of roots that has one.
-func (t *Target) Baselines(_ context.Context, roots []*entity.Row) (plan.Baselines, error) {
+// Baselines returns the base of each wanted entity that has one.
+func (t *Target) Baselines(_ context.Context, wanted []plan.BaseWanted) (plan.Baselines, error) {
 	baselines := plan.Baselines{}
-	for _, root := range roots {
+	for _, w := range wanted {
 		for _, left := range t.base.Entities {
-			if Name(left.Row) == Name(root) {
-				baselines[root] = &plan.Baseline{Import: 1, Root: left.Row}
+			if Name(left.Row) == Name(w.Here) {
+				baselines[w.Incoming] = &plan.Baseline{Import: 1, Root: left.Row, Record: t.base}
 			}
 		}
 	}

@@ -52,7 +52,9 @@ func Source(
 			return nil, err
 		}
 		for _, e := range source.Removed.Entities {
-			r.Removed = append(r.Removed, e.Row)
+			if !c.Table(e.Table.Name).Mapped {
+				r.Removed = append(r.Removed, e.Row)
+			}
 		}
 	}
 	if err := r.bindChoices(choices, alreadyRenamed); err != nil {

@@ -116,12 +116,12 @@ func TestATableThatTheTwoSidesDescribeDifferentlyIsRefused(t *testing.T) {
 		Name:          "another key",
 		SourceCatalog: "{name: test, tables: {kind: {key: [name, note]}}}",
 		Source:        "kind Pump/x",
-		Want:          differs("table kind has another key"),
+		Want:          differs("table kind has another key ([name, note] there, [name] here)"),
 	}, testCase{
 		Name:          "another owner",
 		SourceCatalog: "{name: test, tables: {kind: {key: [name], owner: parent_id}}}",
 		Source:        "kind Pump",
-		Want:          differs("table kind has another owner"),
+		Want:          differs("table kind has another owner (parent_id there, none here)"),
 	}, testCase{
 		Name:          "a value in the place of a reference",
 		SourceTables:  "kind id name parent_id?",

@@ -1,6 +1,7 @@
 package conform
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,7 +9,6 @@ import (
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/plan"
-	"transport/internal/secret"
 )
 
 // shape says where the values of a target's table stand in the rows of a source's table.
@@ -25,63 +25,23 @@ type lostField struct {
 	blocker  plan.Blocker
 }
 
-// tablesInUse returns the tables that a snapshot has rows of, in the order of their first rows.
-// The others cannot affect the import, so they may differ from the target's in any way.
-func tablesInUse(source *entity.Snapshot) []*entity.Table {
-	var tables []*entity.Table
-	seen := make([]bool, len(source.Tables))
-	for _, row := range source.Set.Rows {
-		if !seen[row.Table.Index] {
-			seen[row.Table.Index] = true
-			tables = append(tables, row.Table)
-		}
-	}
-	return tables
-}
-
-// AdoptColumnMarks adds to a catalog what a source knows of its columns: that one is secret, and
-// that one holds JSON where the target has it only as text. The target's rows share the catalog's
-// tables, so the marks hold for them too.
-func AdoptColumnMarks(c *catalog.Catalog, source *entity.Snapshot) {
-	for _, from := range tablesInUse(source) {
-		if table := c.Table(from.Name); table != nil {
-			adoptMarks(table.Table, from)
-		}
-	}
-	if source.Removed != nil {
-		AdoptColumnMarks(c, source.Removed)
-	}
-}
-
-func adoptMarks(table, from *entity.Table) {
-	for field, f := range table.Fields {
-		at := from.Field(f.Name)
-		if at < 0 || f.To != nil {
-			continue
-		}
-		if secret.InColumn(from, at) {
-			secret.Mark(table, field)
-		}
-		if from.Fields[at].Type == entity.TypeJSON && f.Type == entity.TypeText && !table.InKey(field) {
-			table.Fields[field].Type = entity.TypeJSON
-		}
-	}
-}
-
-// shapesOf returns the shapes of the tables in use, at the index of each source's table.
+// shapesOf returns the shapes of the tables at stake, at the index of each source's table.
 func shapesOf(c *catalog.Catalog, source *entity.Snapshot) ([]*shape, error) {
+	// The rows that should go have tables of their own, and are fitted apart.
+	own := *source
+	own.Removed = nil
 	shapes := make([]*shape, len(source.Tables))
-	for _, from := range tablesInUse(source) {
+	for _, from := range tablesAtStake(c, &own) {
 		table := c.Table(from.Name)
 		if table == nil {
-			return nil, errOtherCatalog(c, from, "is not in this one")
+			return nil, errOtherCatalog(c, source, from, "is not in this one")
 		}
 		s := &shape{table: table}
 		for _, f := range table.Fields {
 			s.positions = append(s.positions, from.Field(f.Name))
 		}
 		if how := s.disagreement(c, from); how != "" {
-			return nil, errOtherCatalog(c, from, how)
+			return nil, errOtherCatalog(c, source, from, how)
 		}
 		s.findLostFields(from)
 		s.addHomeColumns(from, source.HomeColumns[from])
@@ -90,28 +50,47 @@ func shapesOf(c *catalog.Catalog, source *entity.Snapshot) ([]*shape, error) {
 	return shapes, nil
 }
 
-func errOtherCatalog(c *catalog.Catalog, from *entity.Table, how string) error {
-	return fault.New(fault.BadBundle,
-		"The bundle was exported under another version of the catalog “%s”: table %s %s. "+
-			"Use the same catalog in both environments, and export again.",
-		c.Name, entity.Visible(from.Name), how)
+func errOtherCatalog(c *catalog.Catalog, source *entity.Snapshot, from *entity.Table, how string) error {
+	difference := entity.Visible("table " + from.Name + " " + how)
+	if source.FromTarget {
+		return fault.New(fault.BadBundle, "The import was made under another version of the catalog “%s”: %s. "+
+			"Undo it with the catalog that it was made under.", c.Name, difference)
+	}
+	return fault.New(fault.BadBundle, "The bundle was exported under another version of the catalog “%s”: %s. "+
+		"Use the same catalog in both environments, and export again.", c.Name, difference)
 }
 
 // disagreement says how the source's table contradicts the target's, or returns nothing.
 func (s *shape) disagreement(c *catalog.Catalog, from *entity.Table) string {
-	for field, at := range s.positions {
-		if at >= 0 && !s.sameTarget(c, field, from.Fields[at].To) {
-			return "does not refer to the same table by " + s.table.Fields[field].Name
-		}
-	}
+	here := s.table.Table
 	notInSourceKey := func(field int) bool { return !from.InKey(s.positions[field]) }
-	if len(s.table.Key) != len(from.Key) || slices.ContainsFunc(s.table.Key, notInSourceKey) {
-		return "has another key"
+	if len(here.Key) != len(from.Key) || slices.ContainsFunc(here.Key, notInSourceKey) {
+		return fmt.Sprintf("has another key (%s there, %s here)", keyNames(from), keyNames(here))
 	}
 	if !s.sameOwner(from) {
-		return "has another owner"
+		return fmt.Sprintf("has another owner (%s there, %s here)", ownerName(from), ownerName(here))
+	}
+	for field, at := range s.positions {
+		if at >= 0 && !s.sameTarget(c, field, from.Fields[at].To) {
+			return "does not refer to the same table by " + here.Fields[field].Name
+		}
 	}
 	return ""
+}
+
+func keyNames(table *entity.Table) string {
+	names := make([]string, len(table.Key))
+	for i, field := range table.Key {
+		names[i] = table.Fields[field].Name
+	}
+	return "[" + strings.Join(names, ", ") + "]"
+}
+
+func ownerName(table *entity.Table) string {
+	if table.Owner == entity.NoOwner {
+		return "none"
+	}
+	return table.Fields[table.Owner].Name
 }
 
 // sameTarget reports whether a field refers to the same table on both sides, or on neither to any.

@@ -190,8 +190,13 @@ func (d *decider) requireParents(by *plan.Entity, row *entity.Row) {
 // decide gives an entity of an unmapped table its action.
 func (d *decider) decide(e *plan.Entity) {
 	decision := e.Choice
-	if decision == "" && e.Conflicts() {
+	switch {
+	case decision != "":
+	case e.Conflicts():
 		decision = d.standingDecision(e)
+	case e.Drift != nil:
+		// It was removed here by hand. Creating it again loses no value, so that needs no answer.
+		decision = d.choices.OnDrift
 	}
 	switch {
 	case decision == plan.Skip:

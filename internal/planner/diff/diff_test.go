@@ -80,9 +80,9 @@ func TestDriftIsWhatChangedHereSinceTheBase(t *testing.T) {
 	drifts := func(t *testing.T, c testCase) (lines []string) {
 		s := c.Settled(t)
 		differences := diff.Entities(s.Conformed.Entities, s.Matches)
-		baselines, err := s.Target.Baselines(t.Context(), diff.EntitiesThatMayHaveDrifted(differences))
+		baselines, err := s.Target.Baselines(t.Context(), diff.BasesWanted(differences, s.Matches))
 		plantest.Check(t, err)
-		for i, d := range diff.WithDrift(differences, baselines) {
+		for i, d := range diff.WithDrift(differences, baselines, s.Matches) {
 			if differences[i].Drift != nil {
 				t.Error("the stage changed a difference that it was given")
 			}

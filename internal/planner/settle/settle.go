@@ -108,15 +108,29 @@ func (s *settler) settleNew(row *entity.Row) {
 
 func (s *settler) settleExisting(row, here *entity.Row) {
 	if _, given := s.choices.ValuesOf[row]; given {
-		note := s.matches.SourceName(row) + " exists here already, so the values chosen for it are not used."
-		s.Notes = append(s.Notes, note)
+		s.Notes = append(s.Notes, plan.ValuesAreNotUsed(s.matches.SourceName(row)))
 	}
 	if s.matches.Collated && !row.Table.Mapped && !s.matches.Renamed[here] {
 		s.keepSpelling(row, here)
 	}
-	// An existing mapped entity is never overwritten, so its secrets are not at stake.
+	// An existing mapped entity is never overwritten, so its values are not at stake.
 	if !row.Root().Table.Mapped {
+		s.keepLocalValues(row, here)
 		s.keepSecrets(row, here)
+	}
+}
+
+// keepLocalValues gives a row the local values that it keeps here. Nothing writes them, but history
+// records the row as it is left, which counts if such a column ceases to be local.
+func (s *settler) keepLocalValues(row, here *entity.Row) {
+	for field := range row.Table.Fields {
+		f := &row.Table.Fields[field]
+		if !f.Local || f.To != nil || secret.Is(row, field) {
+			continue
+		}
+		if kept := here.Values.At(field); !kept.Equal(row.Values.At(field)) {
+			s.editor.Set(s.editableCopy(row), field, kept)
+		}
 	}
 }
 
@@ -135,7 +149,7 @@ func (s *settler) keepSpelling(row, here *entity.Row) {
 }
 
 // keepSecrets lists the secrets that differ, and takes them out of the import unless the user
-// consents to replacing them. A secret that is NULL in the target is simply filled.
+// consents to replacing them. That goes for NULL too, which may be how a login was revoked.
 func (s *settler) keepSecrets(row, here *entity.Row) {
 	for field := range row.Table.Fields {
 		f := &row.Table.Fields[field]
@@ -143,7 +157,7 @@ func (s *settler) keepSecrets(row, here *entity.Row) {
 			continue
 		}
 		old, incoming := here.Values.At(field), row.Values.At(field)
-		if incoming.IsAbsent() || old.IsNull() || f.Type.Same(old, incoming) {
+		if incoming.IsAbsent() || f.Type.Same(old, incoming) {
 			continue
 		}
 		replace := s.choices.OverwriteSecrets

@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"transport/internal/entity"
+)
+
+// This file words the notes of a plan. Like a blocker, a note quotes no value.
+
+// CatalogNotes words how the target's catalog differs from the one that a source was read under.
+type CatalogNotes struct {
+	// OfUndo is set if the source is the record of an import, and no bundle.
+	OfUndo bool
+}
+
+func (n CatalogNotes) otherCatalog() string {
+	if n.OfUndo {
+		return "the catalog of the import that is taken back"
+	}
+	return "the bundle's catalog"
+}
+
+// onOneSide says which of the two catalogs has a word.
+func (n CatalogNotes) onOneSide(word string, here bool) string {
+	if here {
+		return fmt.Sprintf("is `%s` here, and not in %s", word, n.otherCatalog())
+	}
+	return fmt.Sprintf("is `%s` in %s, and not here", word, n.otherCatalog())
+}
+
+// TablesLeftAlone notes the target's tables that the source does not know.
+func (n CatalogNotes) TablesLeftAlone(tables []string) string {
+	if len(tables) == 1 {
+		return fmt.Sprintf("The table %s is not in %s, so its rows here are left alone.", tables[0], n.otherCatalog())
+	}
+	return fmt.Sprintf("The tables %s are not in %s, so their rows here are left alone.",
+		strings.Join(tables, ", "), n.otherCatalog())
+}
+
+// MappedOnOneSide notes a table that only one catalog calls mapped.
+func (n CatalogNotes) MappedOnOneSide(table string, here bool) string {
+	return fmt.Sprintf("The table %s %s. It counts as mapped, so none of its rows is overwritten or deleted.",
+		table, n.onOneSide("mapped", here))
+}
+
+// LocalOnOneSide notes a column that only one catalog calls local.
+func (n CatalogNotes) LocalOnOneSide(table, column string, here bool) string {
+	return fmt.Sprintf("The column %s.%s %s. It counts as local, so existing rows keep their values.",
+		table, column, n.onOneSide("local", here))
+}
+
+// SecretOnOneSide notes a column that only one catalog calls secret.
+func (n CatalogNotes) SecretOnOneSide(table, column string, here bool) string {
+	return fmt.Sprintf("The column %s.%s %s. It counts as secret, so it is not shown, and not replaced without consent.",
+		table, column, n.onOneSide("secret", here))
+}
+
+// ValuesAreNotUsed notes values that were chosen for a row which turns out to exist.
+func ValuesAreNotUsed(row string) string {
+	return row + " exists here already, so the values chosen for it are not used."
+}
+
+// CreatedAgain notes an entity that an import left here, that is gone, and that a plan brings back.
+func CreatedAgain(root *entity.Row, leftBy int64) string {
+	return fmt.Sprintf("%s was removed or renamed here after import %d, and this plan creates it again. "+
+		"Skip it to keep it away.", root, leftBy)
+}
+
+// BundleIsOlder warns of a bundle that was exported before that of an import from the same source.
+func BundleIsOlder(exported time.Time, newerImport int64, newerExported time.Time) string {
+	const layout = "2006-01-02 15:04:05 UTC"
+	return fmt.Sprintf("This bundle is older than that of import %d, from the same source: it was exported %s, "+
+		"and that one %s. Applying it takes back what import %[1]d brought, wherever the two differ.",
+		newerImport, exported.UTC().Format(layout), newerExported.UTC().Format(layout))
+}
+
+// Alteration is a local or secret column in which the database keeps other values than were written.
+type Alteration struct {
+	Table  string `json:"table"`
+	Column string `json:"column"`
+	Rows   int    `json:"rows"`
+}
+
+// Note words the alteration.
+func (a Alteration) Note() string {
+	return fmt.Sprintf("The database changes the value of %s.%s in %s as it is written. "+
+		"The column's type loses nothing, so a trigger or a respelling is the cause: check that it is meant.",
+		a.Table, a.Column, rowCount(a.Rows))
+}

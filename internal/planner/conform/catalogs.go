@@ -1,0 +1,142 @@
+package conform
+
+import (
+	"cmp"
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/plan"
+	"transport/internal/secret"
+)
+
+// ReconcileCatalogs makes a catalog as careful as the one that a source was read under, and returns
+// a note for each way in which the two differ. The target's rows share the catalog's tables, so the
+// marks hold for them too. What cannot be reconciled is refused by [Source].
+//
+//   - A table that the source does not know is left alone.
+//   - A column that is local or secret on either side is so, and likewise a table that is mapped.
+//   - A column that the source has as JSON, and the target as text, is compared as JSON.
+func ReconcileCatalogs(c *catalog.Catalog, source *entity.Snapshot) (notes []string) {
+	r := reconciler{words: plan.CatalogNotes{OfUndo: source.FromTarget}}
+	r.leaveUnknownTablesAlone(c, source)
+	for _, from := range tablesAtStake(c, source) {
+		if table := c.Table(from.Name); table != nil {
+			r.adoptCare(table.Table, from)
+		}
+	}
+	for _, from := range tablesInUse(source) {
+		if table := c.Table(from.Name); table != nil {
+			adoptJSON(table.Table, from)
+		}
+	}
+	// The rows of any table may be read on the way, and be quoted by a trigger.
+	for _, from := range source.Tables {
+		if table := c.Table(from.Name); table != nil {
+			secret.Copy(table.Table, from)
+		}
+	}
+	return r.notes
+}
+
+type reconciler struct {
+	words plan.CatalogNotes
+	notes []string
+}
+
+func (r *reconciler) leaveUnknownTablesAlone(c *catalog.Catalog, source *entity.Snapshot) {
+	known := map[*catalog.Table]bool{}
+	for _, from := range source.Tables {
+		if !from.LeftAlone {
+			known[c.Table(from.Name)] = true
+		}
+	}
+	var unknown []string
+	for _, table := range c.Tables {
+		if !known[table] {
+			table.LeftAlone = true
+			unknown = append(unknown, table.Name)
+		}
+	}
+	if len(unknown) > 0 {
+		r.notes = append(r.notes, r.words.TablesLeftAlone(unknown))
+	}
+}
+
+// adoptCare takes over the words mapped and local, and notes where those and secret differ.
+// It passes over what a catalog could not have said, since a header can be written by hand.
+func (r *reconciler) adoptCare(table, from *entity.Table) {
+	if table.Mapped != from.Mapped && table.Owner == entity.NoOwner {
+		r.notes = append(r.notes, r.words.MappedOnOneSide(table.Name, table.Mapped))
+		table.Mapped = true
+	}
+	for field := range table.Fields {
+		f := &table.Fields[field]
+		at := from.Field(f.Name)
+		if at < 0 || table.InKey(field) || field == table.Owner {
+			continue
+		}
+		if f.Local != from.Fields[at].Local {
+			r.notes = append(r.notes, r.words.LocalOnOneSide(table.Name, f.Name, f.Local))
+			f.Local = true
+		}
+		secretHere := secret.InColumn(table, field)
+		if secretHere != secret.InColumn(from, at) && f.To == nil {
+			r.notes = append(r.notes, r.words.SecretOnOneSide(table.Name, f.Name, secretHere))
+		}
+	}
+}
+
+func adoptJSON(table, from *entity.Table) {
+	for field, f := range table.Fields {
+		at := from.Field(f.Name)
+		if at >= 0 && from.Fields[at].Type == entity.TypeJSON && f.Type == entity.TypeText && !table.InKey(field) {
+			table.Fields[field].Type = entity.TypeJSON
+		}
+	}
+}
+
+// tablesInUse returns the tables that a snapshot has rows of, those that it removes included.
+// Each is the snapshot's own table of that name.
+func tablesInUse(source *entity.Snapshot) []*entity.Table {
+	var tables []*entity.Table
+	seen := make([]bool, len(source.Tables))
+	for _, row := range source.Set.Rows {
+		if !seen[row.Table.Index] {
+			seen[row.Table.Index] = true
+			tables = append(tables, row.Table)
+		}
+	}
+	if source.Removed != nil {
+		for _, removed := range tablesInUse(source.Removed) {
+			if own := source.Table(removed.Name); !slices.Contains(tables, own) {
+				tables = append(tables, cmp.Or(own, removed))
+			}
+		}
+	}
+	return tables
+}
+
+// tablesAtStake returns the tables in use, and those that they own on either side. An import may
+// delete from the latter although the source has no row of them. No other table can affect the
+// import, so those may differ from the target's in any way.
+func tablesAtStake(c *catalog.Catalog, source *entity.Snapshot) []*entity.Table {
+	tables := tablesInUse(source)
+	for i := 0; i < len(tables); i++ {
+		for _, other := range source.Tables {
+			if !other.LeftAlone && ownsOnEitherSide(c, tables[i], other) && !slices.Contains(tables, other) {
+				tables = append(tables, other)
+			}
+		}
+	}
+	return tables
+}
+
+// ownsOnEitherSide reports whether a source's table owns another that the target has too.
+func ownsOnEitherSide(c *catalog.Catalog, owner, owned *entity.Table) bool {
+	ownerHere, ownedHere := c.Table(owner.Name), c.Table(owned.Name)
+	if ownerHere == nil || ownedHere == nil {
+		return false
+	}
+	return owned.OwnerTable() == owner || ownedHere.OwnerTable() == ownerHere.Table
+}
