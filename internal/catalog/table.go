@@ -68,6 +68,15 @@ func (t *Table) ColumnsOf(field int) []int {
 	return t.Link(field).Own
 }
 
+// PlaceOf returns the first reference that a column is part of, or else its position in Stored, or -1.
+func (t *Table) PlaceOf(column *schema.Column) int {
+	storesIt := func(link Link) bool { return slices.Contains(link.Columns, column) }
+	if link := slices.IndexFunc(t.Links, storesIt); link >= 0 {
+		return t.RefFields[link]
+	}
+	return slices.Index(t.Stored, column)
+}
+
 // Reaches reports whether a foreign key refers to one of the columns that store a field.
 func (t *Table) Reaches(fk *schema.ForeignKey, field int) bool {
 	return slices.ContainsFunc(t.ColumnsOf(field), func(at int) bool {

@@ -163,6 +163,15 @@ func (tx *Tx) Fold(ctx context.Context, column *schema.Column, texts []entity.Va
 	return first, err
 }
 
+// Keeps reports of each value, none of them NULL, whether the column's type and code page hold all of it.
+func (tx *Tx) Keeps(ctx context.Context, column *schema.Column, values []entity.Value) (kept []bool, err error) {
+	err = tx.unlessFailed(func() error {
+		kept, err = tx.db.dialect.Keeps(ctx, tx.tx, column, values)
+		return err
+	})
+	return kept, err
+}
+
 // CheckDeferred runs now the constraints and triggers that wait for the commit.
 func (tx *Tx) CheckDeferred(ctx context.Context) error {
 	return tx.unlessFailed(func() error {

@@ -116,5 +116,6 @@ func (im *Importer) write(
 	if err := writer.Write(ctx); err != nil {
 		return 0, err
 	}
+	s.Plan.Altered = writer.Altered
 	return entry.Save(ctx)
 }

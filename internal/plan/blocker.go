@@ -26,6 +26,7 @@ const (
 	OtherOwner         BlockerKind = "other_owner"
 	Cycle              BlockerKind = "cycle"
 	ChangedSince       BlockerKind = "changed_since"
+	ValueTaken         BlockerKind = "value_taken"
 )
 
 // Blocker is one reason why a plan cannot be applied, and the ways out.

@@ -64,6 +64,14 @@ func RenameOntoHeldKey(row string, here, holder *entity.Row) Blocker {
 		byHand("remove the mapping, or one of those two rows"))
 }
 
+// KeyStaysHeld blocks a row that needs the old key of one whose rename is not carried out.
+func KeyStaysHeld(row string, holder *entity.Row, renamer string) Blocker {
+	return newBlocker(KeyCollision,
+		fmt.Sprintf("%s needs the key of %s, which keeps it, since %s is skipped and so is its rename.",
+			row, holder, renamer),
+		byHand("import that too"), byHand("remove the rename"), skip("this"))
+}
+
 // Keys.
 
 // KeyFitsSeveralRows blocks a row that could be either of two rows of the target.
@@ -95,6 +103,46 @@ func CopyKeepsOwnedKey(name, row string) Blocker {
 	return newBlocker(KeyCollision,
 		fmt.Sprintf("%s cannot be copied, since the key of its row %s would stay the same.", name, row),
 		byHand("overwrite or skip it"))
+}
+
+// Unique indexes.
+
+// UniqueValue says of a claimed value what a blocker may: where it is, and whether NULL is in it.
+type UniqueValue struct {
+	Columns []string
+	HasNull bool
+}
+
+func (v UniqueValue) String() string {
+	index := "the unique index on " + strings.Join(v.Columns, ", ")
+	if v.HasNull {
+		return index + " (where NULL counts as a value)"
+	}
+	return index
+}
+
+// ValueIsHeld blocks a row that needs a unique value which a row of the target keeps.
+func ValueIsHeld(row string, holder *entity.Row, value UniqueValue) Blocker {
+	return newBlocker(ValueTaken,
+		fmt.Sprintf("%s needs a value in %s that %s holds here, and keeps.", row, value, holder),
+		byHand("change it in one of the two rows"),
+		byHand("map the two as one row, renamed"),
+		skip("the entity"))
+}
+
+// RowsNeedOneValue blocks two incoming rows that have the same value in a unique index of the target.
+func RowsNeedOneValue(one, other string, value UniqueValue) Blocker {
+	return newBlocker(ValueTaken,
+		fmt.Sprintf("%s and %s need the same value in %s.", one, other, value),
+		byHand("change it in one of them"), skip("one of them"))
+}
+
+// NullIsNotSpare blocks a cycle of writes that only a NULL could break, where another row has that.
+func NullIsNotSpare(row, other string, value UniqueValue) Blocker {
+	return newBlocker(Cycle,
+		fmt.Sprintf("%s must be NULL for a moment in %s, so that rows which wait for each other can be written. "+
+			"But %s has that value too.", row, value, other),
+		byHand("import the change in two steps"), byHand("make the index leave NULL out"))
 }
 
 // Decisions and consent.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/schema"
 )
@@ -15,7 +16,7 @@ type Wanted struct {
 	WithIDs []*entity.Row
 }
 
-// Folds gives, for each key column with a collation, one spelling of each text that has several.
+// Folds gives, for each column with a collation, one spelling of each text that has several.
 type Folds map[*schema.Column]map[string]entity.Value
 
 // Uses says what refers to some of the target's rows. A row that nothing refers to is left out.
@@ -25,6 +26,29 @@ type Uses map[*entity.Row][]Use
 type Use struct {
 	*schema.ForeignKey
 	Count int
+}
+
+// HoldersWanted asks which of the target's rows have some values in one unique index.
+type HoldersWanted struct {
+	Table *catalog.Table
+	Parts []PartWanted
+}
+
+// PartWanted is the values that are claimed in one field of a unique index.
+type PartWanted struct {
+	Field int
+	// Column has the collation by which the index compares the field.
+	Column *schema.Column
+	// Values may repeat. Those of a reference are what its first column would store.
+	Values []entity.Value
+}
+
+// Holders answers a [HoldersWanted].
+type Holders struct {
+	// Rows are at least those that have a wanted value in every part, with their references linked.
+	Rows []*entity.Row
+	// Folds is by the column of each part.
+	Folds Folds
 }
 
 // BaseWanted asks how imports left an entity.

@@ -19,6 +19,7 @@ import (
 	"transport/internal/planner/match"
 	"transport/internal/planner/schedule"
 	"transport/internal/planner/settle"
+	"transport/internal/planner/unique"
 )
 
 // Input is what a plan starts from.
@@ -43,6 +44,8 @@ type Target interface {
 	Find(ctx context.Context, wanted plan.Wanted) (*entity.Snapshot, plan.Folds, error)
 	// Uses counts what refers to each of rows, from any table.
 	Uses(ctx context.Context, rows []*entity.Row) (plan.Uses, error)
+	// Holders answers each question in turn. The rows that it reads join the snapshot of Find.
+	Holders(ctx context.Context, wanted []plan.HoldersWanted) ([]plan.Holders, error)
 }
 
 // History answers the planner's question about earlier imports.
@@ -109,6 +112,13 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 		p.Steps = steps
 		found.Add(cycles)
 	}
+
+	claims := unique.List(&matches.Pairing, decisions, p.Steps)
+	holders, err := target.Holders(ctx, claims.Wanted())
+	if err != nil {
+		return nil, err
+	}
+	found.Add(claims.Check(holders, found))
 
 	p.Pairing = matches.Pairing
 	p.Target = here

@@ -15,6 +15,8 @@ const OwnPrefix = "transport_"
 // Schema is every table of a database.
 type Schema struct {
 	Tables []*Table
+	// HasTriggers is set if writing one row may make the database write others.
+	HasTriggers bool
 }
 
 // ThirdTick is the Tick of a column that counts time in 300ths of a second.
@@ -30,13 +32,37 @@ type Table struct {
 	Columns         []*Column
 	PrimaryKey      []*Column
 	// Uniques are the unique indexes over plain columns, the primary key among them.
-	Uniques     [][]*Column
+	Uniques     []*Unique
 	ForeignKeys []*ForeignKey
 	// ReplacesOnConflict is set where a unique conflict deletes the older row.
 	ReplacesOnConflict bool
 	// HasChildTables is set where a query would reach other tables' rows too.
 	HasChildTables bool
 }
+
+// Unique is a unique index.
+type Unique struct {
+	Columns []*Column
+	// Collations has what this index compares each column by, in the form of [Column.Collation].
+	// A column's own is the loosest of those of all its indexes.
+	Collations []string
+	// NullsClash is set where NULL is a value like any other, which only one row may have.
+	NullsClash bool
+	// Deferrable is set where the check can wait for the commit.
+	Deferrable bool
+}
+
+// NewUnique returns an index that compares columns by their own collations.
+func NewUnique(columns []*Column) *Unique {
+	unique := &Unique{Columns: columns}
+	for _, column := range columns {
+		unique.Collations = append(unique.Collations, column.Collation)
+	}
+	return unique
+}
+
+// NullsClashAtOnce reports whether two rows cannot both be NULL even for a part of a transaction.
+func (u *Unique) NullsClashAtOnce() bool { return u.NullsClash && !u.Deferrable }
 
 // Column is one column.
 type Column struct {
@@ -56,7 +82,7 @@ type Column struct {
 	// IgnoresCase and IgnoresPadding are the common ways in which a collation holds other texts equal.
 	IgnoresCase, IgnoresPadding bool
 	// Native is what the column's dialect needs to know of it beyond these.
-	Native struct{ Type, Sequence string }
+	Native Native
 	// AcceptsAnyType is set where the database keeps a value of any type, as SQLite does.
 	AcceptsAnyType bool
 
@@ -81,6 +107,14 @@ type Column struct {
 	// Labels are all that an enum holds, or the words such as "infinity" that a
 	// column of another type holds too.
 	Labels []string
+}
+
+// Native is what only a column's dialect reads.
+type Native struct {
+	Type, Sequence string
+	// Narrowing is SQL that converts a value as storing it does, with %s where the value goes.
+	// It is empty where [Column.Fit] foresees all that can be lost.
+	Narrowing string
 }
 
 // ForeignKey is a reference from one table's columns to another's.
@@ -159,6 +193,17 @@ func (c *Column) HasSpareValues() bool {
 		return true
 	case entity.TypeText:
 		return c.Labels == nil // An enum holds nothing but its labels.
+	default:
+		return false
+	}
+}
+
+// HasUnlikelyValues reports whether c holds times or binary data, of which a value that hardly any
+// row holds can be made up.
+func (c *Column) HasUnlikelyValues() bool {
+	switch c.Type {
+	case entity.TypeDate, entity.TypeTime, entity.TypeTimestamp, entity.TypeInstant, entity.TypeBinary:
+		return true
 	default:
 		return false
 	}

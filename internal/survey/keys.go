@@ -119,7 +119,11 @@ func (d *drafter) onlyUsable(table *tableDraft, keys [][]*schema.Column) [][]*sc
 
 // indexedKeys returns the unique indexes that could be the key, the likeliest first.
 func (d *drafter) indexedKeys(table *tableDraft) [][]*schema.Column {
-	keys := d.onlyUsable(table, table.Uniques)
+	var indexed [][]*schema.Column
+	for _, unique := range table.Uniques {
+		indexed = append(indexed, unique.Columns)
+	}
+	keys := d.onlyUsable(table, indexed)
 	slices.SortStableFunc(keys, func(a, b []*schema.Column) int { return keyRank(a) - keyRank(b) })
 	return keys
 }

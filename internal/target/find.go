@@ -3,9 +3,9 @@ package target
 import (
 	"context"
 
-	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/plan"
+	"transport/internal/schema"
 )
 
 // Large reports whether so many rows of one table are worth reading ahead for.
@@ -103,42 +103,52 @@ func (r *Reader) folds(ctx context.Context, incoming []*entity.Row) (plan.Folds,
 			if table.Fields[field].To != nil || column.Collation == "" {
 				continue
 			}
-			texts := textsOf(table, field, r.Rows(table), incoming)
-			if len(texts) < 2 {
-				continue
+			var values []entity.Value
+			for _, rows := range [][]*entity.Row{r.Rows(table), incoming} {
+				for _, row := range rows {
+					if row.Table == table.Table {
+						values = append(values, row.Values.At(field))
+					}
+				}
 			}
-			firstEqual, err := r.tx.Fold(ctx, column, texts)
-			if err != nil {
+			if err := r.addFolds(ctx, folds, column, values); err != nil {
 				return nil, err
-			}
-			for i, first := range firstEqual {
-				if first == i {
-					continue
-				}
-				if folds[column] == nil {
-					folds[column] = map[string]entity.Value{}
-				}
-				folds[column][string(texts[i])] = texts[first]
 			}
 		}
 	}
 	return folds, nil
 }
 
-// textsOf returns each text that a field has in lists of rows, if the database can be asked about it.
-func textsOf(table *catalog.Table, field int, lists ...[]*entity.Row) []entity.Value {
-	unlimited := *table.Stored[field]
+// addFolds asks the database which of some values a column's collation holds equal.
+func (r *Reader) addFolds(ctx context.Context, folds plan.Folds, column *schema.Column, values []entity.Value) error {
+	texts := textsAmong(values, column)
+	if len(texts) < 2 {
+		return nil
+	}
+	firstEqual, err := r.tx.Fold(ctx, column, texts)
+	if err != nil {
+		return err
+	}
+	for i, first := range firstEqual {
+		if first == i {
+			continue
+		}
+		if folds[column] == nil {
+			folds[column] = map[string]entity.Value{}
+		}
+		folds[column][string(texts[i])] = texts[first]
+	}
+	return nil
+}
+
+// textsAmong returns each of the values that is a text which the database can be asked about.
+func textsAmong(values []entity.Value, column *schema.Column) []entity.Value {
+	unlimited := *column
 	unlimited.Length = 0
 	var texts distinctValues
-	for _, rows := range lists {
-		for _, row := range rows {
-			if row.Table != table.Table {
-				continue
-			}
-			value, err := unlimited.Fit(row.Values.At(field), unlimited.Type)
-			if err == nil && value.Kind() == entity.KindText {
-				texts.add(value)
-			}
+	for _, value := range values {
+		if fitted, err := unlimited.Fit(value, unlimited.Type); err == nil && fitted.Kind() == entity.KindText {
+			texts.add(fitted)
 		}
 	}
 	return texts.values

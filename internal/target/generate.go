@@ -1,10 +1,12 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -70,15 +72,20 @@ func (w *Writer) largestPlanned(table *catalog.Table, at int, atLeast int64) int
 func (w *Writer) setPlaceholder(ctx context.Context, table *catalog.Table, field int) error {
 	const textLength = 16
 	isReference := table.Fields[field].To != nil
-	if isReference && table.Link(field).Nullable() {
+	isNull := table.PlaceholderIsNull(field)
+	if isReference && isNull {
 		w.clearReference(table, field)
 		return nil
 	}
 	for _, at := range table.ColumnsOf(field) {
 		column := table.Stored[at]
 		switch {
-		case !column.HasSpareValues():
+		case isNull || !column.HasSpareValues() && !column.HasUnlikelyValues():
 			w.values[at] = nil
+		case column.Type == entity.TypeBinary:
+			w.values[at] = entity.Bytes([]byte(rand.Text()[:min(cmp.Or(column.Length, textLength), textLength)]))
+		case column.HasUnlikelyValues():
+			w.values[at] = w.unlikelyTime(column)
 		case column.Type == entity.TypeUUID:
 			w.values[at] = entity.Text(uuid.NewString())
 		case column.Type == entity.TypeText && column.Length > 0:
@@ -98,4 +105,11 @@ func (w *Writer) setPlaceholder(ctx context.Context, table *catalog.Table, field
 		}
 	}
 	return nil
+}
+
+// unlikelyTime returns another day and minute at each call. They begin in 1901, which every type of time can hold.
+func (w *Writer) unlikelyTime(column *schema.Column) entity.Value {
+	w.lastNumber[column]++
+	n := int(w.lastNumber[column])
+	return entity.Text(column.Type.FormatTime(time.Date(1901, time.January, n, 3, 16+n, 0, 0, time.UTC)))
 }

@@ -101,8 +101,8 @@ func (r *Reader) resolve(ctx context.Context, rows []*entity.Row, link *catalog.
 
 // refersToUnique reports whether a constraint keeps a link from leading to more than one row.
 func refersToUnique(link *catalog.Link) bool {
-	return slices.ContainsFunc(link.To.Uniques, func(unique []*schema.Column) bool {
-		return containsAll(link.ToColumns, unique)
+	return slices.ContainsFunc(link.To.Uniques, func(unique *schema.Unique) bool {
+		return containsAll(link.ToColumns, unique.Columns)
 	})
 }
 

@@ -63,10 +63,11 @@ func (r *Reader) readLinked(
 	if err := r.linkKeys(ctx, rows); err != nil {
 		return nil, err
 	}
-	if _, err := r.link(ctx, rows, othersLinked); err != nil {
+	referred, err := r.link(ctx, rows, othersLinked)
+	if err != nil {
 		return nil, err
 	}
-	return rows, nil
+	return rows, r.linkKeys(ctx, referred)
 }
 
 // fieldOf finds a foreign key among the references that travel. The table is nil if it is none of them.

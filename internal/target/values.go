@@ -43,14 +43,13 @@ func (w *Writer) setCurrentValues(row *entity.Row, values []entity.Value) {
 	}
 }
 
-// keepGeneratedValues adds what the database chose for a new row, such as its id, to its current values.
-func (w *Writer) keepGeneratedValues(row *entity.Row, stored entity.Tuple) error {
+// keepHomeColumns adds what the database chose for a new row, such as its id, to its current values.
+func (w *Writer) keepHomeColumns(row *entity.Row, stored entity.Tuple) {
 	w.values = w.currentValues(row).Split(w.values)
 	for at := len(row.Table.Fields); at < len(w.values); at++ {
 		w.values[at] = stored.At(at)
 	}
 	w.setCurrentValues(row, w.values)
-	return nil
 }
 
 // composeValues fills w.values with a row's columns as a step leaves them. A new row has nil for before.

@@ -5,16 +5,22 @@ import (
 	"slices"
 
 	"transport/internal/catalog"
-	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/plan"
+	"transport/internal/schema"
 	"transport/internal/secret"
 )
 
 func errNotAsPlanned(row *entity.Row, what string) error {
 	return fault.New(fault.ApplyRefused, "Nothing was changed: once written, %s %s. "+
 		"Look for a trigger, default or rule of the application that causes this.", row, what)
+}
+
+func errValueLost(row *entity.Row, column *schema.Column) error {
+	return fault.New(fault.ApplyRefused, "Nothing was changed: %s would lose part of its value in %s, "+
+		"which the column's type or code page cannot hold (it is declared %s). "+
+		"Change the value or the column, or skip the entity.", row, column.Name, column.Declared)
 }
 
 // verify checks that the database holds what was planned, since triggers stay on.
@@ -40,36 +46,78 @@ func (w *Writer) verify(ctx context.Context) error {
 	return nil
 }
 
-// verifyValues catches a row that is stored with another value than was written.
+// alteredValues are the rows that are stored with another value in one column than they were given.
+type alteredValues struct {
+	rows    []*entity.Row
+	planned []entity.Value
+}
+
+// verifyValues catches a row that is stored with another value than was written. A local or secret
+// column may differ if nothing was lost, since a trigger may hash a password or keep a counter.
 func (w *Writer) verifyValues(ctx context.Context, table *catalog.Table, rows []*entity.Row) error {
-	compared := comparedColumns(table)
-	return w.readBack(ctx, table, rows, func(row *entity.Row, stored entity.Tuple) error {
+	travels, compared := columnsToVerify(table)
+	altered := make([]alteredValues, len(table.Stored))
+	err := w.readBack(ctx, table, rows, func(row *entity.Row, stored entity.Tuple) error {
 		planned := w.currentValues(row)
 		for at, column := range table.Stored {
 			var want, got entity.Value
 			want, planned = planned.Cut()
 			got, stored = stored.Cut()
-			if !compared[at] || want.IsAbsent() {
-				continue
-			}
-			same := got.Equal(want) || column.Canonical(got).Equal(column.Canonical(want))
-			if !same {
+			switch {
+			case !travels[at] || want.IsAbsent():
+			case got.Equal(want) || column.Canonical(got).Equal(column.Canonical(want)):
+			case compared[at]:
 				return errNotAsPlanned(row, "had another value in "+column.Name+" than the plan showed")
+			default:
+				altered[at].rows = append(altered[at].rows, row)
+				altered[at].planned = append(altered[at].planned, want)
 			}
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	for at, values := range altered {
+		if len(values.rows) == 0 {
+			continue
+		}
+		column := table.Stored[at]
+		if err := w.verifyNothingLost(ctx, column, values); err != nil {
+			return err
+		}
+		w.Altered = append(w.Altered, plan.Alteration{Table: table.Name, Column: column.Name, Rows: len(values.rows)})
+	}
+	return nil
 }
 
-// comparedColumns says of each stored column whether the read-back compares it.
-func comparedColumns(table *catalog.Table) []bool {
-	compared := make([]bool, len(table.Stored))
+// verifyNothingLost asks the database whether the column itself can hold the values, whatever triggers did to them.
+func (w *Writer) verifyNothingLost(ctx context.Context, column *schema.Column, altered alteredValues) error {
+	var asked alteredValues
+	for i, value := range altered.planned {
+		if !value.IsNull() {
+			asked.rows = append(asked.rows, altered.rows[i])
+			asked.planned = append(asked.planned, value)
+		}
+	}
+	kept, err := w.Tx.Keeps(ctx, column, asked.planned)
+	if lost := slices.Index(kept, false); err == nil && lost >= 0 {
+		return errValueLost(asked.rows[lost], column)
+	}
+	return err
+}
+
+// columnsToVerify says of each stored column whether a field fills it, and whether that must be stored as it is.
+func columnsToVerify(table *catalog.Table) (travels, compared []bool) {
+	travels = make([]bool, len(table.Stored))
+	compared = make([]bool, len(table.Stored))
 	for field := range table.Fields {
 		for _, at := range table.ColumnsOf(field) {
+			travels[at] = true
 			compared[at] = compared[at] || secret.Compared(table.Table, field)
 		}
 	}
-	return compared
+	return travels, compared
 }
 
 // verifyGone catches a trigger that swallows a delete.
@@ -79,7 +127,7 @@ func (w *Writer) verifyGone(ctx context.Context, table *catalog.Table, rows []*e
 	if len(w.written[table.Index]) > 0 && identifiedByKey {
 		return nil
 	}
-	return w.selectByKey(ctx, table, rows, func(i int, stored entity.Tuple) error {
+	return w.selectByKey(ctx, table, rows, appendStoredKey, func(i int, stored entity.Tuple) error {
 		storedIdentity := appendColumns(nil, stored, table.Identity)
 		deletedIdentity := appendColumns(nil, w.currentValues(rows[i]), table.Identity)
 		if slices.Equal(storedIdentity, deletedIdentity) {
@@ -87,69 +135,4 @@ func (w *Writer) verifyGone(ctx context.Context, table *catalog.Table, rows []*e
 		}
 		return nil
 	})
-}
-
-// readBack passes each row to visit with what is stored under its key, which must be one row.
-func (w *Writer) readBack(
-	ctx context.Context, table *catalog.Table, rows []*entity.Row,
-	visit func(row *entity.Row, stored entity.Tuple) error,
-) error {
-	found := make([]bool, len(rows))
-	err := w.selectByKey(ctx, table, rows, func(i int, stored entity.Tuple) error {
-		if found[i] {
-			return errNotAsPlanned(rows[i], "shared its key with another row")
-		}
-		found[i] = true
-		return visit(rows[i], stored)
-	})
-	if err != nil {
-		return err
-	}
-	if missing := slices.Index(found, false); missing >= 0 {
-		return errNotAsPlanned(rows[missing], "was not to be found under its key")
-	}
-	return nil
-}
-
-// selectByKey passes to visit each stored row that has the key of one of rows, and the position of that one.
-func (w *Writer) selectByKey(
-	ctx context.Context, table *catalog.Table, rows []*entity.Row,
-	visit func(i int, stored entity.Tuple) error,
-) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	var key entity.Tuple
-	positionByKey := make(map[entity.MapKey]int32, len(rows))
-	keyValues := make([]distinctValues, len(table.KeyColumns))
-	for i, row := range rows {
-		values := w.currentValues(row)
-		key = appendStoredKey(key[:0], table, values)
-		positionByKey[entity.MapKeyOf(key)] = int32(i)
-		for part, at := range table.KeyColumns {
-			keyValues[part].add(values.At(at))
-		}
-	}
-	var filters []dialect.Filter
-	for part, column := range table.Columns(table.KeyColumns) {
-		if searchable(column) {
-			filters = append(filters, dialect.Filter{Column: column, Values: keyValues[part].values})
-		}
-	}
-	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: usableFilters(filters, len(rows))}
-	return w.Tx.Select(ctx, query, func(stored entity.Tuple) error {
-		key = appendStoredKey(key[:0], table, stored)
-		if i, wanted := positionByKey[entity.MapKeyOf(key)]; wanted {
-			return visit(int(i), stored)
-		}
-		return nil
-	})
-}
-
-// appendStoredKey appends the columns of a stored row's natural key, each in its canonical form.
-func appendStoredKey(key entity.Tuple, table *catalog.Table, stored entity.Tuple) entity.Tuple {
-	for _, at := range table.KeyColumns {
-		key = key.Append(table.Stored[at].Canonical(stored.At(at)))
-	}
-	return key
 }

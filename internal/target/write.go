@@ -39,6 +39,8 @@ type Writer struct {
 	Progress func(done, total int)
 	// Suspect is a batch that failed before. It is written row by row, to tell which row is refused.
 	Suspect *WriteError
+	// Altered is filled in by the read-back.
+	Altered []plan.Alteration
 
 	batchesDone int
 	rowsDone    int
@@ -77,7 +79,7 @@ func (w *Writer) Write(ctx context.Context) error {
 		}
 		laterSteps := w.Plan.Steps[i+1:]
 		if step.Action == plan.Create && needIDs(laterSteps, step.Table) {
-			if err := w.readBack(ctx, step.Table, step.Rows, w.keepGeneratedValues); err != nil {
+			if err := w.readIDs(ctx, step); err != nil {
 				return err
 			}
 		}
@@ -87,6 +89,14 @@ func (w *Writer) Write(ctx context.Context) error {
 		return err
 	}
 	return w.verify(ctx)
+}
+
+// readIDs reads what the database chose for the new rows of a step.
+func (w *Writer) readIDs(ctx context.Context, step plan.Step) error {
+	return w.readBack(ctx, step.Table, step.Rows, func(row *entity.Row, stored entity.Tuple) error {
+		w.keepHomeColumns(row, stored)
+		return nil
+	})
 }
 
 // prepare counts the plan's rows, and makes room for what is remembered of them.
@@ -121,64 +131,75 @@ func needIDs(steps []plan.Step, table *catalog.Table) bool {
 
 // writeBatch writes some of the rows of a step.
 func (w *Writer) writeBatch(ctx context.Context, step plan.Step, rows []*entity.Row) error {
-	table := step.Table
-	setColumns := columnsSetBy(step)
-	batch := dialect.Batch{
-		Table: table.Schema,
-		Set:   table.Columns(setColumns),
-		Rows:  make([]entity.Tuple, len(rows)),
+	switch step.Action {
+	case plan.Create:
+		return w.insert(ctx, step, rows)
+	case plan.Update:
+		return w.update(ctx, step, rows)
+	default:
+		return w.send(ctx, step.Table, nil, rows, w.currentValues)
 	}
-	if step.Action != plan.Create {
-		batch.Where = table.Columns(table.Identity)
-	}
-	var arena entity.Arena
-	defer arena.Zero()
-	for i, row := range rows {
-		var before entity.Tuple
-		if step.Action != plan.Create {
-			before = w.currentValues(row)
-		}
-		if step.Action != plan.Delete {
-			if err := w.composeValues(ctx, step, row, before); err != nil {
-				return err
-			}
-			w.setCurrentValues(row, w.values)
-		}
-		w.packed = w.packed[:0]
-		for _, at := range setColumns {
-			w.packed = w.packed.Append(w.values[at])
-		}
-		if before != nil {
-			w.packed = appendColumns(w.packed, before, table.Identity)
-		}
-		batch.Rows[i] = arena.Keep(w.packed)
-	}
-	return w.send(ctx, batch, rows)
 }
 
-// columnsSetBy returns the positions of the columns that a step sets.
-func columnsSetBy(step plan.Step) []int {
-	table := step.Table
+func (w *Writer) insert(ctx context.Context, step plan.Step, rows []*entity.Row) error {
+	for _, row := range rows {
+		if err := w.composeValues(ctx, step, row, nil); err != nil {
+			return err
+		}
+		w.setCurrentValues(row, w.values)
+	}
+	rows, err := w.takeOver(ctx, step, rows)
+	if err != nil {
+		return err
+	}
+	return w.send(ctx, step.Table, columnsInserted(step), rows, nil)
+}
+
+func (w *Writer) update(ctx context.Context, step plan.Step, rows []*entity.Row) error {
+	before := make(map[*entity.Row]entity.Tuple, len(rows))
+	for _, row := range rows {
+		before[row] = w.currentValues(row)
+		if err := w.composeValues(ctx, step, row, before[row]); err != nil {
+			return err
+		}
+		w.setCurrentValues(row, w.values)
+	}
+	return w.send(ctx, step.Table, columnsOfFields(step), rows, func(row *entity.Row) entity.Tuple { return before[row] })
+}
+
+// columnsOfFields returns the positions of the columns that hold a step's fields.
+func columnsOfFields(step plan.Step) []int {
 	var positions []int
 	for _, field := range step.Fields {
-		positions = append(positions, table.ColumnsOf(field)...)
+		positions = append(positions, step.Table.ColumnsOf(field)...)
 	}
-	if step.Action == plan.Create {
-		positions = append(positions, table.NewIDColumns...)
-		// The rows of an undo bring their old ids, in the columns that follow the fields.
-		for at, v := range step.Rows[0].Values.Split(nil) {
-			staysHome := at >= len(table.Fields)
-			if staysHome && !v.IsAbsent() && !table.Stored[at].Computed {
-				positions = append(positions, at)
-			}
+	slices.Sort(positions)
+	return slices.Compact(positions)
+}
+
+// columnsInserted adds to those the ids that the database does not make.
+func columnsInserted(step plan.Step) []int {
+	table := step.Table
+	positions := append(columnsOfFields(step), table.NewIDColumns...)
+	// The rows of an undo bring their old ids, in the columns that follow the fields.
+	for at, v := range step.Rows[0].Values.Split(nil) {
+		staysHome := at >= len(table.Fields)
+		if staysHome && !v.IsAbsent() && !table.Stored[at].Computed {
+			positions = append(positions, at)
 		}
 	}
 	slices.Sort(positions)
 	return slices.Compact(positions)
 }
 
-// send gives the database a batch that was made from rows: at once, or row by row if it is the suspect.
-func (w *Writer) send(ctx context.Context, batch dialect.Batch, rows []*entity.Row) error {
+// send gives the database a batch of rows: at once, or row by row if it is the suspect.
+// It is an insert if storedAs is nil, and a delete if set is empty.
+func (w *Writer) send(
+	ctx context.Context, table *catalog.Table, set []int, rows []*entity.Row, storedAs func(*entity.Row) entity.Tuple,
+) error {
+	var arena entity.Arena
+	defer arena.Zero()
+	batch := w.batchOf(&arena, table, set, rows, storedAs)
 	size := len(rows)
 	if w.Suspect != nil && w.Suspect.Batch == w.batchesDone {
 		size = 1
@@ -193,4 +214,26 @@ func (w *Writer) send(ctx context.Context, batch dialect.Batch, rows []*entity.R
 	}
 	w.batchesDone++
 	return nil
+}
+
+// batchOf packs rows: their current values at the positions in set, and then the identity of each as it is stored.
+func (w *Writer) batchOf(
+	arena *entity.Arena, table *catalog.Table, set []int, rows []*entity.Row, storedAs func(*entity.Row) entity.Tuple,
+) dialect.Batch {
+	batch := dialect.Batch{Table: table.Schema, Set: table.Columns(set), Rows: make([]entity.Tuple, len(rows))}
+	if storedAs != nil {
+		batch.Where = table.Columns(table.Identity)
+	}
+	for i, row := range rows {
+		w.values = w.currentValues(row).Split(w.values)
+		w.packed = w.packed[:0]
+		for _, at := range set {
+			w.packed = w.packed.Append(w.values[at])
+		}
+		if storedAs != nil {
+			w.packed = appendColumns(w.packed, storedAs(row), table.Identity)
+		}
+		batch.Rows[i] = arena.Keep(w.packed)
+	}
+	return batch
 }

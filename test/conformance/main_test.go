@@ -3,6 +3,7 @@ package conformance
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -66,6 +67,8 @@ type scenario struct {
 	// source and target are the scripts that fill each side.
 	source string
 	target string
+	// then has, by dialect, more scripts for the target. Each is run alone, as a trigger must be on SQL Server.
+	then map[string][]string
 	// selects are the export's patterns. With none, everything is exported.
 	selects []string
 	choices string
@@ -102,9 +105,12 @@ func (s scenario) run(t *testing.T, d string) {
 	catalog := cmp.Or(s.catalog, siteCatalog)
 	data := kit.New(t, d, catalog, tables, s.source).Bundle(s.selects...)
 	target := kit.New(t, d, catalog, tables, s.target)
+	target.Exec(s.then[d]...)
 	before := target.Dump()
 	if s.refused != nil {
+		_, rehearsed := target.Rehearse(data, s.choices)
 		p, err := target.Try(data, s.choices)
+		kit.Equal(t, "the rehearsal's verdict", fmt.Sprint(rehearsed), fmt.Sprint(err))
 		if fault.As(err) == nil || fault.Is(err, fault.Internal) {
 			t.Fatalf("got %v, want a refusal\n%s", err, target.Log)
 		}

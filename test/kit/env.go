@@ -87,6 +87,16 @@ func New(t testing.TB, d, catalogText string, scripts ...string) *Env {
 	return e
 }
 
+// Under returns the same environment under another catalog.
+func (e *Env) Under(catalogText string) *Env {
+	e.T.Helper()
+	other := Open(e.T, e.DSN, e.Exporter.Environment, catalogText)
+	other.Clock, other.Log = e.Clock, e.Log
+	other.Exporter.Now = e.Clock.Now
+	other.Configure(func(c *importer.Config) { c.Direct = true })
+	return other
+}
+
 // Plant returns an environment with the empty tables of the built-in catalog.
 func Plant(t testing.TB, d string) *Env {
 	t.Helper()

@@ -60,6 +60,17 @@ func (e *Env) Try(data []byte, choices string) (*api.Plan, error) {
 	return e.Run(context.Background(), e.Job(data, choices, true))
 }
 
+// Rehearse rehearses an import, and requires that this leaves every table as it was.
+func (e *Env) Rehearse(data []byte, choices string) (*api.Plan, error) {
+	e.T.Helper()
+	before := append(e.Dump(), e.DumpOwn()...)
+	job := e.Job(data, choices, false)
+	job.Rehearse = true
+	p, err := e.Run(context.Background(), job)
+	Same(e.T, "the database after a rehearsal", append(e.Dump(), e.DumpOwn()...), before)
+	return p, err
+}
+
 // Import requires that a bundle is applied as previewed, and then plans no change.
 func (e *Env) Import(data []byte, choices string) *api.Plan {
 	e.T.Helper()
@@ -96,6 +107,9 @@ func (e *Env) Undo(id int64) *api.Plan {
 	e.applied(p, err)
 	return p
 }
+
+// Notes lists a plan's notes, a line each.
+func Notes(p *api.Plan) string { return strings.Join(p.Notes, "\n") }
 
 // Blockers lists a plan's blockers, each behind its kind.
 func Blockers(p *api.Plan) string {

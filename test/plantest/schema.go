@@ -15,7 +15,8 @@ import (
 //
 // A column is text and NOT NULL. The suffix ":TYPE" gives it another type, ">TABLE" makes it refer
 // to that table's first column, and "?" makes it nullable. The first column is the primary key,
-// which the database numbers if it is called id. A word "a+b" or "a+" is a unique index.
+// which the database numbers if it is called id. A word "a+b" or "a+" is a unique index,
+// and the suffix "!" makes NULLs clash in it.
 const Tables = `
 	site       id name
 	connection id site_id>site name endpoint password
@@ -57,7 +58,7 @@ func bind(t testing.TB, tables, catalogText string) *catalog.Catalog {
 			addToTable(s, table, word)
 		}
 		table.PrimaryKey = table.Columns[:1]
-		table.Uniques = append(table.Uniques, table.PrimaryKey)
+		table.Uniques = append(table.Uniques, schema.NewUnique(table.PrimaryKey))
 	}
 	file, err := catalog.Parse("catalog", []byte(catalogText))
 	Check(t, err)
@@ -69,11 +70,14 @@ func bind(t testing.TB, tables, catalogText string) *catalog.Catalog {
 // addToTable adds a column or a unique index. A word "a+b>TABLE.x+y" is a foreign key of several columns.
 func addToTable(s *schema.Schema, table *schema.Table, word string) {
 	word, nullable := strings.CutSuffix(word, "?")
+	word, oneNull := strings.CutSuffix(word, "!")
 	word, referred, isReference := strings.Cut(word, ">")
 	if strings.Contains(word, "+") {
 		columns := columnsOf(table, word)
 		if !isReference {
-			table.Uniques = append(table.Uniques, columns)
+			unique := schema.NewUnique(columns)
+			unique.NullsClash = oneNull
+			table.Uniques = append(table.Uniques, unique)
 			return
 		}
 		toName, toColumns, _ := strings.Cut(referred, ".")

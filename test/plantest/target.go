@@ -71,3 +71,16 @@ func (t *Target) Baselines(_ context.Context, wanted []plan.BaseWanted) (plan.Ba
 	}
 	return baselines, nil
 }
+
+// Holders returns every row of each table, which is at least those that hold the wanted values.
+func (t *Target) Holders(_ context.Context, wanted []plan.HoldersWanted) ([]plan.Holders, error) {
+	answers := make([]plan.Holders, len(wanted))
+	for i, w := range wanted {
+		for _, row := range t.here.Set.Rows {
+			if row.Table == w.Table.Table && !row.Stub {
+				answers[i].Rows = append(answers[i].Rows, row)
+			}
+		}
+	}
+	return answers, nil
+}

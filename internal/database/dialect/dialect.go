@@ -95,6 +95,9 @@ type Dialect interface {
 	// Fold returns, for each text, the position of the first that the column's
 	// collation holds equal to it.
 	Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error)
+	// Keeps reports of each value, none of them NULL, whether the column's type and code page hold
+	// all of it. A value that is only spelt in another way is kept.
+	Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error)
 	// Write inserts, updates or deletes a batch of rows.
 	Write(ctx context.Context, tx *sqlx.Tx, batch Batch) error
 	// Explain classifies an error and gives the database's own words for it.

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"slices"
 
 	"transport/internal/schema"
@@ -59,11 +60,16 @@ type Part struct {
 	ToColumnID int64 `db:"to_column_id"`
 	Cascades   bool
 	Deferrable bool `db:"can_defer"`
+	NullsClash bool `db:"nulls_clash"`
+	// Condition is the WHERE of a partial index.
+	Condition string `db:"row_filter"`
+	// Collation is what an index compares the column by, if that is not the column's own.
+	Collation string `db:"-"`
 }
 
 // eachConstraint calls add once for each index or foreign key whose own columns are all known.
-// It passes the constraint's last part, its columns, and the columns that they refer to.
-func (b *Builder) eachConstraint(parts []Part, add func(last Part, columns, toColumns []*schema.Column)) {
+// It passes the constraint's parts, its columns, and the columns that they refer to.
+func (b *Builder) eachConstraint(parts []Part, add func(own []Part, columns, toColumns []*schema.Column)) {
 	var columns, toColumns []*schema.Column
 	for i, part := range parts {
 		columns = append(columns, b.Column(part.TableID, part.ColumnID))
@@ -73,7 +79,7 @@ func (b *Builder) eachConstraint(parts []Part, add func(last Part, columns, toCo
 			continue
 		}
 		if !slices.Contains(columns, nil) {
-			add(part, columns, toColumns)
+			add(parts[i+1-len(columns):i+1], columns, toColumns)
 		}
 		columns, toColumns = nil, nil
 	}
@@ -81,9 +87,20 @@ func (b *Builder) eachConstraint(parts []Part, add func(last Part, columns, toCo
 
 // AddUniques adds unique indexes, given column by column in order.
 func (b *Builder) AddUniques(parts []Part) {
-	b.eachConstraint(parts, func(part Part, columns, _ []*schema.Column) {
+	b.eachConstraint(parts, func(own []Part, columns, _ []*schema.Column) {
+		part := own[0]
+		isPartial := part.Condition != ""
+		if isPartial && !OmitsOnlyNulls(part.Condition, columns) {
+			return
+		}
+		unique := schema.NewUnique(columns)
+		unique.NullsClash = part.NullsClash && !isPartial
+		unique.Deferrable = part.Deferrable
+		for i := range own {
+			unique.Collations[i] = cmp.Or(own[i].Collation, unique.Collations[i])
+		}
 		table := b.tables[part.TableID]
-		table.Uniques = append(table.Uniques, columns)
+		table.Uniques = append(table.Uniques, unique)
 		if part.Primary {
 			table.PrimaryKey = columns
 		}
@@ -92,7 +109,8 @@ func (b *Builder) AddUniques(parts []Part) {
 
 // AddForeignKeys adds foreign keys, given column by column in order.
 func (b *Builder) AddForeignKeys(parts []Part) {
-	b.eachConstraint(parts, func(part Part, columns, toColumns []*schema.Column) {
+	b.eachConstraint(parts, func(own []Part, columns, toColumns []*schema.Column) {
+		part := own[0]
 		if slices.Contains(toColumns, nil) {
 			return
 		}

@@ -3,6 +3,7 @@ package postgres
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"transport/internal/database/dialect"
@@ -60,6 +61,7 @@ func (r columnRow) describe() (*schema.Column, error) {
 		return nil, err
 	}
 	r.describeType(column)
+	column.Native.Narrowing = r.narrowing()
 	if r.Collation != "" {
 		// A collation is kept as the SQL that compares a text by it.
 		column.Collation = "(%s COLLATE " + r.Collation + ")"
@@ -111,6 +113,15 @@ func (r columnRow) describeType(column *schema.Column) {
 		column.Collation = "%s::" + r.BaseInSQL
 		column.IgnoresCase = true
 	}
+}
+
+// narrowing covers the types that cut or round without an error: those with a modifier, such as
+// interval(0) or numeric(5, 2)[], money, and two of the catalog's own.
+func (r columnRow) narrowing() string {
+	if r.Typmod >= 0 || slices.Contains([]string{"money", "name", "char"}, r.Base) {
+		return "%s::" + r.Declared
+	}
+	return ""
 }
 
 // bitsOf returns the size of a type such as int4 or float8, whose name ends in its number of bytes.

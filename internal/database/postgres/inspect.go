@@ -41,11 +41,14 @@ LEFT JOIN pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum
 WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
 ORDER BY n.nspname, c.relname, a.attnum`
 
+// uniquesSQL reads indnullsnotdistinct through JSON, since servers before version 15 lack it.
 const uniquesSQL = `
 SELECT i.indexrelid::bigint AS id, i.indrelid::bigint AS table_id, k.attnum AS column_id, i.indisprimary AS is_primary,
+	NOT i.indimmediate AS can_defer, coalesce(pg_get_expr(i.indpred, i.indrelid), '') AS row_filter,
+	coalesce((to_jsonb(i) ->> 'indnullsnotdistinct')::boolean, false) AS nulls_clash,
 	CASE WHEN k.attnum = 0 THEN pg_get_indexdef(i.indexrelid, k.n::int, true) ELSE '' END AS expression
 FROM pg_index i, unnest(i.indkey::smallint[]) WITH ORDINALITY k (attnum, n)
-WHERE i.indisunique AND i.indpred IS NULL AND k.n <= i.indnkeyatts AND i.indexrelid >= 16384
+WHERE i.indisunique AND i.indisready AND k.n <= i.indnkeyatts AND i.indexrelid >= 16384
 ORDER BY i.indexrelid, k.n`
 
 // foreignKeysSQL counts a foreign key that a partition declares as one of the whole partitioned table.
@@ -63,6 +66,10 @@ JOIN pg_attribute referred ON referred.attrelid = coalesce(pg_partition_root(f.c
 WHERE f.contype = 'f' AND f.conparentid = 0
 ORDER BY f.oid, k.n`
 
+const triggersSQL = `
+SELECT EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal)
+	OR EXISTS (SELECT FROM pg_class WHERE relhasrules AND relkind IN ('r', 'p'))`
+
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
 	var builder dialect.Builder
@@ -71,6 +78,9 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 		return nil, err
 	}
 	if err := inspectUniques(ctx, tx, &builder, columnIDs); err != nil {
+		return nil, err
+	}
+	if err := tx.GetContext(ctx, &builder.HasTriggers, triggersSQL); err != nil {
 		return nil, err
 	}
 	var foreignKeys []dialect.Part
@@ -112,17 +122,25 @@ func inspectUniques(
 	if err := tx.SelectContext(ctx, &rows, uniquesSQL); err != nil {
 		return err
 	}
+	const caseFolding = "lower(%s)"
 	var parts []dialect.Part
+	var folded []*schema.Column
 	for _, row := range rows {
 		part := row.Part
-		if column := caseFoldedColumn(builder.TableOf(part.TableID), row.Expression); column != nil {
+		column := caseFoldedColumn(builder.TableOf(part.TableID), row.Expression)
+		if column != nil && (part.Condition == "" || dialect.OmitsOnlyNulls(part.Condition, []*schema.Column{column})) {
 			part.ColumnID = columnIDs[column]
-			column.Collation = "lower(%s)"
-			column.IgnoresCase = true
+			part.Collation = caseFolding
+			folded = append(folded, column)
 		}
 		parts = append(parts, part)
 	}
+	// The indexes come first, since one on the plain column still tells letter cases apart.
 	builder.AddUniques(parts)
+	for _, column := range folded {
+		column.Collation = caseFolding
+		column.IgnoresCase = true
+	}
 	return nil
 }
 

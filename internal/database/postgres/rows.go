@@ -88,3 +88,19 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 	}
 	return dialect.Positions(rows, len(texts))
 }
+
+// Keeps implements dialect.Dialect. It compares within the type, so that a respelling is no loss.
+func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error) {
+	if column.Native.Narrowing == "" {
+		return slices.Repeat([]bool{true}, len(values)), nil
+	}
+	wide := "::" + column.Native.Type
+	if column.Native.Type == "name" || column.Native.Type == `"char"` {
+		wide = "::text"
+	}
+	narrowed := strings.Replace(column.Native.Narrowing, "%s", "v"+wide, 1)
+	query := "SELECT " + narrowed + wide + " = v" + wide + " FROM unnest($1::text[]) WITH ORDINALITY t (v, n) ORDER BY n"
+	var kept []bool
+	err := tx.SelectContext(ctx, &kept, query, arrayOf(values))
+	return kept, err
+}

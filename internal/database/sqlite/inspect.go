@@ -43,7 +43,9 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 			return nil, fmt.Errorf("table %s: %w", table.Name, err)
 		}
 	}
-	return inspected, nil
+	const triggersSQL = "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger')"
+	err := tx.GetContext(ctx, &inspected.HasTriggers, triggersSQL)
+	return inspected, err
 }
 
 // inspectTable describes all of a table but its foreign keys.
@@ -98,6 +100,9 @@ func inspectColumns(ctx context.Context, tx *sqlx.Tx, table *schema.Table, stric
 			HasDefault:     row.Defaulted,
 			Computed:       row.Hidden != 0,
 		}
+		if convertsTextToNumbers(row.Type, strict) {
+			column.Native.Narrowing = "CAST(%s AS NUMERIC)"
+		}
 		table.Columns = append(table.Columns, column)
 		if row.KeyPosition > 0 {
 			keyPosition[column] = row.KeyPosition
@@ -142,6 +147,12 @@ func typeOf(declared string) entity.Type {
 	return entity.TypeAny
 }
 
+// convertsTextToNumbers reports whether a column's affinity stores '007' as 7.
+func convertsTextToNumbers(declared string, strict bool) bool {
+	keepsText := typeOf(declared) == entity.TypeText || strings.Contains(strings.ToUpper(declared), "BLOB")
+	return !strict && declared != "" && !keepsText
+}
+
 // markRowIDColumn finds an INTEGER PRIMARY KEY, which is another name for the table's rowid.
 // SQLite numbers such a column itself, and keeps it unique without listing an index for it.
 func markRowIDColumn(table *schema.Table) {
@@ -149,7 +160,7 @@ func markRowIDColumn(table *schema.Table) {
 	if len(key) == 1 && strings.EqualFold(key[0].Declared, "INTEGER") {
 		key[0].Identity = true
 		key[0].Nullable = false
-		table.Uniques = append(table.Uniques, key)
+		table.Uniques = append(table.Uniques, schema.NewUnique(key))
 	}
 }
 
@@ -188,41 +199,6 @@ func inspectCollations(ctx context.Context, tx *sqlx.Tx, table *schema.Table) er
 		case 2:
 			column.Collation = "RTRIM"
 		}
-	}
-	return nil
-}
-
-const uniquesSQL = `SELECT l.name AS idx, coalesce(i.name, '') AS name, upper(i.coll) AS coll
-		FROM pragma_index_list(?) l, pragma_index_xinfo(l.name) i
-		WHERE l."unique" AND NOT l.partial AND i.key ORDER BY l.seq DESC, i.seqno`
-
-// uniquePart is a row of uniquesSQL: one column or expression of a unique index.
-type uniquePart struct {
-	Index     string `db:"idx"`
-	Column    string `db:"name"`
-	Collation string `db:"coll"`
-}
-
-func inspectUniques(ctx context.Context, tx *sqlx.Tx, table *schema.Table) error {
-	var parts []uniquePart
-	if err := tx.SelectContext(ctx, &parts, uniquesSQL, table.Name); err != nil {
-		return err
-	}
-	var index []*schema.Column
-	for i, part := range parts {
-		column := table.Column(part.Column) // An expression has no column, and gives nil.
-		if column != nil && (part.Collation == "NOCASE" || part.Collation == "RTRIM") {
-			column.Collation = part.Collation
-		}
-		index = append(index, column)
-		hasMoreParts := i+1 < len(parts) && parts[i+1].Index == part.Index
-		if hasMoreParts {
-			continue
-		}
-		if !slices.Contains(index, nil) {
-			table.Uniques = append(table.Uniques, index)
-		}
-		index = nil
 	}
 	return nil
 }

@@ -101,3 +101,17 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 	}
 	return dialect.Positions(rows, len(texts))
 }
+
+// Keeps implements dialect.Dialect. All that SQLite can lose is the spelling of a text that it
+// takes for a number. It does so if the text compares equal to that number.
+func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error) {
+	if column.Native.Narrowing == "" {
+		return slices.Repeat([]bool{true}, len(values)), nil
+	}
+	number := fmt.Sprintf(column.Native.Narrowing, "value")
+	query := fmt.Sprintf("SELECT type <> 'text' OR %s <> value OR CAST(%[1]s AS TEXT) = value"+
+		" FROM json_each(?) ORDER BY key", number)
+	var kept []bool
+	err := tx.SelectContext(ctx, &kept, query, jsonList(values))
+	return kept, err
+}

@@ -84,7 +84,21 @@ func (r columnRow) describe() *schema.Column {
 	default:
 		r.describeText(column)
 	}
+	column.Native.Narrowing = r.narrowing()
 	return column
+}
+
+// narrowing covers the types that lose something without an error: a code page turns the characters
+// that it lacks into others, and smalldatetime rounds to the minute.
+func (r columnRow) narrowing() string {
+	switch r.Base {
+	case "char", "varchar", "text":
+		return "CAST(%s COLLATE " + r.Collated + " AS varchar(max))"
+	case "smalldatetime":
+		return "CAST(%s AS smalldatetime)"
+	default:
+		return ""
+	}
 }
 
 func describeTimestamp(column *schema.Column, tick int) {

@@ -53,8 +53,9 @@ func sampleStatements() string {
 	addBatch := func(heading string, batch dialect.Batch) { add(heading, d.writeSQL(&statement{}, batch)) }
 
 	add("columns", columnsSQL)
-	add("unique indexes", uniquesSQL)
+	add("unique indexes", fmt.Sprintf(uniquesSQL, filterSQL))
 	add("foreign keys", foreignKeysSQL)
+	add("triggers, and the kind of server", serverSQL)
 	add("snapshot isolation", snapshotSQL)
 	add("the import lock", fmt.Sprintf(lockSQL, 10000))
 	add("whether OPENJSON reads escapes", escapesSQL)
@@ -62,6 +63,7 @@ func sampleStatements() string {
 	addQuery("read without a snapshot", dialect.Query{Table: table, Columns: columns[:1], Hold: true})
 	addQuery("count references", dialect.Query{Table: table, Columns: columns[:1], Filters: filters[:1], Count: true})
 	add("compare keys", foldSQL(&statement{}, columns[1], nil))
+	add("what a code page keeps", narrowSQL(&statement{}, columns[2], nil))
 	addBatch("insert", dialect.Batch{Table: table, Set: columns[1:]})
 	addBatch("insert with the old id", dialect.Batch{Table: table, Set: columns[:2]})
 	addBatch("update", dialect.Batch{Table: table, Set: columns[7:9], Where: columns[:1]})

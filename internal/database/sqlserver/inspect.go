@@ -2,6 +2,7 @@ package sqlserver
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jmoiron/sqlx"
 
@@ -24,11 +25,27 @@ JOIN sys.types u ON u.user_type_id = c.user_type_id
 WHERE t.is_ms_shipped = 0
 ORDER BY s.name, t.name, c.column_id`
 
-const uniquesSQL = `SELECT i.index_id AS id, i.object_id AS table_id, k.column_id, i.is_primary_key AS is_primary
+// uniquesSQL takes the SQL for an index's filter. NULLs clash in every index, unless that leaves them out.
+const uniquesSQL = `SELECT i.index_id AS id, i.object_id AS table_id, k.column_id, i.is_primary_key AS is_primary,
+	CAST(1 AS bit) AS nulls_clash, COALESCE(%s, N'') AS row_filter
 FROM sys.indexes i
 JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
-WHERE i.is_unique = 1 AND i.has_filter = 0 AND k.is_included_column = 0
+WHERE i.is_unique = 1 AND i.is_disabled = 0 AND k.is_included_column = 0
 ORDER BY i.object_id, i.index_id, k.key_ordinal`
+
+// filterSQL is never NULL for a filtered index, though a login may lack the right to read the filter.
+const filterSQL = `CASE WHEN i.has_filter = 1 THEN COALESCE(i.filter_definition, N'hidden') END`
+
+// babelfishFilterSQL stands in on Babelfish, whose sys.indexes shows no index as filtered.
+const babelfishFilterSQL = `(SELECT CAST(pg_catalog.pg_get_expr(x.indpred, x.indrelid) AS nvarchar(max))
+	FROM pg_catalog.pg_index x JOIN pg_catalog.pg_class c ON c.oid = x.indexrelid
+	WHERE x.indrelid = i.object_id AND CAST(c.relname AS sysname) = i.name)`
+
+const serverSQL = `SELECT (SELECT COUNT(*) FROM sys.triggers) AS triggers,
+	COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0) AS babelfish`
+
+// serverRow is the row of serverSQL.
+type serverRow struct{ Triggers, Babelfish int }
 
 const foreignKeysSQL = `SELECT f.object_id AS id, k.parent_object_id AS table_id, k.parent_column_id AS column_id,
 	k.referenced_object_id AS to_table_id, k.referenced_column_id AS to_column_id,
@@ -39,18 +56,27 @@ ORDER BY f.object_id, k.constraint_column_id`
 
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
+	var server []serverRow
+	if err := tx.SelectContext(ctx, &server, serverSQL); err != nil {
+		return nil, err
+	}
+	filter := filterSQL
+	if server[0].Babelfish != 0 {
+		filter = babelfishFilterSQL
+	}
 	var columns []columnRow
 	var uniques, foreignKeys []dialect.Part
 	if err := tx.SelectContext(ctx, &columns, columnsSQL); err != nil {
 		return nil, err
 	}
-	if err := tx.SelectContext(ctx, &uniques, uniquesSQL); err != nil {
+	if err := tx.SelectContext(ctx, &uniques, fmt.Sprintf(uniquesSQL, filter)); err != nil {
 		return nil, err
 	}
 	if err := tx.SelectContext(ctx, &foreignKeys, foreignKeysSQL); err != nil {
 		return nil, err
 	}
 	var builder dialect.Builder
+	builder.HasTriggers = server[0].Triggers > 0
 	for _, row := range columns {
 		builder.AddColumn(row.Place, row.describe())
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	mssql "github.com/denisenkom/go-mssqldb"
@@ -96,15 +97,42 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 	return dialect.Positions(rows, len(texts))
 }
 
-// foldSQL passes each text as v.c0, with its position as v.c1.
-func foldSQL(s *statement, column *schema.Column, texts []entity.Value) string {
+// numbered passes each value as v.c0, with its position as v.c1.
+func (s *statement) numbered(column *schema.Column, values []entity.Value) string {
 	position := &schema.Column{}
 	position.Native.Type = "int"
-	numbered := make([]entity.Tuple, len(texts))
-	for i, text := range texts {
-		numbered[i] = entity.TupleOf(text).AppendInt(int64(i))
+	rows := make([]entity.Tuple, len(values))
+	for i, value := range values {
+		rows[i] = entity.TupleOf(value).AppendInt(int64(i))
 	}
-	source := s.table([]*schema.Column{column, position}, numbered)
+	return s.table([]*schema.Column{column, position}, rows)
+}
+
+func foldSQL(s *statement, column *schema.Column, texts []entity.Value) string {
+	source := s.numbered(column, texts)
 	const format = "SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE %s) FROM %s"
 	return fmt.Sprintf(format, column.Collation, source)
+}
+
+// Keeps implements dialect.Dialect. The values are compared here, since a collation may hold a
+// character equal to the one that it was turned into.
+func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error) {
+	if column.Native.Narrowing == "" {
+		return slices.Repeat([]bool{true}, len(values)), nil
+	}
+	rows, err := query(ctx, tx, func(s *statement) string { return narrowSQL(s, column, values) })
+	if err != nil {
+		return nil, err
+	}
+	var kept []bool
+	err = dialect.Scan(rows, dialect.Query{Columns: []*schema.Column{column}}, decode, func(row entity.Tuple) error {
+		kept = append(kept, column.Type.Same(row.At(0), values[len(kept)]))
+		return nil
+	})
+	return kept, err
+}
+
+func narrowSQL(s *statement, column *schema.Column, values []entity.Value) string {
+	narrowed := fmt.Sprintf(column.Native.Narrowing, "v.c0")
+	return fmt.Sprintf("SELECT %s FROM %s ORDER BY v.c1", narrowed, s.numbered(column, values))
 }

@@ -42,6 +42,7 @@ var (
 	}
 	planRules = []Rule{
 		keysDoNotCollide,
+		oldKeysAreGivenUp,
 		nothingInUseIsTakenAway,
 	}
 )

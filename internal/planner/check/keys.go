@@ -1,6 +1,9 @@
 package check
 
-import "transport/internal/plan"
+import (
+	"transport/internal/entity"
+	"transport/internal/plan"
+)
 
 // keysDoNotCollide blocks two entities that would both put a row under one key.
 func keysDoNotCollide(in *Input, found *plan.Findings) {
@@ -9,6 +12,25 @@ func keysDoNotCollide(in *Input, found *plan.Findings) {
 		if first.Taken() && second.Taken() {
 			found.Stop(first)
 			found.Block(second, plan.RowsLandOnOneKey(in.Matches.SourceName(c.First), in.Matches.SourceName(c.Second)))
+		}
+	}
+}
+
+// oldKeysAreGivenUp blocks a row that takes the old key of a renamed one, if that rename is skipped.
+func oldKeysAreGivenUp(in *Input, found *plan.Findings) {
+	if len(in.Matches.Successions) == 0 {
+		return
+	}
+	renamerOf := map[*entity.Row]*plan.Entity{}
+	for _, row := range in.Matches.Incoming {
+		if here := in.Matches.Match(row); in.Matches.Renamed[here] && !row.Stub {
+			renamerOf[here] = in.Decisions.EntityOf(row)
+		}
+	}
+	for _, s := range in.Matches.Successions {
+		e, renamer := in.Decisions.EntityOf(s.Row), renamerOf[s.Holder]
+		if e.Written() && renamer.Action == plan.Skipped && in.Decisions.DeletedBy[s.Holder] == nil {
+			found.Block(e, plan.KeyStaysHeld(in.Matches.SourceName(s.Row), s.Holder, renamer.Name()))
 		}
 	}
 }

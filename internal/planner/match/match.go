@@ -21,6 +21,8 @@ type Result struct {
 	Collisions []Collision
 	// Displacements are the renames that were allowed onto a key that another row holds.
 	Displacements []Displacement
+	// Successions are the incoming rows that take the key which a renamed row gives up.
+	Successions []Displacement
 	// Removals has an entry for each entity that should go.
 	Removals []Removal
 	// Problems are those of the earlier stage, and why rows could not be matched.
@@ -37,7 +39,7 @@ func (r *Result) Waiting(row *entity.Row) bool { return r.waiting[row.N] }
 // Collision is an incoming row with the key of an earlier one.
 type Collision struct{ First, Second *entity.Row }
 
-// Displacement is an incoming row that is renamed to the key of the target's row Holder.
+// Displacement is an incoming row that takes the key of the target's row Holder.
 type Displacement struct{ Row, Holder *entity.Row }
 
 // Removal is an entity that should go, with the target's entities that have exactly its key.
@@ -131,6 +133,9 @@ func (m *matcher) matchByKey(row *entity.Row) {
 	s := m.land(row)
 	// A row that is being renamed gives its key up.
 	if m.Renamed[s.holder] {
+		if !row.Stub && m.Match(row) != s.holder {
+			m.Successions = append(m.Successions, Displacement{Row: row, Holder: s.holder})
+		}
 		s.holder, s.twin = s.twin, nil
 	}
 	rename, isRename := m.choices.MappingOf[row]

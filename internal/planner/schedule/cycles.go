@@ -14,14 +14,17 @@ const (
 	byNull       cycleBreak = iota // A reference is NULL for a while.
 	bySpareValue                   // A unique column holds a value that no row has.
 	byDeferring                    // A reference dangles, which the database checks only at the commit.
+	byOnlyNull                     // A field is NULL for a while, which a unique index allows to one row at a time.
 	unbreakable
 )
 
-func breakOfLink(link *catalog.Link) cycleBreak {
-	switch {
-	case link.Nullable():
+func breakOfReference(table *catalog.Table, field int) cycleBreak {
+	switch isNull := table.PlaceholderIsNull(field); {
+	case isNull && table.NullClashes(field):
+		return byOnlyNull
+	case isNull:
 		return byNull
-	case link.Deferrable:
+	case table.Link(field).Deferrable:
 		return byDeferring
 	default:
 		return unbreakable
@@ -69,18 +72,22 @@ func (s *scheduler) gentlestBreak(c cycle) cycleBreak {
 }
 
 // dropWaits replaces each wait within a cycle that can be broken in one way with an extra pass.
+// Where only one row can be NULL it replaces just one, which is all that a swap or a ring needs.
 func (s *scheduler) dropWaits(c cycle, how cycleBreak) {
+	enough := false
 	for _, position := range c {
 		waiter := &s.writes[position]
 		kept := waiter.waits[:0]
 		for _, w := range waiter.waits {
-			switch {
-			case w.cycleBreak != how || !c.has(w.on):
+			if enough || w.cycleBreak != how || !c.has(w.on) {
 				kept = append(kept, w)
-			case w.fieldOfOther:
+				continue
+			}
+			enough = how == byOnlyNull
+			if w.fieldOfOther {
 				passes := s.writes[w.on].extraPasses()
 				passes.releasedFirst = withField(passes.releasedFirst, int(w.field))
-			default:
+			} else {
 				passes := waiter.extraPasses()
 				passes.filledLast = withField(passes.filledLast, int(w.field))
 			}

@@ -141,7 +141,7 @@ func (s *scheduler) releaseOldReference(position int32, field int) {
 		return
 	}
 	if s.writes[other].action == plan.Delete || s.ChangesReferredField(s.writes[other].row) {
-		how := breakOfLink(s.Catalog.Of(row).Link(field))
+		how := breakOfReference(s.Catalog.Of(row), field)
 		s.addWait(other, wait{on: position, field: int16(field), cycleBreak: how, fieldOfOther: true})
 	}
 }
@@ -157,7 +157,7 @@ func (s *scheduler) waitForNewReference(position int32, edge entity.Edge) {
 		return
 	}
 	table := s.Catalog.Of(s.writes[position].row)
-	how := breakOfLink(table.Link(edge.Field))
+	how := breakOfReference(table, edge.Field)
 	if table.InKey(edge.Field) {
 		// A new row's id is read back by its key, so the key must be whole from the start.
 		how = unbreakable

@@ -16,7 +16,7 @@ type uniqueIndex struct {
 	// number tells the indexes of one table apart.
 	number int
 	fields []int
-	// nullsClash is set for the natural key, in which NULL is a value like any other.
+	// nullsClash is set where NULL is a value like any other, as it is in the natural key.
 	nullsClash bool
 }
 
@@ -24,15 +24,10 @@ type uniqueIndex struct {
 // columns are read.
 func uniqueIndexesOf(table *catalog.Table) []uniqueIndex {
 	indexes := []uniqueIndex{{fields: table.Key, nullsClash: true}}
-	for _, columns := range table.Schema.Uniques {
-		index := uniqueIndex{number: len(indexes)}
-		for _, column := range columns {
-			at := slices.Index(table.Stored, column)
-			storesIt := func(link catalog.Link) bool { return slices.Contains(link.Columns, column) }
-			if link := slices.IndexFunc(table.Links, storesIt); link >= 0 {
-				at = table.RefFields[link]
-			}
-			if at >= 0 {
+	for _, unique := range table.Schema.Uniques {
+		index := uniqueIndex{number: len(indexes), nullsClash: unique.NullsClashAtOnce()}
+		for _, column := range unique.Columns {
+			if at := table.PlaceOf(column); at >= 0 {
 				index.fields = withField(index.fields, at)
 			}
 		}
@@ -166,7 +161,9 @@ func breakOfUniqueField(table *catalog.Table, field int) cycleBreak {
 		// An id, or a value that other rows store, must not change even for a while.
 		return unbreakable
 	case table.Fields[field].To != nil:
-		return max(breakOfLink(table.Link(field)), bySpareValue)
+		return max(breakOfReference(table, field), bySpareValue)
+	case table.PlaceholderIsNull(field) && table.NullClashes(field):
+		return byOnlyNull
 	case column.Nullable || column.HasSpareValues():
 		return bySpareValue
 	default:

@@ -14,10 +14,11 @@ WHERE t.is_ms_shipped = 0
 ORDER BY s.name, t.name, c.column_id
 
 -- unique indexes
-SELECT i.index_id AS id, i.object_id AS table_id, k.column_id, i.is_primary_key AS is_primary
+SELECT i.index_id AS id, i.object_id AS table_id, k.column_id, i.is_primary_key AS is_primary,
+	CAST(1 AS bit) AS nulls_clash, COALESCE(CASE WHEN i.has_filter = 1 THEN COALESCE(i.filter_definition, N'hidden') END, N'') AS row_filter
 FROM sys.indexes i
 JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
-WHERE i.is_unique = 1 AND i.has_filter = 0 AND k.is_included_column = 0
+WHERE i.is_unique = 1 AND i.is_disabled = 0 AND k.is_included_column = 0
 ORDER BY i.object_id, i.index_id, k.key_ordinal
 
 -- foreign keys
@@ -27,6 +28,10 @@ SELECT f.object_id AS id, k.parent_object_id AS table_id, k.parent_column_id AS 
 FROM sys.foreign_keys f
 JOIN sys.foreign_key_columns k ON k.constraint_object_id = f.object_id
 ORDER BY f.object_id, k.constraint_column_id
+
+-- triggers, and the kind of server
+SELECT (SELECT COUNT(*) FROM sys.triggers) AS triggers,
+	COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0) AS babelfish
 
 -- snapshot isolation
 SELECT CAST(snapshot_isolation_state AS int) FROM sys.databases WHERE name = DB_NAME()
@@ -50,6 +55,9 @@ SELECT [id], COUNT(*) FROM [dbo].[Device] WHERE [id] IN (SELECT v.c0 FROM OPENJS
 
 -- compare keys
 SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE Latin1_General_CI_AS) FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 int) AS v
+
+-- what a code page keeps
+SELECT CAST(v.c0 COLLATE Latin1_General_CI_AS AS varchar(max)) FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 int) AS v ORDER BY v.c1
 
 -- insert
 INSERT INTO [dbo].[Device] ([na]]me], [code], [amount], [gain], [on], [uid], [blob], [seen], [moment], [doc]) SELECT v.c0, v.c1, v.c2, v.c3, v.c4, v.c5, v.c6, CAST(v.c7 AS datetime), v.c8, v.c9 FROM (SELECT c0, c1, c2, c3, c4, c5, SUBSTRING(@p2, c6, n6) AS c6, c7, c8, c9 FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max), c2 decimal(19, 4), c3 float, c4 bit, c5 uniqueidentifier, c6 int, n6 int, c7 datetime2, c8 datetimeoffset, c9 nvarchar(max)) AS v) AS v

@@ -1,0 +1,34 @@
+package catalog
+
+import (
+	"slices"
+
+	"transport/internal/schema"
+)
+
+// A placeholder is what a field holds for a while, so that rows which wait for each other can be written.
+
+// NullClashes reports whether a unique index lets only one row at a time be NULL in a field.
+func (t *Table) NullClashes(field int) bool {
+	columns := t.Columns(t.ColumnsOf(field))
+	return slices.ContainsFunc(t.Schema.Uniques, func(unique *schema.Unique) bool {
+		inIndex := func(column *schema.Column) bool { return slices.Contains(unique.Columns, column) }
+		return unique.NullsClashAtOnce() && slices.ContainsFunc(columns, inIndex)
+	})
+}
+
+// PlaceholderIsNull reports whether a field's placeholder is NULL. Otherwise it is a made-up value, if it can have any.
+func (t *Table) PlaceholderIsNull(field int) bool {
+	if t.Fields[field].To != nil {
+		link := t.Link(field)
+		lacksSpare := func(column *schema.Column) bool { return !column.HasSpareValues() }
+		canDangle := link.Deferrable && !slices.ContainsFunc(link.Columns, lacksSpare)
+		return link.Nullable() && (!t.NullClashes(field) || !canDangle)
+	}
+	column := t.Stored[field]
+	if !column.Nullable || column.HasSpareValues() {
+		return false
+	}
+	// A made-up time may break a CHECK that NULL passes, so it is only the second choice.
+	return !t.NullClashes(field) || !column.HasUnlikelyValues()
+}

@@ -1,0 +1,78 @@
+package target
+
+import (
+	"context"
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/database/dialect"
+	"transport/internal/entity"
+)
+
+// readBack passes each row to visit with what is stored under its key, which must be one row.
+func (w *Writer) readBack(
+	ctx context.Context, table *catalog.Table, rows []*entity.Row,
+	visit func(row *entity.Row, stored entity.Tuple) error,
+) error {
+	found := make([]bool, len(rows))
+	err := w.selectByKey(ctx, table, rows, appendStoredKey, func(i int, stored entity.Tuple) error {
+		if found[i] {
+			return errNotAsPlanned(rows[i], "shared its key with another row")
+		}
+		found[i] = true
+		return visit(rows[i], stored)
+	})
+	if err != nil {
+		return err
+	}
+	if missing := slices.Index(found, false); missing >= 0 {
+		return errNotAsPlanned(rows[missing], "was not to be found under its key")
+	}
+	return nil
+}
+
+// keySpeller appends a stored row's natural key, in a form that is the same for keys that count as equal.
+type keySpeller func(key entity.Tuple, table *catalog.Table, stored entity.Tuple) entity.Tuple
+
+// selectByKey passes to visit each stored row that has the key of one of rows, and the position of that one.
+func (w *Writer) selectByKey(
+	ctx context.Context, table *catalog.Table, rows []*entity.Row, appendKey keySpeller,
+	visit func(i int, stored entity.Tuple) error,
+) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	var key entity.Tuple
+	positionByKey := make(map[entity.MapKey]int32, len(rows))
+	keyValues := make([]distinctValues, len(table.KeyColumns))
+	for i, row := range rows {
+		values := w.currentValues(row)
+		key = appendKey(key[:0], table, values)
+		positionByKey[entity.MapKeyOf(key)] = int32(i)
+		for part, at := range table.KeyColumns {
+			keyValues[part].add(values.At(at))
+		}
+	}
+	var filters []dialect.Filter
+	for part, column := range table.Columns(table.KeyColumns) {
+		if searchable(column) {
+			filters = append(filters, dialect.Filter{Column: column, Values: keyValues[part].values})
+		}
+	}
+	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: usableFilters(filters, len(rows))}
+	return w.Tx.Select(ctx, query, func(stored entity.Tuple) error {
+		key = appendKey(key[:0], table, stored)
+		if i, wanted := positionByKey[entity.MapKeyOf(key)]; wanted {
+			return visit(int(i), stored)
+		}
+		return nil
+	})
+}
+
+// appendStoredKey appends the columns of a stored row's natural key, each in its canonical form.
+func appendStoredKey(key entity.Tuple, table *catalog.Table, stored entity.Tuple) entity.Tuple {
+	for _, at := range table.KeyColumns {
+		key = key.Append(table.Stored[at].Canonical(stored.At(at)))
+	}
+	return key
+}

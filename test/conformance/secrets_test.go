@@ -1,0 +1,167 @@
+package conformance
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"testing"
+
+	"transport/internal/api"
+	"transport/internal/fault"
+	"transport/test/kit"
+)
+
+func asJSON[T any](t *testing.T, value T) string {
+	t.Helper()
+	data, err := json.Marshal(value)
+	kit.Check(t, err)
+	return string(data)
+}
+
+func TestDriftHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
+	marked := channelCatalog("", "secret: [code]")
+	for name, c := range map[string]struct{ there, here string }{
+		"on both sides":       {marked, marked},
+		"at the source alone": {marked, withChannel},
+		"and ignored":         {withChannel, channelCatalog("", "secret: [code], ignore: [code]")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			kit.Each(t, func(t *testing.T, d string) {
+				source, target := channelPair(t, d)
+				target.Import(source.Bundle(), "")
+				target.Exec(`DELETE FROM channel WHERE name = 'c1'`)
+				// The bundle has no row of the table, and its mark counts all the same.
+				source.Exec(`DELETE FROM channel`)
+				shown := asJSON(t, target.Under(c.here).Preview(source.Under(c.there).Bundle(), ""))
+				kit.Has(t, shown, "undecided_drift", `{"secret":true}`)
+				kit.Lacks(t, shown, "code-one", "code-two")
+			})
+		})
+	}
+}
+
+func TestRecordedChoicesHideAValueThatIsMarkedSecretLater(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		local := channelCatalog("local: [address, note]", "")
+		source := kit.New(t, d, local, channelTables, staging)
+		target := kit.New(t, d, local, channelTables)
+		target.Import(source.Bundle(), "values: [{table: DEVICE, key: [D1], set: {Address: hunter2, note: plain}}]")
+		later := target.Under(channelCatalog("local: [address, note], secret: [address]", ""))
+		record, err := later.Record(t.Context(), 1, api.AllRows)
+		kit.Check(t, err)
+		details, err := later.Importer.Details(t.Context(), 1)
+		kit.Check(t, err)
+		for _, shown := range []string{asJSON(t, record), asJSON(t, details.Choices)} {
+			kit.Has(t, shown, `"set":{"note":"plain"}`)
+			kit.Lacks(t, shown, "hunter2")
+		}
+	})
+}
+
+func TestASecretThatIsNullHereIsFilledOnlyWithConsent(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := pair(t, d, pump+`UPDATE device SET password = 'theirs'`, pump)
+		kept := target.Import(source.Locked(), "")
+		kit.Equal(t, "listed as kept", len(kept.Secrets) == 1 && !kept.Secrets[0].Replaced, true)
+		target.Want(`SELECT password FROM device`, "NULL")
+		target.Import(source.Locked(), "overwrite_secrets: true")
+		target.Want(`SELECT password FROM device`, "theirs")
+	})
+}
+
+func TestASecretThatATriggerQuotesIsHiddenUnderEverySQLState(t *testing.T) {
+	const trigger = `
+		CREATE OR REPLACE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s; END $$;
+		DROP TRIGGER IF EXISTS t ON device;
+		CREATE CONSTRAINT TRIGGER t AFTER INSERT ON device %s FOR EACH ROW EXECUTE FUNCTION f()`
+	raise := func(code string) string { return "RAISE 'no % here', NEW.password USING ERRCODE = '" + code + "'" }
+	source, target := pair(t, kit.Postgres, pump+`UPDATE device SET password = 'hunter2-secret'`, north)
+	data := source.Locked()
+	for statement, want := range map[string]fault.Code{
+		raise("08006"): fault.ApplyRefused,
+		raise("53100"): fault.ApplyRefused,
+		raise("57P01"): fault.ApplyRefused,
+		raise("58030"): fault.ApplyRefused,
+		raise("42501"): fault.ApplyRefused,
+		raise("25006"): fault.ApplyRefused,
+		raise("XX000"): fault.ApplyRefused,
+		raise("40001"): fault.Busy,
+		raise("55P03"): fault.Busy,
+		// The server words this one itself, and quotes the name of the file.
+		"PERFORM pg_read_file(NEW.password)": fault.DatabaseUnavailable,
+	} {
+		for _, when := range []string{"", "INITIALLY DEFERRED"} {
+			target.Exec(fmt.Sprintf(trigger, statement, when))
+			_, err := target.Try(data, "")
+			kit.Fault(t, err, want)
+			kit.Lacks(t, fmt.Sprint(err, fault.As(err).Cause, target.Log), "hunter2", "-secret\"")
+		}
+	}
+}
+
+// tokenPair returns a source whose tag has a token, and a target that declares that column in its own way.
+func tokenPair(t *testing.T, d, word, declared, value string) (source, target *kit.Env) {
+	t.Helper()
+	catalog := "{name: test, tables: {tag: {key: [name], " + word + ": [token]}}}"
+	source = kit.New(t, kit.SQLite, catalog, `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT);
+		INSERT INTO tag (name, token) VALUES ('a', '`+value+`')`)
+	return source, kit.New(t, d, catalog, `CREATE TABLE tag (id $ID, name $TEXT, token `+declared+`)`)
+}
+
+func TestASecretOrLocalValueThatItsColumnWouldMangleIsRefused(t *testing.T) {
+	const long = "0123456789012345678901234567890123456789012345678901234567890123456789"
+	for _, c := range []struct{ dialect, declared, value string }{
+		{kit.SQLite, "STRING", "007123"},
+		{kit.Postgres, "name", long},
+		{kit.Postgres, "interval(0)", "00:00:01.25"},
+		{kit.Postgres, "numeric(5, 1)[]", "{1.2345}"},
+		{kit.SQLServer, "varchar(50)", "пароль"},
+		{kit.SQLServer, "smalldatetime", "2020-01-01 10:00:40"},
+	} {
+		if !slices.Contains(kit.Dialects(), c.dialect) {
+			continue
+		}
+		for _, word := range []string{"secret", "local"} {
+			t.Run(c.dialect+" "+c.declared+" "+word, func(t *testing.T) {
+				source, target := tokenPair(t, c.dialect, word, c.declared, c.value)
+				_, err := target.Try(source.Locked(), "")
+				kit.Fault(t, err, fault.ApplyRefused, "tag “a” would lose part of its value in token")
+				kit.Lacks(t, err.Error(), c.value)
+				target.Want(`SELECT name FROM tag`)
+			})
+		}
+	}
+}
+
+func TestASecretThatATriggerHashesIsNamedAndCommitted(t *testing.T) {
+	hashing := map[string][]string{
+		kit.SQLite: {`CREATE TRIGGER t AFTER INSERT ON tag BEGIN UPDATE tag SET token = '#?#'; END`},
+		kit.Postgres: {`
+			CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.token = '#?#'; RETURN NEW; END $$;
+			CREATE TRIGGER t BEFORE INSERT ON tag FOR EACH ROW EXECUTE FUNCTION f()`},
+		kit.SQLServer: {`CREATE TRIGGER t ON tag AFTER INSERT AS UPDATE tag SET token = '#?#'`},
+	}
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := tokenPair(t, d, "secret", "varchar(50)", "hunter2-é")
+		target.Exec(hashing[d]...)
+		p := target.Import(source.Locked(), "")
+		target.Want(`SELECT token FROM tag`, "#?#")
+		record, err := target.Record(t.Context(), p.ImportID, api.AllRows)
+		kit.Check(t, err)
+		for _, shown := range []string{asJSON(t, p), asJSON(t, record)} {
+			kit.Has(t, shown, "changes the value of tag.token in 1 row")
+			kit.Lacks(t, shown, "hunter2", "#?#")
+		}
+	})
+}
+
+func TestALocalValueThatIsOnlyRespeltOrKeptIsCommitted(t *testing.T) {
+	source, target := tokenPair(t, kit.Postgres, "local", "macaddr", "08-00-2B-01-02-03")
+	kit.Equal(t, "columns named", len(target.Import(source.Bundle(), "").Altered), 1)
+	source, target = tokenPair(t, kit.SQLite, "local", "STRING", "7")
+	target.Import(source.Bundle(), "")
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := tokenPair(t, d, "local", "$TEXT", "пароль")
+		kit.Equal(t, "columns named", len(target.Import(source.Bundle(), "").Altered), 0)
+	})
+}

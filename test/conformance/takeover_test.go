@@ -1,0 +1,57 @@
+package conformance
+
+import (
+	"testing"
+
+	"transport/test/kit"
+)
+
+// defaultPoint gives each new device the point “flow”.
+var defaultPoint = map[string][]string{
+	kit.SQLite: {`CREATE TRIGGER t AFTER INSERT ON device
+		BEGIN INSERT INTO point (device_id, name, pos) VALUES (NEW.id, 'flow', 2); END`},
+	kit.Postgres: {`
+		CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
+			BEGIN INSERT INTO point (device_id, name, pos) VALUES (NEW.id, 'flow', 2); RETURN NEW; END $$;
+		CREATE TRIGGER t AFTER INSERT ON device FOR EACH ROW EXECUTE FUNCTION f()`},
+	kit.SQLServer: {`CREATE TRIGGER t ON device AFTER INSERT AS
+		INSERT INTO point (device_id, name, pos) SELECT id, 'flow', 2 FROM inserted`},
+}
+
+func TestTheChildThatATriggerMadeIsTakenOver(t *testing.T) {
+	run(t, scenario{
+		name:   "it keeps the trigger's id, and frees the position that a sibling needs",
+		source: twoPoint,
+		target: north,
+		then:   defaultPoint,
+		query:  points,
+		want:   []string{"1|P1|flow|1", "2|P1|speed|2"},
+	}, scenario{
+		name:    "a row that refers to it gets that id",
+		tables:  siteTables + `CREATE TABLE alarm (id $ID, name $TEXT, point_id int REFERENCES point (id));`,
+		catalog: siteCatalog + "  alarm: {key: [name]}",
+		source:  twoPoint + `INSERT INTO alarm (name, point_id) VALUES ('high', 1)`,
+		target:  north,
+		then:    defaultPoint,
+		query:   `SELECT a.name, p.name FROM alarm a JOIN point p ON p.id = a.point_id`,
+		want:    []string{"high|flow"},
+	}, scenario{
+		name:    "it need not be owned, nor have its parent in its key",
+		catalog: "{name: test, tables: {site: {key: [name]}, kind: {key: [name]}, device: {key: [name]}, point: {key: [name]}}}",
+		source:  twoPoint,
+		then:    defaultPoint,
+		query:   points,
+		want:    []string{"1|P1|flow|1", "2|P1|speed|2"},
+	})
+}
+
+func TestAnUndoBringsATriggersChildBackWithItsOldID(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := pair(t, d, twoPoint+`UPDATE point SET name = 'level' WHERE name = 'speed'`, north)
+		target.Exec(defaultPoint[d]...)
+		imported := target.Import(source.Bundle(), "")
+		after := target.Dump()
+		target.Undo(target.Undo(imported.ImportID).ImportID)
+		kit.Same(t, "the target", target.Dump(), after)
+	})
+}
