@@ -141,11 +141,10 @@ func TestHistorySaysHowFarAnImportIsUndone(t *testing.T) {
 			{1, skipA + ", " + skipB, " 0"},
 			{1, skipA, "partly undone 3"},
 			{1, skipB, "undone 4"},
-			{1, "", "undone 4"},
 			{3, "", "partly undone 4"},
 			{4, "", " 0"},
-			{7, "", "partly undone 4"},
-			{1, "", "undone 9"},
+			{6, "", "partly undone 4"},
+			{1, skipA, "undone 8"},
 		} {
 			p, err := target.TryUndo(step.undo, "entities: ["+step.skips+"]")
 			kit.Equal(t, "blockers", kit.Blockers(p), "")

@@ -222,3 +222,24 @@ func TestReadinessFollowsTheDatabase(t *testing.T) {
 	cluster.Start(t)
 	c.Get("/readyz").Want(http.StatusOK)
 }
+
+func TestAViewerSeesNoTypedValueThatWasMarkedSecretLater(t *testing.T) {
+	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, address $TEXT)`
+	const local = "{name: test, tables: {pump: {key: [name], local: [address]}}}"
+	const marked = "{name: test, tables: {pump: {key: [name], local: [address], secret: [address]}}}"
+	data := kit.New(t, kit.SQLite, local, tables, `INSERT INTO pump (name) VALUES ('P1')`).Bundle()
+	for catalog, shown := range map[string]bool{local: true, marked: false} {
+		target := kit.New(t, kit.SQLite, local, tables)
+		target.Import(data, "values: [{table: pump, key: [P1], set: {address: 'opc://user:hunter4@plc'}}]")
+		server := target.Under(catalog).Serve(kit.Options{})
+		viewer := server.SignIn("viewer")
+		for _, answer := range []kit.Answer{
+			viewer.Get("/history/1"),
+			viewer.Get("/history/1/choices.yaml"),
+			viewer.Get("/history/1/entity?n=0"),
+			server.Token("viewer").Get("/api/v1/history/1"),
+		} {
+			kit.Equal(t, "the value is shown", strings.Contains(answer.Want(http.StatusOK).Body, "hunter4"), shown)
+		}
+	}
+}

@@ -68,7 +68,9 @@ func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
 		plan.Summary{},
 		api.Blocker{},
 		plan.Secret{},
+		plan.Alteration{},
 		history.Import{},
+		history.Skipped{},
 	} {
 		var members []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(message)) {
@@ -97,6 +99,9 @@ func TestAMistakenRequestIsToldWhatIsWrong(t *testing.T) {
 		refused(t, c.Send(path, data, "choices", secretFromFile), fault.Usage, "opens no path")
 	}
 	refused(t, c.Send("/api/v1/import", data, "expect_plan", ""), fault.Usage, "would accept any plan")
+	refused(t, c.Send("/api/v1/import", data, "rehearse", "true"), fault.Usage, "Send that field with a preview")
+	refused(t, c.Send("/api/v1/preview", data, "rehearse", "maybe"), fault.Usage, "true or false")
+	refused(t, c.Send("/api/v1/preview", data, "rehearse", "true"), fault.PlanBlocked)
 	noPassphrase := c.Do(http.MethodPost, "/api/v1/export", "application/json", strings.NewReader(`{"all": true}`))
 	refused(t, noPassphrase, fault.Usage, "under 12 characters")
 	refused(t, c.Get("/api/v1/history/7"), fault.NotFound)

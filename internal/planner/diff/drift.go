@@ -27,7 +27,7 @@ func keyInTarget(row *entity.Row, matches *match.Result) *entity.Row {
 	if here := matches.Match(row); here != nil {
 		return here
 	}
-	stub := &entity.Row{Table: row.Table, Values: row.Values, Refs: slices.Clone(row.Refs), Stub: true}
+	stub := &entity.Row{Table: row.Table, Values: row.Values, Refs: make([]*entity.Row, len(row.Refs)), Stub: true}
 	for edge := range row.KeyEdges() {
 		if edge.To != nil {
 			stub.Refs[row.Table.Fields[edge.Field].Ref] = keyInTarget(edge.To, matches)
