@@ -153,7 +153,7 @@ func topBar(frame Frame) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<header class=\"top\"><a class=\"skip\" href=\"#main\">Skip to the content</a> <span class=\"name\">Transport</span> <span class=\"environment\"><span class=\"unseen\">Environment: </span>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<header class=\"top\"><a class=\"skip-link\" href=\"#main\">Skip to the content</a> <span class=\"name\">Transport</span> <span class=\"environment\"><span class=\"unseen\">Environment: </span>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

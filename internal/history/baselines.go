@@ -3,6 +3,8 @@ package history
 import (
 	"context"
 	"maps"
+	"math"
+	"slices"
 
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -10,6 +12,44 @@ import (
 
 // Baselines returns how imports left those of the wanted entities that are gone, or whose fingerprint has changed.
 func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.Baselines, error) {
+	baselines := plan.Baselines{}
+	unknown, err := l.addBaselines(ctx, wanted, baselines)
+	// An entity that history does not know may be known under the key that it had before a rename by
+	// hand. Each such rename is tried alone, since most are only mappings between two environments.
+	for nth := 0; len(unknown) > 0 && err == nil; nth++ {
+		groups := map[[2]plan.Hash][]plan.BaseWanted{}
+		for _, w := range unknown {
+			if nth < len(w.MaybeRenamed) {
+				ids := [2]plan.Hash{w.MaybeRenamed[nth].FromID, w.MaybeRenamed[nth].ToID}
+				groups[ids] = append(groups[ids], w)
+			}
+		}
+		unknown = nil
+		for _, group := range groups {
+			stillUnknown, err := l.assuming(group[0].MaybeRenamed[nth]).addBaselines(ctx, group, baselines)
+			if err != nil {
+				return nil, err
+			}
+			unknown = append(unknown, stillUnknown...)
+		}
+	}
+	return baselines, err
+}
+
+// assuming returns the ledger as if a rename had been made after every import.
+func (l *Ledger) assuming(rename plan.Rename) *Ledger {
+	assumed := *l
+	assumed.Renames = append(slices.Clip(l.Renames), renamingImport{id: math.MaxInt64, renames: []plan.Rename{rename}})
+	return &assumed
+}
+
+// addBaselines adds those that it finds, and returns the entities that have no fingerprint and may have been renamed.
+func (l *Ledger) addBaselines(
+	ctx context.Context, wanted []plan.BaseWanted, baselines plan.Baselines,
+) (unknown []plan.BaseWanted, err error) {
+	if l.empty {
+		return nil, nil
+	}
 	roots := make([]*entity.Row, len(wanted))
 	for i, w := range wanted {
 		roots[i] = w.Here
@@ -18,21 +58,22 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 	if err != nil {
 		return nil, err
 	}
+	for _, w := range wanted {
+		if !left[w.Here].exists() && len(w.MaybeRenamed) > 0 {
+			unknown = append(unknown, w)
+		}
+	}
 	l.dropUntouched(left)
 	latest, err := l.load(ctx, left)
 	if err != nil {
 		return nil, err
 	}
-	if err := l.addEarlier(ctx, wanted, latest); err != nil {
-		return nil, err
-	}
-	baselines := plan.Baselines{}
 	for _, w := range wanted {
 		if base := latest[w.Here]; base != nil {
 			baselines[w.Incoming] = base
 		}
 	}
-	return baselines, nil
+	return unknown, l.addEarlier(ctx, wanted, latest)
 }
 
 // dropUntouched drops the entities that are as they were left, so that their records need not be read.
@@ -77,7 +118,9 @@ func (l *Ledger) load(ctx context.Context, left leftAs) (map[*entity.Row]*plan.B
 }
 
 // addEarlier follows each entity's baselines back, until they cover all that the import is about or there are no more.
-func (l *Ledger) addEarlier(ctx context.Context, wanted []plan.BaseWanted, latest map[*entity.Row]*plan.Baseline) error {
+func (l *Ledger) addEarlier(
+	ctx context.Context, wanted []plan.BaseWanted, latest map[*entity.Row]*plan.Baseline,
+) error {
 	oldest := maps.Clone(latest)
 	for len(oldest) > 0 {
 		withGaps := leftAs{}

@@ -32,7 +32,8 @@ type fingerprinter struct {
 
 func newFingerprinter(p *plan.Plan, id int64) fingerprinter {
 	ownedAndLeftAlone := func(t *catalog.Table) bool { return t.LeftAlone && t.Owner != entity.NoOwner }
-	return fingerprinter{Hasher: plan.NewHasher(), id: id, partial: slices.ContainsFunc(p.Catalog.Tables, ownedAndLeftAlone)}
+	partial := slices.ContainsFunc(p.Catalog.Tables, ownedAndLeftAlone)
+	return fingerprinter{Hasher: plan.NewHasher(), id: id, partial: partial}
 }
 
 // of returns the fingerprint of an entity that has the given hash.
@@ -86,7 +87,7 @@ func (l *Ledger) addPassedOver(
 	afterwards := p.KeysAfterwards()
 	for _, e := range p.Entities {
 		switch {
-		case e.Taken():
+		case e.Taken() || e.Base != nil:
 		case e.Here != nil:
 			roots = append(roots, afterwards.Entity(e.Here))
 		case !e.Waiting:

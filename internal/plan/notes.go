@@ -54,7 +54,7 @@ func (n CatalogNotes) LocalOnOneSide(table, column string, here bool) string {
 
 // SecretOnOneSide notes a column that only one catalog calls secret.
 func (n CatalogNotes) SecretOnOneSide(table, column string, here bool) string {
-	return fmt.Sprintf("The column %s.%s %s. It counts as secret, so it is not shown, and not replaced without consent.",
+	return fmt.Sprintf("The column %s.%s %s. It counts as secret, so it is hidden, and replaced only with consent.",
 		table, column, n.onOneSide("secret", here))
 }
 

@@ -56,6 +56,9 @@ type BaseWanted struct {
 	Incoming *entity.Row
 	// Here is the entity in the target. Where there is none, it is a stub with the key that it would have.
 	Here *entity.Row
+	// MaybeRenamed has a rename for each row of the entity's key that the user has mapped away from a
+	// key which is free here. Someone may have made it by hand, and history then knows the old key.
+	MaybeRenamed []Rename
 }
 
 // IsMetBy reports whether a baseline vouches for all that the import could overwrite or delete.

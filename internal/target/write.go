@@ -164,7 +164,8 @@ func (w *Writer) update(ctx context.Context, step plan.Step, rows []*entity.Row)
 		}
 		w.setCurrentValues(row, w.values)
 	}
-	return w.send(ctx, step.Table, columnsOfFields(step), rows, func(row *entity.Row) entity.Tuple { return before[row] })
+	storedAs := func(row *entity.Row) entity.Tuple { return before[row] }
+	return w.send(ctx, step.Table, columnsOfFields(step), rows, storedAs)
 }
 
 // columnsOfFields returns the positions of the columns that hold a step's fields.

@@ -43,6 +43,8 @@ func TestARehearsalReturnsToTheReviewWithItsVerdict(t *testing.T) {
 
 	b.Press("P2").See("Not new, but renamed from")
 	b.Click(`button[value="skip"]`).See("You chose skip")
+	kit.Equal(t, "the badge is in its place",
+		b.Eval(`getComputedStyle(document.querySelector("summary .badge.skip")).position`), "static")
 	b.Click("#rehearse").See("The rehearsal passed", "changes the value of pump.pin in 1 row")
 	look(b, "rehearsal-passed")
 	target.Want(`SELECT name FROM pump UNION ALL SELECT source FROM transport_import`)

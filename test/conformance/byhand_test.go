@@ -63,7 +63,8 @@ func TestAnEntityMadeByHandWhereTransportLeftNoneIsDrift(t *testing.T) {
 func TestASkippedEntityKeepsItsBaseWhenTheSameImportRenamesItsParent(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		const rows = twoShelves + `INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1);`
-		source := kit.New(t, d, nestedCatalog, nested, rows+`UPDATE shelf SET name = 'C' WHERE id = 1; UPDATE box SET n = 2`)
+		source := kit.New(t, d, nestedCatalog, nested, rows)
+		source.Exec(`UPDATE shelf SET name = 'C' WHERE id = 1; UPDATE box SET n = 2`)
 		target := kit.New(t, d, nestedCatalog, nested, rows)
 		target.Import(source.Bundle(), "mappings: [{table: shelf, from: [C], to: [A]}]\n"+
 			"entities: [{table: box, key: [C, p], action: skip}]")
@@ -92,6 +93,29 @@ func TestAnEntityThatWasRemovedOrRenamedByHandIsSkippedAsDrift(t *testing.T) {
 			chosen := "on_drift: skip\nentities: [{table: device, key: [North, P1], action: overwrite}]"
 			kit.Has(t, kit.Notes(target.Import(data, mapping+chosen)), "creates it again")
 			target.Want(`SELECT name FROM device`, append(want, "P1")...)
+		})
+	}
+}
+
+func TestMappingARowThatWasRenamedByHandHidesNoOtherChange(t *testing.T) {
+	for rename, mapping := range map[string]string{
+		`UPDATE device SET name = 'P9'`: "mappings: [{table: device, from: [North, P1], to: [North, P9]}]\n",
+		`UPDATE site SET name = 'West'`: "mappings: [{table: site, from: [North], to: [West]}]\n",
+	} {
+		kit.Each(t, func(t *testing.T, d string) {
+			source, target := pair(t, d, twoPoint, north)
+			target.Import(source.Bundle(), "")
+			target.Exec(rename)
+			source.Exec(`UPDATE point SET pos = 7 WHERE pos = 1`)
+			data := source.Bundle()
+			kit.Equal(t, "blockers of the rename alone", kit.Blockers(target.Preview(data, mapping)), "")
+
+			target.Exec(`UPDATE point SET pos = 8 WHERE pos = 2`)
+			target.Import(data, mapping+"on_drift: skip")
+			p := target.Preview(data, mapping)
+			kit.Has(t, kit.Blockers(p), "undecided_drift", "since import 1")
+			kit.Equal(t, "rows changed here", len(p.Entities[0].Drift.Changes), 1)
+			target.Import(data, mapping+"on_drift: overwrite")
 		})
 	}
 }

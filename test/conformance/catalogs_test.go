@@ -105,8 +105,8 @@ func TestANewRowOfATableThatOnlyTheSourceMapsIsNotGuessed(t *testing.T) {
 func TestAnotherKeyOrOwnerIsRefusedEvenWhereTheBundleHasNoSuchRow(t *testing.T) {
 	const tables = "{name: test, tables: {device: {key: [name]}, channel: "
 	for catalog, want := range map[string]string{
-		tables + "{key: [name], owner: device_id}}}": "table channel has another key ([name] there, [device_id, name] here)",
-		tables + "{key: [device_id, name]}}}":        "table channel has another owner (none there, device_id here)",
+		tables + "{key: [name], owner: device_id}}}": "channel has another key ([name] there, [device_id, name] here)",
+		tables + "{key: [device_id, name]}}}":        "channel has another owner (none there, device_id here)",
 	} {
 		kit.Each(t, func(t *testing.T, d string) {
 			source, target := channelPair(t, d)

@@ -36,12 +36,13 @@ func TestTheChildThatATriggerMadeIsTakenOver(t *testing.T) {
 		query:   `SELECT a.name, p.name FROM alarm a JOIN point p ON p.id = a.point_id`,
 		want:    []string{"high|flow"},
 	}, scenario{
-		name:    "it need not be owned, nor have its parent in its key",
-		catalog: "{name: test, tables: {site: {key: [name]}, kind: {key: [name]}, device: {key: [name]}, point: {key: [name]}}}",
-		source:  twoPoint,
-		then:    defaultPoint,
-		query:   points,
-		want:    []string{"1|P1|flow|1", "2|P1|speed|2"},
+		name: "it need not be owned, nor have its parent in its key",
+		catalog: "{name: test, tables: {site: {key: [name]}, kind: {key: [name]}, " +
+			"device: {key: [name]}, point: {key: [name]}}}",
+		source: twoPoint,
+		then:   defaultPoint,
+		query:  points,
+		want:   []string{"1|P1|flow|1", "2|P1|speed|2"},
 	})
 }
 

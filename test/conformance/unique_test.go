@@ -8,10 +8,11 @@ import (
 )
 
 const (
-	meters       = `CREATE TABLE meter (id $ID, name $TEXT NOT NULL, serial $TEXT);`
-	uniqueSerial = `CREATE UNIQUE INDEX one_serial ON meter (serial);`
-	meterCatalog = "{name: test, tables: {meter: {key: [name]}}}"
-	meterValues  = `SELECT name, serial FROM meter`
+	meters           = `CREATE TABLE meter (id $ID, name $TEXT NOT NULL, serial $TEXT);`
+	uniqueSerial     = `CREATE UNIQUE INDEX one_serial ON meter (serial);`
+	uniqueUnlessNull = `CREATE UNIQUE INDEX one_serial ON meter (serial) WHERE serial IS NOT NULL;`
+	meterCatalog     = "{name: test, tables: {meter: {key: [name]}}}"
+	meterValues      = `SELECT name, serial FROM meter`
 )
 
 func meterRows(values string) string {
@@ -63,7 +64,7 @@ func TestAUniqueValueThatIsHeldBlocksThePlan(t *testing.T) {
 	}, scenario{
 		name:    "an index that leaves only NULL out",
 		source:  meterRows(`('new', 'S1')`),
-		target:  `CREATE UNIQUE INDEX one_serial ON meter (serial) WHERE serial IS NOT NULL;` + meterRows(`('old', 'S1')`),
+		target:  uniqueUnlessNull + meterRows(`('old', 'S1')`),
 		refused: held,
 	}, scenario{
 		name:    "two rows of the bundle",
@@ -91,7 +92,7 @@ func TestAUniqueValueThatIsFreeBlocksNothing(t *testing.T) {
 	}, scenario{
 		name:   "NULLs that the index leaves out",
 		source: meterRows(`('a', NULL), ('b', NULL)`),
-		target: `CREATE UNIQUE INDEX one_serial ON meter (serial) WHERE serial IS NOT NULL;` + meterRows(`('old', NULL)`),
+		target: uniqueUnlessNull + meterRows(`('old', NULL)`),
 		want:   []string{"a|NULL", "b|NULL", "old|NULL"},
 	}, scenario{
 		name:   "a holder that a partial index leaves out",
@@ -155,7 +156,8 @@ func TestWhereAnIndexAllowsOneNullThatIsNoSpareValue(t *testing.T) {
 		INSERT INTO port (name) VALUES ('p1'), ('p2');
 		CREATE TABLE meter (id $ID, name $TEXT, port_id int REFERENCES port (id), due date);`
 	const insert = `INSERT INTO meter (name, port_id, due) VALUES `
-	const straight, crossed = `('a', 1, '2030-01-01'), ('b', 2, '2030-01-02')`, `('a', 2, '2030-01-02'), ('b', 1, '2030-01-01')`
+	const straight = `('a', 1, '2030-01-01'), ('b', 2, '2030-01-02')`
+	const crossed = `('a', 2, '2030-01-02'), ('b', 1, '2030-01-01')`
 	const idle = `, ('idle', NULL, NULL)`
 	scenarios := []scenario{{
 		name:   "references swap through the one NULL",

@@ -99,7 +99,8 @@ func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, va
 		wide = "::text"
 	}
 	narrowed := strings.Replace(column.Native.Narrowing, "%s", "v"+wide, 1)
-	query := "SELECT " + narrowed + wide + " = v" + wide + " FROM unnest($1::text[]) WITH ORDINALITY t (v, n) ORDER BY n"
+	query := "SELECT " + narrowed + wide + " = v" + wide +
+		" FROM unnest($1::text[]) WITH ORDINALITY t (v, n) ORDER BY n"
 	var kept []bool
 	err := tx.SelectContext(ctx, &kept, query, arrayOf(values))
 	return kept, err

@@ -8,34 +8,6 @@ import (
 	"transport/internal/planner/match"
 )
 
-// BasesWanted returns the entities that the import would overwrite or create. Drift matters only for those.
-func BasesWanted(differences []*plan.Difference, matches *match.Result) []plan.BaseWanted {
-	var wanted []plan.BaseWanted
-	for _, d := range differences {
-		switch {
-		case d.Conflicts():
-			wanted = append(wanted, plan.BaseWanted{Incoming: d.Incoming, Here: d.Here})
-		case d.Intent == plan.Create && !d.Waiting && d.Mapping == nil:
-			wanted = append(wanted, plan.BaseWanted{Incoming: d.Incoming, Here: keyInTarget(d.Incoming, matches)})
-		}
-	}
-	return wanted
-}
-
-// keyInTarget returns the target's row for an incoming one, or else a stub with the key that it would have there.
-func keyInTarget(row *entity.Row, matches *match.Result) *entity.Row {
-	if here := matches.Match(row); here != nil {
-		return here
-	}
-	stub := &entity.Row{Table: row.Table, Values: row.Values, Refs: make([]*entity.Row, len(row.Refs)), Stub: true}
-	for edge := range row.KeyEdges() {
-		if edge.To != nil {
-			stub.Refs[row.Table.Fields[edge.Field].Ref] = keyInTarget(edge.To, matches)
-		}
-	}
-	return stub
-}
-
 // WithDrift returns the differences with the base of each entity, and what was changed here since.
 func WithDrift(differences []*plan.Difference, baselines plan.Baselines, matches *match.Result) []*plan.Difference {
 	differences = slices.Clone(differences)
@@ -48,11 +20,25 @@ func WithDrift(differences []*plan.Difference, baselines plan.Baselines, matches
 		based.Base = base
 		if d.Here == nil {
 			based.Drift = &plan.Drift{Import: base.Import, Removed: true}
-		} else if changes := base.ChangesTo(d.Here, matches.Catalog); len(changes) > 0 {
+		} else if changes := changesByHand(base, d.Here, matches); len(changes) > 0 {
 			// A grown catalog changes the fingerprint too, so only the rows can tell whether there is drift.
 			based.Drift = &plan.Drift{Import: base.Import, Changes: changes}
 		}
 		differences[i] = &based
 	}
 	return differences
+}
+
+// changesByHand leaves out the new name of a row that the user has mapped, which is their decision about that.
+func changesByHand(base *plan.Baseline, here *entity.Row, matches *match.Result) []plan.RowChange {
+	var changes []plan.RowChange
+	for _, change := range base.ChangesTo(here, matches.Catalog) {
+		if change.Action == plan.Update && matches.Renamed[change.After] {
+			change.Fields = slices.DeleteFunc(change.Fields, change.After.Table.InKey)
+		}
+		if change.Action != plan.Update || len(change.Fields) > 0 {
+			changes = append(changes, change)
+		}
+	}
+	return changes
 }

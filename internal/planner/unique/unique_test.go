@@ -21,7 +21,8 @@ func TestAClaimIsBlockedOnlyIfItsValueStaysHeld(t *testing.T) {
 		Source: "meter new serial=1",
 		Here:   "meter old serial=1",
 		Want: []string{
-			"value_taken: meter “new” needs a value in the unique index on serial that meter “old” holds here, and keeps.",
+			"value_taken: meter “new” needs a value in the unique index on serial " +
+				"that meter “old” holds here, and keeps.",
 		},
 	}, {
 		Name:   "by another row of the source",
@@ -57,7 +58,8 @@ func TestAClaimIsBlockedOnlyIfItsValueStaysHeld(t *testing.T) {
 func TestTheOneNullOfAnIndexBreaksOneCycle(t *testing.T) {
 	const tables = "port id name\nmeter id name port_id>port? port_id+!"
 	const catalog = "{name: test, tables: {port: {key: [name]}, meter: {key: [name]}}}"
-	const here = "port 1; port 2; port 3; port 4; meter a port_id=1; meter b port_id=2; meter c port_id=3; meter d port_id=4"
+	const here = "port 1; port 2; port 3; port 4;" +
+		"meter a port_id=1; meter b port_id=2; meter c port_id=3; meter d port_id=4"
 	plantest.Run(t, blockers, testCase{
 		Name:    "of any length",
 		Tables:  tables,

@@ -1,0 +1,81 @@
+package diff
+
+import (
+	"transport/internal/entity"
+	"transport/internal/plan"
+	"transport/internal/planner/match"
+)
+
+// BasesWanted returns the entities that the import would overwrite or create. Drift matters only for those.
+func BasesWanted(differences []*plan.Difference, matches *match.Result) []plan.BaseWanted {
+	guesser := renameGuesser{
+		Result:       matches,
+		hasher:       plan.NewHasher(),
+		takesHeldKey: map[*entity.Row]bool{},
+		known:        map[*entity.Row][]plan.Rename{},
+	}
+	for _, succession := range matches.Successions {
+		guesser.takesHeldKey[succession.Row] = true
+	}
+	var wanted []plan.BaseWanted
+	for _, d := range differences {
+		isNew := d.Intent == plan.Create && !d.Waiting && d.Mapping == nil
+		if !isNew && !d.Conflicts() {
+			continue
+		}
+		w := plan.BaseWanted{Incoming: d.Incoming, Here: d.Here, MaybeRenamed: guesser.inKeyOf(d.Incoming)}
+		if isNew {
+			w.Here = keyInTarget(d.Incoming, matches)
+		}
+		wanted = append(wanted, w)
+	}
+	return wanted
+}
+
+// keyInTarget returns a stub with an incoming row's own key, under the parents that it has in the target.
+func keyInTarget(row *entity.Row, matches *match.Result) *entity.Row {
+	stub := &entity.Row{Table: row.Table, Values: row.Values, Refs: make([]*entity.Row, len(row.Refs)), Stub: true}
+	for edge := range row.KeyEdges() {
+		parent := matches.Stored(edge.To)
+		if matches.IsIncoming(parent) {
+			parent = keyInTarget(parent, matches)
+		}
+		stub.Refs[row.Table.Fields[edge.Field].Ref] = parent
+	}
+	return stub
+}
+
+// renameGuesser finds the user's mappings that may answer a rename made by hand.
+type renameGuesser struct {
+	*match.Result
+	hasher *plan.Hasher
+	// takesHeldKey has the incoming rows whose key another row of the target has now.
+	takesHeldKey map[*entity.Row]bool
+	known        map[*entity.Row][]plan.Rename
+}
+
+// inKeyOf returns a rename for a row if it is such a one, and for each that its key leads to.
+func (g *renameGuesser) inKeyOf(row *entity.Row) []plan.Rename {
+	var renames []plan.Rename
+	mapping := g.MappingOf[row]
+	mappedFromFreeKey := mapping != nil && mapping.Status.NamedByUser() && !mapping.Exists
+	if mappedFromFreeKey || g.Renamed[g.Match(row)] && !g.takesHeldKey[row] {
+		renames = append(renames, plan.Rename{
+			FromID: g.hasher.ID(keyInTarget(row, g.Result)),
+			ToID:   g.hasher.ID(g.Match(row)),
+		})
+	}
+	for edge := range row.KeyEdges() {
+		if edge.To == nil {
+			continue
+		}
+		// Many entities share a parent, and a chain of parents may be long.
+		above, known := g.known[edge.To]
+		if !known {
+			above = g.inKeyOf(edge.To)
+			g.known[edge.To] = above
+		}
+		renames = append(renames, above...)
+	}
+	return renames
+}
