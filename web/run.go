@@ -35,7 +35,7 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 	if run != nil && !run.Over() {
 		return s.showStep(progressStep(runID, run), nil)(w, r)
 	}
-	if run != nil && run.Rehearses != "" {
+	if run != nil && run.Rehearsal {
 		return s.showRehearsal(r, run)(w, r)
 	}
 	// History also knows an apply that another node has committed.
@@ -67,7 +67,7 @@ func progressStep(runID string, run *importer.Run) stepPage {
 			return views.ProgressPage(views.Progress{
 				Wizard:    wizard,
 				URL:       runURL(runID),
-				Rehearsal: run.Rehearses != "",
+				Rehearsal: run.Rehearsal,
 				Done:      done,
 				Total:     total,
 			})
@@ -91,7 +91,7 @@ func (s *server) showRehearsal(r *http.Request, run *importer.Run) reply {
 	return s.runInSession(r, run.Session, func(r *http.Request, session *importsession.Session) (reply, error) {
 		step, err := s.currentStep(r, session)
 		// The address may be opened again after other choices, of which the verdict says nothing.
-		if err == nil && session.Plan.Digest == run.Rehearses {
+		if err == nil && session.Plan.Digest == run.Digest {
 			step.Message = views.Message{Tone: views.Success, Text: api.RehearsalPassed(s.environment)}
 		}
 		return s.showStep(step, err), nil

@@ -3,6 +3,8 @@
 package api
 
 import (
+	"slices"
+
 	"transport/internal/entity"
 	"transport/internal/history"
 	"transport/internal/plan"
@@ -41,8 +43,10 @@ type Plan struct {
 
 // OtherNotes returns the notes that are neither warnings nor alterations.
 func (p *Plan) OtherNotes() []string {
-	end := max(len(p.Notes)-len(p.Altered), 0)
-	return p.Notes[min(len(p.Warnings), end):end]
+	return slices.DeleteFunc(slices.Clone(p.Notes), func(note string) bool {
+		isThisNote := func(a plan.Alteration) bool { return a.Note() == note }
+		return slices.Contains(p.Warnings, note) || slices.ContainsFunc(p.Altered, isThisNote)
+	})
 }
 
 // Mapping is how a mapped row is resolved, with its values if it is created.

@@ -73,23 +73,12 @@ func (t *tableBinding) staysHome(column *schema.Column) bool {
 	})
 }
 
-// fieldOf returns the field that a column stands for: the reference with the fewest columns that
-// it is part of, or else its own value. It is -1 for a column that does not travel.
+// fieldOf returns the field that a column stands for, or -1 for a column that does not travel.
 func (t *tableBinding) fieldOf(column *schema.Column) int {
-	narrowest := -1
-	for _, field := range t.RefFields {
-		columns := t.Link(field).Columns
-		if !slices.Contains(columns, column) {
-			continue
-		}
-		if narrowest < 0 || len(columns) < len(t.Link(narrowest).Columns) {
-			narrowest = field
-		}
+	if at := t.PlaceOf(column); at < len(t.Fields) {
+		return at
 	}
-	if narrowest >= 0 {
-		return narrowest
-	}
-	return slices.Index(t.Stored[:len(t.Fields)], column)
+	return -1
 }
 
 // addKey turns the key's columns into fields. Several columns of one reference give one field.

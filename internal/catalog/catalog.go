@@ -15,17 +15,36 @@ type Catalog struct {
 	Tables []*Table
 
 	secretColumns SecretColumns
+	// sourceTables are those of the source that is being imported.
+	sourceTables []*entity.Table
+}
+
+// AdoptSecrets marks the columns that a source's tables call secret.
+func (c *Catalog) AdoptSecrets(sourceTables []*entity.Table) {
+	c.sourceTables = sourceTables
+	c.markSecretsOfSource(c.Shapes())
 }
 
 // MarkSecrets marks all that is secret now in tables that were described earlier. That is what the
-// file says, also of a column that it ignores, and what a bundle has marked since.
+// file or the source says, also of a column that the file ignores.
 func (c *Catalog) MarkSecrets(tables []*entity.Table) {
 	c.secretColumns.Mark(tables)
-	for _, earlier := range tables {
-		if table := c.Table(earlier.Name); table != nil {
-			secret.Copy(earlier, table.Table)
+	c.markSecretsOfSource(tables)
+}
+
+func (c *Catalog) markSecretsOfSource(tables []*entity.Table) {
+	for _, table := range tables {
+		for _, from := range c.sourceTables {
+			if c.isOneTable(table.Name, from.Name) {
+				secret.Copy(table, from)
+			}
 		}
 	}
+}
+
+// isOneTable reports whether two names stand for one table of the catalog.
+func (c *Catalog) isOneTable(name, other string) bool {
+	return strings.EqualFold(withoutSchema(name), withoutSchema(other)) && c.Table(name) == c.Table(other)
 }
 
 // Table finds a table in any letter case, or returns nil. A schema that only one side names

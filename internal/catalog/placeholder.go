@@ -26,9 +26,16 @@ func (t *Table) PlaceholderIsNull(field int) bool {
 		return link.Nullable() && (!t.NullClashes(field) || !canDangle)
 	}
 	column := t.Stored[field]
-	if !column.Nullable || column.HasSpareValues() {
-		return false
+	omitsItsNulls := func(unique *schema.Unique) bool {
+		return unique.OmitsNulls && slices.Contains(unique.Columns, column)
 	}
-	// A made-up time may break a CHECK that NULL passes, so it is only the second choice.
-	return !t.NullClashes(field) || !column.HasUnlikelyValues()
+	switch {
+	case !column.Nullable:
+		return false
+	case t.NullClashes(field):
+		return !column.HasSpareValues() && !column.HasUnlikelyValues()
+	default:
+		// A made-up value may break a CHECK that NULL passes, so NULL is taken where an index shows that it is usual.
+		return !column.HasSpareValues() || slices.ContainsFunc(t.Schema.Uniques, omitsItsNulls)
+	}
 }

@@ -68,11 +68,21 @@ func (t *Table) ColumnsOf(field int) []int {
 	return t.Link(field).Own
 }
 
-// PlaceOf returns the first reference that a column is part of, or else its position in Stored, or -1.
+// PlaceOf returns the reference with the fewest columns that a column is part of, or else its
+// position in Stored, or -1.
 func (t *Table) PlaceOf(column *schema.Column) int {
-	storesIt := func(link Link) bool { return slices.Contains(link.Columns, column) }
-	if link := slices.IndexFunc(t.Links, storesIt); link >= 0 {
-		return t.RefFields[link]
+	narrowest := -1
+	for _, field := range t.RefFields {
+		columns := t.Link(field).Columns
+		if !slices.Contains(columns, column) {
+			continue
+		}
+		if narrowest < 0 || len(columns) < len(t.Link(narrowest).Columns) {
+			narrowest = field
+		}
+	}
+	if narrowest >= 0 {
+		return narrowest
 	}
 	return slices.Index(t.Stored, column)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"math"
-	"slices"
 
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -13,7 +12,8 @@ import (
 // Baselines returns how imports left those of the wanted entities that are gone, or whose fingerprint has changed.
 func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.Baselines, error) {
 	baselines := plan.Baselines{}
-	unknown, err := l.addBaselines(ctx, wanted, baselines)
+	search := baseSearch{Ledger: l, records: map[int64]leftEntities{}}
+	unknown, err := search.addBaselines(ctx, wanted, baselines)
 	// An entity that history does not know may be known under the key that it had before a rename by
 	// hand. Each such rename is tried alone, since most are only mappings between two environments.
 	for nth := 0; len(unknown) > 0 && err == nil; nth++ {
@@ -26,7 +26,10 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 		}
 		unknown = nil
 		for _, group := range groups {
-			stillUnknown, err := l.assuming(group[0].MaybeRenamed[nth]).addBaselines(ctx, group, baselines)
+			// The rename counts as made after every import.
+			search.Ledger = l.with(math.MaxInt64, group[0].MaybeRenamed[nth])
+			search.assumesRename = true
+			stillUnknown, err := search.addBaselines(ctx, group, baselines)
 			if err != nil {
 				return nil, err
 			}
@@ -36,25 +39,26 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 	return baselines, err
 }
 
-// assuming returns the ledger as if a rename had been made after every import.
-func (l *Ledger) assuming(rename plan.Rename) *Ledger {
-	assumed := *l
-	assumed.Renames = append(slices.Clip(l.Renames), renamingImport{id: math.MaxInt64, renames: []plan.Rename{rename}})
-	return &assumed
+// baseSearch is the state of one call of [Ledger.Baselines].
+type baseSearch struct {
+	*Ledger
+	// assumesRename is set while the ledger has a rename that may have been made by hand.
+	assumesRename bool
+	records       map[int64]leftEntities
 }
 
 // addBaselines adds those that it finds, and returns the entities that have no fingerprint and may have been renamed.
-func (l *Ledger) addBaselines(
+func (s baseSearch) addBaselines(
 	ctx context.Context, wanted []plan.BaseWanted, baselines plan.Baselines,
 ) (unknown []plan.BaseWanted, err error) {
-	if l.empty {
+	if s.empty {
 		return nil, nil
 	}
 	roots := make([]*entity.Row, len(wanted))
 	for i, w := range wanted {
 		roots[i] = w.Here
 	}
-	left, err := l.lastLeft(ctx, roots)
+	left, err := s.latestOf(ctx, roots)
 	if err != nil {
 		return nil, err
 	}
@@ -63,8 +67,8 @@ func (l *Ledger) addBaselines(
 			unknown = append(unknown, w)
 		}
 	}
-	l.dropUntouched(left)
-	latest, err := l.load(ctx, left)
+	s.dropUntouched(left)
+	latest, err := s.load(ctx, left)
 	if err != nil {
 		return nil, err
 	}
@@ -73,11 +77,11 @@ func (l *Ledger) addBaselines(
 			baselines[w.Incoming] = base
 		}
 	}
-	return unknown, l.addEarlier(ctx, wanted, latest)
+	return unknown, s.addEarlier(ctx, wanted, latest)
 }
 
 // dropUntouched drops the entities that are as they were left, so that their records need not be read.
-func (l *Ledger) dropUntouched(left leftAs) {
+func (l *Ledger) dropUntouched(left fingerprintByRoot) {
 	for id, roots := range left.byImport() {
 		asThen := plan.NewHasher(l.Renames.Since(id)...)
 		for _, root := range roots {
@@ -92,25 +96,45 @@ func (l *Ledger) dropUntouched(left leftAs) {
 	}
 }
 
+// leftEntities is the entities that one import left, by their ids at the time.
+type leftEntities struct {
+	snapshot *entity.Snapshot
+	byID     map[plan.Hash]*entity.Row
+}
+
+// entitiesLeftBy reads an import's record, unless this search has read it before.
+func (s baseSearch) entitiesLeftBy(ctx context.Context, id int64) (leftEntities, error) {
+	if left, read := s.records[id]; read {
+		return left, nil
+	}
+	snapshot, err := readSnapshot(ctx, s.tx, id, afterPart)
+	if err != nil {
+		return leftEntities{}, err
+	}
+	s.catalog.MarkSecrets(snapshot.Tables)
+	left := leftEntities{snapshot: snapshot, byID: map[plan.Hash]*entity.Row{}}
+	hasher := plan.NewHasher()
+	for _, e := range snapshot.Entities {
+		left.byID[hasher.ID(e.Row)] = e.Row
+	}
+	s.records[id] = left
+	return left, nil
+}
+
 // load reads the rows that fingerprints stand for.
-func (l *Ledger) load(ctx context.Context, left leftAs) (map[*entity.Row]*plan.Baseline, error) {
+func (s baseSearch) load(ctx context.Context, left fingerprintByRoot) (map[*entity.Row]*plan.Baseline, error) {
 	baselines := map[*entity.Row]*plan.Baseline{}
 	for id, roots := range left.byImport() {
-		record, err := readSnapshot(ctx, l.tx, id, afterPart)
+		record, err := s.entitiesLeftBy(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		l.catalog.MarkSecrets(record.Tables)
-		recorded := map[plan.Hash]*entity.Row{}
-		hasher := plan.NewHasher()
-		for _, e := range record.Entities {
-			recorded[hasher.ID(e.Row)] = e.Row
-		}
-		renames := l.Renames.Since(id)
+		renames := s.Renames.Since(id)
 		for _, root := range roots {
-			base := &plan.Baseline{Import: id, Root: recorded[left[root].Entity], Record: record, Renames: renames}
-			if base.Root != nil || left[root].Fingerprint == noEntity {
-				baselines[root] = base
+			recorded := record.byID[left[root].Entity]
+			// That the target once lacked a key is no sign that a row was renamed from it.
+			if recorded != nil || left[root].Fingerprint == noEntity && !s.assumesRename {
+				baselines[root] = &plan.Baseline{Import: id, Root: recorded, Record: record.snapshot, Renames: renames}
 			}
 		}
 	}
@@ -118,22 +142,22 @@ func (l *Ledger) load(ctx context.Context, left leftAs) (map[*entity.Row]*plan.B
 }
 
 // addEarlier follows each entity's baselines back, until they cover all that the import is about or there are no more.
-func (l *Ledger) addEarlier(
+func (s baseSearch) addEarlier(
 	ctx context.Context, wanted []plan.BaseWanted, latest map[*entity.Row]*plan.Baseline,
 ) error {
 	oldest := maps.Clone(latest)
 	for len(oldest) > 0 {
-		withGaps := leftAs{}
+		withGaps := fingerprintByRoot{}
 		for _, w := range wanted {
 			if oldest[w.Here] != nil && !w.IsMetBy(latest[w.Here]) {
 				withGaps[w.Here] = fingerprint{Import: oldest[w.Here].Import}
 			}
 		}
-		replaced, err := l.replacedBy(ctx, withGaps)
+		replaced, err := s.replacedBy(ctx, withGaps)
 		if err != nil {
 			return err
 		}
-		earlier, err := l.load(ctx, replaced)
+		earlier, err := s.load(ctx, replaced)
 		if err != nil {
 			return err
 		}
@@ -146,17 +170,15 @@ func (l *Ledger) addEarlier(
 }
 
 // replacedBy returns the fingerprints that the entities had before the imports that left them.
-func (l *Ledger) replacedBy(ctx context.Context, left leftAs) (leftAs, error) {
-	earlier := leftAs{}
+func (l *Ledger) replacedBy(ctx context.Context, left fingerprintByRoot) (fingerprintByRoot, error) {
+	earlier := fingerprintByRoot{}
 	for id, roots := range left.byImport() {
-		details, err := GetDetails(ctx, l.tx, id)
+		replaced, err := l.replacedByImport(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		replaced := byID(details.Replaced)
-		asBefore := plan.NewHasher(l.Renames.Since(id - 1)...)
 		for _, root := range roots {
-			if f := replaced[asBefore.ID(root)]; f.exists() {
+			if f := replaced[l.asAfter(id-1).ID(root)]; f.exists() && !l.wasRenamedSince(f, root) {
 				earlier[root] = f
 			}
 		}

@@ -24,6 +24,10 @@ type Ledger struct {
 	empty bool
 	// fingerprints has an entry for each entity that was looked up. It is zero if there is none.
 	fingerprints map[plan.Hash]fingerprint
+	// replaced has, for each import whose details were read, the fingerprints that it replaced.
+	replaced map[int64]map[plan.Hash]fingerprint
+	// hashers has those that asAfter has made.
+	hashers map[int64]*plan.Hasher
 }
 
 // OpenLedger reads the renames. A database that has seen no import has an empty ledger.
@@ -36,15 +40,22 @@ func OpenLedger(ctx context.Context, tx *database.Tx, c *catalog.Catalog) (*Ledg
 	if err != nil {
 		return nil, err
 	}
-	fingerprints := map[plan.Hash]fingerprint{}
-	return &Ledger{Renames: renames, tx: tx, catalog: c, empty: !exists, fingerprints: fingerprints}, nil
+	return &Ledger{
+		Renames:      renames,
+		tx:           tx,
+		catalog:      c,
+		empty:        !exists,
+		fingerprints: map[plan.Hash]fingerprint{},
+		replaced:     map[int64]map[plan.Hash]fingerprint{},
+		hashers:      map[int64]*plan.Hasher{},
+	}, nil
 }
 
-// leftAs has the fingerprints of some entities, each under the entity as the target has it or would key it.
-type leftAs map[*entity.Row]fingerprint
+// fingerprintByRoot has the fingerprints of some entities, each under the entity as the target has it or would key it.
+type fingerprintByRoot map[*entity.Row]fingerprint
 
 // byImport groups the entities by the import that left each.
-func (left leftAs) byImport() map[int64][]*entity.Row {
+func (left fingerprintByRoot) byImport() map[int64][]*entity.Row {
 	groups := map[int64][]*entity.Row{}
 	for root, f := range left {
 		groups[f.Import] = append(groups[f.Import], root)
@@ -52,12 +63,12 @@ func (left leftAs) byImport() map[int64][]*entity.Row {
 	return groups
 }
 
-// lastLeft finds the fingerprints of the target's entities.
+// latestOf finds the fingerprints of the target's entities.
 //
 // A fingerprint is stored under the key that its entity had at the time. The imports that renamed
 // rows cut history into periods, so an entity is looked for under its key in each, newest first.
-func (l *Ledger) lastLeft(ctx context.Context, roots []*entity.Row) (leftAs, error) {
-	found := leftAs{}
+func (l *Ledger) latestOf(ctx context.Context, roots []*entity.Row) (fingerprintByRoot, error) {
+	found := fingerprintByRoot{}
 	for period := len(l.Renames); period >= 0 && len(roots) > 0 && !l.empty; period-- {
 		later := l.Renames[period:]
 		asThen := plan.NewHasher(later.combined()...)
@@ -70,8 +81,11 @@ func (l *Ledger) lastLeft(ctx context.Context, roots []*entity.Row) (leftAs, err
 		}
 		var notFound []*entity.Row
 		for i, root := range roots {
-			// In another period, that key may have been another entity's.
-			if left := l.fingerprints[ids[i]]; left.exists() && l.Renames.inPeriod(left.Import, period) {
+			left, err := l.storedInPeriod(ctx, ids[i], period)
+			if err != nil {
+				return nil, err
+			}
+			if left.exists() {
 				found[root] = left
 			} else {
 				notFound = append(notFound, root)
@@ -82,10 +96,64 @@ func (l *Ledger) lastLeft(ctx context.Context, roots []*entity.Row) (leftAs, err
 	return found, nil
 }
 
+// storedInPeriod returns the last fingerprint that was stored under an id in a period, if any was.
+// In another period that id may be another entity's, whose import has then replaced this one.
+func (l *Ledger) storedInPeriod(ctx context.Context, id plan.Hash, period int) (fingerprint, error) {
+	stored := l.fingerprints[id]
+	for stored.exists() && l.Renames.afterPeriod(stored.Import, period) {
+		replaced, err := l.replacedByImport(ctx, stored.Import)
+		if err != nil {
+			return fingerprint{}, err
+		}
+		stored = replaced[id]
+	}
+	if !l.Renames.inPeriod(stored.Import, period) {
+		return fingerprint{}, nil
+	}
+	return stored, nil
+}
+
+// replacedByImport returns the fingerprints that an import replaced, by entity.
+func (l *Ledger) replacedByImport(ctx context.Context, id int64) (map[plan.Hash]fingerprint, error) {
+	if l.replaced[id] == nil {
+		details, err := GetDetails(ctx, l.tx, id)
+		if err != nil {
+			return nil, err
+		}
+		l.replaced[id] = byID(details.Replaced)
+	}
+	return l.replaced[id], nil
+}
+
+// wasRenamedSince reports whether an entity of the target had another key when a fingerprint was stored.
+func (l *Ledger) wasRenamedSince(stored fingerprint, root *entity.Row) bool {
+	isLatestPeriod := l.Renames.inPeriod(stored.Import, len(l.Renames))
+	return !isLatestPeriod && l.asAfter(stored.Import).ID(root) != stored.Entity
+}
+
+// asAfter returns a hasher that gives rows the ids which they had after an import.
+func (l *Ledger) asAfter(id int64) *plan.Hasher {
+	if l.hashers[id] == nil {
+		l.hashers[id] = plan.NewHasher(l.Renames.Since(id)...)
+	}
+	return l.hashers[id]
+}
+
+// with returns a ledger that has one more import's renames, and shares all that was read.
+func (l *Ledger) with(id int64, renames ...plan.Rename) *Ledger {
+	next := *l
+	next.hashers = map[int64]*plan.Hasher{}
+	if len(renames) > 0 {
+		next.Renames = append(slices.Clip(l.Renames), renamingImport{id: id, renames: renames})
+	}
+	return &next
+}
+
 // after returns the ledger as it will be once an import has made some renames and a change. Every
 // fingerprint that the change touches must have been looked up.
 func (l *Ledger) after(id int64, renames []plan.Rename, change fingerprintChange) *Ledger {
-	next := *l
+	next := l.with(id, renames...)
+	next.replaced[id] = byID(change.replaced)
 	next.fingerprints = maps.Clone(l.fingerprints)
 	for _, f := range change.replaced {
 		next.fingerprints[f.Entity] = fingerprint{}
@@ -93,8 +161,5 @@ func (l *Ledger) after(id int64, renames []plan.Rename, change fingerprintChange
 	for _, f := range change.added {
 		next.fingerprints[f.Entity] = f
 	}
-	if len(renames) > 0 {
-		next.Renames = append(slices.Clip(l.Renames), renamingImport{id: id, renames: renames})
-	}
-	return &next
+	return next
 }

@@ -8,9 +8,9 @@ import (
 	"transport/internal/entity"
 )
 
-// Overtaking returns the import that brought the newest bundle from a manifest's source, if that
+// NewerImport returns the import that brought the newest bundle from a manifest's source, if that
 // bundle is newer than the manifest's and the import has not been undone. Otherwise it returns nil.
-func (l *Ledger) Overtaking(ctx context.Context, manifest bundle.Manifest) (*Import, error) {
+func (l *Ledger) NewerImport(ctx context.Context, manifest bundle.Manifest) (*Import, error) {
 	if l.empty {
 		return nil, nil
 	}

@@ -55,8 +55,11 @@ func readRenames(ctx context.Context, tx *database.Tx) (Renames, error) {
 // that renamed rows, and each such import starts the next.
 func (all Renames) inPeriod(id int64, period int) bool {
 	begun := period == 0 || id >= all[period-1].id
-	over := period < len(all) && id >= all[period].id
-	return begun && !over
+	return begun && !all.afterPeriod(id, period)
+}
+
+func (all Renames) afterPeriod(id int64, period int) bool {
+	return period < len(all) && id >= all[period].id
 }
 
 // Since returns what the imports after one have renamed.

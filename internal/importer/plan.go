@@ -160,7 +160,7 @@ func (w *planning) planImport(ctx context.Context, in planner.Input, manifest bu
 		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered)
 	}
 	in.AlreadyRenamed = w.ledger.Renames.OfBundle(in.SourceHash)
-	newer, err := w.ledger.Overtaking(ctx, manifest)
+	newer, err := w.ledger.NewerImport(ctx, manifest)
 	if err != nil {
 		return nil, err
 	}

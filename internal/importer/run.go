@@ -16,9 +16,10 @@ type Run struct {
 	// Session is the id of the import session that it applies.
 	Session string
 	// Undoes is the import that it takes back, or 0.
-	Undoes int64
-	// Rehearses is the digest of the plan that a review has asked to rehearse. It is empty for an apply.
-	Rehearses string
+	Undoes    int64
+	Rehearsal bool
+	// Digest is that of the plan which the request expects, if it expects one.
+	Digest string
 
 	done, total atomic.Int64
 	// ended is closed once importID and err are set.
@@ -82,9 +83,13 @@ func (rs *recentRuns) begin(s *importsession.Session, r Request) *Run {
 			rs.runs = slices.Delete(rs.runs, oldest, oldest+1)
 		}
 	}
-	run := &Run{ID: rand.Text(), Session: s.ID, Undoes: s.Undoes(), ended: make(chan struct{})}
-	if r.Rehearse {
-		run.Rehearses = r.Expect
+	run := &Run{
+		ID:        rand.Text(),
+		Session:   s.ID,
+		Undoes:    s.Undoes(),
+		Rehearsal: r.Rehearse,
+		Digest:    r.Expect,
+		ended:     make(chan struct{}),
 	}
 	rs.runs = append(rs.runs, run)
 	return run

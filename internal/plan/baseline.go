@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"transport/internal/catalog"
@@ -11,7 +10,7 @@ import (
 
 // Baseline is how an import left an entity.
 //
-// An import vouches only for what both its catalogs covered. For any other table or column, the
+// An import answers only for what both its catalogs covered. For any other table or column, the
 // baseline before it still holds.
 type Baseline struct {
 	Import int64
@@ -28,18 +27,21 @@ type Baseline struct {
 // ChangesTo returns how a version of the entity departs from the baseline. It passes over the tables
 // that no import of the entity knew, and those that the catalog now lacks or leaves alone.
 func (b *Baseline) ChangesTo(root *entity.Row, c *catalog.Catalog) []RowChange {
+	var chain []*indexedBaseline
+	for base := b; base != nil; base = base.Earlier {
+		chain = append(chain, &indexedBaseline{Baseline: base})
+	}
 	var changes []RowChange
-	judges := b.judges()
-	for layer := b; layer != nil; layer = layer.Earlier {
-		for _, change := range Compare(layer.Root, root, layer.Renames...) {
+	for _, base := range chain {
+		for _, change := range Compare(base.Root, root, base.Renames...) {
 			table := c.Table(change.Row().Table.Name)
 			if table == nil || table.LeftAlone {
 				continue
 			}
 			change.Fields = slices.DeleteFunc(change.Fields, func(field int) bool {
-				return judges.ofField(table.Table, field) != layer
+				return baselineOfValue(chain, change.After, field) != base
 			})
-			if len(change.Fields) > 0 || change.Action != Update && b.judgeOfRows(table.Name) == layer {
+			if len(change.Fields) > 0 || change.Action != Update && b.latestKnowing(table.Name) == base.Baseline {
 				changes = append(changes, change)
 			}
 		}
@@ -47,20 +49,56 @@ func (b *Baseline) ChangesTo(root *entity.Row, c *catalog.Catalog) []RowChange {
 	return changes
 }
 
-// Covers reports whether the baseline vouches for every row of an entity, and for each of its compared values.
-func (b *Baseline) Covers(root *entity.Row) bool {
-	seen := map[*entity.Table]bool{}
-	for row := range root.Tree() {
-		if seen[row.Table] {
+// baselineOfValue returns the baseline that one value is held against: the latest whose import
+// compared it. If none did since the row was made, it is the oldest that has the value as a local one.
+func baselineOfValue(chain []*indexedBaseline, row *entity.Row, field int) *indexedBaseline {
+	var oldestLocal *indexedBaseline
+	for _, base := range chain {
+		if !base.knows(row.Table.Name) {
 			continue
 		}
-		seen[row.Table] = true
-		if b.judgeOfRows(row.Table.Name) == nil {
-			return false
+		recorded := base.find(row)
+		if recorded == nil {
+			break
 		}
-		for field := range row.Table.Fields {
+		at := recorded.Table.Field(row.Table.Fields[field].Name)
+		if at < 0 || recorded.Values.At(at).IsAbsent() {
+			continue
+		}
+		if secret.Compared(recorded.Table, at) {
+			return base
+		}
+		oldestLocal = base
+	}
+	return oldestLocal
+}
+
+// indexedBaseline finds a baseline's rows by key. The index is made when it is first needed.
+type indexedBaseline struct {
+	*Baseline
+	rows   map[Hash]*entity.Row
+	asThen *Hasher
+}
+
+// find returns the baseline's version of a row, or nil.
+func (b *indexedBaseline) find(row *entity.Row) *entity.Row {
+	if b.rows == nil {
+		b.rows = map[Hash]*entity.Row{}
+		b.asThen = NewHasher(b.Renames...)
+		hasher := NewHasher()
+		for recorded := range b.Root.Tree() {
+			b.rows[hasher.ID(recorded)] = recorded
+		}
+	}
+	return b.rows[b.asThen.ID(row)]
+}
+
+// Covers reports whether the baseline answers for every row of an entity, and for each of its compared values.
+func (b *Baseline) Covers(root *entity.Row) bool {
+	for _, row := range firstOfEachTable(root) {
+		for field, f := range row.Table.Fields {
 			compared := secret.Compared(row.Table, field) && !row.Values.At(field).IsAbsent()
-			if compared && b.firstCovering(row.Table, field) == nil {
+			if compared && !b.coversColumn(row.Table.Name, f.Name) {
 				return false
 			}
 		}
@@ -70,69 +108,51 @@ func (b *Baseline) Covers(root *entity.Row) bool {
 
 // knowsTablesOf reports whether the baseline can tell of each row of an entity whether it is new.
 func (b *Baseline) knowsTablesOf(root *entity.Row) bool {
-	var last *entity.Table
+	isUnknown := func(row *entity.Row) bool { return b.latestKnowing(row.Table.Name) == nil }
+	return !slices.ContainsFunc(firstOfEachTable(root), isUnknown)
+}
+
+func firstOfEachTable(root *entity.Row) []*entity.Row {
+	var rows []*entity.Row
 	for row := range root.Tree() {
-		if row.Table != last && b.judgeOfRows(row.Table.Name) == nil {
-			return false
-		}
-		last = row.Table
-	}
-	return true
-}
-
-// judgeOfRows returns the latest baseline that knows which rows of a table the entity had, or nil.
-func (b *Baseline) judgeOfRows(table string) *Baseline {
-	for layer := b; layer != nil; layer = layer.Earlier {
-		if known := layer.Record.Table(table); known != nil && !known.LeftAlone {
-			return layer
+		if !slices.ContainsFunc(rows, func(first *entity.Row) bool { return first.Table == row.Table }) {
+			rows = append(rows, row)
 		}
 	}
-	return nil
+	return rows
 }
 
-// firstCovering returns the latest baseline whose import compared a field, or nil.
-func (b *Baseline) firstCovering(table *entity.Table, field int) *Baseline {
-	for layer := b; layer != nil; layer = layer.Earlier {
-		if layer.compared(table.Name, table.Fields[field].Name) {
-			return layer
+// knows reports whether this one import knew which rows of a table the entity had.
+func (b *Baseline) knows(table string) bool {
+	recorded := b.Record.Table(table)
+	return recorded != nil && !recorded.LeftAlone
+}
+
+// latestKnowing returns the latest baseline that knows a table, or nil.
+func (b *Baseline) latestKnowing(table string) *Baseline {
+	for b != nil && !b.knows(table) {
+		b = b.Earlier
+	}
+	return b
+}
+
+// coversColumn reports whether this import or an earlier one compared a column, and had values for it.
+func (b *Baseline) coversColumn(tableName, column string) bool {
+	for base := b.latestKnowing(tableName); base != nil; base = base.Earlier.latestKnowing(tableName) {
+		table := base.Record.Table(tableName)
+		field := table.Field(column)
+		if field >= 0 && secret.Compared(table, field) && !lacksValue(base.Root, table, field) {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
-// compared reports whether this one import compared a column, and had values for it.
-func (b *Baseline) compared(tableName, column string) bool {
-	table := b.Record.Table(tableName)
-	if table == nil || table.LeftAlone {
-		return false
-	}
-	field := table.Field(column)
-	if field < 0 || !secret.Compared(table, field) {
-		return false
-	}
-	for row := range b.Root.Tree() {
+func lacksValue(root *entity.Row, table *entity.Table, field int) bool {
+	for row := range root.Tree() {
 		if row.Table == table && row.Values.At(field).IsAbsent() {
-			return false
+			return true
 		}
 	}
-	return true
-}
-
-// fieldJudges remembers which baseline each field is held against, since finding that takes a walk of the entity.
-type fieldJudges struct {
-	latest *Baseline
-	known  map[*entity.Field]*Baseline
-}
-
-func (b *Baseline) judges() fieldJudges {
-	return fieldJudges{latest: b, known: map[*entity.Field]*Baseline{}}
-}
-
-// ofField falls back on the latest baseline, which has the values of a column that was local until now.
-func (j fieldJudges) ofField(table *entity.Table, field int) *Baseline {
-	f := &table.Fields[field]
-	if j.known[f] == nil {
-		j.known[f] = cmp.Or(j.latest.firstCovering(table, field), j.latest)
-	}
-	return j.known[f]
+	return false
 }

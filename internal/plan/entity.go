@@ -15,7 +15,7 @@ type Difference struct {
 	Incoming *entity.Row
 	// Here is the entity in the target. It is nil for a new one.
 	Here *entity.Row
-	// Base is how an import last left Here. It is known only where Here has changed or gone since.
+	// Base is how an import last left Here. It is known only where that fingerprint no longer fits.
 	Base *Baseline
 
 	// Intent is what the import does to the entity if nothing skips or blocks it.

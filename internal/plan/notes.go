@@ -73,7 +73,7 @@ func CreatedAgain(root *entity.Row, leftBy int64) string {
 func BundleIsOlder(exported time.Time, newerImport int64, newerExported time.Time) string {
 	const layout = "2006-01-02 15:04:05 UTC"
 	return fmt.Sprintf("This bundle is older than that of import %d, from the same source: it was exported %s, "+
-		"and that one %s. Applying it takes back what import %[1]d brought, wherever the two differ.",
+		"and that one %s. Wherever the two differ, applying it goes back to the older version.",
 		newerImport, exported.UTC().Format(layout), newerExported.UTC().Format(layout))
 }
 

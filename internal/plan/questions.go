@@ -56,12 +56,12 @@ type BaseWanted struct {
 	Incoming *entity.Row
 	// Here is the entity in the target. Where there is none, it is a stub with the key that it would have.
 	Here *entity.Row
-	// MaybeRenamed has a rename for each row of the entity's key that the user has mapped away from a
-	// key which is free here. Someone may have made it by hand, and history then knows the old key.
+	// MaybeRenamed has a rename for each row of the entity's key that is matched with one under another
+	// key or spelling. Someone may have made it by hand, and history then knows the old key.
 	MaybeRenamed []Rename
 }
 
-// IsMetBy reports whether a baseline vouches for all that the import could overwrite or delete.
+// IsMetBy reports whether a baseline answers for all that the import could overwrite or delete.
 func (w BaseWanted) IsMetBy(base *Baseline) bool {
 	return w.Here.Stub || base.Covers(w.Incoming) && base.knowsTablesOf(w.Here)
 }

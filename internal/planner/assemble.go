@@ -59,6 +59,11 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) {
 	for _, row := range pairing.Incoming {
 		for i, to := range row.Refs {
+			if !pairing.Writes(row, row.Table.RefFields[i]) {
+				// A local reference of an existing row stays as it is here.
+				row.Refs[i] = pairing.Match(row).Refs[i]
+				continue
+			}
 			if to == nil || pairing.Match(to) == nil || to == row.Owner() {
 				continue
 			}

@@ -15,8 +15,6 @@ const OwnPrefix = "transport_"
 // Schema is every table of a database.
 type Schema struct {
 	Tables []*Table
-	// HasTriggers is set if writing one row may make the database write others.
-	HasTriggers bool
 }
 
 // ThirdTick is the Tick of a column that counts time in 300ths of a second.
@@ -36,6 +34,8 @@ type Table struct {
 	ForeignKeys []*ForeignKey
 	// ReplacesOnConflict is set where a unique conflict deletes the older row.
 	ReplacesOnConflict bool
+	// HasTriggers is set where writing a row may change it, or write others.
+	HasTriggers bool
 	// HasChildTables is set where a query would reach other tables' rows too.
 	HasChildTables bool
 }
@@ -48,6 +48,8 @@ type Unique struct {
 	Collations []string
 	// NullsClash is set where NULL is a value like any other, which only one row may have.
 	NullsClash bool
+	// OmitsNulls is set on a partial index whose condition leaves out the rows that are NULL in it.
+	OmitsNulls bool
 	// Deferrable is set where the check can wait for the commit.
 	Deferrable bool
 }

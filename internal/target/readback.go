@@ -15,7 +15,7 @@ func (w *Writer) readBack(
 	visit func(row *entity.Row, stored entity.Tuple) error,
 ) error {
 	found := make([]bool, len(rows))
-	err := w.selectByKey(ctx, table, rows, appendStoredKey, func(i int, stored entity.Tuple) error {
+	err := w.selectByKey(ctx, w.asWritten(table), rows, func(i int, stored entity.Tuple) error {
 		if found[i] {
 			return errNotAsPlanned(rows[i], "shared its key with another row")
 		}
@@ -31,23 +31,35 @@ func (w *Writer) readBack(
 	return nil
 }
 
-// keySpeller appends a stored row's natural key, in a form that is the same for keys that count as equal.
-type keySpeller func(key entity.Tuple, table *catalog.Table, stored entity.Tuple) entity.Tuple
+// keySearch says how to look for rows of a table by their natural keys.
+type keySearch struct {
+	table *catalog.Table
+	// valuesOf gives the columns that a row is expected to be stored with.
+	valuesOf func(*entity.Row) entity.Tuple
+	// appendKey appends a key in a form that is the same for those that count as equal.
+	appendKey func(key entity.Tuple, table *catalog.Table, stored entity.Tuple) entity.Tuple
+}
+
+// asWritten looks for rows under exactly the keys that the steps so far have given them.
+func (w *Writer) asWritten(table *catalog.Table) keySearch {
+	return keySearch{table: table, valuesOf: w.currentValues, appendKey: appendStoredKey}
+}
 
 // selectByKey passes to visit each stored row that has the key of one of rows, and the position of that one.
 func (w *Writer) selectByKey(
-	ctx context.Context, table *catalog.Table, rows []*entity.Row, appendKey keySpeller,
+	ctx context.Context, search keySearch, rows []*entity.Row,
 	visit func(i int, stored entity.Tuple) error,
 ) error {
 	if len(rows) == 0 {
 		return nil
 	}
+	table := search.table
 	var key entity.Tuple
 	positionByKey := make(map[entity.MapKey]int32, len(rows))
 	keyValues := make([]distinctValues, len(table.KeyColumns))
 	for i, row := range rows {
-		values := w.currentValues(row)
-		key = appendKey(key[:0], table, values)
+		values := search.valuesOf(row)
+		key = search.appendKey(key[:0], table, values)
 		positionByKey[entity.MapKeyOf(key)] = int32(i)
 		for part, at := range table.KeyColumns {
 			keyValues[part].add(values.At(at))
@@ -61,7 +73,7 @@ func (w *Writer) selectByKey(
 	}
 	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: usableFilters(filters, len(rows))}
 	return w.Tx.Select(ctx, query, func(stored entity.Tuple) error {
-		key = appendKey(key[:0], table, stored)
+		key = search.appendKey(key[:0], table, stored)
 		if i, wanted := positionByKey[entity.MapKeyOf(key)]; wanted {
 			return visit(int(i), stored)
 		}

@@ -22,13 +22,18 @@ func (w *Writer) currentValues(row *entity.Row) entity.Tuple {
 	return row.Values
 }
 
-// setCurrentValues keeps a copy of values for currentValues, and lists the row as written.
-func (w *Writer) setCurrentValues(row *entity.Row, values []entity.Value) {
+// keep returns a copy of values that lasts until the writing ends.
+func (w *Writer) keep(values []entity.Value) entity.Tuple {
 	w.packed = w.packed[:0]
 	for _, v := range values {
 		w.packed = w.packed.Append(v)
 	}
-	kept := w.arena.Keep(w.packed)
+	return w.arena.Keep(w.packed)
+}
+
+// setCurrentValues keeps a copy of values for currentValues, and lists the row as written.
+func (w *Writer) setCurrentValues(row *entity.Row, values []entity.Value) {
+	kept := w.keep(values)
 	row = w.Plan.Stored(row)
 	var firstWrite bool
 	if w.Plan.IsNew(row) {
@@ -89,12 +94,17 @@ func (w *Writer) composeValues(ctx context.Context, step plan.Step, row *entity.
 // absent is made once, so that no row needs an allocation for it.
 var absent = entity.Absent()
 
-// startNewRow fills w.values with what a new row brings, and with the ids that the database does not make.
-func (w *Writer) startNewRow(ctx context.Context, table *catalog.Table, row *entity.Row) error {
+// startValues fills w.values with what a new row brings.
+func (w *Writer) startValues(table *catalog.Table, row *entity.Row) {
 	w.values = row.Values.Split(w.values)
 	for len(w.values) < len(table.Stored) {
 		w.values = append(w.values, absent)
 	}
+}
+
+// startNewRow fills w.values with what a new row brings, and with the ids that the database does not make.
+func (w *Writer) startNewRow(ctx context.Context, table *catalog.Table, row *entity.Row) error {
+	w.startValues(table, row)
 	for _, at := range table.NewIDColumns {
 		if !w.values[at].IsAbsent() {
 			continue

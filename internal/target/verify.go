@@ -127,7 +127,7 @@ func (w *Writer) verifyGone(ctx context.Context, table *catalog.Table, rows []*e
 	if len(w.written[table.Index]) > 0 && identifiedByKey {
 		return nil
 	}
-	return w.selectByKey(ctx, table, rows, appendStoredKey, func(i int, stored entity.Tuple) error {
+	return w.selectByKey(ctx, w.asWritten(table), rows, func(i int, stored entity.Tuple) error {
 		storedIdentity := appendColumns(nil, stored, table.Identity)
 		deletedIdentity := appendColumns(nil, w.currentValues(rows[i]), table.Identity)
 		if slices.Equal(storedIdentity, deletedIdentity) {

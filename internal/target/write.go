@@ -2,12 +2,10 @@ package target
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/database"
-	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/plan"
 	"transport/internal/schema"
@@ -15,21 +13,6 @@ import (
 
 // batchRows is how many rows go to the database at a time.
 const batchRows = 20_000
-
-// WriteError is the failure of one batch of writes.
-type WriteError struct {
-	// Batch counts the batches written before it.
-	Batch int
-	// Rows are those of which one failed.
-	Rows []*entity.Row
-	Err  error
-}
-
-func (e *WriteError) Error() string {
-	return fmt.Sprintf("writing %s: %v", e.Rows[0].Table.Name, e.Err)
-}
-
-func (e *WriteError) Unwrap() error { return e.Err }
 
 // Writer writes one plan in one transaction.
 type Writer struct {
@@ -48,6 +31,10 @@ type Writer struct {
 
 	// created holds the current values of the new rows, by Row.N.
 	created []entity.Tuple
+	// inserted is set, by Row.N, once a new row's step is done and its id is known.
+	inserted []bool
+	// triggersHaveRun is set once a table with triggers has been written to.
+	triggersHaveRun bool
 	// updated holds the current values of the target's rows that were written.
 	updated map[*entity.Row]entity.Tuple
 	// arena is the memory of both, which is zeroed when the writing ends.
@@ -70,6 +57,11 @@ func (w *Writer) Write(ctx context.Context) error {
 	}()
 	w.prepare()
 	for i, step := range w.Plan.Steps {
+		if step.Action == plan.Create {
+			if err := w.releaseTriggerValues(ctx, w.Plan.Steps[i:]); err != nil {
+				return err
+			}
+		}
 		for rows := range slices.Chunk(step.Rows, batchRows) {
 			if err := w.writeBatch(ctx, step, rows); err != nil {
 				return err
@@ -95,6 +87,7 @@ func (w *Writer) Write(ctx context.Context) error {
 func (w *Writer) readIDs(ctx context.Context, step plan.Step) error {
 	return w.readBack(ctx, step.Table, step.Rows, func(row *entity.Row, stored entity.Tuple) error {
 		w.keepHomeColumns(row, stored)
+		w.inserted[row.N] = true
 		return nil
 	})
 }
@@ -109,6 +102,7 @@ func (w *Writer) prepare() {
 		}
 	}
 	w.created = make([]entity.Tuple, rowNumbers)
+	w.inserted = make([]bool, len(w.Plan.Incoming))
 	w.updated = map[*entity.Row]entity.Tuple{}
 	w.written = make([][]*entity.Row, len(w.Plan.Catalog.Tables))
 	w.lastNumber = map[*schema.Column]int64{}
@@ -137,7 +131,7 @@ func (w *Writer) writeBatch(ctx context.Context, step plan.Step, rows []*entity.
 	case plan.Update:
 		return w.update(ctx, step, rows)
 	default:
-		return w.send(ctx, step.Table, nil, rows, w.currentValues)
+		return w.send(ctx, change{table: step.Table, rows: rows, storedAs: w.currentValues})
 	}
 }
 
@@ -152,7 +146,7 @@ func (w *Writer) insert(ctx context.Context, step plan.Step, rows []*entity.Row)
 	if err != nil {
 		return err
 	}
-	return w.send(ctx, step.Table, columnsInserted(step), rows, nil)
+	return w.send(ctx, change{table: step.Table, rows: rows, set: columnsInserted(step), valuesOf: w.currentValues})
 }
 
 func (w *Writer) update(ctx context.Context, step plan.Step, rows []*entity.Row) error {
@@ -164,8 +158,13 @@ func (w *Writer) update(ctx context.Context, step plan.Step, rows []*entity.Row)
 		}
 		w.setCurrentValues(row, w.values)
 	}
-	storedAs := func(row *entity.Row) entity.Tuple { return before[row] }
-	return w.send(ctx, step.Table, columnsOfFields(step), rows, storedAs)
+	return w.send(ctx, change{
+		table:    step.Table,
+		rows:     rows,
+		set:      columnsOfFields(step),
+		valuesOf: w.currentValues,
+		storedAs: func(row *entity.Row) entity.Tuple { return before[row] },
+	})
 }
 
 // columnsOfFields returns the positions of the columns that hold a step's fields.
@@ -191,50 +190,4 @@ func columnsInserted(step plan.Step) []int {
 	}
 	slices.Sort(positions)
 	return slices.Compact(positions)
-}
-
-// send gives the database a batch of rows: at once, or row by row if it is the suspect.
-// It is an insert if storedAs is nil, and a delete if set is empty.
-func (w *Writer) send(
-	ctx context.Context, table *catalog.Table, set []int, rows []*entity.Row, storedAs func(*entity.Row) entity.Tuple,
-) error {
-	var arena entity.Arena
-	defer arena.Zero()
-	batch := w.batchOf(&arena, table, set, rows, storedAs)
-	size := len(rows)
-	if w.Suspect != nil && w.Suspect.Batch == w.batchesDone {
-		size = 1
-	}
-	for start := 0; start < len(rows); start += size {
-		end := start + size
-		part := batch
-		part.Rows = batch.Rows[start:end]
-		if err := w.Tx.Write(ctx, part); err != nil {
-			return &WriteError{Batch: w.batchesDone, Rows: rows[start:end], Err: err}
-		}
-	}
-	w.batchesDone++
-	return nil
-}
-
-// batchOf packs rows: their current values at the positions in set, and then the identity of each as it is stored.
-func (w *Writer) batchOf(
-	arena *entity.Arena, table *catalog.Table, set []int, rows []*entity.Row, storedAs func(*entity.Row) entity.Tuple,
-) dialect.Batch {
-	batch := dialect.Batch{Table: table.Schema, Set: table.Columns(set), Rows: make([]entity.Tuple, len(rows))}
-	if storedAs != nil {
-		batch.Where = table.Columns(table.Identity)
-	}
-	for i, row := range rows {
-		w.values = w.currentValues(row).Split(w.values)
-		w.packed = w.packed[:0]
-		for _, at := range set {
-			w.packed = w.packed.Append(w.values[at])
-		}
-		if storedAs != nil {
-			w.packed = appendColumns(w.packed, storedAs(row), table.Identity)
-		}
-		batch.Rows[i] = arena.Keep(w.packed)
-	}
-	return batch
 }

@@ -29,7 +29,7 @@ type Undo struct {
 }
 
 // New reverses an import. Before has the entities that it overwrote or deleted. After has the
-// entities as it left them, with those that it wrote selected.
+// entities as it left them, with those that it wrote selected. The undo takes both over, and changes before.
 func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo {
 	u := &Undo{Import: id, renames: renames, updated: map[plan.Hash]*entity.Row{}}
 	existed := map[plan.Hash]bool{}

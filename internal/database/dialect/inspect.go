@@ -45,6 +45,15 @@ func (b *Builder) AddColumn(at Place, column *schema.Column) {
 // TableOf returns the table of that number, or nil.
 func (b *Builder) TableOf(id int64) *schema.Table { return b.tables[id] }
 
+// MarkTriggers notes that the tables of these numbers have triggers.
+func (b *Builder) MarkTriggers(tableIDs []int64) {
+	for _, id := range tableIDs {
+		if table := b.tables[id]; table != nil {
+			table.HasTriggers = true
+		}
+	}
+}
+
 // Column returns the column of that number, or nil.
 func (b *Builder) Column(table, column int64) *schema.Column {
 	return b.columns[columnKey{tableID: table, columnID: column}]
@@ -95,6 +104,7 @@ func (b *Builder) AddUniques(parts []Part) {
 		}
 		unique := schema.NewUnique(columns)
 		unique.NullsClash = part.NullsClash && !isPartial
+		unique.OmitsNulls = isPartial
 		unique.Deferrable = part.Deferrable
 		for i := range own {
 			unique.Collations[i] = cmp.Or(own[i].Collation, unique.Collations[i])

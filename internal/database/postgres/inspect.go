@@ -66,9 +66,10 @@ JOIN pg_attribute referred ON referred.attrelid = coalesce(pg_partition_root(f.c
 WHERE f.contype = 'f' AND f.conparentid = 0
 ORDER BY f.oid, k.n`
 
+// triggersSQL counts a rule as a trigger, and a partition's as one of the whole table.
 const triggersSQL = `
-SELECT EXISTS (SELECT FROM pg_trigger WHERE NOT tgisinternal)
-	OR EXISTS (SELECT FROM pg_class WHERE relhasrules AND relkind IN ('r', 'p'))`
+SELECT coalesce(pg_partition_root(tgrelid)::oid, tgrelid)::bigint FROM pg_trigger WHERE NOT tgisinternal
+UNION SELECT oid::bigint FROM pg_class WHERE relhasrules AND relkind IN ('r', 'p')`
 
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
@@ -80,9 +81,11 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	if err := inspectUniques(ctx, tx, &builder, columnIDs); err != nil {
 		return nil, err
 	}
-	if err := tx.GetContext(ctx, &builder.HasTriggers, triggersSQL); err != nil {
+	var withTriggers []int64
+	if err := tx.SelectContext(ctx, &withTriggers, triggersSQL); err != nil {
 		return nil, err
 	}
+	builder.MarkTriggers(withTriggers)
 	var foreignKeys []dialect.Part
 	err = tx.SelectContext(ctx, &foreignKeys, foreignKeysSQL)
 	builder.AddForeignKeys(foreignKeys)

@@ -44,7 +44,7 @@ func inspectUniques(ctx context.Context, tx *sqlx.Tx, table *schema.Table) error
 }
 
 func addUnique(table *schema.Table, parts []uniquePart) {
-	unique := &schema.Unique{}
+	unique := &schema.Unique{OmitsNulls: parts[0].PartialSQL != ""}
 	for _, part := range parts {
 		collation := ""
 		if part.Collation == "NOCASE" || part.Collation == "RTRIM" {

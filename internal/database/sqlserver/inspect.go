@@ -41,11 +41,9 @@ const babelfishFilterSQL = `(SELECT CAST(pg_catalog.pg_get_expr(x.indpred, x.ind
 	FROM pg_catalog.pg_index x JOIN pg_catalog.pg_class c ON c.oid = x.indexrelid
 	WHERE x.indrelid = i.object_id AND CAST(c.relname AS sysname) = i.name)`
 
-const serverSQL = `SELECT (SELECT COUNT(*) FROM sys.triggers) AS triggers,
-	COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0) AS babelfish`
+const isBabelfishSQL = `SELECT COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0)`
 
-// serverRow is the row of serverSQL.
-type serverRow struct{ Triggers, Babelfish int }
+const triggersSQL = `SELECT DISTINCT parent_id FROM sys.triggers`
 
 const foreignKeysSQL = `SELECT f.object_id AS id, k.parent_object_id AS table_id, k.parent_column_id AS column_id,
 	k.referenced_object_id AS to_table_id, k.referenced_column_id AS to_column_id,
@@ -56,12 +54,12 @@ ORDER BY f.object_id, k.constraint_column_id`
 
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
-	var server []serverRow
-	if err := tx.SelectContext(ctx, &server, serverSQL); err != nil {
+	var isBabelfish []int
+	if err := tx.SelectContext(ctx, &isBabelfish, isBabelfishSQL); err != nil {
 		return nil, err
 	}
 	filter := filterSQL
-	if server[0].Babelfish != 0 {
+	if isBabelfish[0] != 0 {
 		filter = babelfishFilterSQL
 	}
 	var columns []columnRow
@@ -75,11 +73,15 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	if err := tx.SelectContext(ctx, &foreignKeys, foreignKeysSQL); err != nil {
 		return nil, err
 	}
+	var withTriggers []int64
+	if err := tx.SelectContext(ctx, &withTriggers, triggersSQL); err != nil {
+		return nil, err
+	}
 	var builder dialect.Builder
-	builder.HasTriggers = server[0].Triggers > 0
 	for _, row := range columns {
 		builder.AddColumn(row.Place, row.describe())
 	}
+	builder.MarkTriggers(withTriggers)
 	builder.AddUniques(uniques)
 	builder.AddForeignKeys(foreignKeys)
 	return &builder.Schema, nil

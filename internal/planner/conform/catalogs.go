@@ -30,12 +30,8 @@ func ReconcileCatalogs(c *catalog.Catalog, source *entity.Snapshot) (notes []str
 			adoptJSON(table.Table, from)
 		}
 	}
-	// The rows of any table may be read on the way, and be quoted by a trigger.
-	for _, from := range source.Tables {
-		if table := c.Table(from.Name); table != nil {
-			secret.Copy(table.Table, from)
-		}
-	}
+	// Secrets count in every table, since rows of any may be read on the way and be quoted by a trigger.
+	c.AdoptSecrets(source.Tables)
 	return r.notes
 }
 

@@ -19,7 +19,7 @@ func BasesWanted(differences []*plan.Difference, matches *match.Result) []plan.B
 	}
 	var wanted []plan.BaseWanted
 	for _, d := range differences {
-		isNew := d.Intent == plan.Create && !d.Waiting && d.Mapping == nil
+		isNew := d.Intent == plan.Create && !d.Waiting && d.Mapping == nil && !guesser.reusesKey(d.Incoming)
 		if !isNew && !d.Conflicts() {
 			continue
 		}
@@ -45,7 +45,7 @@ func keyInTarget(row *entity.Row, matches *match.Result) *entity.Row {
 	return stub
 }
 
-// renameGuesser finds the user's mappings that may answer a rename made by hand.
+// renameGuesser finds the matches that may come of a rename made by hand.
 type renameGuesser struct {
 	*match.Result
 	hasher *plan.Hasher
@@ -54,16 +54,41 @@ type renameGuesser struct {
 	known        map[*entity.Row][]plan.Rename
 }
 
-// inKeyOf returns a rename for a row if it is such a one, and for each that its key leads to.
+// mayHaveLeftItsKey reports whether a row's match can have another key, while no row here has the source's.
+func (g *renameGuesser) mayHaveLeftItsKey(row *entity.Row) bool {
+	here, mapping := g.Match(row), g.MappingOf[row]
+	switch {
+	case here == nil || g.takesHeldKey[row]:
+		return false
+	case mapping != nil && mapping.Status.NamedByUser():
+		return !mapping.Exists
+	default:
+		return g.Renamed[here] || g.Collated
+	}
+}
+
+// reusesKey reports whether a new row takes a key that a renamed row gives up, or is keyed under
+// one that does. What history has under that key is then the renamed row's.
+func (g *renameGuesser) reusesKey(row *entity.Row) bool {
+	if len(g.takesHeldKey) == 0 || !g.IsNew(row) {
+		return false
+	}
+	for edge := range row.KeyEdges() {
+		if g.reusesKey(edge.To) {
+			return true
+		}
+	}
+	return g.takesHeldKey[row]
+}
+
+// inKeyOf returns a rename for a row if its match has another key, and for each that its key leads to.
 func (g *renameGuesser) inKeyOf(row *entity.Row) []plan.Rename {
 	var renames []plan.Rename
-	mapping := g.MappingOf[row]
-	mappedFromFreeKey := mapping != nil && mapping.Status.NamedByUser() && !mapping.Exists
-	if mappedFromFreeKey || g.Renamed[g.Match(row)] && !g.takesHeldKey[row] {
-		renames = append(renames, plan.Rename{
-			FromID: g.hasher.ID(keyInTarget(row, g.Result)),
-			ToID:   g.hasher.ID(g.Match(row)),
-		})
+	if g.mayHaveLeftItsKey(row) {
+		rename := plan.Rename{FromID: g.hasher.ID(keyInTarget(row, g.Result)), ToID: g.hasher.ID(g.Match(row))}
+		if rename.FromID != rename.ToID {
+			renames = append(renames, rename)
+		}
 	}
 	for edge := range row.KeyEdges() {
 		if edge.To == nil {

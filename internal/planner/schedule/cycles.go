@@ -31,18 +31,22 @@ func breakOfReference(table *catalog.Table, field int) cycleBreak {
 	}
 }
 
+// mostSingleBreaks bounds the rounds in which a cycle loses one wait alone. A swap or a ring needs
+// just one NULL; a tangle that needs many would otherwise take a search for each.
+const mostSingleBreaks = 8
+
 // breakCycles drops waits until none form a cycle, which leaves each write with its level.
 // It gives up at the first cycles that cannot be broken, and returns those.
 func (s *scheduler) breakCycles() plan.Findings {
 	var found plan.Findings
-	for len(found.Blocked) == 0 {
+	for round := 0; len(found.Blocked) == 0; round++ {
 		cycles := findCycles(s.writes)
 		if len(cycles) == 0 {
 			break
 		}
 		for _, cycle := range cycles {
 			if how := s.gentlestBreak(cycle); how != unbreakable {
-				s.dropWaits(cycle, how)
+				s.dropWaits(cycle, how, how == byOnlyNull && round < mostSingleBreaks)
 			} else {
 				s.blockCycle(cycle, &found)
 			}
@@ -72,8 +76,8 @@ func (s *scheduler) gentlestBreak(c cycle) cycleBreak {
 }
 
 // dropWaits replaces each wait within a cycle that can be broken in one way with an extra pass.
-// Where only one row can be NULL it replaces just one, which is all that a swap or a ring needs.
-func (s *scheduler) dropWaits(c cycle, how cycleBreak) {
+// With justOne set it replaces only the first.
+func (s *scheduler) dropWaits(c cycle, how cycleBreak, justOne bool) {
 	enough := false
 	for _, position := range c {
 		waiter := &s.writes[position]
@@ -83,7 +87,7 @@ func (s *scheduler) dropWaits(c cycle, how cycleBreak) {
 				kept = append(kept, w)
 				continue
 			}
-			enough = how == byOnlyNull
+			enough = justOne
 			if w.fieldOfOther {
 				passes := s.writes[w.on].extraPasses()
 				passes.releasedFirst = withField(passes.releasedFirst, int(w.field))

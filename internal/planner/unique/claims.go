@@ -14,6 +14,7 @@ import (
 	"transport/internal/plan"
 	"transport/internal/planner/decide"
 	"transport/internal/schema"
+	"transport/internal/secret"
 )
 
 // Claims are the values that a plan's rows take in unique indexes.
@@ -79,7 +80,7 @@ func List(pairing *plan.Pairing, decisions *decide.Result, steps []plan.Step) *C
 	return c
 }
 
-// indexesOf returns the unique indexes of a table that have nothing but its fields.
+// indexesOf returns the unique indexes of a table in which the plan knows what each row will hold.
 func indexesOf(table *catalog.Table) []*index {
 	var indexes []*index
 	for _, unique := range table.Schema.Uniques {
@@ -95,6 +96,10 @@ func indexOf(table *catalog.Table, unique *schema.Unique) *index {
 	for i, column := range unique.Columns {
 		field := table.PlaceOf(column)
 		if field < 0 || field >= len(table.Fields) {
+			return nil
+		}
+		// A trigger may put another value in a local or secret column, and the import accepts that.
+		if table.Schema.HasTriggers && !secret.Compared(table.Table, field) {
 			return nil
 		}
 		compared := *column

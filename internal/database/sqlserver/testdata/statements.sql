@@ -29,9 +29,11 @@ FROM sys.foreign_keys f
 JOIN sys.foreign_key_columns k ON k.constraint_object_id = f.object_id
 ORDER BY f.object_id, k.constraint_column_id
 
--- triggers, and the kind of server
-SELECT (SELECT COUNT(*) FROM sys.triggers) AS triggers,
-	COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0) AS babelfish
+-- triggers
+SELECT DISTINCT parent_id FROM sys.triggers
+
+-- the kind of server
+SELECT COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0)
 
 -- snapshot isolation
 SELECT CAST(snapshot_isolation_state AS int) FROM sys.databases WHERE name = DB_NAME()

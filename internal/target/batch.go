@@ -1,0 +1,79 @@
+package target
+
+import (
+	"context"
+	"fmt"
+
+	"transport/internal/catalog"
+	"transport/internal/database/dialect"
+	"transport/internal/entity"
+)
+
+// WriteError is the failure of one batch of writes.
+type WriteError struct {
+	// Batch counts the batches written before it.
+	Batch int
+	// Rows are those of which one failed.
+	Rows []*entity.Row
+	Err  error
+}
+
+func (e *WriteError) Error() string {
+	return fmt.Sprintf("writing %s: %v", e.Rows[0].Table.Name, e.Err)
+}
+
+func (e *WriteError) Unwrap() error { return e.Err }
+
+// change is one statement's worth of rows. It is an insert if storedAs is nil, and a delete if set is empty.
+type change struct {
+	table *catalog.Table
+	rows  []*entity.Row
+	// set has the positions of the columns to write, and valuesOf gives a row's columns as they are to be.
+	set      []int
+	valuesOf func(*entity.Row) entity.Tuple
+	// storedAs gives a row's columns as they are now, by which it is found.
+	storedAs func(*entity.Row) entity.Tuple
+}
+
+// send gives the database a change: at once, or row by row if it is the suspect.
+func (w *Writer) send(ctx context.Context, c change) error {
+	var arena entity.Arena
+	defer arena.Zero()
+	batch := w.batchOf(c, &arena)
+	size := len(c.rows)
+	if w.Suspect != nil && w.Suspect.Batch == w.batchesDone {
+		size = 1
+	}
+	for start := 0; start < len(c.rows); start += size {
+		end := start + size
+		part := batch
+		part.Rows = batch.Rows[start:end]
+		if err := w.Tx.Write(ctx, part); err != nil {
+			return &WriteError{Batch: w.batchesDone, Rows: c.rows[start:end], Err: err}
+		}
+	}
+	w.batchesDone++
+	w.triggersHaveRun = w.triggersHaveRun || c.table.Schema.HasTriggers
+	return nil
+}
+
+func (w *Writer) batchOf(c change, arena *entity.Arena) dialect.Batch {
+	batch := dialect.Batch{Table: c.table.Schema, Set: c.table.Columns(c.set), Rows: make([]entity.Tuple, len(c.rows))}
+	if c.storedAs != nil {
+		batch.Where = c.table.Columns(c.table.Identity)
+	}
+	for i, row := range c.rows {
+		w.packed = w.packed[:0]
+		if len(c.set) > 0 {
+			w.values = c.valuesOf(row).Split(w.values)
+		}
+		for _, at := range c.set {
+			w.packed = w.packed.Append(w.values[at])
+		}
+		if c.storedAs != nil {
+			w.packed = appendColumns(w.packed, c.storedAs(row), c.table.Identity)
+		}
+		batch.Rows[i] = arena.Keep(w.packed)
+	}
+	return batch
+}
