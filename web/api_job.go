@@ -34,6 +34,10 @@ func (s *server) handleJob(base importer.Request) http.HandlerFunc {
 
 // readJob fills a job from a request. A route with an {id} undoes that import, and needs no body.
 func (s *server) readJob(w http.ResponseWriter, r *http.Request, job *api.Job, loadBundle func(io.Reader) error) error {
+	// Passing over this would apply, or only preview, what the caller meant to rehearse.
+	if r.URL.Query().Has("rehearse") {
+		return errRehearseInQuery()
+	}
 	isUndo := chi.URLParam(r, "id") != ""
 	if isUndo {
 		id, err := importIDOf(r)

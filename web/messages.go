@@ -161,6 +161,11 @@ func errRehearsalOfApply() error {
 		"Send that field with a preview.")
 }
 
+func errRehearseInQuery() error {
+	return fault.New(fault.Usage, "Nothing was done: “rehearse” is a field of a preview's form, and no part of "+
+		"the address. Send it there.")
+}
+
 func errBadRehearse() error {
 	return fault.New(fault.Usage, "“rehearse” must be true or false.")
 }

@@ -183,7 +183,7 @@ components:
       properties: {table: *text, column: *text, rows: *number}
     Skipped:
       type: object
-      properties: {table: *text, key: *key, reason: {enum: [chosen, drift, unneeded]}}
+      properties: {table: *text, key: *key, reason: {enum: [chosen, drift, removed, unneeded]}}
     RowChange:
       type: object
       properties:

@@ -46,5 +46,15 @@ func (m Manifest) agrees(other Manifest) bool {
 // Content is what a bundle holds once it is unlocked.
 type Content struct {
 	Manifest Manifest
+	// Exported is the manifest's time with its fraction of a second. The bundles of release 1 lack it.
+	Exported time.Time
 	entity.Snapshot
+}
+
+// ExportTime returns when the bundle was made, as exactly as it says.
+func (c *Content) ExportTime() time.Time {
+	if c.Exported.IsZero() {
+		return c.Manifest.Created
+	}
+	return c.Exported
 }

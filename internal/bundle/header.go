@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"transport/internal/entity"
 )
@@ -11,7 +12,8 @@ import (
 // header is the first line of the content. It repeats the manifest, and describes the tables.
 type header struct {
 	Manifest
-	Tables []tableHeader `json:"tables"`
+	Exported time.Time     `json:"exported,omitzero"`
+	Tables   []tableHeader `json:"tables"`
 }
 
 type tableHeader struct {
@@ -39,7 +41,7 @@ func headerOf(content *Content) header {
 		tables = append(tables, tableHeaderOf(table, content.HomeColumns[table]))
 	}
 	slices.SortFunc(tables, func(a, b tableHeader) int { return strings.Compare(a.Name, b.Name) })
-	return header{Manifest: content.Manifest, Tables: tables}
+	return header{Manifest: content.Manifest, Exported: content.Exported, Tables: tables}
 }
 
 func tableHeaderOf(table *entity.Table, homeColumns []string) tableHeader {
@@ -64,7 +66,7 @@ var errHeader = errors.New("its tables do not fit together")
 
 // content returns a content that has h's tables and no entities yet, and those tables by name.
 func (h header) content() (*Content, map[string]*entity.Table, error) {
-	content := &Content{Manifest: h.Manifest}
+	content := &Content{Manifest: h.Manifest, Exported: h.Exported}
 	content.Set = &entity.Set{}
 	content.HomeColumns = map[*entity.Table][]string{}
 

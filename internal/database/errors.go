@@ -24,14 +24,18 @@ func (db *DB) Fault(err error) error {
 // through redact. It keeps nothing else of the driver's error, so that no log can print it.
 func (db *DB) Redact(err error, redact func(string) string) error {
 	kind, reason := db.dialect.Explain(err)
-	f := fault.As(err)
-	if errors.Is(err, context.Canceled) || f != nil && kind == dialect.Unknown {
+	if errors.Is(err, context.Canceled) || fault.As(err) != nil && kind == dialect.Unknown {
 		return err
 	}
-	if f != nil {
-		err = f.Cause
+	switch kind {
+	case dialect.Busy:
+		// Its fault does not quote the database, which is too busy to be asked for its secrets.
+		return errBusy()
+	case dialect.Unavailable, dialect.Denied:
+		return faultOf(kind, redact(reason), nil)
+	default:
+		return errors.New(redact(err.Error()))
 	}
-	return faultOf(kind, redact(reason), errors.New(redact(err.Error())))
 }
 
 // faultOf returns the fault for a kind of error, or the cause itself if that kind has none.

@@ -16,6 +16,14 @@ type Part struct {
 // PartOf returns v as a key part.
 func PartOf(v Value) Part { return Part{Text: v.String(), Null: v.IsNull()} }
 
+// Value returns the part as text, or NULL.
+func (p Part) Value() Value {
+	if p.Null {
+		return nil
+	}
+	return Text(p.Text)
+}
+
 // MarshalJSON writes a string, or null.
 func (p Part) MarshalJSON() ([]byte, error) {
 	if p.Null {

@@ -80,13 +80,15 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 	if request.Environment == "" {
 		request.Environment = x.Environment
 	}
+	now := x.Now().UTC().Truncate(time.Millisecond)
 	content := &bundle.Content{
+		Exported: now,
 		Snapshot: *found.reader.Snapshot(found.Entities),
 		Manifest: bundle.Manifest{
 			Catalog:     found.catalog.Name,
 			Environment: request.Environment,
 			Author:      request.Author,
-			Created:     x.Now().UTC().Truncate(time.Second),
+			Created:     now.Truncate(time.Second),
 			Secrets:     request.Secrets,
 		},
 	}

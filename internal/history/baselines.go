@@ -14,6 +14,9 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 	baselines := plan.Baselines{}
 	search := baseSearch{Ledger: l, records: map[int64]leftEntities{}}
 	unknown, err := search.addBaselines(ctx, wanted, baselines)
+	if err == nil {
+		unknown, err = search.addThoseOfOldUndos(ctx, unknown, baselines)
+	}
 	// An entity that history does not know may be known under the key that it had before a rename by
 	// hand. Each such rename is tried alone, since most are only mappings between two environments.
 	for nth := 0; len(unknown) > 0 && err == nil; nth++ {
@@ -47,7 +50,7 @@ type baseSearch struct {
 	records       map[int64]leftEntities
 }
 
-// addBaselines adds those that it finds, and returns the entities that have no fingerprint and may have been renamed.
+// addBaselines adds those that it finds, and returns the entities that have no fingerprint.
 func (s baseSearch) addBaselines(
 	ctx context.Context, wanted []plan.BaseWanted, baselines plan.Baselines,
 ) (unknown []plan.BaseWanted, err error) {
@@ -63,7 +66,7 @@ func (s baseSearch) addBaselines(
 		return nil, err
 	}
 	for _, w := range wanted {
-		if !left[w.Here].exists() && len(w.MaybeRenamed) > 0 {
+		if !left[w.Here].exists() {
 			unknown = append(unknown, w)
 		}
 	}
@@ -163,6 +166,7 @@ func (s baseSearch) addEarlier(
 		}
 		for root, base := range earlier {
 			oldest[root].Earlier = base
+			oldest[root].ReplacedSecrets = s.replacedSecrets[oldest[root].Import]
 		}
 		oldest = earlier
 	}

@@ -32,6 +32,8 @@ type Import struct {
 	UndoneBy       int64        `json:"undone_by,omitempty"`
 	PartlyUndoneBy int64        `json:"partly_undone_by,omitempty"`
 	Summary        plan.Summary `json:"summary"`
+	// leftNoFingerprints is set on an undo of release 1, which only put earlier ones back.
+	leftNoFingerprints bool
 	// Run is the id of the apply that made it.
 	Run string `json:"-"`
 }
@@ -97,18 +99,19 @@ func readHeadings(ctx context.Context, q database.Querier, query string, args ..
 			partial = *stored.Partial
 		}
 		imports[i] = Import{
-			ID:          row.ID,
-			Time:        time.UnixMilli(row.AppliedAt).UTC(),
-			Actor:       row.Actor,
-			Address:     row.Address,
-			Catalog:     row.Catalog,
-			Source:      row.Source,
-			ContentHash: row.ContentHash,
-			Digest:      row.Digest,
-			Undoes:      row.Undoes,
-			Exported:    stored.Exported,
-			Partial:     partial,
-			Summary:     stored.Summary,
+			ID:                 row.ID,
+			Time:               time.UnixMilli(row.AppliedAt).UTC(),
+			Actor:              row.Actor,
+			Address:            row.Address,
+			Catalog:            row.Catalog,
+			Source:             row.Source,
+			ContentHash:        row.ContentHash,
+			Digest:             row.Digest,
+			Undoes:             row.Undoes,
+			Exported:           stored.Exported,
+			leftNoFingerprints: row.Undoes != 0 && stored.Partial == nil,
+			Partial:            partial,
+			Summary:            stored.Summary,
 		}
 	}
 	return imports, nil

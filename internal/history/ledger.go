@@ -26,6 +26,8 @@ type Ledger struct {
 	fingerprints map[plan.Hash]fingerprint
 	// replaced has, for each import whose details were read, the fingerprints that it replaced.
 	replaced map[int64]map[plan.Hash]fingerprint
+	// replacedSecrets says of the same imports whether each replaced a secret.
+	replacedSecrets map[int64]bool
 	// hashers has those that asAfter has made.
 	hashers map[int64]*plan.Hasher
 }
@@ -41,13 +43,14 @@ func OpenLedger(ctx context.Context, tx *database.Tx, c *catalog.Catalog) (*Ledg
 		return nil, err
 	}
 	return &Ledger{
-		Renames:      renames,
-		tx:           tx,
-		catalog:      c,
-		empty:        !exists,
-		fingerprints: map[plan.Hash]fingerprint{},
-		replaced:     map[int64]map[plan.Hash]fingerprint{},
-		hashers:      map[int64]*plan.Hasher{},
+		Renames:         renames,
+		tx:              tx,
+		catalog:         c,
+		empty:           !exists,
+		fingerprints:    map[plan.Hash]fingerprint{},
+		replaced:        map[int64]map[plan.Hash]fingerprint{},
+		replacedSecrets: map[int64]bool{},
+		hashers:         map[int64]*plan.Hasher{},
 	}, nil
 }
 
@@ -121,6 +124,7 @@ func (l *Ledger) replacedByImport(ctx context.Context, id int64) (map[plan.Hash]
 			return nil, err
 		}
 		l.replaced[id] = byID(details.Replaced)
+		l.replacedSecrets[id] = slices.ContainsFunc(details.Secrets, func(s plan.Secret) bool { return s.Replaced })
 	}
 	return l.replaced[id], nil
 }

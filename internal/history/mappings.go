@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"transport/internal/database"
@@ -34,8 +35,41 @@ func sourceID(catalog, environment string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ToLower(catalog)+"\x00"+environment)))
 }
 
-// Remembered returns the mappings last chosen for bundles from a source environment.
-func Remembered(ctx context.Context, tx *database.Tx, catalog, environment string) ([]plan.MappingChoice, error) {
+// rememberedMapping is the row that the user last named for a source's row.
+type rememberedMapping struct {
+	plan.MappingChoice
+	// Formerly has the keys that they named before, newest first.
+	Formerly []entity.Key `json:"formerly,omitempty"`
+}
+
+// mostFormerKeys bounds Formerly, for a row that is mapped to another in each import.
+const mostFormerKeys = 8
+
+// RememberedMappings are those of the bundles from one source environment.
+type RememberedMappings []rememberedMapping
+
+// Latest returns the mappings that were chosen last.
+func (all RememberedMappings) Latest() []plan.MappingChoice {
+	var latest []plan.MappingChoice
+	for _, m := range all {
+		latest = append(latest, plan.MappingChoice{Table: m.Table, From: m.From, To: m.To, Remembered: true})
+	}
+	return latest
+}
+
+// All returns the latest mappings, and those that they replaced.
+func (all RememberedMappings) All() []plan.MappingChoice {
+	mappings := all.Latest()
+	for _, m := range all {
+		for _, former := range m.Formerly {
+			mappings = append(mappings, plan.MappingChoice{Table: m.Table, From: m.From, To: former})
+		}
+	}
+	return mappings
+}
+
+// Remembered returns the mappings chosen for bundles from a source environment.
+func Remembered(ctx context.Context, tx *database.Tx, catalog, environment string) (RememberedMappings, error) {
 	if exists, err := tx.HasTable(ctx, "transport_mapping"); err != nil || !exists {
 		return nil, err
 	}
@@ -44,32 +78,37 @@ func Remembered(ctx context.Context, tx *database.Tx, catalog, environment strin
 	if err != nil || !found {
 		return nil, err
 	}
-	var mappings []plan.MappingChoice
-	if err := json.Unmarshal([]byte(text), &mappings); err != nil {
-		return nil, err
-	}
-	for i := range mappings {
-		mappings[i].Remembered = true
-	}
-	return mappings, nil
+	var mappings RememberedMappings
+	err = json.Unmarshal([]byte(text), &mappings)
+	return mappings, err
 }
 
-// remember keeps each mapping that the user named, and forgets that of a row which an import
-// matched by key or created.
+// with keeps a mapping that the user named, and forgets that of a row which was matched by key or created.
+func (all RememberedMappings) with(m Mapping) RememberedMappings {
+	var formerly []entity.Key
+	isSameRow := func(old rememberedMapping) bool { return plan.SameRow(m.Table, m.From, old.Table, old.From) }
+	if at := slices.IndexFunc(all, isSameRow); at >= 0 {
+		formerly = slices.DeleteFunc(slices.Insert(all[at].Formerly, 0, all[at].To), m.To.Equal)
+		all = slices.Delete(all, at, at+1)
+	}
+	if !m.Status.NamedByUser() {
+		return all
+	}
+	return append(all, rememberedMapping{
+		MappingChoice: plan.MappingChoice{Table: m.Table, From: m.From, To: m.To},
+		Formerly:      formerly[:min(len(formerly), mostFormerKeys)],
+	})
+}
+
 func remember(ctx context.Context, tx *database.Tx, catalog, environment string, used []Mapping) error {
 	known, err := Remembered(ctx, tx, catalog, environment)
 	if err != nil {
 		return err
 	}
-	choices := plan.Choices{Mappings: known}
 	for _, m := range used {
-		choice := plan.MappingChoice{Table: m.Table, From: m.From}
-		if m.Status.NamedByUser() {
-			choice.To = m.To
-		}
-		choices.Map(choice)
+		known = known.with(m)
 	}
-	text, err := json.Marshal(choices.Mappings)
+	text, err := json.Marshal(known)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ type SkipReason string
 const (
 	Chosen      SkipReason = "chosen"
 	ChangedHere SkipReason = "drift"
+	RemovedHere SkipReason = "removed"
 	NotNeeded   SkipReason = "unneeded"
 )
 
@@ -30,6 +31,8 @@ func (r SkipReason) Words() string {
 	switch r {
 	case ChangedHere:
 		return "what was changed here was kept"
+	case RemovedHere:
+		return "it was removed or renamed here, and stayed away"
 	case NotNeeded:
 		return "a dependency that nothing needed"
 	default:
@@ -60,6 +63,8 @@ func reasonToSkip(e *plan.Entity) SkipReason {
 	switch {
 	case e.Unneeded:
 		return NotNeeded
+	case e.Drift != nil && e.Drift.Removed:
+		return RemovedHere
 	case e.Drift != nil:
 		return ChangedHere
 	default:

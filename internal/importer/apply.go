@@ -98,7 +98,7 @@ func (im *Importer) write(
 		Address:     r.Caller.Address,
 		Source:      s.Content.Manifest.Environment,
 		ContentHash: s.Content.Manifest.ContentHash,
-		Exported:    s.Content.Manifest.Created,
+		Exported:    s.Content.ExportTime(),
 		Undoes:      s.Undoes(),
 		Run:         run.ID,
 	}

@@ -24,11 +24,13 @@ func (r Request) ChoicesWithConsent() plan.Choices {
 	return choices
 }
 
-// withConsentOfRehearsal gives a review's rehearsal the consents that the review asks for with
-// Apply. Nothing stays of a rehearsal, and it is meant to come before the user decides.
-func (r Request) withConsentOfRehearsal() Request {
+// asRehearsalOf gives a review's rehearsal the consents that the review asks for with Apply, and lets
+// it take the plan with the choices that it has just saved. Nothing stays of a rehearsal, and it is
+// meant to come before the user decides. Any other request is returned as it is.
+func (r Request) asRehearsalOf(p *plan.Plan) Request {
 	if r.Rehearse {
 		r.Consent = Consent{Confirmed: true, Deletes: true}
+		r.Expect = p.Digest
 	}
 	return r
 }
@@ -105,7 +107,7 @@ func errStale() error {
 
 func errRevisedSinceReview() error {
 	return fault.New(fault.PlanStale,
-		"Your choices and values are saved, and nothing was applied yet. Check the plan with them, then go on.")
+		"Your choices and values are saved, and nothing was applied yet. Check the plan with them, then apply it.")
 }
 
 func errDeletesNotAllowed(rows int) error {

@@ -147,26 +147,27 @@ func (w *planning) plan(ctx context.Context, s *importsession.Session, choices p
 	if s.Undo != nil {
 		return s.Undo.Plan(ctx, in, w.reader, w.ledger.Renames.Since(s.Undo.Import))
 	}
-	return w.planImport(ctx, in, s.Content.Manifest)
+	return w.planImport(ctx, in, s.Content)
 }
 
 // planImport plans a bundle's import with what history knows of that bundle and of its environment.
-func (w *planning) planImport(ctx context.Context, in planner.Input, manifest bundle.Manifest) (*plan.Plan, error) {
-	if in.Choices.RememberedMappings {
-		remembered, err := history.Remembered(ctx, w.tx, w.catalog.Name, manifest.Environment)
-		if err != nil {
-			return nil, fmt.Errorf("remembered mappings: %w", err)
-		}
-		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered)
+func (w *planning) planImport(ctx context.Context, in planner.Input, content *bundle.Content) (*plan.Plan, error) {
+	remembered, err := history.Remembered(ctx, w.tx, w.catalog.Name, content.Manifest.Environment)
+	if err != nil {
+		return nil, fmt.Errorf("remembered mappings: %w", err)
 	}
+	if in.Choices.RememberedMappings {
+		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered.Latest())
+	}
+	in.EarlierMappings = remembered.All()
 	in.AlreadyRenamed = w.ledger.Renames.OfBundle(in.SourceHash)
-	newer, err := w.ledger.NewerImport(ctx, manifest)
+	newer, err := w.ledger.NewerImport(ctx, content)
 	if err != nil {
 		return nil, err
 	}
 	p, err := planner.Make(ctx, in, w.reader, w.ledger)
 	if err == nil && newer != nil {
-		p.Warnings = append(p.Warnings, plan.BundleIsOlder(manifest.Created, newer.ID, newer.Exported))
+		p.Warnings = append(p.Warnings, plan.BundleIsOlder(content.ExportTime(), newer.ID, newer.Exported))
 	}
 	return p, err
 }

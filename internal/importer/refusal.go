@@ -11,6 +11,8 @@ import (
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/importsession"
+	"transport/internal/plan"
+	"transport/internal/secret"
 	"transport/internal/target"
 )
 
@@ -25,16 +27,30 @@ func (im *Importer) explain(ctx context.Context, s *importsession.Session, r Req
 	_, atCommit := errors.AsType[database.CommitError](err)
 	_, deferred := errors.AsType[database.DeferredError](err)
 	reason, refused := im.DB.Refusal(err)
+	redact := func(text string) string { return im.redact(ctx, s.Plan, text) }
 	switch {
 	case atCommit && fault.Is(err, fault.DatabaseUnavailable):
 		return errLostAtCommit(fault.As(err).RetryAfter)
 	case refused && inBatch:
-		return errRefused(im.nameRefusedRow(ctx, s, r, batch), s.Plan.Redact(reason))
+		return errRefused(im.nameRefusedRow(ctx, s, r, batch), redact(reason))
 	case refused && (atCommit || deferred):
-		return errRefused("the import at its commit", s.Plan.Redact(reason))
+		return errRefused("the import at its commit", redact(reason))
 	default:
-		return im.DB.Redact(err, s.Plan.Redact)
+		return im.DB.Redact(err, redact)
 	}
+}
+
+// redact hides secrets in what the database said of a plan's writes. A trigger can read any row, so
+// the secrets of those that the plan never read are looked up too.
+func (im *Importer) redact(ctx context.Context, p *plan.Plan, text string) string {
+	redaction := secret.NewRedaction(text)
+	redaction.HideRows(p.Incoming)
+	redaction.HideRows(p.Target.Set.Rows)
+	// If the database cannot be read any more, it was no trigger that spoke.
+	_ = im.DB.Read(ctx, func(tx *database.Tx) error {
+		return target.EachSecret(ctx, tx, p.Catalog, redaction.HideWhole)
+	})
+	return redaction.String()
 }
 
 func errLostAtCommit(retryAfter time.Duration) error {

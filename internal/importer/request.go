@@ -131,7 +131,7 @@ func (im *Importer) Submit(ctx context.Context, s *importsession.Session, r Requ
 	if !r.Apply && !r.Rehearse {
 		return nil, nil
 	}
-	r = r.withConsentOfRehearsal()
+	r = r.asRehearsalOf(s.Plan)
 	if err := im.checkReviewed(s.Plan, r); err != nil {
 		return nil, err
 	}

@@ -22,6 +22,8 @@ type Baseline struct {
 	Renames []Rename
 	// Earlier is the baseline that this one replaced. It is looked for only where it is needed.
 	Earlier *Baseline
+	// ReplacedSecrets is set, where there is an earlier baseline, if this import replaced any secret.
+	ReplacedSecrets bool
 }
 
 // ChangesTo returns how a version of the entity departs from the baseline. It passes over the tables
@@ -62,6 +64,10 @@ func baselineOfValue(chain []*indexedBaseline, row *entity.Row, field int) *inde
 			break
 		}
 		at := recorded.Table.Field(row.Table.Fields[field].Name)
+		if at >= 0 && secret.Is(recorded, at) && base.ReplacedSecrets {
+			// That import may have written the value, and no record can say what it wrote.
+			break
+		}
 		if at < 0 || recorded.Values.At(at).IsAbsent() {
 			continue
 		}

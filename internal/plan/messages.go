@@ -65,10 +65,10 @@ func RenameOntoHeldKey(row string, here, holder *entity.Row) Blocker {
 }
 
 // KeyStaysHeld blocks a row that needs the old key of one whose rename is not carried out.
-func KeyStaysHeld(row string, holder *entity.Row, renamer string) Blocker {
+func KeyStaysHeld(row, renamer string) Blocker {
 	return newBlocker(KeyCollision,
-		fmt.Sprintf("%s needs the key of %s, which keeps it, since %s is skipped and so is its rename.",
-			row, holder, renamer),
+		fmt.Sprintf("The bundle's %s needs a key that another row has here. That row would give it up by its rename "+
+			"in %s, which is skipped.", row, renamer),
 		byHand("import that too"), byHand("remove the rename"), skip("this"))
 }
 
@@ -126,7 +126,7 @@ func ValueIsHeld(row string, holder *entity.Row, value UniqueValue) Blocker {
 	return newBlocker(ValueTaken,
 		fmt.Sprintf("%s needs a value in %s that %s holds here, and keeps.", row, value, holder),
 		byHand("change it in one of the two rows"),
-		byHand("map the two as one row, renamed"),
+		byHand("map the two if they are one row under two names"),
 		skip("the entity"))
 }
 

@@ -71,7 +71,10 @@ func CreatedAgain(root *entity.Row, leftBy int64) string {
 
 // BundleIsOlder warns of a bundle that was exported before that of an import from the same source.
 func BundleIsOlder(exported time.Time, newerImport int64, newerExported time.Time) string {
-	const layout = "2006-01-02 15:04:05 UTC"
+	layout := "2006-01-02 15:04:05 UTC"
+	if exported.Unix() == newerExported.Unix() {
+		layout = "2006-01-02 15:04:05.000 UTC"
+	}
 	return fmt.Sprintf("This bundle is older than that of import %d, from the same source: it was exported %s, "+
 		"and that one %s. Wherever the two differ, applying it goes back to the older version.",
 		newerImport, exported.UTC().Format(layout), newerExported.UTC().Format(layout))

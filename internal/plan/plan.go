@@ -7,7 +7,6 @@ import (
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
-	"transport/internal/secret"
 )
 
 // Action is what a plan does to an entity or to one of its rows.
@@ -126,11 +125,6 @@ func (p *Plan) Obstacles() []Blocker {
 		end--
 	}
 	return p.Blockers[:end:end]
-}
-
-// Redact hides every secret that the plan knows of in a text that the database wrote.
-func (p *Plan) Redact(text string) string {
-	return secret.Redact(text, slices.Concat(p.Incoming, p.Target.Set.Rows))
 }
 
 // Zero overwrites the values that the plan made or read from the target. A nil plan has none.

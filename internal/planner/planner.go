@@ -33,6 +33,8 @@ type Input struct {
 	Choices    plan.Choices
 	// AlreadyRenamed is what earlier imports of this source have renamed, which is not done twice.
 	AlreadyRenamed []plan.Rename
+	// EarlierMappings are the rows that the user has named in imports from the same environment.
+	EarlierMappings []plan.MappingChoice
 	// Rules are checked after the planner's own.
 	Rules []check.Rule
 }
@@ -95,7 +97,7 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 	if err != nil {
 		return nil, err
 	}
-	baselines, err := history.Baselines(ctx, diff.BasesWanted(differences, matches))
+	baselines, err := history.Baselines(ctx, diff.BasesWanted(differences, matches, in.EarlierMappings))
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -10,28 +12,60 @@ import (
 // shortestPiece is the shortest piece of a longer secret that is still hidden.
 const shortestPiece = 5
 
-// Redact hides the secrets of rows in a text that a database wrote, also where it has escaped
-// them or cut them short.
-func Redact(text string, rows []*entity.Row) string {
+// shortestWhole is the shortest secret that [Redaction.HideWhole] hides.
+const shortestWhole = 4
+
+// Redaction finds secrets in a text that a database wrote, also where it has escaped or encoded them.
+type Redaction struct {
+	text string
+	// bare is the text without quoting, and positions has the place in the text of each of its bytes.
+	bare      string
+	positions []int
+	hidden    []bool
+}
+
+// NewRedaction returns one that hides nothing yet.
+func NewRedaction(text string) *Redaction {
 	bare, positions := withoutQuoting(text)
-	hidden := make([]bool, len(text))
+	return &Redaction{text: text, bare: bare, positions: positions, hidden: make([]bool, len(text))}
+}
+
+// HideRows hides the secrets of rows, also where they are cut short.
+func (r *Redaction) HideRows(rows []*entity.Row) {
 	for _, secret := range textsIn(rows) {
-		length := min(len(secret), shortestPiece)
-		for start := 0; length > 0 && start+length <= len(bare); start++ {
-			if !strings.Contains(secret, bare[start:start+length]) {
-				continue
-			}
-			for at := positions[start]; at <= positions[start+length-1]; at++ {
-				hidden[at] = true
-			}
+		r.hidePieces(secret, min(len(secret), shortestPiece))
+	}
+}
+
+// HideWhole hides a secret only where it stands whole and is not very short. It is for the secrets
+// of a whole database, whose pieces would leave little of any text.
+func (r *Redaction) HideWhole(value entity.Value) {
+	for _, secret := range spellingsOf(value) {
+		if len(secret) >= shortestWhole {
+			r.hidePieces(secret, len(secret))
 		}
 	}
+}
+
+func (r *Redaction) hidePieces(secret string, length int) {
+	for start := 0; length > 0 && start+length <= len(r.bare); start++ {
+		if !strings.Contains(secret, r.bare[start:start+length]) {
+			continue
+		}
+		for at := r.positions[start]; at <= r.positions[start+length-1]; at++ {
+			r.hidden[at] = true
+		}
+	}
+}
+
+// String returns the text with a mark in the place of each run that is hidden.
+func (r *Redaction) String() string {
 	var redacted strings.Builder
-	for at := range len(text) {
+	for at := range len(r.text) {
 		switch {
-		case !hidden[at]:
-			redacted.WriteByte(text[at])
-		case at == 0 || !hidden[at-1]:
+		case !r.hidden[at]:
+			redacted.WriteByte(r.text[at])
+		case at == 0 || !r.hidden[at-1]:
 			redacted.WriteString("[secret]")
 		}
 	}
@@ -51,14 +85,25 @@ func withoutQuoting(text string) (bare string, positions []int) {
 	return kept.String(), positions
 }
 
+// spellingsOf returns how a database may print a value, without quoting.
+func spellingsOf(value entity.Value) []string {
+	if value.Kind() == entity.KindBytes {
+		data := value.Data()
+		raw, _ := withoutQuoting(string(data))
+		digits := hex.EncodeToString(data)
+		return []string{raw, digits, strings.ToUpper(digits), base64.StdEncoding.EncodeToString(data)}
+	}
+	bare, _ := withoutQuoting(value.String())
+	return []string{bare}
+}
+
 // textsIn returns each secret of rows once, without quoting.
 func textsIn(rows []*entity.Row) []string {
 	var secrets []string
 	for _, row := range rows {
 		for field := range row.Table.Fields {
 			if Is(row, field) && !row.Stub {
-				bare, _ := withoutQuoting(row.Values.At(field).String())
-				secrets = append(secrets, bare)
+				secrets = append(secrets, spellingsOf(row.Values.At(field))...)
 			}
 		}
 	}

@@ -1,9 +1,7 @@
 package target
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/hex"
 	"strings"
 	"time"
@@ -70,7 +68,6 @@ func (w *Writer) largestPlanned(table *catalog.Table, at int, atLeast int64) int
 // setPlaceholder gives a field in w.values a value that clashes with no other row's.
 // That stays until a later step writes the real one, or deletes the row.
 func (w *Writer) setPlaceholder(ctx context.Context, table *catalog.Table, field int) error {
-	const textLength = 16
 	isReference := table.Fields[field].To != nil
 	isNull := table.PlaceholderIsNull(field)
 	if isReference && isNull {
@@ -83,15 +80,17 @@ func (w *Writer) setPlaceholder(ctx context.Context, table *catalog.Table, field
 		case isNull || !column.HasSpareValues() && !column.HasUnlikelyValues():
 			w.values[at] = nil
 		case column.Type == entity.TypeBinary:
-			w.values[at] = entity.Bytes([]byte(rand.Text()[:min(cmp.Or(column.Length, textLength), textLength)]))
+			w.values[at] = entity.Bytes([]byte(randomText(column)))
 		case column.HasUnlikelyValues():
 			w.values[at] = w.unlikelyTime(column)
 		case column.Type == entity.TypeUUID:
 			w.values[at] = entity.Text(uuid.NewString())
-		case column.Type == entity.TypeText && column.Length > 0:
-			w.values[at] = entity.Text(rand.Text()[:min(column.Length, textLength)])
 		case column.Type == entity.TypeText:
-			w.values[at] = entity.Text(rand.Text()[:textLength])
+			text, err := w.spareText(ctx, table, at)
+			if err != nil {
+				return err
+			}
+			w.values[at] = text
 		case isReference:
 			// The numbers for a reference count down from -1, away from the ids of real rows.
 			w.lastNumber[column]--

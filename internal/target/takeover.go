@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"transport/internal/catalog"
@@ -14,8 +15,9 @@ import (
 // child too, it takes the trigger's row over.
 
 // takeOver gives those of a step's rows that triggers have made their planned values, and returns
-// the rows that are still to be inserted. A row that must get its old id back is deleted and
-// inserted, since an id cannot be updated everywhere.
+// the rows that are still to be inserted. A row that should get its old id back is deleted and
+// inserted, since an id cannot be updated everywhere. If triggers have made rows that refer to it,
+// it keeps the new id, so that those stay.
 func (w *Writer) takeOver(ctx context.Context, step plan.Step, rows []*entity.Row) ([]*entity.Row, error) {
 	if !w.triggersHaveRun {
 		return rows, nil
@@ -25,12 +27,16 @@ func (w *Writer) takeOver(ctx context.Context, step plan.Step, rows []*entity.Ro
 	if err != nil || len(found.stored) == 0 {
 		return rows, err
 	}
+	inUse, err := w.inUseAmong(ctx, table, found)
+	if err != nil {
+		return nil, err
+	}
 	var toUpdate, toReplace, toInsert []*entity.Row
 	for _, row := range rows {
 		switch stored := found.stored[row]; {
 		case stored == nil:
 			toInsert = append(toInsert, row)
-		case bringsHomeColumns(row) && !sameColumns(table, stored, w.currentValues(row), table.Identity):
+		case bringsHomeColumns(row) && !inUse[row] && !sameColumns(table, stored, w.currentValues(row), table.Identity):
 			toReplace = append(toReplace, row)
 			toInsert = append(toInsert, row)
 		default:
@@ -49,6 +55,24 @@ func (w *Writer) takeOver(ctx context.Context, step plan.Step, rows []*entity.Ro
 	}
 	update := change{table: table, rows: toUpdate, set: set, valuesOf: w.currentValues, storedAs: storedAs}
 	return toInsert, w.send(ctx, update)
+}
+
+// inUseAmong returns those of the rows with an old id to whose trigger's row something refers already.
+func (w *Writer) inUseAmong(
+	ctx context.Context, table *catalog.Table, found triggerRows,
+) (map[*entity.Row]bool, error) {
+	plannedAs := map[*entity.Row]*entity.Row{}
+	for row, stored := range found.stored {
+		if bringsHomeColumns(row) {
+			plannedAs[&entity.Row{Table: table.Table, Values: stored}] = row
+		}
+	}
+	uses, err := NewReader(w.Tx, w.Plan.Catalog).Uses(ctx, slices.Collect(maps.Keys(plannedAs)))
+	inUse := map[*entity.Row]bool{}
+	for stored := range uses {
+		inUse[plannedAs[stored]] = true
+	}
+	return inUse, err
 }
 
 // bringsHomeColumns reports whether a new row comes with its old id, as those of an undo do.

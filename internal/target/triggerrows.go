@@ -33,7 +33,9 @@ func (w *Writer) findTriggerRows(ctx context.Context, table *catalog.Table, rows
 	search.valuesOf = func(row *entity.Row) entity.Tuple { return found.planned[row] }
 	err := w.selectByKey(ctx, search, children, func(i int, stored entity.Tuple) error {
 		row := children[i]
-		hasThatParent := func(link *catalog.Link) bool { return sameColumns(table, stored, found.planned[row], link.Own) }
+		hasThatParent := func(link *catalog.Link) bool {
+			return sameColumns(table, stored, found.planned[row], link.Own)
+		}
 		if slices.ContainsFunc(w.linksToNewParents(table, row), hasThatParent) {
 			found.stored[row] = w.arena.Keep(stored)
 		}

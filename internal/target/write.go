@@ -43,6 +43,8 @@ type Writer struct {
 	written [][]*entity.Row
 	// lastNumber is the number that was last made up for each column, as an id or a placeholder.
 	lastNumber map[*schema.Column]int64
+	// takenTexts has, in lower case, the texts that cannot be placeholders in each short column that needs some.
+	takenTexts map[*schema.Column]map[string]bool
 
 	// values and packed are buffers for the row at hand, so that no row needs an allocation.
 	values []entity.Value
@@ -105,6 +107,7 @@ func (w *Writer) prepare() {
 	w.inserted = make([]bool, len(w.Plan.Incoming))
 	w.updated = map[*entity.Row]entity.Tuple{}
 	w.written = make([][]*entity.Row, len(w.Plan.Catalog.Tables))
+	w.takenTexts = map[*schema.Column]map[string]bool{}
 	w.lastNumber = map[*schema.Column]int64{}
 }
 

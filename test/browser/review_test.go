@@ -45,6 +45,7 @@ func TestARehearsalReturnsToTheReviewWithItsVerdict(t *testing.T) {
 	b.Click(`button[value="skip"]`).See("You chose skip")
 	kit.Equal(t, "the badge is in its place",
 		b.Eval(`getComputedStyle(document.querySelector("summary .badge.skip")).position`), "static")
+	b.Type(`[aria-label*="address"]`, "plc-7")
 	b.Click("#rehearse").See("The rehearsal passed", "changes the value of pump.pin in 1 row")
 	look(b, "rehearsal-passed")
 	target.Want(`SELECT name FROM pump UNION ALL SELECT source FROM transport_import`)
@@ -52,6 +53,7 @@ func TestARehearsalReturnsToTheReviewWithItsVerdict(t *testing.T) {
 
 	b.Apply().See("Import 1", "1 created, 1 skipped", "changes the value of pump.pin in 1 row")
 	look(b, "result-altered")
+	target.Want(`SELECT name, address FROM pump`, "P1|plc-7")
 	b.Click("#record").See("Skipped", "by choice", "Notes of its plan")
 	look(b, "record-skipped")
 	kit.Lacks(t, b.Text(), "hunter2")

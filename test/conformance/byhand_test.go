@@ -3,10 +3,7 @@ package conformance
 import (
 	"fmt"
 	"testing"
-	"time"
 
-	"transport/internal/api"
-	"transport/internal/database"
 	"transport/internal/fault"
 	"transport/test/kit"
 )
@@ -120,82 +117,67 @@ func TestMappingARowThatWasRenamedByHandHidesNoOtherChange(t *testing.T) {
 	}
 }
 
-func TestAnOlderBundleNamesTheImportThatItTakesBack(t *testing.T) {
+func TestAMappedRowThatIsRenamedByHandHidesNoChangeUnderIt(t *testing.T) {
+	mapping := func(to string) string { return "mappings: [{table: site, from: [North], to: [" + to + "]}]\n" }
 	kit.Each(t, func(t *testing.T, d string) {
-		source, target := channelPair(t, d)
-		older := source.Bundle()
-		source.Clock.Pass(time.Hour)
-		source.Exec(`UPDATE device SET note = 'newer'`)
-		newer := source.Under(channelCatalog("local: [address]", "")).Bundle()
-		target.Import(newer, "")
-
-		p := target.Under(channelCatalog("local: [note]", "")).Preview(older, "")
-		kit.Has(t, p.Notes[0], "This bundle is older than that of import 1")
-		kit.Same(t, "warnings", p.Warnings, p.Notes[:1])
-		kit.Same(t, "warnings of the same bundle", target.Preview(newer, "").Warnings, nil)
-		source.Clock.Pass(-2 * time.Hour)
-		source.Exporter.Environment = "elsewhere"
-		kit.Same(t, "warnings of another source", target.Preview(source.Bundle(), "").Warnings, nil)
-		target.Undo(1)
-		kit.Same(t, "warnings once it is undone", target.Preview(older, "").Warnings, nil)
-	})
-}
-
-func TestOfTwoBundlesFromOneSecondTheOneImportedFirstIsOlder(t *testing.T) {
-	source, target := channelPair(t, kit.SQLite)
-	now := time.Now()
-	source.Exporter.Now = func() time.Time { return now }
-	older := source.Bundle()
-	source.Exec(`UPDATE device SET note = 'newer'`)
-	target.Import(older, "")
-	kit.Same(t, "warnings", target.Import(source.Bundle(), "").Warnings, nil)
-	kit.Has(t, kit.Notes(target.Preview(older, "")), "older than that of import 2")
-}
-
-func TestHistorySaysHowFarAnImportIsUndone(t *testing.T) {
-	kit.Each(t, func(t *testing.T, d string) {
-		source := kit.New(t, d, nestedCatalog, nested, twoShelves)
-		target := kit.New(t, d, nestedCatalog, nested)
-		target.Import(source.Bundle(), "")
-		const skipA, skipB = "{table: shelf, key: [A], action: skip}", "{table: shelf, key: [B], action: skip}"
-		for i, step := range []struct {
-			undo        int64
-			skips, want string
-		}{
-			{1, skipA + ", " + skipB, " 0"},
-			{1, skipA, "partly undone 3"},
-			{1, skipB, "undone 4"},
-			{3, "", "partly undone 4"},
-			{4, "", " 0"},
-			{6, "", "partly undone 4"},
-			{1, skipA, "undone 8"},
-		} {
-			p, err := target.TryUndo(step.undo, "entities: ["+step.skips+"]")
-			kit.Equal(t, "blockers", kit.Blockers(p), "")
-			kit.Check(t, err)
-			page, err := target.History(t.Context(), database.Search{Skip: i + 1, Limit: 1})
-			kit.Check(t, err)
-			words, by := api.TakenBack(page.Imports[0])
-			kit.Equal(t, fmt.Sprint("import 1 after import ", i+2), fmt.Sprint(words, " ", by), step.want)
+		source, target := pair(t, d, twoPoint+`INSERT INTO device (site_id, name) VALUES (1, 'P2')`,
+			`INSERT INTO site (name) VALUES ('South')`)
+		data := source.Bundle()
+		target.Import(data, mapping("South"))
+		target.Exec(`UPDATE site SET name = 'West';
+			UPDATE point SET pos = pos + 5; DELETE FROM device WHERE name = 'P2'`)
+		for range 2 {
+			kit.Equal(t, "skipped", target.Import(data, mapping("West")+"on_drift: skip").Summary.Skip, 2)
 		}
 	})
 }
 
-func TestHistoryRecordsWhatWasSkippedOrKept(t *testing.T) {
+func TestRespellingAKeyByHandHidesNoChange(t *testing.T) {
+	const tables = `
+		CREATE TABLE shelf (id $ID, name $FOLDED, note $TEXT);
+		CREATE TABLE box (id $ID, shelf_id int REFERENCES shelf (id), name $TEXT, n int);`
+	const rows = `INSERT INTO shelf (name) VALUES ('top'); INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1)`
 	kit.Each(t, func(t *testing.T, d string) {
-		source, target := pair(t, d, pump+`INSERT INTO kind (name) VALUES ('Fan')`, "")
-		target.Import(source.Bundle("device:*"), "create_missing: true")
-		target.Exec(`UPDATE kind SET note = 'night fix'`)
-		target.Import(source.Bundle(), "on_drift: skip\nentities: [{table: kind, key: [Fan], action: skip}]")
-		record, err := target.Record(t.Context(), 2, api.AllRows)
-		kit.Check(t, err)
-		kit.Equal(t, "skipped", fmt.Sprint(record.Skipped), "[{kind Fan chosen} {kind Pump drift}]")
-		kit.Equal(t, "the result", api.Done(record.Summary), "nothing changed, 2 skipped")
-
-		_, err = target.TryUndo(1, "entities: [{table: kind, key: [Pump], action: skip}]")
-		kit.Check(t, err)
-		record, err = target.Record(t.Context(), 3, api.AllRows)
-		kit.Check(t, err)
-		kit.Has(t, asJSON(t, record), "site “North” was created by import 1 and stays", `"partial":true`)
+		data := kit.New(t, d, nestedCatalog, tables, rows).Bundle()
+		target := kit.New(t, d, nestedCatalog, tables)
+		target.Import(data, "")
+		target.Exec(`UPDATE shelf SET name = 'Top', note = 'night fix'; UPDATE box SET n = 2`)
+		kit.Equal(t, "skipped", target.Import(data, "on_drift: skip").Summary.Skip, 2)
 	})
+}
+
+func TestAKeyThatIsUsedAgainAfterARenameIsAnotherEntitys(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source := kit.New(t, d, nestedCatalog, nested,
+			twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1)`)
+		target := kit.New(t, d, nestedCatalog, nested)
+		target.Import(source.Bundle(), "")
+		source.Exec(`
+			UPDATE shelf SET name = 'C' WHERE id = 1;
+			INSERT INTO shelf (name) VALUES ('A');
+			INSERT INTO box (shelf_id, name, n) VALUES (3, 'p', 5)`)
+		const rename = "on_drift: skip\nmappings: [{table: shelf, from: [C], to: [A]}]"
+		kit.Equal(t, "created", target.Import(source.Bundle("shelf:*", "box:A/p"), rename).Summary.Create, 2)
+		target.Exec(`UPDATE box SET n = 99 WHERE n = 1`)
+		kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "box “C/p” was changed here since import 1")
+	})
+}
+
+func TestThatAKeyWasOnceMissingIsNoDriftOfARowThatIsRenamedToIt(t *testing.T) {
+	source, target := channelPair(t, kit.SQLite)
+	source.Exec(`UPDATE device SET name = 'D9'`)
+	target.Undo(target.Import(source.Bundle(), "").ImportID)
+	target.Import(source.Bundle(), "mappings: [{table: device, from: [D9], to: [D1]}]")
+	target.Want(deviceValues, "D9|staging|new")
+}
+
+func TestWhatAnUndoOfRelease1LeftIsABase(t *testing.T) {
+	source, target := channelPair(t, kit.SQLite)
+	target.Undo(target.Import(source.Bundle(), "").ImportID)
+	// Release 1 wrote neither of these.
+	target.Exec(`DELETE FROM transport_fingerprint;
+		UPDATE transport_import SET summary = json_remove(summary, '$.partial')`)
+	kit.Equal(t, "blockers before the edit", kit.Blockers(target.Preview(source.Bundle(), "")), "")
+	target.Exec(`UPDATE device SET note = 'night fix'`)
+	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "changed here since import 2")
 }

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"strings"
 	"testing"
 
 	"transport/internal/fault"
@@ -186,4 +187,48 @@ func TestAnUndoRemovesNoRowThatIsMappedNow(t *testing.T) {
 	id := target.Import(source.Bundle(), "").ImportID
 	kit.Has(t, kit.Notes(target.Under(channelCatalog("mapped: true", "")).Undo(id)), "device is `mapped` here")
 	target.Want(deviceValues, "D1|staging|new")
+}
+
+func TestAnUndoAndASkipLeaveABaseForWhatTheCatalogHasGained(t *testing.T) {
+	for name, leave := range map[string]func(target *kit.Env, data []byte){
+		"an undo": func(target *kit.Env, data []byte) { target.Undo(target.Import(data, "").ImportID) },
+		"a skip":  func(target *kit.Env, data []byte) { target.Import(data, skipD1) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			source, target := channelPair(t, kit.SQLite)
+			target.Under(withoutChannel).Import(source.Under(withoutChannel).Bundle(), "")
+			source.Exec(`UPDATE channel SET code = 'newer'`)
+			leave(target, source.Bundle())
+			kit.Equal(t, "blockers before the edit", kit.Blockers(target.Preview(source.Bundle(), "")), "")
+			target.Exec(`UPDATE channel SET code = 'by hand' WHERE name = 'c1'`)
+			kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "undecided_drift")
+		})
+	}
+}
+
+func TestARowThatALesserBundleCreatedHasABaseForItsLocalValues(t *testing.T) {
+	source, target := channelPair(t, kit.SQLite)
+	target.Import(source.Bundle(), "")
+	source.Exec(`INSERT INTO channel (device_id, name, code) VALUES (1, 'c3', 'three')`)
+	target.Import(source.Under(channelCatalog("", "local: [code]")).Bundle(), "")
+	target.Exec(`UPDATE channel SET code = 'by hand' WHERE name = 'c3'`)
+	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "undecided_drift")
+}
+
+func TestAReferenceThatCeasesToBeLocalIsNoDrift(t *testing.T) {
+	const rows = pump + `INSERT INTO kind (name) VALUES ('Fan');`
+	source, target := pair(t, kit.SQLite, rows, rows+`UPDATE device SET kind_id = 2`)
+	target.Import(source.Under(strings.Replace(siteCatalog, "[enabled]", "[enabled, kind_id]", 1)).Bundle(), "")
+	p := target.Preview(source.Bundle(), "")
+	kit.Equal(t, "updates without a blocker", p.Summary.Update, 1)
+}
+
+func TestWhatAnImportWroteAsASecretIsNoDriftLater(t *testing.T) {
+	source, target := channelPair(t, kit.SQLite)
+	target.Import(source.Bundle(), "")
+	source.Exec(`UPDATE channel SET code = 'second'`)
+	target.Import(source.Under(channelCatalog("", "secret: [code]")).Locked(), "overwrite_secrets: true")
+	source.Exec(`UPDATE channel SET code = 'third'`)
+	target.Import(source.Bundle(), "")
+	target.Want(`SELECT code FROM channel`, "third", "third")
 }

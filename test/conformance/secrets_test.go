@@ -21,9 +21,10 @@ func asJSON[T any](t *testing.T, value T) string {
 func TestDriftHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
 	marked := channelCatalog("", "secret: [code]")
 	for name, c := range map[string]struct{ there, here string }{
-		"on both sides":       {marked, marked},
-		"at the source alone": {marked, withChannel},
-		"and ignored":         {withChannel, channelCatalog("", "secret: [code], ignore: [code]")},
+		"on both sides":           {marked, marked},
+		"at the source alone":     {marked, withChannel},
+		"there, and ignored here": {marked, channelCatalog("", "ignore: [code]")},
+		"and ignored":             {withChannel, channelCatalog("", "secret: [code], ignore: [code]")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			kit.Each(t, func(t *testing.T, d string) {
@@ -97,6 +98,19 @@ func TestASecretThatATriggerQuotesIsHiddenUnderEverySQLState(t *testing.T) {
 			kit.Lacks(t, fmt.Sprint(err, fault.As(err).Cause, target.Log), "hunter2", "-secret\"")
 		}
 	}
+}
+
+func TestATriggerGivesAwayNoOtherRowsSecretAndNoneInAnotherSpelling(t *testing.T) {
+	const tables = `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT, seed $BYTES);`
+	const catalog = "{name: test, tables: {tag: {key: [name], secret: [token, seed]}}}"
+	source := kit.New(t, kit.Postgres, catalog, tables, `INSERT INTO tag (name, seed) VALUES ('a', '\xdeadbeef4142')`)
+	target := kit.New(t, kit.Postgres, catalog, tables, `
+		INSERT INTO tag (name, token) VALUES ('other', 'hunter2');
+		CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			RAISE 'saw % and % and %', (SELECT max(token) FROM tag), encode(NEW.seed, 'base64'), NEW.seed; END $$;
+		CREATE TRIGGER t BEFORE INSERT ON tag FOR EACH ROW EXECUTE FUNCTION f()`)
+	_, err := target.Try(source.Locked(), "")
+	kit.Fault(t, err, fault.ApplyRefused, `saw [secret] and [secret] and \x[secret].`)
 }
 
 // tokenPair returns a source whose tag has a token, and a target that declares that column in its own way.

@@ -46,6 +46,58 @@ func TestTheChildThatATriggerMadeIsTakenOver(t *testing.T) {
 	})
 }
 
+func TestATriggersRowsGiveUpTheUniqueValuesThatTheirSiblingsNeed(t *testing.T) {
+	run(t, scenario{
+		name:   "two of them swap",
+		only:   []string{kit.SQLite},
+		source: twoPoint,
+		target: north + `CREATE TRIGGER t AFTER INSERT ON device BEGIN
+			INSERT INTO point (device_id, name, pos) VALUES (NEW.id, 'flow', 2), (NEW.id, 'speed', 1); END`,
+		query: points,
+		want:  []string{"1|P1|flow|1", "2|P1|speed|2"},
+	}, scenario{
+		name:   "the sibling is written in an earlier step",
+		tables: siteTables + `ALTER TABLE point ADD from_id int REFERENCES point (id);`,
+		source: twoPoint + `UPDATE point SET from_id = 2 WHERE id = 1`,
+		target: north,
+		then:   defaultPoint,
+		query:  `SELECT id, name, pos, from_id FROM point`,
+		want:   []string{"1|flow|1|2", "2|speed|2|NULL"},
+	})
+}
+
+func TestATriggersRowIsFoundByWhicheverNewParentItHas(t *testing.T) {
+	run(t, scenario{
+		name: "the trigger leaves the other reference NULL",
+		only: []string{kit.SQLite},
+		tables: `
+			CREATE TABLE kind (id $ID, name $TEXT);
+			CREATE TABLE device (id $ID, name $TEXT);
+			CREATE TABLE tag (id $ID, name $TEXT UNIQUE, kind_id int REFERENCES kind, device_id int REFERENCES device)`,
+		catalog: "{name: test, tables: {kind: {key: [name]}, device: {key: [name]}, tag: {key: [name]}}}",
+		source: `
+			INSERT INTO kind (name) VALUES ('K');
+			INSERT INTO device (name) VALUES ('D');
+			INSERT INTO tag (name, kind_id, device_id) VALUES ('D.status', 1, 1)`,
+		target: `CREATE TRIGGER t AFTER INSERT ON device BEGIN
+			INSERT INTO tag (name, device_id) VALUES (NEW.name || '.status', NEW.id); END`,
+		query: `SELECT * FROM tag`,
+		want:  []string{"1|D.status|1|1"},
+	})
+}
+
+func TestAnUndoKeepsATriggersChildThatOtherRowsReferTo(t *testing.T) {
+	source, target := pair(t, kit.Postgres, twoPoint, north)
+	target.Exec(defaultPoint[kit.Postgres]...)
+	undone := target.Undo(target.Import(source.Bundle(), "").ImportID)
+	target.Exec(`
+		CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql AS $$
+			BEGIN INSERT INTO sample VALUES (NEW.id, 0); RETURN NEW; END $$;
+		CREATE TRIGGER t AFTER INSERT ON point FOR EACH ROW WHEN (NEW.pos = 2) EXECUTE FUNCTION g()`)
+	target.Undo(undone.ImportID)
+	target.Want(`SELECT p.id, p.name, p.pos FROM sample s JOIN point p ON p.id = s.point_id`, "3|flow|1", "2|speed|2")
+}
+
 func TestAnUndoBringsATriggersChildBackWithItsOldID(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint+`UPDATE point SET name = 'level' WHERE name = 'speed'`, north)

@@ -80,6 +80,25 @@ func TestAUniqueValueThatIsHeldBlocksThePlan(t *testing.T) {
 		source:  `INSERT INTO meter (name, rack_id, slot) VALUES ('new', 2, 1)`,
 		target:  `INSERT INTO meter (name, rack_id, slot) VALUES ('other', 1, 1), ('old', 2, 1), ('next', 2, 2)`,
 		refused: []string{"plan_blocked", "on rack_id, slot that meter “old” holds"},
+	}, scenario{
+		name: "a reference whose column a wider one shares",
+		tables: `CREATE TABLE site (id $ID, name $TEXT);
+			CREATE TABLE rack (id $ID, site_id int NOT NULL REFERENCES site (id), name $TEXT, UNIQUE (site_id, id));
+			CREATE TABLE meter (id $ID, name $TEXT, rack_id int NOT NULL, site_id int NOT NULL, serial $TEXT,
+				UNIQUE (site_id, serial), FOREIGN KEY (site_id, rack_id) REFERENCES rack (site_id, id),
+				FOREIGN KEY (site_id) REFERENCES site (id));
+			INSERT INTO site (name) VALUES ('S');
+			INSERT INTO rack (site_id, name) VALUES (1, 'R1'), (1, 'R2');`,
+		catalog: "{name: test, tables: {site: {key: [name]}, rack: {key: [name]}, meter: {key: [name]}}}",
+		source:  `INSERT INTO meter (name, site_id, rack_id, serial) VALUES ('new', 1, 1, 'S1')`,
+		target:  `INSERT INTO meter (name, site_id, rack_id, serial) VALUES ('old', 1, 2, 'S1')`,
+		refused: []string{"plan_blocked", "on site_id, serial that meter “old” holds"},
+	}, scenario{
+		name:    "a copy",
+		source:  meterRows(`('old', 'S1')`),
+		target:  uniqueSerial + meterRows(`('old', 'S1')`),
+		choices: "entities: [{table: meter, key: [old], action: copy, as: twin}]",
+		refused: []string{"plan_blocked", "meter “old”, in the copy “twin”, needs a value"},
 	})...)
 }
 
@@ -109,13 +128,36 @@ func TestAUniqueValueThatIsFreeBlocksNothing(t *testing.T) {
 			kit.Postgres: {`CREATE UNIQUE INDEX folded ON meter (lower(serial), name)`},
 		},
 		want: []string{"new|abc", "old|ABC"},
+	}, scenario{
+		name:    "a local value that a trigger replaces",
+		only:    []string{kit.Postgres},
+		catalog: "{name: test, tables: {meter: {key: [name], local: [serial], on_create: {serial: pending}}}}",
+		source:  meterRows(`('a', 'S1'), ('b', 'S2')`),
+		target: uniqueSerial + `
+			CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
+				BEGIN NEW.serial = 'of ' || NEW.name; RETURN NEW; END $$;
+			CREATE TRIGGER t BEFORE INSERT ON meter FOR EACH ROW EXECUTE FUNCTION f()`,
+		want: []string{"a|of a", "b|of b"},
+	}, scenario{
+		name:   "one-letter values swap through letters that no row has",
+		tables: `CREATE TABLE meter (id $ID, name $TEXT NOT NULL, serial varchar(1) NOT NULL UNIQUE);`,
+		source: meterRows(`('a', 'z'), ('b', 'y'), ('c', 'x'), ('d', 'w'), ('new', 'u')`),
+		target: meterRows(`('a', 'y'), ('b', 'z'), ('c', 'w'), ('d', 'x'), ('old', 'v')`),
+		want:   []string{"a|z", "b|y", "c|x", "d|w", "new|u", "old|v"},
+	}, scenario{
+		name: "checked values swap through the NULL that their index leaves out",
+		tables: `CREATE TABLE meter (id $ID, name $TEXT, serial $TEXT CHECK (serial IN ('S1', 'S2')));` +
+			uniqueUnlessNull,
+		source: meterRows(`('a', 'S1'), ('b', 'S2')`),
+		target: meterRows(`('a', 'S2'), ('b', 'S1')`),
+		want:   []string{"a|S1", "b|S2"},
 	})...)
 }
 
 func TestARenameThatIsSkippedGivesNoKeyUp(t *testing.T) {
 	const skipB = "\nentities: [{table: shelf, key: [B], action: skip}]"
 	refused := []string{"plan_blocked", "key_collision",
-		"shelf “A” needs the key of shelf “A”, which keeps it, since shelf “B” is skipped"}
+		"shelf “A” needs a key that another row has here", "its rename in shelf “B”, which is skipped"}
 	run(t, scenario{
 		name:    "a new row needs it",
 		tables:  nested,

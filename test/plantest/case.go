@@ -169,7 +169,7 @@ func (c Case) Compared(t testing.TB) Stages {
 	var err error
 	s.Uses, err = s.Target.Uses(t.Context(), diff.RowsWhoseUsesMatter(differences, s.Matches))
 	Check(t, err)
-	baselines, err := s.Target.Baselines(t.Context(), diff.BasesWanted(differences, s.Matches))
+	baselines, err := s.Target.Baselines(t.Context(), diff.BasesWanted(differences, s.Matches, nil))
 	Check(t, err)
 	s.Differences = diff.WithDrift(differences, baselines, s.Matches)
 	return s

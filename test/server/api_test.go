@@ -102,6 +102,7 @@ func TestAMistakenRequestIsToldWhatIsWrong(t *testing.T) {
 	refused(t, c.Send("/api/v1/import", data, "rehearse", "true"), fault.Usage, "Send that field with a preview")
 	refused(t, c.Send("/api/v1/preview", data, "rehearse", "maybe"), fault.Usage, "true or false")
 	refused(t, c.Send("/api/v1/preview", data, "rehearse", "true"), fault.PlanBlocked)
+	refused(t, c.Send("/api/v1/import?rehearse=true", data), fault.Usage, "no part of the address")
 	noPassphrase := c.Do(http.MethodPost, "/api/v1/export", "application/json", strings.NewReader(`{"all": true}`))
 	refused(t, noPassphrase, fault.Usage, "under 12 characters")
 	refused(t, c.Get("/api/v1/history/7"), fault.NotFound)

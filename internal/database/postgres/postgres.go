@@ -103,6 +103,9 @@ func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 		return dialect.Unavailable, serverErr.Message
 	case connecting:
 		return dialect.Unavailable, "no connection could be made (" + lastCause(err) + ")"
+	case fromServer && serverErr.Code == untranslatableCharacter:
+		// The server's own words would give the character's bytes, which may be part of a secret.
+		return dialect.Refused, "one of the row's texts has a character that the database's encoding lacks"
 	case fromServer:
 		return troubleOf(serverErr), serverErr.Message
 	case dialect.Unreachable(err), errors.Is(err, pgconn.ErrConnClosed):
@@ -126,6 +129,8 @@ const (
 	classOperatorIntervention  = "57"
 	classSystemError           = "58"
 )
+
+const untranslatableCharacter = "22P05"
 
 // raiseRoutine is the server's function behind RAISE in PL/pgSQL.
 const raiseRoutine = "exec_stmt_raise"

@@ -30,7 +30,7 @@ func oldKeysAreGivenUp(in *Input, found *plan.Findings) {
 	for _, s := range in.Matches.Successions {
 		e, renamer := in.Decisions.EntityOf(s.Row), renamerOf[s.Holder]
 		if e.Written() && renamer.Action == plan.Skipped && in.Decisions.DeletedBy[s.Holder] == nil {
-			found.Block(e, plan.KeyStaysHeld(in.Matches.SourceName(s.Row), s.Holder, renamer.Name()))
+			found.Block(e, plan.KeyStaysHeld(in.Matches.SourceName(s.Row), renamer.Name()))
 		}
 	}
 }

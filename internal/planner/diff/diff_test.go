@@ -80,7 +80,7 @@ func TestDriftIsWhatChangedHereSinceTheBase(t *testing.T) {
 	drifts := func(t *testing.T, c testCase) (lines []string) {
 		s := c.Settled(t)
 		differences := diff.Entities(s.Conformed.Entities, s.Matches)
-		baselines, err := s.Target.Baselines(t.Context(), diff.BasesWanted(differences, s.Matches))
+		baselines, err := s.Target.Baselines(t.Context(), diff.BasesWanted(differences, s.Matches, nil))
 		plantest.Check(t, err)
 		for i, d := range diff.WithDrift(differences, baselines, s.Matches) {
 			if differences[i].Drift != nil {

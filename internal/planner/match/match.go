@@ -31,6 +31,13 @@ type Result struct {
 	Collated bool
 
 	waiting []bool
+	// byTargetKey finds the rows that choices name.
+	byTargetKey *conform.KeyIndex
+}
+
+// TargetHas reports whether a key is that of a row which was read. All those of mapped tables were.
+func (r *Result) TargetHas(table *entity.Table, key entity.Key) bool {
+	return len(r.byTargetKey.Find(table, key)) > 0
 }
 
 // Waiting reports whether it is not yet known which row of the target an incoming row is.
@@ -53,29 +60,27 @@ type matcher struct {
 	*Result
 	choices conform.Choices
 	slots   *slots
-	// byTargetKey finds the rows that choices name.
-	byTargetKey *conform.KeyIndex
-	visited     []bool
+	visited []bool
 }
 
 // Rows matches a source's rows with those of a snapshot that holds what the source wants.
 func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Result {
 	count := len(source.Incoming)
 	r := &Result{
-		Pairing:   plan.Pairing{Rows: source.Rows, Matches: make([]*entity.Row, count)},
-		MappingOf: map[*entity.Row]*plan.Mapping{},
-		Renamed:   map[*entity.Row]bool{},
-		Removals:  findRemovals(source.Removed, target),
-		Problems:  maps.Clone(source.Problems),
-		Collated:  len(folds) > 0,
-		waiting:   make([]bool, count),
+		Pairing:     plan.Pairing{Rows: source.Rows, Matches: make([]*entity.Row, count)},
+		MappingOf:   map[*entity.Row]*plan.Mapping{},
+		Renamed:     map[*entity.Row]bool{},
+		Removals:    findRemovals(source.Removed, target),
+		Problems:    maps.Clone(source.Problems),
+		Collated:    len(folds) > 0,
+		waiting:     make([]bool, count),
+		byTargetKey: conform.NewKeyIndex(target.Set.Rows, (*entity.Row).Key),
 	}
 	m := &matcher{
-		Result:      r,
-		choices:     source.Choices,
-		slots:       newSlots(&r.Pairing, target.Set.Rows, folds),
-		byTargetKey: conform.NewKeyIndex(target.Set.Rows, (*entity.Row).Key),
-		visited:     make([]bool, count),
+		Result:  r,
+		choices: source.Choices,
+		slots:   newSlots(&r.Pairing, target.Set.Rows, folds),
+		visited: make([]bool, count),
 	}
 	// Renames claim their rows first, which frees the old keys for new rows.
 	for _, row := range source.Choices.RowsWithMappings() {

@@ -93,11 +93,7 @@ func (s *settler) settleNew(row *entity.Row) {
 		return
 	}
 	for _, column := range slices.Sorted(maps.Keys(typed.Set)) {
-		var value entity.Value
-		if part := typed.Set[column]; !part.Null {
-			value = entity.Text(part.Text)
-		}
-		s.editor.Supply(s.editableCopy(row), table.Field(column), value)
+		s.editor.Supply(s.editableCopy(row), table.Field(column), typed.Set[column].Value())
 	}
 	for _, column := range slices.Sorted(maps.Keys(typed.Secrets)) {
 		value := entity.Text(typed.Secrets[column].Value)

@@ -86,9 +86,9 @@ func (k *checker) checkFinal() holdings {
 			held[value] = row
 		case k.IsIncoming(other):
 			k.found.Stop(k.decisions.EntityOf(other))
-			k.found.Block(e, plan.RowsNeedOneValue(k.SourceName(other), k.SourceName(row), k.subject()))
+			k.found.Block(e, plan.RowsNeedOneValue(k.name(other), k.name(row), k.subject()))
 		default:
-			k.found.Block(e, plan.ValueIsHeld(k.SourceName(row), other, k.subject()))
+			k.found.Block(e, plan.ValueIsHeld(k.name(row), other, k.subject()))
 		}
 	}
 	return held
@@ -124,10 +124,13 @@ func (k *checker) blockPassing(row, other *entity.Row) {
 }
 
 func (k *checker) name(row *entity.Row) string {
-	if k.IsIncoming(row) {
-		return k.SourceName(row)
+	if !k.IsIncoming(row) {
+		return row.String()
 	}
-	return row.String()
+	if e := k.decisions.EntityOf(row); e.Choice == plan.Copy {
+		return k.SourceName(row) + ", in the copy “" + e.CopyAs + "”,"
+	}
+	return k.SourceName(row)
 }
 
 // subject describes the index, and whether k.cells have a NULL in it.
