@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -165,12 +164,15 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 
 	written := slices.DeleteFunc(slices.Clone(p.Entities), func(e *plan.Entity) bool { return !e.Written() })
 	roots := make([]*entity.Row, len(written))
+	afterwards := p.KeysAfterwards()
 	var wanted []plan.BaseWanted
 	for i, e := range written {
-		roots[i] = cmp.Or(e.Incoming, e.Here)
-		if e.Incoming != nil {
-			wanted = append(wanted, plan.BaseWanted{Incoming: e.Incoming, Here: e.Incoming})
+		if e.Incoming == nil {
+			roots[i] = afterwards.Row(e.Here)
+			continue
 		}
+		roots[i] = e.Incoming
+		wanted = append(wanted, plan.BaseWanted{Incoming: e.Incoming, Here: e.Incoming})
 	}
 	restored := l.after(id, p.Renames, change)
 	current, err := restored.latestOf(ctx, roots)
@@ -185,9 +187,12 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 		fresh := fingerprints.of(roots[i], e.Fingerprint)
 		var needed bool
 		switch base := bases[e.Incoming]; {
+		case e.Incoming == nil:
+			// Its key may be that of another entity which the undo brings back, or of an older fingerprint.
+			keyIsFree := !added[fresh.Entity].exists() && !restored.fingerprints[fresh.Entity].exists()
+			needed = keyIsFree && !current[roots[i]].exists()
 		case !current[roots[i]].exists():
-			// The key may be that of another entity which the undo brings back, or of its fingerprint.
-			needed = !added[fresh.Entity].exists() || e.Incoming != nil
+			needed = true
 		case base != nil:
 			needed = len(base.ChangesTo(e.Incoming, p.Catalog)) == 0
 		case e.Action == plan.Update:

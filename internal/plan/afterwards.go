@@ -42,27 +42,30 @@ func (k KeysAfterwards) Entity(root *entity.Row) *entity.Row {
 		return root
 	}
 	for row := range root.Tree() {
-		spelt := k.row(row)
+		spelt := k.Row(row)
 		for edge := range row.Edges() {
-			spelt.Refs[row.Table.Fields[edge.Field].Ref] = k.row(edge.To)
+			spelt.Refs[row.Table.Fields[edge.Field].Ref] = k.Row(edge.To)
 		}
 		spelt.Owned = make([]*entity.Row, len(row.Owned))
 		for i, owned := range row.Owned {
-			spelt.Owned[i] = k.row(owned)
+			spelt.Owned[i] = k.Row(owned)
 		}
 	}
-	return k.row(root)
+	return k.Row(root)
 }
 
-// row returns a copy of a row with the key that it will have.
-func (k KeysAfterwards) row(row *entity.Row) *entity.Row {
+// Row returns a row of the target, or a copy of it, with the key that it will have.
+func (k KeysAfterwards) Row(row *entity.Row) *entity.Row {
+	if k.rows == nil {
+		return row
+	}
 	if spelt, known := k.rows[row]; known {
 		return spelt
 	}
 	spelt := *row
 	spelt.Refs = slices.Clone(row.Refs)
 	for edge := range row.KeyEdges() {
-		spelt.Refs[row.Table.Fields[edge.Field].Ref] = k.row(edge.To)
+		spelt.Refs[row.Table.Fields[edge.Field].Ref] = k.Row(edge.To)
 	}
 	k.rows[row] = &spelt
 	return &spelt

@@ -25,21 +25,24 @@ func errValueLost(row *entity.Row, column *schema.Column) error {
 
 // verify checks that the database holds what was planned, since triggers stay on.
 func (w *Writer) verify(ctx context.Context) error {
-	deleted := map[*entity.Row]bool{}
+	deleted := make([][]*entity.Row, len(w.written))
+	isDeleted := map[*entity.Row]bool{}
 	for _, step := range w.Plan.Steps {
 		if step.Action != plan.Delete {
 			continue
 		}
+		deleted[step.Table.Index] = append(deleted[step.Table.Index], step.Rows...)
 		for _, row := range step.Rows {
-			deleted[row] = true
-		}
-		if err := w.verifyGone(ctx, step.Table, step.Rows); err != nil {
-			return err
+			isDeleted[row] = true
 		}
 	}
-	for i, rows := range w.written {
-		rows = slices.DeleteFunc(rows, func(row *entity.Row) bool { return deleted[row] })
-		if err := w.verifyValues(ctx, w.Plan.Catalog.Tables[i], rows); err != nil {
+	for i, table := range w.Plan.Catalog.Tables {
+		// A row may have been given a placeholder before its delete.
+		w.written[i] = slices.DeleteFunc(w.written[i], func(row *entity.Row) bool { return isDeleted[row] })
+		if err := w.verifyGone(ctx, table, deleted[i]); err != nil {
+			return err
+		}
+		if err := w.verifyValues(ctx, table, w.written[i]); err != nil {
 			return err
 		}
 	}
@@ -122,11 +125,19 @@ func columnsToVerify(table *catalog.Table) (travels, compared []bool) {
 
 // verifyGone catches a trigger that swallows a delete.
 func (w *Writer) verifyGone(ctx context.Context, table *catalog.Table, rows []*entity.Row) error {
-	// A renamed row may rightly have taken a deleted row's key. Without an id, the two look the same.
-	identifiedByKey := containsAll(table.KeyColumns, table.Identity)
-	if len(w.written[table.Index]) > 0 && identifiedByKey {
+	if len(rows) == 0 {
 		return nil
 	}
+	// A written row may rightly have taken a deleted row's key, and on SQLite its id too. If the old
+	// row is still there as well, the read-back finds two with that key.
+	taken := map[entity.MapKey]bool{}
+	keyOf := func(row *entity.Row) entity.MapKey {
+		return entity.MapKeyOf(appendStoredKey(nil, table, w.currentValues(row)))
+	}
+	for _, row := range w.written[table.Index] {
+		taken[keyOf(row)] = true
+	}
+	rows = slices.DeleteFunc(rows, func(row *entity.Row) bool { return taken[keyOf(row)] })
 	return w.selectByKey(ctx, w.asWritten(table), rows, func(i int, stored entity.Tuple) error {
 		storedIdentity := appendColumns(nil, stored, table.Identity)
 		deletedIdentity := appendColumns(nil, w.currentValues(rows[i]), table.Identity)

@@ -61,6 +61,11 @@ func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo 
 	u.notes = append(u.notes,
 		"History keeps no secrets, so none is restored: an existing row keeps the ones that it has now.")
 
+	if hasSecretValue(before) {
+		u.notes = append(u.notes, fmt.Sprintf("Import %d was recorded before some columns were marked secret. "+
+			"History has those values after all: a row that comes back gets its own, and any other needs consent.", id))
+	}
+
 	source := *before
 	source.Removed = &created
 	source.FromTarget = true
@@ -99,6 +104,17 @@ func spareWhatWasNotWritten(before, after *entity.Snapshot, renames []plan.Renam
 		}
 		row.Values = before.Set.Arena.Keep(entity.TupleOf(values...))
 	}
+}
+
+func hasSecretValue(snapshot *entity.Snapshot) bool {
+	for _, row := range snapshot.Set.Rows {
+		for field := range row.Table.Fields {
+			if value := row.Values.At(field); secret.Is(row, field) && !value.IsAbsent() && !value.IsNull() {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func lacksComparedValue(row *entity.Row) bool {

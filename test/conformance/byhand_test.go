@@ -181,3 +181,15 @@ func TestWhatAnUndoOfRelease1LeftIsABase(t *testing.T) {
 	target.Exec(`UPDATE device SET note = 'night fix'`)
 	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "changed here since import 2")
 }
+
+func TestUndoingASwapLeavesNoBaseUnderTheWrongKey(t *testing.T) {
+	box := func(shelf string) string {
+		return `INSERT INTO box (shelf_id, name, n) VALUES (` + shelf + `, 'p', 1);`
+	}
+	source := kit.New(t, kit.SQLite, nestedCatalog, nested, twoShelves+box("2")+swapShelves)
+	target := kit.New(t, kit.SQLite, nestedCatalog, nested, twoShelves+box("1"))
+	target.Undo(target.Import(source.Bundle(), swapped).ImportID)
+	source.Exec(`UPDATE box SET n = 5`)
+	target.Import(source.Bundle(), "")
+	target.Want(`SELECT shelf_id, n FROM box`, "1|5")
+}

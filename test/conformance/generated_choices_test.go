@@ -144,7 +144,7 @@ func (r *drawnRun) decisionFor(e api.Entity) plan.Decision {
 	return ""
 }
 
-// secretFor returns the secret that was typed for a row, or else the bundle's.
+// secretFor returns the secret that was typed for a row, or else the source's.
 func (r *drawnRun) secretFor(w plannedWrite, column string) string {
 	for _, choice := range r.choices.Values {
 		typed, given := choice.Secrets[column]
@@ -152,8 +152,12 @@ func (r *drawnRun) secretFor(w plannedWrite, column string) string {
 			return string(typed.Value)
 		}
 	}
+	if r.bundle == nil && r.undone.catalog.says("secret", w.Table+"."+column) {
+		return "no secret, since history keeps none"
+	}
 	if r.bundle == nil {
-		return "no secret, since an undo restores none"
+		// The column was marked after the import, so history has its value.
+		return r.undone.before[w.path][column]
 	}
 	if !r.bundle.secrets && r.bundle.catalog.says("secret", w.Table+"."+column) {
 		return "no secret, since the bundle has none"

@@ -169,11 +169,10 @@ func (h *drawnHistory) checkPermitted(r *drawnRun, w plannedWrite) {
 	if w.Action != plan.Update {
 		return
 	}
-	mayReplaceSecrets := r.choices.OverwriteSecrets && r.bundle != nil
 	for _, column := range w.Columns {
 		topic := w.Table + "." + column.Name
 		forbid(r.catalog.says("local", topic), topic+" is local")
-		forbid(r.catalog.says("secret", topic) && !mayReplaceSecrets, topic+" is secret")
+		forbid(r.catalog.says("secret", topic) && !r.choices.OverwriteSecrets, topic+" is secret")
 	}
 }
 

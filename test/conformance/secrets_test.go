@@ -59,6 +59,16 @@ func TestRecordedChoicesHideAValueThatIsMarkedSecretLater(t *testing.T) {
 	})
 }
 
+func TestAnUndoSaysThatItHasAValueWhichIsMarkedSecretLater(t *testing.T) {
+	source, target := channelPair(t, kit.SQLite)
+	source.Exec(`DELETE FROM channel WHERE name = 'c1'`)
+	id := target.Import(source.Bundle(), "allow_deletes: true").ImportID
+	shown := asJSON(t, target.Under(channelCatalog("", "secret: [code]")).Undo(id))
+	kit.Has(t, shown, "a row that comes back gets its own")
+	kit.Lacks(t, shown, "code-one")
+	target.Want(`SELECT code FROM channel`, "code-one", "code-two")
+}
+
 func TestASecretThatIsNullHereIsFilledOnlyWithConsent(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump+`UPDATE device SET password = 'theirs'`, pump)

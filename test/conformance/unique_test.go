@@ -154,6 +154,25 @@ func TestAUniqueValueThatIsFreeBlocksNothing(t *testing.T) {
 	})...)
 }
 
+// SQLite hands a deleted row's id out again, so that the new row's child looks just like the old one's.
+func TestARowThatTakesADeletedRowsValueAndIDIsNotMistakenForIt(t *testing.T) {
+	rows := func(point string) string {
+		return pump + `
+			INSERT INTO point (device_id, name, pos) VALUES (1, '` + point + `', 1);
+			INSERT INTO alarm (point_id, name) VALUES (1, 'high')`
+	}
+	run(t, scenario{
+		name:    "its child has the same name",
+		tables:  siteTables + `CREATE TABLE alarm (id $ID, point_id int REFERENCES point (id), name $TEXT);`,
+		catalog: siteCatalog + "  alarm: {key: [point_id, name], owner: point_id}",
+		source:  rows("new"),
+		target:  rows("old"),
+		choices: "allow_deletes: true",
+		query:   `SELECT p.name, a.name FROM alarm a JOIN point p ON p.id = a.point_id`,
+		want:    []string{"new|high"},
+	})
+}
+
 func TestARenameThatIsSkippedGivesNoKeyUp(t *testing.T) {
 	const skipB = "\nentities: [{table: shelf, key: [B], action: skip}]"
 	refused := []string{"plan_blocked", "key_collision",

@@ -75,12 +75,14 @@ func (g *renameGuesser) withOwnParts(here *entity.Row, key entity.Key) *entity.R
 func (g *renameGuesser) mayHaveLeftItsKey(row *entity.Row) bool {
 	here, mapping := g.Match(row), g.MappingOf[row]
 	switch {
-	case here == nil || g.takesHeldKey[row]:
+	case here == nil:
 		return false
 	case mapping != nil && mapping.Status.NamedByUser():
 		return !mapping.Exists
+	case g.Renamed[here]:
+		return !g.TargetHas(row.Table, keyInTarget(row, g.Result).Key())
 	default:
-		return g.Renamed[here] || g.Collated
+		return g.Collated
 	}
 }
 
