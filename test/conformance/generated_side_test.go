@@ -77,7 +77,7 @@ func (s *drawnSide) attempt(what string, statements ...string) {
 	kit.Check(s.T, err)
 	for _, statement := range statements {
 		if _, err := tx.ExecContext(ctx, statement); err != nil {
-			kit.Check(s.T, tx.Rollback())
+			_ = tx.Rollback() // SQL Server has rolled back already, and says so.
 			if _, refused := s.DB.Refusal(err); !refused && !strings.Contains(err.Error(), guardRefusal) {
 				s.T.Fatalf("%v in: %s", err, statement)
 			}
