@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"transport/internal/database"
 	"transport/test/kit"
 )
 
@@ -82,4 +83,26 @@ func TestAnOlderBundleAndAnEntityRemovedHereAreShownInTheReview(t *testing.T) {
 	kit.Check(t, err)
 	b.Go("/history").See("undo of import 2")
 	kit.Lacks(t, b.Text(), "undone")
+
+	target.Import(source.Locked(), "on_drift: overwrite")
+	_, err = target.TryUndo(4, "entities: [{table: pump, key: [P1], action: skip}]")
+	kit.Check(t, err)
+	b.Go("/history").See("partly undone by 5")
+	look(b, "history-partly-undone")
+	b.Go("/history/4").See("This import was partly undone by import 5")
+	look(b, "record-partly-undone")
+}
+
+func TestALongRehearsalShowsProgressAndSaysWhatItIs(t *testing.T) {
+	source, target := pumps(t)
+	b := admin(target.Serve(kit.Options{}))
+	review(b, source.Locked())
+	// The rehearsal cannot end while this transaction holds the write lock.
+	kit.Check(t, target.DB.Write(t.Context(), func(*database.Tx) error {
+		b.Click("#rehearse").See("Rehearsing in production", "rolled back")
+		look(b, "rehearsing")
+		return nil
+	}))
+	b.See("The rehearsal passed", "Review and apply")
+	target.Want(`SELECT name FROM pump`)
 }
