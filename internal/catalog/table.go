@@ -137,3 +137,11 @@ func (t *Table) Locate(row *entity.Row) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// LastingPlace is [Table.Locate] where a rename leaves that as it is, and otherwise empty.
+func (t *Table) LastingPlace(row *entity.Row) string {
+	if slices.ContainsFunc(t.Identity, func(at int) bool { return slices.Contains(t.KeyColumns, at) }) {
+		return ""
+	}
+	return t.Locate(row)
+}

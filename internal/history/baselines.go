@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"math"
+	"slices"
 
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -17,29 +18,22 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 	if err == nil {
 		unknown, err = search.addThoseOfOldUndos(ctx, unknown, baselines)
 	}
-	// An entity that history does not know may be known under the key that it had before a rename by
-	// hand. Each such rename is tried alone, since most are only mappings between two environments.
-	for nth := 0; len(unknown) > 0 && err == nil; nth++ {
-		groups := map[[2]plan.Hash][]plan.BaseWanted{}
-		for _, w := range unknown {
-			if nth < len(w.MaybeRenamed) {
-				ids := [2]plan.Hash{w.MaybeRenamed[nth].FromID, w.MaybeRenamed[nth].ToID}
-				groups[ids] = append(groups[ids], w)
-			}
-		}
-		unknown = nil
-		for _, group := range groups {
-			// The rename counts as made after every import.
-			search.Ledger = l.with(math.MaxInt64, group[0].MaybeRenamed[nth])
-			search.assumesRename = true
-			stillUnknown, err := search.addBaselines(ctx, group, baselines)
-			if err != nil {
-				return nil, err
-			}
-			unknown = append(unknown, stillUnknown...)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return baselines, err
+	// An entity that history does not know may be known under the key that it had before a rename by hand.
+	search.assumesRename = true
+	for _, group := range guessGroups(unknown) {
+		members, others, renames := splitByGroup(unknown, group)
+		// The renames count as made after every import.
+		search.Ledger = l.with(math.MaxInt64, renames...)
+		stillUnknown, err := search.addBaselines(ctx, members, baselines)
+		if err != nil {
+			return nil, err
+		}
+		unknown = slices.Concat(others, stillUnknown)
+	}
+	return baselines, nil
 }
 
 // baseSearch is the state of one call of [Ledger.Baselines].

@@ -70,6 +70,7 @@ func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choice
 		Secrets:  p.Secrets,
 		Skipped:  skippedBy(p),
 		Renames:  p.Renames,
+		Drifted:  overwrittenDrift(p),
 		Replaced: e.fingerprints.replaced,
 	}
 	before, after := snapshotsOf(p, e.fingerprints.unwritten)
@@ -124,7 +125,7 @@ func (e *Entry) Save(ctx context.Context) (int64, error) {
 		return 0, err
 	}
 	if e.heading.Undoes == 0 {
-		if err := remember(ctx, e.tx, e.heading.Catalog, e.heading.Source, e.details.Mappings); err != nil {
+		if err := remember(ctx, e.tx, e.plan, e.heading.Source); err != nil {
 			return 0, err
 		}
 	}

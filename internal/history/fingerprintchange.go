@@ -150,9 +150,14 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 	if err := l.lookUp(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
-	beforeImport, err := l.replacedByImport(ctx, undone)
+	details, err := GetDetails(ctx, l.tx, undone)
 	if err != nil {
 		return fingerprintChange{}, err
+	}
+	beforeImport := byID(details.Replaced)
+	hadDrift := map[plan.Hash]bool{}
+	for _, entityID := range details.Drifted {
+		hadDrift[entityID] = true
 	}
 	added := map[plan.Hash]fingerprint{}
 	for _, entityID := range ids {
@@ -192,7 +197,8 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 			keyIsFree := !added[fresh.Entity].exists() && !restored.fingerprints[fresh.Entity].exists()
 			needed = keyIsFree && !current[roots[i]].exists()
 		case !current[roots[i]].exists():
-			needed = true
+			// The base of such drift lies under a key that was changed by hand, and a new one would hide it.
+			needed = !hadDrift[fresh.Entity]
 		case base != nil:
 			needed = len(base.ChangesTo(e.Incoming, p.Catalog)) == 0
 		case e.Action == plan.Update:
@@ -205,6 +211,17 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 	}
 	change.added = slices.Collect(maps.Values(added))
 	return change, nil
+}
+
+func overwrittenDrift(p *plan.Plan) []plan.Hash {
+	var ids []plan.Hash
+	hasher := plan.NewHasher()
+	for _, e := range p.Entities {
+		if e.Action == plan.Update && e.Drift != nil {
+			ids = append(ids, hasher.ID(e.Here))
+		}
+	}
+	return ids
 }
 
 // writtenIDs returns the ids that the entities which a plan writes have before it and after it.

@@ -35,40 +35,57 @@ func sourceID(catalog, environment string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.ToLower(catalog)+"\x00"+environment)))
 }
 
-// rememberedMapping is the row that the user last named for a source's row.
-type rememberedMapping struct {
-	plan.MappingChoice
-	// Formerly has the keys that they named before, newest first.
-	Formerly []entity.Key `json:"formerly,omitempty"`
+// rememberedRow is what imports have made of one mapped row of a source.
+type rememberedRow struct {
+	Table string     `json:"table"`
+	From  entity.Key `json:"from"`
+	// To is the row that the user named last. It is empty if the row was then matched by key or created.
+	To entity.Key `json:"to,omitempty"`
+	// Matches are the target's rows that it stood for, newest first. Release 1 did not keep them.
+	Matches []rememberedMatch `json:"matches,omitempty"`
 }
 
-// mostFormerKeys bounds Formerly, for a row that is mapped to another in each import.
-const mostFormerKeys = 8
+type rememberedMatch struct {
+	Key   entity.Key `json:"key"`
+	Place string     `json:"place,omitempty"`
+}
+
+// mostMatches bounds a row's matches, for one that is mapped to another row in each import.
+const mostMatches = 8
 
 // RememberedMappings are those of the bundles from one source environment.
-type RememberedMappings []rememberedMapping
+type RememberedMappings []rememberedRow
 
-// Latest returns the mappings that were chosen last.
-func (all RememberedMappings) Latest() []plan.MappingChoice {
-	var latest []plan.MappingChoice
-	for _, m := range all {
-		latest = append(latest, plan.MappingChoice{Table: m.Table, From: m.From, To: m.To, Remembered: true})
-	}
-	return latest
-}
-
-// All returns the latest mappings, and those that they replaced.
-func (all RememberedMappings) All() []plan.MappingChoice {
-	mappings := all.Latest()
-	for _, m := range all {
-		for _, former := range m.Formerly {
-			mappings = append(mappings, plan.MappingChoice{Table: m.Table, From: m.From, To: former})
+// Chosen returns the mappings that the user chose last.
+func (all RememberedMappings) Chosen() []plan.MappingChoice {
+	var chosen []plan.MappingChoice
+	for _, row := range all {
+		if row.To != nil {
+			chosen = append(chosen, plan.MappingChoice{Table: row.Table, From: row.From, To: row.To, Remembered: true})
 		}
 	}
-	return mappings
+	return chosen
 }
 
-// Remembered returns the mappings chosen for bundles from a source environment.
+// Matches returns each row of the target that a source's row has stood for.
+func (all RememberedMappings) Matches() []plan.EarlierMatch {
+	var matches []plan.EarlierMatch
+	for _, row := range all {
+		for _, m := range row.matches() {
+			matches = append(matches, plan.EarlierMatch{Table: row.Table, From: row.From, To: m.Key, Place: m.Place})
+		}
+	}
+	return matches
+}
+
+func (r rememberedRow) matches() []rememberedMatch {
+	if r.Matches == nil && r.To != nil {
+		return []rememberedMatch{{Key: r.To}}
+	}
+	return r.Matches
+}
+
+// Remembered returns the mappings of earlier bundles from a source environment.
 func Remembered(ctx context.Context, tx *database.Tx, catalog, environment string) (RememberedMappings, error) {
 	if exists, err := tx.HasTable(ctx, "transport_mapping"); err != nil || !exists {
 		return nil, err
@@ -83,36 +100,47 @@ func Remembered(ctx context.Context, tx *database.Tx, catalog, environment strin
 	return mappings, err
 }
 
-// with keeps a mapping that the user named, and forgets that of a row which was matched by key or created.
-func (all RememberedMappings) with(m Mapping) RememberedMappings {
-	var formerly []entity.Key
-	isSameRow := func(old rememberedMapping) bool { return plan.SameRow(m.Table, m.From, old.Table, old.From) }
-	if at := slices.IndexFunc(all, isSameRow); at >= 0 {
-		formerly = slices.DeleteFunc(slices.Insert(all[at].Formerly, 0, all[at].To), m.To.Equal)
-		all = slices.Delete(all, at, at+1)
+// with returns the mappings with those of a plan in the places of the earlier ones.
+func (all RememberedMappings) with(p *plan.Plan) RememberedMappings {
+	name := func(table string, from entity.Key) string { return entity.Name(strings.ToLower(table), from) }
+	positions := map[string]int{}
+	for at, row := range all {
+		positions[name(row.Table, row.From)] = at
 	}
-	if !m.Status.NamedByUser() {
-		return all
+	for _, m := range p.Mappings {
+		at, known := positions[name(m.Table, m.From)]
+		if !known {
+			at = len(all)
+			all = append(all, rememberedRow{Table: m.Table, From: m.From})
+		}
+		row := &all[at]
+		row.Matches = row.matches()
+		row.To = nil
+		if m.Status.NamedByUser() {
+			row.To = m.To
+		}
+		if here := p.Match(m.Row); here != nil {
+			row.addMatch(rememberedMatch{Key: m.To, Place: p.Catalog.Of(here).LastingPlace(here)})
+		}
 	}
-	return append(all, rememberedMapping{
-		MappingChoice: plan.MappingChoice{Table: m.Table, From: m.From, To: m.To},
-		Formerly:      formerly[:min(len(formerly), mostFormerKeys)],
-	})
+	return all
 }
 
-func remember(ctx context.Context, tx *database.Tx, catalog, environment string, used []Mapping) error {
-	known, err := Remembered(ctx, tx, catalog, environment)
+func (r *rememberedRow) addMatch(latest rememberedMatch) {
+	earlier := slices.DeleteFunc(r.Matches, func(m rememberedMatch) bool { return m.Key.Equal(latest.Key) })
+	r.Matches = slices.Insert(earlier[:min(len(earlier), mostMatches-1)], 0, latest)
+}
+
+func remember(ctx context.Context, tx *database.Tx, p *plan.Plan, environment string) error {
+	known, err := Remembered(ctx, tx, p.Catalog.Name, environment)
 	if err != nil {
 		return err
 	}
-	for _, m := range used {
-		known = known.with(m)
-	}
-	text, err := json.Marshal(known)
+	text, err := json.Marshal(known.with(p))
 	if err != nil {
 		return err
 	}
-	source := sourceID(catalog, environment)
+	source := sourceID(p.Catalog.Name, environment)
 	if err := tx.Run(ctx, "DELETE FROM transport_mapping WHERE source = ?", source); err != nil {
 		return err
 	}

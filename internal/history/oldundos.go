@@ -19,7 +19,7 @@ func (s baseSearch) addThoseOfOldUndos(
 		return nil, err
 	}
 	for _, undo := range undos {
-		if !undo.leftNoFingerprints {
+		if !undo.leftNoFingerprints || len(wanted) == 0 {
 			continue
 		}
 		record, err := s.entitiesLeftBy(ctx, undo.ID)

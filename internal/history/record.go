@@ -33,10 +33,12 @@ type Details struct {
 	Choices  plan.Choices  `json:"choices"`
 	Secrets  []plan.Secret `json:"secrets"`
 	Renames  []plan.Rename `json:"renames"`
-	// The records of release 1 lack these three.
+	// The records of release 1 lack these four.
 	Skipped []Skipped         `json:"skipped,omitempty"`
 	Notes   []string          `json:"notes,omitempty"`
 	Altered []plan.Alteration `json:"altered,omitempty"`
+	// Drifted has the ids that the entities had whose drift the import overwrote.
+	Drifted []plan.Hash `json:"drifted,omitempty"`
 	// Replaced holds the fingerprints that were there before, for an undo to put back.
 	Replaced []fingerprint `json:"replaced"`
 }

@@ -73,10 +73,13 @@ func (all Renames) combined() []plan.Rename {
 	var renames []plan.Rename
 	for _, later := range all {
 		// One import may swap two keys, so its renames continue only those from before it.
-		earlier := slices.Clone(renames)
+		endingAt := make(map[plan.Hash]int, len(renames))
+		for at, first := range slices.Backward(renames) {
+			endingAt[first.ToID] = at
+		}
 		for _, r := range later.renames {
-			at := slices.IndexFunc(earlier, func(first plan.Rename) bool { return first.ToID == r.FromID })
-			if at < 0 {
+			at, continues := endingAt[r.FromID]
+			if !continues {
 				renames = append(renames, r)
 				continue
 			}

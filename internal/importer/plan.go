@@ -157,9 +157,9 @@ func (w *planning) planImport(ctx context.Context, in planner.Input, content *bu
 		return nil, fmt.Errorf("remembered mappings: %w", err)
 	}
 	if in.Choices.RememberedMappings {
-		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered.Latest())
+		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered.Chosen())
 	}
-	in.EarlierMappings = remembered.All()
+	in.EarlierMatches = remembered.Matches()
 	in.AlreadyRenamed = w.ledger.Renames.OfBundle(in.SourceHash)
 	newer, err := w.ledger.NewerImport(ctx, content)
 	if err != nil {

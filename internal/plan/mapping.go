@@ -32,6 +32,14 @@ type Mapping struct {
 	Row *entity.Row
 }
 
+// EarlierMatch is a row of the target that a source's mapped row stood for in an earlier import.
+type EarlierMatch struct {
+	Table    string
+	From, To entity.Key
+	// Place tells that row from another that has no such key now, as in "id 5". It may be unknown.
+	Place string
+}
+
 // Resolved reports whether the mapping needs nothing more from the user.
 func (m *Mapping) Resolved() bool { return m.Status != Unresolved && m.Status != Waiting }
 

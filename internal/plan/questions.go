@@ -56,9 +56,24 @@ type BaseWanted struct {
 	Incoming *entity.Row
 	// Here is the entity in the target. Where there is none, it is a stub with the key that it would have.
 	Here *entity.Row
-	// MaybeRenamed has a rename for each row of the entity's key that is matched with one under another
-	// key or spelling. Someone may have made it by hand, and history then knows the old key.
-	MaybeRenamed []Rename
+	// Guesses are the ways in which rows of its key may have been renamed by hand, in which case
+	// history knows the entity under the old key.
+	Guesses []RenameGuess
+}
+
+// RenameGuess is renames that may have been made by hand. Most are only mappings between two
+// environments, so each counts only where it leads to a fingerprint.
+type RenameGuess struct {
+	// Group is the same for the guesses that can be tried at once, since each is about another row.
+	Group   GuessGroup
+	Renames []Rename
+}
+
+// GuessGroup names guesses by the table of the renamed rows, and by which of a row's former keys they try.
+// It is zero for the guesses that several rows of one key were renamed.
+type GuessGroup struct {
+	Table *entity.Table
+	Nth   int
 }
 
 // IsMetBy reports whether a baseline answers for all that the import could overwrite or delete.

@@ -33,8 +33,8 @@ type Input struct {
 	Choices    plan.Choices
 	// AlreadyRenamed is what earlier imports of this source have renamed, which is not done twice.
 	AlreadyRenamed []plan.Rename
-	// EarlierMappings are the rows that the user has named in imports from the same environment.
-	EarlierMappings []plan.MappingChoice
+	// EarlierMatches are those of mapped rows in earlier imports from the same environment.
+	EarlierMatches []plan.EarlierMatch
 	// Rules are checked after the planner's own.
 	Rules []check.Rule
 }
@@ -97,7 +97,7 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 	if err != nil {
 		return nil, err
 	}
-	baselines, err := history.Baselines(ctx, diff.BasesWanted(differences, matches, in.EarlierMappings))
+	baselines, err := history.Baselines(ctx, diff.BasesWanted(differences, matches, in.EarlierMatches))
 	if err != nil {
 		return nil, err
 	}

@@ -85,6 +85,8 @@ func withoutQuoting(text string) (bare string, positions []int) {
 	return kept.String(), positions
 }
 
+var controlsAsLetters = strings.NewReplacer("\n", "n", "\r", "r", "\t", "t")
+
 // spellingsOf returns how a database may print a value, without quoting.
 func spellingsOf(value entity.Value) []string {
 	if value.Kind() == entity.KindBytes {
@@ -93,8 +95,9 @@ func spellingsOf(value entity.Value) []string {
 		digits := hex.EncodeToString(data)
 		return []string{raw, digits, strings.ToUpper(digits), base64.StdEncoding.EncodeToString(data)}
 	}
+	// Once its backslashes are dropped, a text that JSON has escaped has these letters for its controls.
 	bare, _ := withoutQuoting(value.String())
-	return []string{bare}
+	return []string{bare, controlsAsLetters.Replace(bare)}
 }
 
 // textsIn returns each secret of rows once, without quoting.

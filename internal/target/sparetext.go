@@ -17,8 +17,8 @@ const (
 	randomTextLength = 16
 	// shortText is the length below which a random text could be one that a row has.
 	shortText = 12
-	// spareCharacters has no two that a collation is likely to hold equal.
-	spareCharacters = "zyxwvutsrqponmlkjihgfedcba9876543210#$*+=@^~"
+	// spareCharacters has no two that a collation holds equal, and is what a CHECK on a code most often allows.
+	spareCharacters = "ZYXWVUTSRQPONMLKJIHGFEDCBA9876543210"
 )
 
 // spareText returns a text that no row has in a column, and that the plan gives to none.
@@ -38,7 +38,7 @@ func (w *Writer) spareText(ctx context.Context, table *catalog.Table, at int) (e
 	for range len(w.takenTexts[column]) + 1 {
 		text = nthText(w.lastNumber[column], column)
 		w.lastNumber[column]++
-		if !w.takenTexts[column][text] {
+		if !w.takenTexts[column][strings.ToLower(text)] {
 			break
 		}
 	}

@@ -121,6 +121,13 @@ func fieldToRelease(table *catalog.Table, unique *schema.Unique) int {
 	return -1
 }
 
+// canClash reports whether a row's columns in an index are known, and could be refused as another row's.
+func canClash(unique *schema.Unique, values entity.Tuple, positions []int) bool {
+	return !slices.ContainsFunc(positions, func(at int) bool {
+		return values.At(at).IsAbsent() || values.At(at).IsNull() && !unique.NullsClash
+	})
+}
+
 func (w *Writer) release(
 	ctx context.Context, table *catalog.Table, unique *schema.Unique, rows []*entity.Row, found triggerRows,
 ) error {
@@ -130,8 +137,10 @@ func (w *Writer) release(
 		return entity.MapKeyOf(appendFolded(nil, table, values, positions))
 	}
 	neededBy := map[entity.MapKey]*entity.Row{}
-	for row, planned := range found.planned {
-		neededBy[valueIn(planned)] = row
+	for _, row := range rows {
+		if planned := found.planned[row]; planned != nil && canClash(unique, planned, positions) {
+			neededBy[valueIn(planned)] = row
+		}
 	}
 	var holders []*entity.Row
 	released := map[*entity.Row]entity.Tuple{}

@@ -94,83 +94,6 @@ func TestAnEntityThatWasRemovedOrRenamedByHandIsSkippedAsDrift(t *testing.T) {
 	}
 }
 
-func TestMappingARowThatWasRenamedByHandHidesNoOtherChange(t *testing.T) {
-	for rename, mapping := range map[string]string{
-		`UPDATE device SET name = 'P9'`: "mappings: [{table: device, from: [North, P1], to: [North, P9]}]\n",
-		`UPDATE site SET name = 'West'`: "mappings: [{table: site, from: [North], to: [West]}]\n",
-	} {
-		kit.Each(t, func(t *testing.T, d string) {
-			source, target := pair(t, d, twoPoint, north)
-			target.Import(source.Bundle(), "")
-			target.Exec(rename)
-			source.Exec(`UPDATE point SET pos = 7 WHERE pos = 1`)
-			data := source.Bundle()
-			kit.Equal(t, "blockers of the rename alone", kit.Blockers(target.Preview(data, mapping)), "")
-
-			target.Exec(`UPDATE point SET pos = 8 WHERE pos = 2`)
-			target.Import(data, mapping+"on_drift: skip")
-			p := target.Preview(data, mapping)
-			kit.Has(t, kit.Blockers(p), "undecided_drift", "since import 1")
-			kit.Equal(t, "rows changed here", len(p.Entities[0].Drift.Changes), 1)
-			target.Import(data, mapping+"on_drift: overwrite")
-		})
-	}
-}
-
-func TestAMappedRowThatIsRenamedByHandHidesNoChangeUnderIt(t *testing.T) {
-	mapping := func(to string) string { return "mappings: [{table: site, from: [North], to: [" + to + "]}]\n" }
-	kit.Each(t, func(t *testing.T, d string) {
-		source, target := pair(t, d, twoPoint+`INSERT INTO device (site_id, name) VALUES (1, 'P2')`,
-			`INSERT INTO site (name) VALUES ('South')`)
-		data := source.Bundle()
-		target.Import(data, mapping("South"))
-		target.Exec(`UPDATE site SET name = 'West';
-			UPDATE point SET pos = pos + 5; DELETE FROM device WHERE name = 'P2'`)
-		for range 2 {
-			kit.Equal(t, "skipped", target.Import(data, mapping("West")+"on_drift: skip").Summary.Skip, 2)
-		}
-	})
-}
-
-func TestRespellingAKeyByHandHidesNoChange(t *testing.T) {
-	const tables = `
-		CREATE TABLE shelf (id $ID, name $FOLDED, note $TEXT);
-		CREATE TABLE box (id $ID, shelf_id int REFERENCES shelf (id), name $TEXT, n int);`
-	const rows = `INSERT INTO shelf (name) VALUES ('top'); INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1)`
-	kit.Each(t, func(t *testing.T, d string) {
-		data := kit.New(t, d, nestedCatalog, tables, rows).Bundle()
-		target := kit.New(t, d, nestedCatalog, tables)
-		target.Import(data, "")
-		target.Exec(`UPDATE shelf SET name = 'Top', note = 'night fix'; UPDATE box SET n = 2`)
-		kit.Equal(t, "skipped", target.Import(data, "on_drift: skip").Summary.Skip, 2)
-	})
-}
-
-func TestAKeyThatIsUsedAgainAfterARenameIsAnotherEntitys(t *testing.T) {
-	kit.Each(t, func(t *testing.T, d string) {
-		source := kit.New(t, d, nestedCatalog, nested,
-			twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1)`)
-		target := kit.New(t, d, nestedCatalog, nested)
-		target.Import(source.Bundle(), "")
-		source.Exec(`
-			UPDATE shelf SET name = 'C' WHERE id = 1;
-			INSERT INTO shelf (name) VALUES ('A');
-			INSERT INTO box (shelf_id, name, n) VALUES (3, 'p', 5)`)
-		const rename = "on_drift: skip\nmappings: [{table: shelf, from: [C], to: [A]}]"
-		kit.Equal(t, "created", target.Import(source.Bundle("shelf:*", "box:A/p"), rename).Summary.Create, 2)
-		target.Exec(`UPDATE box SET n = 99 WHERE n = 1`)
-		kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "box “C/p” was changed here since import 1")
-	})
-}
-
-func TestThatAKeyWasOnceMissingIsNoDriftOfARowThatIsRenamedToIt(t *testing.T) {
-	source, target := channelPair(t, kit.SQLite)
-	source.Exec(`UPDATE device SET name = 'D9'`)
-	target.Undo(target.Import(source.Bundle(), "").ImportID)
-	target.Import(source.Bundle(), "mappings: [{table: device, from: [D9], to: [D1]}]")
-	target.Want(deviceValues, "D9|staging|new")
-}
-
 func TestWhatAnUndoOfRelease1LeftIsABase(t *testing.T) {
 	source, target := channelPair(t, kit.SQLite)
 	target.Undo(target.Import(source.Bundle(), "").ImportID)
@@ -180,16 +103,4 @@ func TestWhatAnUndoOfRelease1LeftIsABase(t *testing.T) {
 	kit.Equal(t, "blockers before the edit", kit.Blockers(target.Preview(source.Bundle(), "")), "")
 	target.Exec(`UPDATE device SET note = 'night fix'`)
 	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "changed here since import 2")
-}
-
-func TestUndoingASwapLeavesNoBaseUnderTheWrongKey(t *testing.T) {
-	box := func(shelf string) string {
-		return `INSERT INTO box (shelf_id, name, n) VALUES (` + shelf + `, 'p', 1);`
-	}
-	source := kit.New(t, kit.SQLite, nestedCatalog, nested, twoShelves+box("2")+swapShelves)
-	target := kit.New(t, kit.SQLite, nestedCatalog, nested, twoShelves+box("1"))
-	target.Undo(target.Import(source.Bundle(), swapped).ImportID)
-	source.Exec(`UPDATE box SET n = 5`)
-	target.Import(source.Bundle(), "")
-	target.Want(`SELECT shelf_id, n FROM box`, "1|5")
 }

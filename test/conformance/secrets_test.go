@@ -115,12 +115,13 @@ func TestATriggerGivesAwayNoOtherRowsSecretAndNoneInAnotherSpelling(t *testing.T
 	const catalog = "{name: test, tables: {tag: {key: [name], secret: [token, seed]}}}"
 	source := kit.New(t, kit.Postgres, catalog, tables, `INSERT INTO tag (name, seed) VALUES ('a', '\xdeadbeef4142')`)
 	target := kit.New(t, kit.Postgres, catalog, tables, `
-		INSERT INTO tag (name, token) VALUES ('other', 'hunter2');
+		INSERT INTO tag (name, token) VALUES ('other', 'hunter' || chr(10) || '2');
 		CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-			RAISE 'saw % and % and %', (SELECT max(token) FROM tag), encode(NEW.seed, 'base64'), NEW.seed; END $$;
+			RAISE 'saw % and % and %', (SELECT to_json(max(token)) FROM tag),
+				encode(NEW.seed, 'base64'), NEW.seed; END $$;
 		CREATE TRIGGER t BEFORE INSERT ON tag FOR EACH ROW EXECUTE FUNCTION f()`)
 	_, err := target.Try(source.Locked(), "")
-	kit.Fault(t, err, fault.ApplyRefused, `saw [secret] and [secret] and \x[secret].`)
+	kit.Fault(t, err, fault.ApplyRefused, `saw "[secret]" and [secret] and \x[secret].`)
 }
 
 // tokenPair returns a source whose tag has a token, and a target that declares that column in its own way.

@@ -63,6 +63,15 @@ func TestATriggersRowsGiveUpTheUniqueValuesThatTheirSiblingsNeed(t *testing.T) {
 		then:   defaultPoint,
 		query:  `SELECT id, name, pos, from_id FROM point`,
 		want:   []string{"1|flow|1|2", "2|speed|2|NULL"},
+	}, scenario{
+		name:   "but a NULL that clashes with none stays",
+		only:   []string{kit.Postgres},
+		tables: siteTables + `ALTER TABLE point ADD serial $TEXT UNIQUE CHECK (serial LIKE 'S-%');`,
+		source: twoPoint,
+		target: north,
+		then:   defaultPoint,
+		query:  points,
+		want:   []string{"1|P1|flow|1", "2|P1|speed|2"},
 	})
 }
 

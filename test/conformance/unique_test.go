@@ -139,11 +139,12 @@ func TestAUniqueValueThatIsFreeBlocksNothing(t *testing.T) {
 			CREATE TRIGGER t BEFORE INSERT ON meter FOR EACH ROW EXECUTE FUNCTION f()`,
 		want: []string{"a|of a", "b|of b"},
 	}, scenario{
-		name:   "one-letter values swap through letters that no row has",
-		tables: `CREATE TABLE meter (id $ID, name $TEXT NOT NULL, serial varchar(1) NOT NULL UNIQUE);`,
-		source: meterRows(`('a', 'z'), ('b', 'y'), ('c', 'x'), ('d', 'w'), ('new', 'u')`),
-		target: meterRows(`('a', 'y'), ('b', 'z'), ('c', 'w'), ('d', 'x'), ('old', 'v')`),
-		want:   []string{"a|z", "b|y", "c|x", "d|w", "new|u", "old|v"},
+		name: "one-letter values swap through letters that no row has",
+		tables: `CREATE TABLE meter (id $ID, name $TEXT NOT NULL, serial varchar(1) NOT NULL UNIQUE,
+			CHECK (serial = upper(serial)));`,
+		source: meterRows(`('a', 'Z'), ('b', 'Y'), ('c', 'X'), ('d', 'W'), ('new', 'U')`),
+		target: meterRows(`('a', 'Y'), ('b', 'Z'), ('c', 'W'), ('d', 'X'), ('old', 'V')`),
+		want:   []string{"a|Z", "b|Y", "c|X", "d|W", "new|U", "old|V"},
 	}, scenario{
 		name: "checked values swap through the NULL that their index leaves out",
 		tables: `CREATE TABLE meter (id $ID, name $TEXT, serial $TEXT CHECK (serial IN ('S1', 'S2')));` +

@@ -191,6 +191,9 @@ func (d *decider) requireParents(by *plan.Entity, row *entity.Row) {
 func (d *decider) decide(e *plan.Entity) {
 	decision := e.Choice
 	switch {
+	case decision == plan.Copy && e.Here == nil && e.Drift != nil && d.choices.OnDrift == plan.Skip:
+		// That choice says what the copy is called, and nothing of its having been removed by hand.
+		decision = plan.Skip
 	case decision != "":
 	case e.Conflicts():
 		decision = d.standingDecision(e)

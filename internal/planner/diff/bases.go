@@ -8,16 +8,16 @@ import (
 
 // BasesWanted returns the entities that the import would overwrite or create. Drift matters only for those.
 func BasesWanted(
-	differences []*plan.Difference, matches *match.Result, earlierMappings []plan.MappingChoice,
+	differences []*plan.Difference, matches *match.Result, earlier []plan.EarlierMatch,
 ) []plan.BaseWanted {
-	guesser := newRenameGuesser(matches, earlierMappings)
+	guesser := newRenameGuesser(matches, earlier)
 	var wanted []plan.BaseWanted
 	for _, d := range differences {
 		isNew := d.Intent == plan.Create && !d.Waiting && d.Mapping == nil && !guesser.reusesKey(d.Incoming)
 		if !isNew && !d.Conflicts() {
 			continue
 		}
-		w := plan.BaseWanted{Incoming: d.Incoming, Here: d.Here, MaybeRenamed: guesser.inKeyOf(d.Incoming)}
+		w := plan.BaseWanted{Incoming: d.Incoming, Here: d.Here, Guesses: guesser.guessesFor(d.Incoming)}
 		if isNew {
 			w.Here = keyInTarget(d.Incoming, matches)
 		}

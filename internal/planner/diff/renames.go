@@ -12,24 +12,32 @@ type renameGuesser struct {
 	hasher *plan.Hasher
 	// takesHeldKey has the incoming rows whose key another row of the target has now.
 	takesHeldKey map[*entity.Row]bool
-	// mappedBefore has, by the name of a source's row, the keys that it was mapped to in earlier imports.
-	mappedBefore map[string][]entity.Key
+	// matchedBefore has the earlier matches by the name of the source's row.
+	matchedBefore map[string][]plan.EarlierMatch
 	// known has what inKeyOf gave for each parent.
-	known map[*entity.Row][]plan.Rename
+	known map[*entity.Row]keyGuesses
 }
 
-func newRenameGuesser(matches *match.Result, earlierMappings []plan.MappingChoice) *renameGuesser {
+// keyGuesses is what may have been renamed in one key.
+type keyGuesses struct {
+	// singly has a guess for each former key of each row.
+	singly []plan.RenameGuess
+	// fromSource renames every such row from the key that the source has for it.
+	fromSource []plan.Rename
+}
+
+func newRenameGuesser(matches *match.Result, earlier []plan.EarlierMatch) *renameGuesser {
 	g := &renameGuesser{
-		Result:       matches,
-		hasher:       plan.NewHasher(),
-		takesHeldKey: map[*entity.Row]bool{},
-		known:        map[*entity.Row][]plan.Rename{},
-		mappedBefore: map[string][]entity.Key{},
+		Result:        matches,
+		hasher:        plan.NewHasher(),
+		takesHeldKey:  map[*entity.Row]bool{},
+		matchedBefore: map[string][]plan.EarlierMatch{},
+		known:         map[*entity.Row]keyGuesses{},
 	}
-	for _, m := range earlierMappings {
+	for _, m := range earlier {
 		if table := matches.Catalog.Table(m.Table); table != nil {
 			name := entity.Name(table.Name, m.From)
-			g.mappedBefore[name] = append(g.mappedBefore[name], m.To)
+			g.matchedBefore[name] = append(g.matchedBefore[name], m)
 		}
 	}
 	for _, succession := range matches.Successions {
@@ -38,17 +46,63 @@ func newRenameGuesser(matches *match.Result, earlierMappings []plan.MappingChoic
 	return g
 }
 
-// formerKeys returns a stub for each key that a row's match may have had, and that no row here has now.
-func (g *renameGuesser) formerKeys(row *entity.Row) []*entity.Row {
-	var stubs []*entity.Row
-	if here := g.Match(row); here != nil && row.Table.Mapped {
-		for _, key := range g.mappedBefore[g.SourceName(row)] {
-			if len(key) == len(here.Key()) && !g.TargetHas(row.Table, key) {
-				stubs = append(stubs, g.withOwnParts(here, key))
-			}
+// guessesFor returns the guesses about an entity's key.
+func (g *renameGuesser) guessesFor(root *entity.Row) []plan.RenameGuess {
+	guesses := g.inKeyOf(root)
+	if len(guesses.fromSource) < 2 {
+		return guesses.singly
+	}
+	return append(guesses.singly, plan.RenameGuess{Renames: guesses.fromSource})
+}
+
+// inKeyOf returns the guesses about a row, and about each that its key leads to.
+func (g *renameGuesser) inKeyOf(row *entity.Row) (guesses keyGuesses) {
+	for nth, former := range g.formerKeys(row) {
+		rename := plan.Rename{FromID: g.hasher.ID(former), ToID: g.hasher.ID(g.Match(row))}
+		if rename.FromID != rename.ToID {
+			group := plan.GuessGroup{Table: row.Table, Nth: nth}
+			guesses.singly = append(guesses.singly, plan.RenameGuess{Group: group, Renames: []plan.Rename{rename}})
 		}
 	}
-	if g.mayHaveLeftItsKey(row) {
+	if len(guesses.singly) > 0 && g.mayHaveLeftItsKey(row) {
+		guesses.fromSource = []plan.Rename{{FromID: g.hasher.ID(row), ToID: g.hasher.ID(g.Match(row))}}
+	}
+	for edge := range row.KeyEdges() {
+		if edge.To == nil {
+			continue
+		}
+		// Many entities share a parent, and a chain of parents may be long.
+		above, known := g.known[edge.To]
+		if !known {
+			above = g.inKeyOf(edge.To)
+			g.known[edge.To] = above
+		}
+		guesses.singly = append(guesses.singly, above.singly...)
+		guesses.fromSource = append(guesses.fromSource, above.fromSource...)
+	}
+	return guesses
+}
+
+// formerKeys returns a stub for each key that a row's match may have had, and that no row here has now.
+func (g *renameGuesser) formerKeys(row *entity.Row) []*entity.Row {
+	here := g.Match(row)
+	if here == nil {
+		return nil
+	}
+	var stubs []*entity.Row
+	var earlierMatches []plan.EarlierMatch
+	if row.Table.Mapped {
+		earlierMatches = g.matchedBefore[g.SourceName(row)]
+	}
+	sourceKeyIsKnown := false
+	for _, earlier := range earlierMatches {
+		sourceKeyIsKnown = sourceKeyIsKnown || earlier.To.Equal(keyInTarget(row, g.Result).Key())
+		mayBeSameRow := earlier.Place == "" || earlier.Place == g.Catalog.Of(here).LastingPlace(here)
+		if mayBeSameRow && len(earlier.To) == len(here.Key()) && !g.TargetHas(row.Table, earlier.To) {
+			stubs = append(stubs, g.withOwnParts(here, earlier.To))
+		}
+	}
+	if !sourceKeyIsKnown && g.mayHaveLeftItsKey(row) {
 		stubs = append(stubs, keyInTarget(row, g.Result))
 	}
 	return stubs
@@ -98,28 +152,4 @@ func (g *renameGuesser) reusesKey(row *entity.Row) bool {
 		}
 	}
 	return g.takesHeldKey[row]
-}
-
-// inKeyOf returns a rename for a row if its match has another key, and for each that its key leads to.
-func (g *renameGuesser) inKeyOf(row *entity.Row) []plan.Rename {
-	var renames []plan.Rename
-	for _, former := range g.formerKeys(row) {
-		rename := plan.Rename{FromID: g.hasher.ID(former), ToID: g.hasher.ID(g.Match(row))}
-		if rename.FromID != rename.ToID {
-			renames = append(renames, rename)
-		}
-	}
-	for edge := range row.KeyEdges() {
-		if edge.To == nil {
-			continue
-		}
-		// Many entities share a parent, and a chain of parents may be long.
-		above, known := g.known[edge.To]
-		if !known {
-			above = g.inKeyOf(edge.To)
-			g.known[edge.To] = above
-		}
-		renames = append(renames, above...)
-	}
-	return renames
 }
