@@ -77,11 +77,13 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	return l.addSkipped(ctx, p, fingerprints, change)
 }
 
-// skippedEntity is an entity that a plan does not take.
+// skippedEntity is an entity that a plan does not take, or takes only as a copy.
 type skippedEntity struct {
-	*plan.Entity
 	// root is the entity in the target or else the incoming one, under the key that it has after the import.
-	root *entity.Row
+	root   *entity.Row
+	isHere bool
+	// baseCoversLess is set if the entity's imports did not cover all that this one does.
+	baseCoversLess bool
 }
 
 // skippedWithoutDrift leaves out the entities that have drift, which skipping must not make go away,
@@ -93,10 +95,18 @@ func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 		switch {
 		case e.Taken() || e.Drift != nil:
 		case e.Here != nil && e.Here.Owner() == nil:
-			skipped = append(skipped, skippedEntity{Entity: e, root: afterwards.Entity(e.Here)})
+			wanted := plan.BaseWanted{Incoming: e.Incoming, Here: e.Here}
+			skipped = append(skipped, skippedEntity{
+				root:           afterwards.Entity(e.Here),
+				isHere:         true,
+				baseCoversLess: e.Base != nil && !wanted.IsMetBy(e.Base),
+			})
 		case e.Here == nil && !e.Waiting:
-			skipped = append(skipped, skippedEntity{Entity: e, root: e.Incoming})
+			skipped = append(skipped, skippedEntity{root: e.Incoming})
 		}
+	}
+	for _, original := range p.Originals {
+		skipped = append(skipped, skippedEntity{root: afterwards.Entity(original), isHere: true})
 	}
 	return skipped
 }
@@ -120,14 +130,13 @@ func (l *Ledger) addSkipped(
 		return change, err
 	}
 	for _, e := range skipped {
-		baseCoversLess := e.Base != nil && !plan.BaseWanted{Incoming: e.Incoming, Here: e.Here}.IsMetBy(e.Base)
 		stored := next.fingerprints[fingerprints.ID(e.root)]
 		// Two entities of the plan may land on one key.
-		if stored.Import == fingerprints.importID || current[e.root].exists() && !baseCoversLess {
+		if stored.Import == fingerprints.importID || current[e.root].exists() && !e.baseCoversLess {
 			continue
 		}
 		content := noEntity
-		if e.Here != nil {
+		if e.isHere {
 			content = fingerprints.Fingerprint(e.root)
 			change.unwritten = append(change.unwritten, e.root)
 		}

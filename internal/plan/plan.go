@@ -39,6 +39,8 @@ type Plan struct {
 	Mappings []*Mapping
 	// Created are the mapped rows that the plan creates, as entities.
 	Created []*Entity
+	// Originals are the target's entities that stay as they are, since the source's come as copies.
+	Originals []*entity.Row
 	// Moved are the target's rows that leave one entity for another.
 	Moved    map[*entity.Row]bool
 	Blockers []Blocker

@@ -14,6 +14,9 @@ func TestWhatTransportLeftOutlivesAnUndoAndASkip(t *testing.T) {
 	for name, leave := range map[string]func(target *kit.Env, data []byte){
 		"an undo": func(target *kit.Env, data []byte) { target.Undo(target.Import(data, "").ImportID) },
 		"a skip":  func(target *kit.Env, data []byte) { target.Import(data, skipD1) },
+		"a copy": func(target *kit.Env, data []byte) {
+			target.Import(data, "entities: [{table: device, key: [D1], action: copy, as: D2}]")
+		},
 		"a skip that is undone": func(target *kit.Env, data []byte) {
 			target.Undo(target.Import(data, "on_conflict: skip").ImportID)
 		},

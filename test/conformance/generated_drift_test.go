@@ -132,7 +132,17 @@ func (h *drawnHistory) checkUndone(r *drawnRun) {
 		if e.Action == plan.Update || e.Action == plan.Create {
 			restored := h.withoutStrays(r, h.schema.entityIn(r.after, e.Name()))
 			missed := h.schema.differences(h.schema.entityIn(r.undone.before, e.Name()), restored, r.catalog)
+			if r.skipsAKind() {
+				// A reference to that very row has another key, if its rename is what was skipped.
+				missed = slices.DeleteFunc(missed, func(topic string) bool { return topic == "device.kind_id" })
+			}
 			kit.Same(h.t, "what the undo did not restore of "+e.Name(), missed, nil)
 		}
 	}
+}
+
+func (r *drawnRun) skipsAKind() bool {
+	return slices.ContainsFunc(r.plan.Entities, func(e api.Entity) bool {
+		return e.Table == "kind" && e.Action == plan.Skipped
+	})
 }

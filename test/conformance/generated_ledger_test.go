@@ -199,6 +199,11 @@ func (h *drawnHistory) taken(r *drawnRun, e api.Entity, entry ledgerEntry) ledge
 		earlier = r.undone.ledgerBefore[e.Name()]
 	}
 	rows := h.schema.entityIn(r.after, e.Name())
+	if _, refers := earlier.left[e.Name()]["kind_id"]; refers && r.skipsAKind() && !earlier.touched["device.kind_id"] {
+		// The kind keeps its new name if that rename is skipped, which is no change by hand.
+		earlier = earlier.clone()
+		earlier.left[e.Name()]["kind_id"] = rows[e.Name()]["kind_id"]
+	}
 	planned := h.withoutStrays(r, rows)
 	entry = h.replaced(entry, h.completed(earlier, planned, r.catalog), r.catalog)
 	entry.absent = earlier.absent

@@ -4,6 +4,7 @@ package conform
 
 import (
 	"bytes"
+	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
@@ -16,9 +17,11 @@ type Result struct {
 	// Entities are the source's entities, made of incoming rows.
 	Entities []entity.Entity
 	// Removed are the entities that should go, as the source has them.
-	Removed  []*entity.Row
-	Problems plan.Problems
-	Choices  Choices
+	Removed []*entity.Row
+	// Originals has a stub with the source's key for each entity that is imported as a copy.
+	Originals []*entity.Row
+	Problems  plan.Problems
+	Choices   Choices
 	// Wanted is what the target must be searched for before the rows can be matched.
 	Wanted plan.Wanted
 	// Arena holds the values that had to change. The others are still the source's.
@@ -60,7 +63,8 @@ func Source(
 	if err := r.bindChoices(choices, alreadyRenamed); err != nil {
 		return nil, err
 	}
-	r.Wanted = plan.Wanted{Like: set.Rows, Keys: r.Choices.mappedKeys(), WithIDs: RowsWithIDs(&r.Rows)}
+	like := append(slices.Clip(set.Rows), r.Originals...)
+	r.Wanted = plan.Wanted{Like: like, Keys: r.Choices.mappedKeys(), WithIDs: RowsWithIDs(&r.Rows)}
 	return r, nil
 }
 

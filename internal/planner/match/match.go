@@ -23,6 +23,8 @@ type Result struct {
 	Displacements []Displacement
 	// Successions are the incoming rows that take the key which a renamed row gives up.
 	Successions []Displacement
+	// Originals are the target's entities that stay as they are, since the source's come as copies.
+	Originals []*entity.Row
 	// Removals has an entry for each entity that should go.
 	Removals []Removal
 	// Problems are those of the earlier stage, and why rows could not be matched.
@@ -90,6 +92,11 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 	}
 	for _, row := range r.Incoming {
 		m.match(row)
+	}
+	for _, key := range source.Originals {
+		if s := m.slots.of(key); s.holder != nil && s.twin == nil && s.holder.Owner() == nil && !m.Renamed[s.holder] {
+			r.Originals = append(r.Originals, s.holder)
+		}
 	}
 	return r
 }
