@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"database/sql/driver"
+	"slices"
 
 	"github.com/jmoiron/sqlx"
 
@@ -165,6 +166,9 @@ func (tx *Tx) Fold(ctx context.Context, column *schema.Column, texts []entity.Va
 
 // Keeps reports of each value, none of them NULL, whether the column's type and code page hold all of it.
 func (tx *Tx) Keeps(ctx context.Context, column *schema.Column, values []entity.Value) (kept []bool, err error) {
+	if column.Narrowing == "" {
+		return slices.Repeat([]bool{true}, len(values)), nil
+	}
 	err = tx.unlessFailed(func() error {
 		kept, err = tx.db.dialect.Keeps(ctx, tx.tx, column, values)
 		return err

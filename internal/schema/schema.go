@@ -83,8 +83,11 @@ type Column struct {
 	Collation string
 	// IgnoresCase and IgnoresPadding are the common ways in which a collation holds other texts equal.
 	IgnoresCase, IgnoresPadding bool
+	// Narrowing is SQL that converts a value as storing it does, with %s where the value goes.
+	// It is empty where [Column.Fit] foresees all that can be lost.
+	Narrowing string
 	// Native is what the column's dialect needs to know of it beyond these.
-	Native Native
+	Native struct{ Type, Sequence string }
 	// AcceptsAnyType is set where the database keeps a value of any type, as SQLite does.
 	AcceptsAnyType bool
 
@@ -109,14 +112,6 @@ type Column struct {
 	// Labels are all that an enum holds, or the words such as "infinity" that a
 	// column of another type holds too.
 	Labels []string
-}
-
-// Native is what only a column's dialect reads.
-type Native struct {
-	Type, Sequence string
-	// Narrowing is SQL that converts a value as storing it does, with %s where the value goes.
-	// It is empty where [Column.Fit] foresees all that can be lost.
-	Narrowing string
 }
 
 // ForeignKey is a reference from one table's columns to another's.

@@ -96,7 +96,7 @@ type Dialect interface {
 	// collation holds equal to it.
 	Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error)
 	// Keeps reports of each value, none of them NULL, whether the column's type and code page hold
-	// all of it. A value that is only spelt in another way is kept.
+	// all of it. A value that is only spelt in another way is kept. The column has a Narrowing.
 	Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error)
 	// Write inserts, updates or deletes a batch of rows.
 	Write(ctx context.Context, tx *sqlx.Tx, batch Batch) error

@@ -61,7 +61,7 @@ func (r columnRow) describe() (*schema.Column, error) {
 		return nil, err
 	}
 	r.describeType(column)
-	column.Native.Narrowing = r.narrowing()
+	column.Narrowing = r.narrowing()
 	if r.Collation != "" {
 		// A collation is kept as the SQL that compares a text by it.
 		column.Collation = "(%s COLLATE " + r.Collation + ")"

@@ -91,14 +91,11 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 
 // Keeps implements dialect.Dialect. It compares within the type, so that a respelling is no loss.
 func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error) {
-	if column.Native.Narrowing == "" {
-		return slices.Repeat([]bool{true}, len(values)), nil
-	}
 	wide := "::" + column.Native.Type
 	if column.Native.Type == "name" || column.Native.Type == `"char"` {
 		wide = "::text"
 	}
-	narrowed := strings.Replace(column.Native.Narrowing, "%s", "v"+wide, 1)
+	narrowed := strings.Replace(column.Narrowing, "%s", "v"+wide, 1)
 	query := "SELECT " + narrowed + wide + " = v" + wide +
 		" FROM unnest($1::text[]) WITH ORDINALITY t (v, n) ORDER BY n"
 	var kept []bool

@@ -102,7 +102,7 @@ func inspectColumns(ctx context.Context, tx *sqlx.Tx, table *schema.Table, stric
 			Computed:       row.Hidden != 0,
 		}
 		if convertsTextToNumbers(row.Type, strict) {
-			column.Native.Narrowing = "CAST(%s AS NUMERIC)"
+			column.Narrowing = "CAST(%s AS NUMERIC)"
 		}
 		table.Columns = append(table.Columns, column)
 		if row.KeyPosition > 0 {

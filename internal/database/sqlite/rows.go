@@ -105,10 +105,7 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 // Keeps implements dialect.Dialect. All that SQLite can lose is the spelling of a text that it
 // takes for a number. It does so if the text compares equal to that number.
 func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error) {
-	if column.Native.Narrowing == "" {
-		return slices.Repeat([]bool{true}, len(values)), nil
-	}
-	number := fmt.Sprintf(column.Native.Narrowing, "value")
+	number := fmt.Sprintf(column.Narrowing, "value")
 	query := fmt.Sprintf("SELECT type <> 'text' OR %s <> value OR CAST(%[1]s AS TEXT) = value"+
 		" FROM json_each(?) ORDER BY key", number)
 	var kept []bool

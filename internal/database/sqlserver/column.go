@@ -84,7 +84,7 @@ func (r columnRow) describe() *schema.Column {
 	default:
 		r.describeText(column)
 	}
-	column.Native.Narrowing = r.narrowing()
+	column.Narrowing = r.narrowing()
 	return column
 }
 

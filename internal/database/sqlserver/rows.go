@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"time"
 
 	mssql "github.com/denisenkom/go-mssqldb"
@@ -117,9 +116,6 @@ func foldSQL(s *statement, column *schema.Column, texts []entity.Value) string {
 // Keeps implements dialect.Dialect. The values are compared here, since a collation may hold a
 // character equal to the one that it was turned into.
 func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error) {
-	if column.Native.Narrowing == "" {
-		return slices.Repeat([]bool{true}, len(values)), nil
-	}
 	rows, err := query(ctx, tx, func(s *statement) string { return narrowSQL(s, column, values) })
 	if err != nil {
 		return nil, err
@@ -133,6 +129,6 @@ func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, va
 }
 
 func narrowSQL(s *statement, column *schema.Column, values []entity.Value) string {
-	narrowed := fmt.Sprintf(column.Native.Narrowing, "v.c0")
+	narrowed := fmt.Sprintf(column.Narrowing, "v.c0")
 	return fmt.Sprintf("SELECT %s FROM %s ORDER BY v.c1", narrowed, s.numbered(column, values))
 }
