@@ -160,7 +160,7 @@ func (s baseSearch) addEarlier(
 		}
 		for root, base := range earlier {
 			oldest[root].Earlier = base
-			oldest[root].ReplacedSecrets = s.replacedSecrets[oldest[root].Import]
+			oldest[root].ReplacedSecrets = s.replacements[oldest[root].Import].anySecret
 		}
 		oldest = earlier
 	}
@@ -176,7 +176,7 @@ func (l *Ledger) replacedBy(ctx context.Context, left fingerprintByRoot) (finger
 			return nil, err
 		}
 		for _, root := range roots {
-			if f := replaced[l.asAfter(id-1).ID(root)]; f.exists() && !l.wasRenamedSince(f, root) {
+			if f := replaced.fingerprints[l.asAfter(id-1).ID(root)]; f.exists() && !l.wasRenamedSince(f, root) {
 				earlier[root] = f
 			}
 		}

@@ -159,18 +159,17 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 	if err := l.lookUp(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
-	details, err := GetDetails(ctx, l.tx, undone)
+	replaced, err := l.replacedByImport(ctx, undone)
 	if err != nil {
 		return fingerprintChange{}, err
 	}
-	beforeImport := byID(details.Replaced)
 	hadDrift := map[plan.Hash]bool{}
-	for _, entityID := range details.Drifted {
+	for _, entityID := range replaced.drifted {
 		hadDrift[entityID] = true
 	}
 	added := map[plan.Hash]fingerprint{}
 	for _, entityID := range ids {
-		if old := beforeImport[entityID]; old.exists() {
+		if old := replaced.fingerprints[entityID]; old.exists() {
 			added[entityID] = old
 		}
 	}

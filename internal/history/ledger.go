@@ -24,10 +24,8 @@ type Ledger struct {
 	empty bool
 	// fingerprints has an entry for each entity that was looked up. It is zero if there is none.
 	fingerprints map[plan.Hash]fingerprint
-	// replaced has, for each import whose details were read, the fingerprints that it replaced.
-	replaced map[int64]map[plan.Hash]fingerprint
-	// replacedSecrets says of the same imports whether each replaced a secret.
-	replacedSecrets map[int64]bool
+	// replacements has an entry for each import whose details were read.
+	replacements map[int64]replacement
 	// hashers has those that asAfter has made.
 	hashers map[int64]*plan.Hasher
 }
@@ -43,14 +41,13 @@ func OpenLedger(ctx context.Context, tx *database.Tx, c *catalog.Catalog) (*Ledg
 		return nil, err
 	}
 	return &Ledger{
-		Renames:         renames,
-		tx:              tx,
-		catalog:         c,
-		empty:           !exists,
-		fingerprints:    map[plan.Hash]fingerprint{},
-		replaced:        map[int64]map[plan.Hash]fingerprint{},
-		replacedSecrets: map[int64]bool{},
-		hashers:         map[int64]*plan.Hasher{},
+		Renames:      renames,
+		tx:           tx,
+		catalog:      c,
+		empty:        !exists,
+		fingerprints: map[plan.Hash]fingerprint{},
+		replacements: map[int64]replacement{},
+		hashers:      map[int64]*plan.Hasher{},
 	}, nil
 }
 
@@ -108,7 +105,7 @@ func (l *Ledger) storedInPeriod(ctx context.Context, id plan.Hash, period int) (
 		if err != nil {
 			return fingerprint{}, err
 		}
-		stored = replaced[id]
+		stored = replaced.fingerprints[id]
 	}
 	if !l.Renames.inPeriod(stored.Import, period) {
 		return fingerprint{}, nil
@@ -116,17 +113,30 @@ func (l *Ledger) storedInPeriod(ctx context.Context, id plan.Hash, period int) (
 	return stored, nil
 }
 
-// replacedByImport returns the fingerprints that an import replaced, by entity.
-func (l *Ledger) replacedByImport(ctx context.Context, id int64) (map[plan.Hash]fingerprint, error) {
-	if l.replaced[id] == nil {
-		details, err := GetDetails(ctx, l.tx, id)
-		if err != nil {
-			return nil, err
-		}
-		l.replaced[id] = byID(details.Replaced)
-		l.replacedSecrets[id] = slices.ContainsFunc(details.Secrets, func(s plan.Secret) bool { return s.Replaced })
+// replacement is what one import replaced.
+type replacement struct {
+	// fingerprints is by entity.
+	fingerprints map[plan.Hash]fingerprint
+	// drifted has the ids that the entities had whose drift it overwrote.
+	drifted   []plan.Hash
+	anySecret bool
+}
+
+// replacedByImport reads an import's details, unless the ledger has read them before.
+func (l *Ledger) replacedByImport(ctx context.Context, id int64) (replacement, error) {
+	if replaced, read := l.replacements[id]; read {
+		return replaced, nil
 	}
-	return l.replaced[id], nil
+	details, err := GetDetails(ctx, l.tx, id)
+	if err != nil {
+		return replacement{}, err
+	}
+	l.replacements[id] = replacement{
+		fingerprints: byID(details.Replaced),
+		drifted:      details.Drifted,
+		anySecret:    slices.ContainsFunc(details.Secrets, func(s plan.Secret) bool { return s.Replaced }),
+	}
+	return l.replacements[id], nil
 }
 
 // wasRenamedSince reports whether an entity of the target had another key when a fingerprint was stored.
@@ -157,7 +167,7 @@ func (l *Ledger) with(id int64, renames ...plan.Rename) *Ledger {
 // fingerprint that the change touches must have been looked up.
 func (l *Ledger) after(id int64, renames []plan.Rename, change fingerprintChange) *Ledger {
 	next := l.with(id, renames...)
-	next.replaced[id] = byID(change.replaced)
+	next.replacements[id] = replacement{fingerprints: byID(change.replaced)}
 	next.fingerprints = maps.Clone(l.fingerprints)
 	for _, f := range change.replaced {
 		next.fingerprints[f.Entity] = fingerprint{}
