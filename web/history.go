@@ -56,15 +56,11 @@ func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
 		Choices:  truncate(string(choicesFile), maxChoicesBytes),
 		Search:   r.Form.Get("q"),
 	}
-	view.Notes, view.NotesPager = pageOfAll(listPaging(r, "notes"), record.Notes)
-	view.Skipped, view.SkippedPager = pageOfAll(listPaging(r, "skipped"), record.Skipped)
+	page := requestedPage(r, entitiesPerPage)
+	view.Notes, view.NotesPager = pageOfAll(page.by("notes"), record.Notes)
+	view.Skipped, view.SkippedPager = pageOfAll(page.by("skipped"), record.Skipped)
 	view.Items, view.Pager = pageOfRecordedItems(r, record, view.Search)
 	return s.sendPage(w, r, http.StatusOK, recordFrame(record.ID), views.RecordPage(view))
-}
-
-// listPaging pages one of the shorter lists of a page by a parameter of its own.
-func listPaging(r *http.Request, parameter string) paging {
-	return paging{path: r.URL.Path, query: r.URL.Query(), parameter: parameter, size: entitiesPerPage}
 }
 
 // pageOfRecordedItems returns a page of an import's entities that fit a search, with the new ones last.

@@ -31,6 +31,12 @@ func requestedPage(r *http.Request, size int) paging {
 	return paging{path: r.URL.Path, query: r.URL.Query(), parameter: "page", size: size}
 }
 
+// by returns the paging of another list on the same page, which has a parameter of its own.
+func (p paging) by(parameter string) paging {
+	p.parameter = parameter
+	return p
+}
+
 func (p paging) number() int { return max(numberOrZero(p.query.Get(p.parameter)), 1) }
 
 // skip returns how many items come before the page.
