@@ -39,6 +39,7 @@ func (f decisionFlag) Set(text string) error {
 func (c *choiceFlags) addUndoFlags(command *cobra.Command) {
 	f := command.Flags()
 	f.BoolVar(&c.AllowDeletes, "allow-deletes", false, "consent to the rows that the plan deletes")
+	f.BoolVar(&c.OverwriteSecrets, "overwrite-secrets", false, "consent to replacing the secrets that differ")
 	f.StringVar(&c.file, "choices", "", "a `FILE` of choices, to which the flags add")
 }
 
@@ -50,7 +51,6 @@ func (c *choiceFlags) addImportFlags(command *cobra.Command) {
 	f.Var(decisionFlag{value: &c.OnConflict}, "on-conflict", "what to do with each entity that exists and differs")
 	f.Var(decisionFlag{value: &c.OnDrift}, "on-drift",
 		"what to do with each entity that was changed here since its last import")
-	f.BoolVar(&c.OverwriteSecrets, "overwrite-secrets", false, "let the bundle's secrets replace existing ones")
 	f.BoolVar(&c.RememberedMappings, "remembered-mappings", false, "use the mappings last chosen for this source")
 }
 

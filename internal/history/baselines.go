@@ -21,7 +21,12 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 	if err != nil {
 		return nil, err
 	}
-	// An entity that history does not know may be known under the key that it had before a rename by hand.
+	// What history does not know of an entity, it may know under the key from before a rename by hand.
+	for _, w := range wanted {
+		if base := baselines[w.Incoming]; base != nil && len(w.Guesses) > 0 && !w.IsMetBy(base) {
+			unknown = append(unknown, w)
+		}
+	}
 	search.assumesRename = true
 	for _, group := range guessGroups(unknown) {
 		members, others, renames := splitByGroup(unknown, group)
@@ -71,10 +76,30 @@ func (s baseSearch) addBaselines(
 	}
 	for _, w := range wanted {
 		if base := latest[w.Here]; base != nil {
-			baselines[w.Incoming] = base
+			baselines[w.Incoming] = s.joined(baselines[w.Incoming], base)
 		}
 	}
 	return unknown, s.addEarlier(ctx, wanted, latest)
+}
+
+// joined puts a baseline behind the oldest of those that are known already, if it is older than that.
+func (s baseSearch) joined(known, found *plan.Baseline) *plan.Baseline {
+	if known == nil {
+		return found
+	}
+	oldest := known
+	for oldest.Earlier != nil {
+		oldest = oldest.Earlier
+	}
+	if found.Import < oldest.Import {
+		s.link(oldest, found)
+	}
+	return known
+}
+
+func (s baseSearch) link(later, earlier *plan.Baseline) {
+	later.Earlier = earlier
+	later.ReplacedSecrets = s.replacements[later.Import].anySecret
 }
 
 // dropUntouched drops the entities that are as they were left, so that their records need not be read.
@@ -159,8 +184,7 @@ func (s baseSearch) addEarlier(
 			return err
 		}
 		for root, base := range earlier {
-			oldest[root].Earlier = base
-			oldest[root].ReplacedSecrets = s.replacements[oldest[root].Import].anySecret
+			s.link(oldest[root], base)
 		}
 		oldest = earlier
 	}

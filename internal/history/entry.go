@@ -53,7 +53,7 @@ func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choice
 	heading.Catalog = p.Catalog.Name
 	heading.Digest = p.Digest
 	heading.Summary = p.Summary
-	heading.Partial = heading.Undoes != 0 && slices.ContainsFunc(p.Entities, isSkippedChange)
+	heading.Partial = heading.Undoes != 0 && (p.RestoresLess || slices.ContainsFunc(p.Entities, isSkippedChange))
 
 	e := &Entry{tx: l.tx, plan: p, heading: heading}
 	if heading.Undoes == 0 {

@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"transport/internal/catalog"
@@ -37,10 +36,16 @@ func newFingerprinter(p *plan.Plan, importID int64) fingerprinter {
 // of returns the fingerprint of an entity whose content has the given hash.
 func (f fingerprinter) of(root *entity.Row, content plan.Hash) fingerprint {
 	if f.missesRows && content != noEntity {
-		// It must not answer for rows that the import never saw, so it is made to match no entity.
-		content[0] ^= 1
+		// It must not answer for rows that the import never saw.
+		content = matchingNoEntity(content)
 	}
 	return fingerprint{Entity: f.ID(root), Fingerprint: content, Import: f.importID}
+}
+
+// matchingNoEntity changes one bit of a hash, so that a plan always goes on to compare the recorded rows.
+func matchingNoEntity(content plan.Hash) plan.Hash {
+	content[0] ^= 1
+	return content
 }
 
 // changeByImport gives a fingerprint to each entity that ends up as the source has it, and to each
@@ -58,7 +63,7 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 		return fingerprintChange{}, err
 	}
 	var change fingerprintChange
-	for _, e := range p.Entities {
+	for _, e := range p.AllEntities() {
 		switch {
 		case e.Written():
 			change.added = append(change.added, fingerprints.of(e.Incoming, e.Fingerprint))
@@ -77,7 +82,7 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	return l.addSkipped(ctx, p, fingerprints, change)
 }
 
-// skippedEntity is an entity that a plan does not take, or takes only as a copy.
+// skippedEntity is an entity that a plan does not take, takes only as a copy, or maps a row to.
 type skippedEntity struct {
 	// root is the entity in the target or else the incoming one, under the key that it has after the import.
 	root   *entity.Row
@@ -94,6 +99,7 @@ func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 	for _, e := range p.Entities {
 		switch {
 		case e.Taken() || e.Drift != nil:
+		case e.Waiting && e.Base != nil && len(e.Base.ChangesTo(e.Here, p.Catalog)) > 0:
 		case e.Here != nil && e.Here.Owner() == nil:
 			wanted := plan.BaseWanted{Incoming: e.Incoming, Here: e.Here}
 			skipped = append(skipped, skippedEntity{
@@ -107,6 +113,11 @@ func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 	}
 	for _, original := range p.Originals {
 		skipped = append(skipped, skippedEntity{root: afterwards.Entity(original), isHere: true})
+	}
+	for _, m := range p.Mappings {
+		if here := p.Match(m.Row); here != nil {
+			skipped = append(skipped, skippedEntity{root: afterwards.Entity(here), isHere: true})
+		}
 	}
 	return skipped
 }
@@ -150,77 +161,6 @@ func (l *Ledger) addSkipped(
 	return change, nil
 }
 
-// changeByUndo puts back the fingerprints that the undone import replaced, so that a change by hand
-// which the undo restores is drift again. Where that would not cover all that Transport knows of an
-// entity, and no such change is at stake, the entity gets the fingerprint of what the undo leaves.
-func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int64) (fingerprintChange, error) {
-	fingerprints := newFingerprinter(p, id)
-	ids := writtenIDs(p, fingerprints.Hasher)
-	if err := l.lookUp(ctx, ids); err != nil {
-		return fingerprintChange{}, err
-	}
-	replaced, err := l.replacedByImport(ctx, undone)
-	if err != nil {
-		return fingerprintChange{}, err
-	}
-	hadDrift := map[plan.Hash]bool{}
-	for _, entityID := range replaced.drifted {
-		hadDrift[entityID] = true
-	}
-	added := map[plan.Hash]fingerprint{}
-	for _, entityID := range ids {
-		if old := replaced.fingerprints[entityID]; old.exists() {
-			added[entityID] = old
-		}
-	}
-	change := fingerprintChange{replaced: l.existing(ids), added: slices.Collect(maps.Values(added))}
-
-	written := slices.DeleteFunc(slices.Clone(p.Entities), func(e *plan.Entity) bool { return !e.Written() })
-	roots := make([]*entity.Row, len(written))
-	afterwards := p.KeysAfterwards()
-	var wanted []plan.BaseWanted
-	for i, e := range written {
-		if e.Incoming == nil {
-			roots[i] = afterwards.Row(e.Here)
-			continue
-		}
-		roots[i] = e.Incoming
-		wanted = append(wanted, plan.BaseWanted{Incoming: e.Incoming, Here: e.Incoming})
-	}
-	restored := l.after(id, p.Renames, change)
-	current, err := restored.latestOf(ctx, roots)
-	if err != nil {
-		return fingerprintChange{}, err
-	}
-	bases, err := restored.Baselines(ctx, wanted)
-	if err != nil {
-		return fingerprintChange{}, err
-	}
-	for i, e := range written {
-		fresh := fingerprints.of(roots[i], e.Fingerprint)
-		var needed bool
-		switch base := bases[e.Incoming]; {
-		case e.Incoming == nil:
-			// Its key may be that of another entity which the undo brings back, or of an older fingerprint.
-			keyIsFree := !added[fresh.Entity].exists() && !restored.fingerprints[fresh.Entity].exists()
-			needed = keyIsFree && !current[roots[i]].exists()
-		case !current[roots[i]].exists():
-			// The base of such drift lies under a key that was changed by hand, and a new one would hide it.
-			needed = !hadDrift[fresh.Entity]
-		case base != nil:
-			needed = len(base.ChangesTo(e.Incoming, p.Catalog)) == 0
-		case e.Action == plan.Update:
-			// A later import may have covered more, and stays within reach only behind a new fingerprint.
-			needed = l.fingerprints[fingerprints.ID(e.Here)].Import > undone
-		}
-		if needed {
-			added[fresh.Entity] = fresh
-		}
-	}
-	change.added = slices.Collect(maps.Values(added))
-	return change, nil
-}
-
 func overwrittenDrift(p *plan.Plan) []plan.Hash {
 	var ids []plan.Hash
 	hasher := plan.NewHasher()
@@ -235,7 +175,7 @@ func overwrittenDrift(p *plan.Plan) []plan.Hash {
 // writtenIDs returns the ids that the entities which a plan writes have before it and after it.
 func writtenIDs(p *plan.Plan, hasher *plan.Hasher) []plan.Hash {
 	var ids []plan.Hash
-	for _, e := range p.Entities {
+	for _, e := range p.AllEntities() {
 		if !e.Written() {
 			continue
 		}

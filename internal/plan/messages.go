@@ -36,6 +36,16 @@ func MappedRowIsNowhere(row string) Blocker {
 		byHand("export with dependencies"))
 }
 
+// RemovedMappedRowIsNeeded asks it of a mapped row that is gone, where skipping drift rules out creating it again.
+func RemovedMappedRowIsNeeded(row string, leftBy int64) Blocker {
+	return newBlocker(UnresolvedMapping,
+		fmt.Sprintf("%s was removed or renamed here after import %d, and something that is imported needs it.",
+			row, leftBy),
+		Remedy{Kind: MapRow, Text: "map it to an existing row"},
+		Remedy{Kind: DecideDrift, Text: "stop skipping all drift"},
+		skip("what needs it"))
+}
+
 // MappedToMissingRow blocks a mapping that names no row of the target.
 func MappedToMissingRow(row string, to entity.Key) Blocker {
 	return newBlocker(UnresolvedMapping, mappedToNothing(row, to), byHand("give the whole key of an existing row"))

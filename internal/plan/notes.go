@@ -65,8 +65,18 @@ func ValuesAreNotUsed(row string) string {
 
 // CreatedAgain notes an entity that an import left here, that is gone, and that a plan brings back.
 func CreatedAgain(root *entity.Row, leftBy int64) string {
-	return fmt.Sprintf("%s was removed or renamed here after import %d, and this plan creates it again. "+
-		"Skip it to keep it away.", root, leftBy)
+	remedy := "Skip it to keep it away."
+	if root.Table.Mapped {
+		remedy = "If it was renamed, map it to that row."
+	}
+	return fmt.Sprintf("%s was removed or renamed here after import %d, and this plan creates it again. %s",
+		root, leftBy, remedy)
+}
+
+// StaysAway notes a mapped row that is gone, and that a plan does not bring back.
+func StaysAway(row string, leftBy int64) string {
+	return fmt.Sprintf("%s was removed or renamed here after import %d, and stays away, since drift is skipped.",
+		row, leftBy)
 }
 
 // BundleIsOlder warns of a bundle that was exported before that of an import from the same source.

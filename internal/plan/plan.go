@@ -40,6 +40,7 @@ type Plan struct {
 	// Created are the mapped rows that the plan creates, as entities.
 	Created []*Entity
 	// Originals are the target's entities that stay as they are, since the source's come as copies.
+	// It leaves out those that have drift.
 	Originals []*entity.Row
 	// Moved are the target's rows that leave one entity for another.
 	Moved    map[*entity.Row]bool
@@ -49,6 +50,8 @@ type Plan struct {
 	// Warnings are the notes that the user must not miss.
 	Warnings []string
 	Notes    []string
+	// RestoresLess is set on an undo that the catalog, or a lack of consent, keeps from restoring a value.
+	RestoresLess bool
 	// Altered is filled in once the plan has been written and read back.
 	Altered []Alteration
 

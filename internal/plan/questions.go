@@ -53,6 +53,7 @@ type Holders struct {
 
 // BaseWanted asks how imports left an entity.
 type BaseWanted struct {
+	// Incoming is the version that the import would leave.
 	Incoming *entity.Row
 	// Here is the entity in the target. Where there is none, it is a stub with the key that it would have.
 	Here *entity.Row

@@ -40,6 +40,8 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 		}
 		if e.Mapping == nil {
 			p.Entities = append(p.Entities, e)
+		} else if e.Selected && e.Unneeded {
+			p.Notes = append(p.Notes, plan.StaysAway(e.Name(), e.Drift.Import))
 		}
 	}
 	for _, e := range decisions.Mapped {

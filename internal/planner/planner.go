@@ -124,7 +124,7 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 
 	p.Pairing = matches.Pairing
 	p.Target = here
-	p.Originals = matches.Originals
+	p.Originals = diff.OriginalsWithoutDrift(baselines, matches)
 	p.Notes = slices.Concat(catalogNotes, settled.Notes)
 	assemble(p, decisions, settled.Secrets, found)
 	p.Digest = digest(p, in.SourceHash)

@@ -58,13 +58,7 @@ func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo 
 			created.Entities = append(created.Entities, e)
 		}
 	}
-	u.notes = append(u.notes,
-		"History keeps no secrets, so none is restored: an existing row keeps the ones that it has now.")
-
-	if hasSecretValue(before) {
-		u.notes = append(u.notes, fmt.Sprintf("Import %d was recorded before some columns were marked secret. "+
-			"History has those values after all: a row that comes back gets its own, and any other needs consent.", id))
-	}
+	u.notes = append(u.notes, noteOnSecrets(id, before))
 
 	source := *before
 	source.Removed = &created
@@ -106,6 +100,14 @@ func spareWhatWasNotWritten(before, after *entity.Snapshot, renames []plan.Renam
 	}
 }
 
+func noteOnSecrets(id int64, before *entity.Snapshot) string {
+	if !hasSecretValue(before) {
+		return "History keeps no secrets, so none is restored: an existing row keeps the ones that it has now."
+	}
+	return fmt.Sprintf("Some columns were marked secret after import %d, so history has their values: "+
+		"a row that comes back gets its own, and any other needs consent. No other secret is restored.", id)
+}
+
 func hasSecretValue(snapshot *entity.Snapshot) bool {
 	for _, row := range snapshot.Set.Rows {
 		for field := range row.Table.Fields {
@@ -145,6 +147,7 @@ func (u *Undo) Plan(
 		return nil, err
 	}
 	p.Notes = slices.Concat(u.notes, p.Notes)
+	p.RestoresLess = u.restoresLess(p)
 	u.explainMissingMappedRows(p)
 	return p, nil
 }

@@ -107,3 +107,40 @@ func TestWhatAnUndoOfRelease1LeftIsABase(t *testing.T) {
 	target.Exec(`UPDATE device SET note = 'night fix'`)
 	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "changed here since import 2")
 }
+
+func TestAnEntityHasABaseFromAnImportInWhichItCountedAsMapped(t *testing.T) {
+	for name, rows := range map[string]string{"created": "", "matched": production} {
+		t.Run(name, func(t *testing.T) {
+			kit.Each(t, func(t *testing.T, d string) {
+				source := kit.New(t, d, withChannel, channelTables, staging)
+				target := kit.New(t, d, withChannel, channelTables, rows)
+				target.Import(source.Under(channelCatalog("mapped: true", "")).Bundle(), "create_missing: true")
+				kit.Equal(t, "blockers before the edit", kit.Blockers(target.Preview(source.Bundle(), "")), "")
+				target.Exec(`UPDATE device SET address = 'night fix'`)
+				kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "changed here since import 1")
+			})
+		})
+	}
+}
+
+func TestAMappedRowThatWasRenamedByHandIsNotCreatedAgainWhereDriftIsSkipped(t *testing.T) {
+	const create, skipDrift = "create_missing: true\n", "on_drift: skip"
+	for name, rows := range map[string]string{"created": "", "matched": north} {
+		t.Run(name, func(t *testing.T) {
+			kit.Each(t, func(t *testing.T, d string) {
+				source, target := pair(t, d, pump, rows)
+				target.Import(source.Bundle(), create)
+				target.Exec(`UPDATE site SET name = 'West'`)
+				kit.Has(t, kit.Notes(target.Import(source.Bundle(), create+skipDrift)),
+					"site “North” was removed or renamed here after import 1, and stays away")
+				target.Want(`SELECT name FROM site`, "West")
+
+				source.Exec(`INSERT INTO device (site_id, name) VALUES (1, 'P2')`)
+				kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), create+skipDrift)),
+					"unresolved_mapping: site “North” was removed or renamed here after import 1")
+				kit.Has(t, kit.Notes(target.Import(source.Bundle(), create)), "site “North” was removed", "creates it again")
+				target.Want(`SELECT name FROM site`, "West", "North")
+			})
+		})
+	}
+}

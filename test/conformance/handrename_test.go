@@ -1,6 +1,8 @@
 package conformance
 
 import (
+	"cmp"
+	"strings"
 	"testing"
 
 	"transport/test/kit"
@@ -137,4 +139,33 @@ func TestACopyThatWasRemovedByHandIsSkippedAsDrift(t *testing.T) {
 	target.Exec(`DELETE FROM channel WHERE device_id = 2; DELETE FROM device WHERE name = 'D2'`)
 	target.Import(source.Bundle(), asCopy)
 	target.Want(`SELECT name FROM device`, "D1")
+}
+
+func TestNoImportThatLeavesAnEditUnderARowRenamedByHandHidesIt(t *testing.T) {
+	const tables = siteTables + `ALTER TABLE device ADD backup_id int REFERENCES site (id);`
+	withoutPoint := strings.Replace(siteCatalog, "  point:", "  #", 1)
+	localPosition := strings.Replace(siteCatalog, "owner: device_id", "owner: device_id, local: [pos]", 1)
+	for name, between := range map[string]struct{ catalog, sourceEdit, choices string }{
+		"a copy":          {choices: "entities: [{table: device, key: [North, P1], action: copy, as: P2}]"},
+		"a local column":  {catalog: localPosition},
+		"one table less":  {catalog: withoutPoint},
+		"a lesser update": {catalog: withoutPoint, sourceEdit: `UPDATE device SET kind_id = NULL`},
+		"a skip that waits": {
+			sourceEdit: `INSERT INTO site (name) VALUES ('Far'); UPDATE device SET backup_id = 2`,
+			choices:    "entities: [{table: device, key: [North, P1], action: skip}]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			kit.Each(t, func(t *testing.T, d string) {
+				source, target := kit.New(t, d, siteCatalog, tables, twoPoint), kit.New(t, d, siteCatalog, tables, north)
+				data := source.Bundle()
+				target.Import(data, "")
+				target.Exec(editPoints + `UPDATE site SET name = 'West'`)
+				source.Exec(between.sourceEdit)
+				exporting := source.Under(cmp.Or(between.catalog, siteCatalog))
+				target.Import(exporting.Bundle("device:*"), northTo("West")+between.choices)
+				kit.Has(t, kit.Blockers(target.Preview(data, northTo("West"))), "“North/P1” was changed here since")
+			})
+		})
+	}
 }

@@ -102,3 +102,25 @@ func TestARecordOpensAfterSkippingARowThatIsOwnedOnlyHere(t *testing.T) {
 	kit.Check(t, err)
 	kit.Equal(t, "skipped", len(record.Skipped), 2)
 }
+
+func TestAnUndoThatTheCatalogKeepsFromRestoringAValueIsPartial(t *testing.T) {
+	for _, c := range []struct{ words, choices, want string }{
+		{words: "local: [address]", want: "partly undone"},
+		{words: "ignore: [address]", want: "partly undone"},
+		{words: "secret: [address]", want: "partly undone"},
+		{words: "secret: [address]", choices: "overwrite_secrets: true", want: "undone"},
+		{words: "local: [note]", want: "undone"},
+	} {
+		t.Run(c.words+c.choices, func(t *testing.T) {
+			source, target := channelPair(t, kit.SQLite)
+			source.Exec(`UPDATE device SET note = 'old'; UPDATE channel SET code = 'new'`)
+			target.Import(source.Bundle(), "")
+			_, err := target.Under(channelCatalog(c.words, "")).TryUndo(1, c.choices)
+			kit.Check(t, err)
+			record, err := target.Record(t.Context(), 1, api.AllRows)
+			kit.Check(t, err)
+			words, _ := api.TakenBack(record.Import)
+			kit.Equal(t, "the label", words, c.want)
+		})
+	}
+}

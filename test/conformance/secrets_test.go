@@ -65,7 +65,7 @@ func TestAnUndoSaysThatItHasAValueWhichIsMarkedSecretLater(t *testing.T) {
 	id := target.Import(source.Bundle(), "allow_deletes: true").ImportID
 	shown := asJSON(t, target.Under(channelCatalog("", "secret: [code]")).Undo(id))
 	kit.Has(t, shown, "a row that comes back gets its own")
-	kit.Lacks(t, shown, "code-one")
+	kit.Lacks(t, shown, "code-one", "none is restored")
 	target.Want(`SELECT code FROM channel`, "code-one", "code-two")
 }
 

@@ -18,10 +18,10 @@ type Result struct {
 	Entities []entity.Entity
 	// Removed are the entities that should go, as the source has them.
 	Removed []*entity.Row
-	// Originals has a stub with the source's key for each entity that is imported as a copy.
-	Originals []*entity.Row
-	Problems  plan.Problems
-	Choices   Choices
+	// Copies are the entities that are imported under a new name.
+	Copies   []Copy
+	Problems plan.Problems
+	Choices  Choices
 	// Wanted is what the target must be searched for before the rows can be matched.
 	Wanted plan.Wanted
 	// Arena holds the values that had to change. The others are still the source's.
@@ -63,7 +63,10 @@ func Source(
 	if err := r.bindChoices(choices, alreadyRenamed); err != nil {
 		return nil, err
 	}
-	like := append(slices.Clip(set.Rows), r.Originals...)
+	like := slices.Clip(set.Rows)
+	for _, c := range r.Copies {
+		like = append(like, c.Original)
+	}
 	r.Wanted = plan.Wanted{Like: like, Keys: r.Choices.mappedKeys(), WithIDs: RowsWithIDs(&r.Rows)}
 	return r, nil
 }
@@ -138,4 +141,11 @@ func Brings(row *entity.Row, at int) bool {
 		_, rest = rest.Cut()
 	}
 	return len(rest) > 0 && !rest.At(0).IsAbsent()
+}
+
+// Copy is an entity that is imported under a new name.
+type Copy struct {
+	Incoming *entity.Row
+	// Original is a stub with the source's key. Once it is matched, it is the target's entity with that key.
+	Original *entity.Row
 }

@@ -21,10 +21,19 @@ func (d *decider) mappedEntity(row *entity.Row) *plan.Entity {
 	return d.entityOf[row.N]
 }
 
+// keepsAway reports whether an entity is a mapped one that was removed here by hand, while drift is
+// skipped. That it was selected is then no reason to create it.
+func (d *decider) keepsAway(e *plan.Entity) bool {
+	return e.Mapping != nil && e.Drift != nil && d.choices.OnDrift == plan.Skip
+}
+
 // decideMapped gives a mapped entity its action, which is never to overwrite it.
 func (d *decider) decideMapped(e *plan.Entity) {
 	d.Mapped = append(d.Mapped, e)
 	switch {
+	case d.keepsAway(e):
+		e.Action = plan.Blocked
+		d.Findings.Block(e, plan.RemovedMappedRowIsNeeded(e.Name(), e.Drift.Import))
 	case e.Mapping.Status == plan.Creating:
 		e.Action = plan.Create
 		if e.Waiting {

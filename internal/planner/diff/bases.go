@@ -6,15 +6,17 @@ import (
 	"transport/internal/planner/match"
 )
 
-// BasesWanted returns the entities that the import would overwrite or create. Drift matters only for those.
+// BasesWanted returns the entities that the import would overwrite or create. It adds those that may
+// stay although they differ, since history must not take a change made by hand for their base.
 func BasesWanted(
 	differences []*plan.Difference, matches *match.Result, earlier []plan.EarlierMatch,
 ) []plan.BaseWanted {
 	guesser := newRenameGuesser(matches, earlier)
 	var wanted []plan.BaseWanted
 	for _, d := range differences {
-		isNew := d.Intent == plan.Create && !d.Waiting && d.Mapping == nil && !guesser.reusesKey(d.Incoming)
-		if !isNew && !d.Conflicts() {
+		isNew := d.Intent == plan.Create && !d.Waiting && !guesser.reusesKey(d.Incoming)
+		mayDiffer := d.Waiting && d.Here != nil
+		if !isNew && !d.Conflicts() && !mayDiffer {
 			continue
 		}
 		w := plan.BaseWanted{Incoming: d.Incoming, Here: d.Here, Guesses: guesser.guessesFor(d.Incoming)}
@@ -22,6 +24,10 @@ func BasesWanted(
 			w.Here = keyInTarget(d.Incoming, matches)
 		}
 		wanted = append(wanted, w)
+	}
+	for _, c := range matches.Copies {
+		guesses := guesser.guessesFor(c.Incoming)
+		wanted = append(wanted, plan.BaseWanted{Incoming: c.Original, Here: c.Original, Guesses: guesses})
 	}
 	return wanted
 }

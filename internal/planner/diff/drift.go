@@ -18,15 +18,36 @@ func WithDrift(differences []*plan.Difference, baselines plan.Baselines, matches
 		}
 		based := *d
 		based.Base = base
-		if d.Here == nil {
-			based.Drift = &plan.Drift{Import: base.Import, Removed: true}
-		} else if changes := changesByHand(base, d.Here, matches); len(changes) > 0 {
-			// A grown catalog changes the fingerprint too, so only the rows can tell whether there is drift.
-			based.Drift = &plan.Drift{Import: base.Import, Changes: changes}
+		// While an entity waits, it is not known whether the import would lose a change.
+		if !d.Waiting {
+			based.Drift = driftSince(base, d.Here, matches)
 		}
 		differences[i] = &based
 	}
 	return differences
+}
+
+// OriginalsWithoutDrift returns those of the copies' originals in the target that were not changed by hand.
+func OriginalsWithoutDrift(baselines plan.Baselines, matches *match.Result) []*entity.Row {
+	var originals []*entity.Row
+	for _, c := range matches.Copies {
+		if base := baselines[c.Original]; base == nil || driftSince(base, c.Original, matches) == nil {
+			originals = append(originals, c.Original)
+		}
+	}
+	return originals
+}
+
+// driftSince returns how an entity of the target departs from its base, or nil.
+func driftSince(base *plan.Baseline, here *entity.Row, matches *match.Result) *plan.Drift {
+	if here == nil {
+		return &plan.Drift{Import: base.Import, Removed: true}
+	}
+	// A grown catalog changes the fingerprint too, so only the rows can tell whether there is drift.
+	if changes := changesByHand(base, here, matches); len(changes) > 0 {
+		return &plan.Drift{Import: base.Import, Changes: changes}
+	}
+	return nil
 }
 
 // changesByHand leaves out the new name of a row that the user has mapped, which is their decision about that.

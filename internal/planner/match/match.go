@@ -23,8 +23,8 @@ type Result struct {
 	Displacements []Displacement
 	// Successions are the incoming rows that take the key which a renamed row gives up.
 	Successions []Displacement
-	// Originals are the target's entities that stay as they are, since the source's come as copies.
-	Originals []*entity.Row
+	// Copies are those of the source's whose original is an entity of the target, which stays as it is.
+	Copies []conform.Copy
 	// Removals has an entry for each entity that should go.
 	Removals []Removal
 	// Problems are those of the earlier stage, and why rows could not be matched.
@@ -93,9 +93,10 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 	for _, row := range r.Incoming {
 		m.match(row)
 	}
-	for _, key := range source.Originals {
-		if s := m.slots.of(key); s.holder != nil && s.twin == nil && s.holder.Owner() == nil && !m.Renamed[s.holder] {
-			r.Originals = append(r.Originals, s.holder)
+	for _, c := range source.Copies {
+		s := m.slots.of(c.Original)
+		if s.holder != nil && s.twin == nil && s.holder.Owner() == nil && !m.Renamed[s.holder] {
+			r.Copies = append(r.Copies, conform.Copy{Incoming: c.Incoming, Original: s.holder})
 		}
 	}
 	return r

@@ -1,0 +1,125 @@
+package history
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/plan"
+)
+
+// changeByUndo puts back the fingerprints that the undone import replaced, so that a change by hand
+// which the undo restores is drift again. Where that would not cover all that Transport knows of an
+// entity, and no such change is at stake, the entity gets the fingerprint of what the undo leaves.
+func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int64) (fingerprintChange, error) {
+	u := undoFingerprinter{
+		fingerprinter: newFingerprinter(p, id),
+		plan:          p,
+		undone:        undone,
+		before:        l,
+		added:         map[plan.Hash]fingerprint{},
+		hadDrift:      map[plan.Hash]bool{},
+	}
+	ids := writtenIDs(p, u.Hasher)
+	if err := l.lookUp(ctx, ids); err != nil {
+		return fingerprintChange{}, err
+	}
+	if err := u.putBack(ctx, ids); err != nil {
+		return fingerprintChange{}, err
+	}
+	change := fingerprintChange{replaced: l.existing(ids), added: slices.Collect(maps.Values(u.added))}
+	u.restored = l.after(id, p.Renames, change)
+	if err := u.addFresh(ctx); err != nil {
+		return fingerprintChange{}, err
+	}
+	change.added = slices.Collect(maps.Values(u.added))
+	return change, nil
+}
+
+// undoFingerprinter is the state of one call of [Ledger.changeByUndo].
+type undoFingerprinter struct {
+	fingerprinter
+	plan   *plan.Plan
+	undone int64
+	// before is the ledger as the undo finds it, and restored has the old fingerprints back.
+	before, restored *Ledger
+	// added has the fingerprints that the undo stores, by entity.
+	added map[plan.Hash]fingerprint
+	// hadDrift has the entities whose drift the undone import overwrote.
+	hadDrift map[plan.Hash]bool
+}
+
+// putBack adds the fingerprints that some entities had before the undone import.
+func (u *undoFingerprinter) putBack(ctx context.Context, ids []plan.Hash) error {
+	replaced, err := u.before.replacedByImport(ctx, u.undone)
+	if err != nil {
+		return err
+	}
+	for _, id := range replaced.drifted {
+		u.hadDrift[id] = true
+	}
+	for _, id := range ids {
+		if old := replaced.fingerprints[id]; old.exists() {
+			u.added[id] = old
+		}
+	}
+	return nil
+}
+
+// addFresh adds the fingerprint of what the undo leaves, for each written entity that needs one.
+func (u *undoFingerprinter) addFresh(ctx context.Context) error {
+	written := slices.DeleteFunc(u.plan.AllEntities(), func(e *plan.Entity) bool { return !e.Written() })
+	roots := make([]*entity.Row, len(written))
+	afterwards := u.plan.KeysAfterwards()
+	var wanted []plan.BaseWanted
+	for i, e := range written {
+		if e.Incoming == nil {
+			roots[i] = afterwards.Row(e.Here)
+			continue
+		}
+		roots[i] = e.Incoming
+		wanted = append(wanted, plan.BaseWanted{Incoming: e.Incoming, Here: e.Incoming})
+	}
+	known, err := u.restored.latestOf(ctx, roots)
+	if err != nil {
+		return err
+	}
+	bases, err := u.restored.Baselines(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	for i, e := range written {
+		fresh := u.of(roots[i], e.Fingerprint)
+		var needed bool
+		if known[roots[i]].exists() {
+			needed = u.mayCoverMore(e, bases[e.Incoming])
+		} else {
+			needed = u.mayGetFirst(e, fresh.Entity)
+		}
+		if needed {
+			u.added[fresh.Entity] = fresh
+		}
+	}
+	return nil
+}
+
+// mayGetFirst reports whether an entity that has no fingerprint can get one without hiding another.
+func (u *undoFingerprinter) mayGetFirst(e *plan.Entity, id plan.Hash) bool {
+	if e.Incoming == nil {
+		// A removed entity's key may be that of one which the undo brings back, or of an older fingerprint.
+		return !u.added[id].exists() && !u.restored.fingerprints[id].exists()
+	}
+	// If it had drift all the same, its base lies under a key that was changed by hand.
+	return !u.hadDrift[id]
+}
+
+// mayCoverMore reports whether a new fingerprint would answer for more of an entity than its old
+// one does, and hide no change by hand. The base is nil where the old one fits the entity.
+func (u *undoFingerprinter) mayCoverMore(e *plan.Entity, base *plan.Baseline) bool {
+	if base != nil {
+		return len(base.ChangesTo(e.Incoming, u.plan.Catalog)) == 0
+	}
+	// A later import may have covered more, and stays within reach only behind a new fingerprint.
+	return e.Action == plan.Update && u.before.fingerprints[u.ID(e.Here)].Import > u.undone
+}
