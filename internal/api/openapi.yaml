@@ -179,8 +179,8 @@ components:
         changes: *changes
     Alteration:
       type: object
-      description: A local or secret column in which the database keeps other values than were written.
-      properties: {table: *text, column: *text, rows: *number}
+      description: A local or secret column in which the database keeps other values than were written, or, with added, rows that triggers gave to new entities.
+      properties: {table: *text, column: *text, added: *flag, rows: *number}
     Skipped:
       type: object
       properties: {table: *text, key: *key, reason: {enum: [chosen, drift, removed, unneeded]}}

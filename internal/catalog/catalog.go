@@ -1,10 +1,12 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 
 	"transport/internal/entity"
 	"transport/internal/fault"
+	"transport/internal/schema"
 	"transport/internal/secret"
 	"transport/internal/yamlfile"
 )
@@ -30,6 +32,20 @@ func (c *Catalog) AdoptSecrets(sourceTables []*entity.Table) {
 func (c *Catalog) MarkSecrets(tables []*entity.Table) {
 	c.secretColumns.Mark(tables)
 	c.markSecretsOfSource(tables)
+}
+
+// SecretsIn returns the columns of a table that the file or the source calls secret, whether they travel or not.
+func (c *Catalog) SecretsIn(table *Table) []*schema.Column {
+	return slices.DeleteFunc(slices.Clone(table.Schema.Columns), func(column *schema.Column) bool {
+		return !c.secretColumns.Has(table.Name, column.Name) && !c.sourceCallsSecret(table, column)
+	})
+}
+
+func (c *Catalog) sourceCallsSecret(table *Table, column *schema.Column) bool {
+	return slices.ContainsFunc(c.sourceTables, func(from *entity.Table) bool {
+		field := from.Field(column.Name)
+		return c.isOneTable(table.Name, from.Name) && field >= 0 && secret.InColumn(from, field)
+	})
 }
 
 func (c *Catalog) markSecretsOfSource(tables []*entity.Table) {

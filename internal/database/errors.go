@@ -31,7 +31,7 @@ func (db *DB) Redact(err error, redact func(string) string) error {
 	case dialect.Busy:
 		// Its fault does not quote the database, which is too busy to be asked for its secrets.
 		return errBusy()
-	case dialect.Unavailable, dialect.Denied:
+	case dialect.Unavailable, dialect.Denied, dialect.Untranslatable:
 		return faultOf(kind, redact(reason), nil)
 	default:
 		return errors.New(redact(err.Error()))
@@ -47,6 +47,8 @@ func faultOf(kind dialect.ErrorKind, reason string, cause error) error {
 		return errUnavailable(reason).Because(cause)
 	case dialect.Denied:
 		return errDenied(reason).Because(cause)
+	case dialect.Untranslatable:
+		return errUntranslatable(reason).Because(cause)
 	default:
 		return cause
 	}
@@ -58,7 +60,7 @@ func (db *DB) Refusal(err error) (reason string, ok bool) {
 		return "", false
 	}
 	kind, reason := db.dialect.Explain(err)
-	return reason, kind == dialect.Refused
+	return reason, kind == dialect.Refused || kind == dialect.Untranslatable
 }
 
 func errBusy() *fault.Error {
@@ -74,6 +76,11 @@ func errUnavailable(reason string) *fault.Error {
 func errDenied(reason string) *fault.Error {
 	const message = "The database denied Transport access: %s. Grant the missing right, then try again."
 	return fault.New(fault.Forbidden, message, reason)
+}
+
+func errUntranslatable(reason string) *fault.Error {
+	const message = "Nothing was changed: %s. Correct it, or leave its entity out of the export."
+	return fault.New(fault.Usage, message, reason)
 }
 
 // errUnknownAddress does not repeat the address, since it may hold a password.

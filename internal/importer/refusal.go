@@ -27,30 +27,41 @@ func (im *Importer) explain(ctx context.Context, s *importsession.Session, r Req
 	_, atCommit := errors.AsType[database.CommitError](err)
 	_, deferred := errors.AsType[database.DeferredError](err)
 	reason, refused := im.DB.Refusal(err)
-	redact := func(text string) string { return im.redact(ctx, s.Plan, text) }
 	switch {
 	case atCommit && fault.Is(err, fault.DatabaseUnavailable):
 		return errLostAtCommit(fault.As(err).RetryAfter)
 	case refused && inBatch:
-		return errRefused(im.nameRefusedRow(ctx, s, r, batch), redact(reason))
+		return errRefused(im.nameRefusedRow(ctx, s, r, batch), im.redactReason(ctx, s.Plan, reason))
 	case refused && (atCommit || deferred):
-		return errRefused("the import at its commit", redact(reason))
+		return errRefused("the import at its commit", im.redactReason(ctx, s.Plan, reason))
 	default:
-		return im.DB.Redact(err, redact)
+		return im.DB.Redact(err, func(text string) string {
+			// A database that is out of order cannot be read, and the user needs its words to mend it.
+			redacted, _ := im.redact(ctx, s.Plan, text)
+			return redacted
+		})
 	}
 }
 
+// redactReason withholds the reason for a refusal if it cannot be held against every secret.
+func (im *Importer) redactReason(ctx context.Context, p *plan.Plan, reason string) string {
+	redacted, err := im.redact(ctx, p, reason)
+	if err != nil {
+		return "(withheld, since the secret columns could not be read to check it; the database's own log may have it)"
+	}
+	return redacted
+}
+
 // redact hides secrets in what the database said of a plan's writes. A trigger can read any row, so
-// the secrets of those that the plan never read are looked up too.
-func (im *Importer) redact(ctx context.Context, p *plan.Plan, text string) string {
+// the secrets of those that the plan never read are looked up too. If that fails, only the plan's are hidden.
+func (im *Importer) redact(ctx context.Context, p *plan.Plan, text string) (string, error) {
 	redaction := secret.NewRedaction(text)
 	redaction.HideRows(p.Incoming)
 	redaction.HideRows(p.Target.Set.Rows)
-	// If the database cannot be read any more, it was no trigger that spoke.
-	_ = im.DB.Read(ctx, func(tx *database.Tx) error {
+	err := im.DB.Read(ctx, func(tx *database.Tx) error {
 		return target.EachSecret(ctx, tx, p.Catalog, redaction.HideWhole)
 	})
-	return redaction.String()
+	return redaction.String(), err
 }
 
 func errLostAtCommit(retryAfter time.Duration) error {

@@ -36,10 +36,10 @@ func (r *Run) setProgress(done, total int) {
 // Progress returns how many rows are written. The total is 0 until the plan is checked.
 func (r *Run) Progress() (done, total int) { return int(r.done.Load()), int(r.total.Load()) }
 
-// Ended is closed when the apply is over.
+// Ended is closed when the run is over.
 func (r *Run) Ended() <-chan struct{} { return r.ended }
 
-// Over reports whether the apply has ended.
+// Over reports whether the run has ended.
 func (r *Run) Over() bool {
 	select {
 	case <-r.ended:
@@ -56,7 +56,7 @@ func (r *Run) Outcome() (int64, error) {
 	return r.importID, r.err
 }
 
-// FindRun returns an apply that this node ran lately, or nil. A committed one can be found in
+// FindRun returns a run that this node made lately, or nil. A committed one can be found in
 // history ever after.
 func (im *Importer) FindRun(id string) *Run {
 	for _, run := range im.runs.all() {

@@ -90,15 +90,30 @@ func BundleIsOlder(exported time.Time, newerImport int64, newerExported time.Tim
 		newerImport, exported.UTC().Format(layout), newerExported.UTC().Format(layout))
 }
 
-// Alteration is a local or secret column in which the database keeps other values than were written.
+// TriggerMayFreeValue warns of the first row that needs a held value of an index which a trigger looks after.
+func TriggerMayFreeValue(row string, holder *entity.Row, value UniqueValue) string {
+	return fmt.Sprintf("%s needs a value in %s that %s holds here. A trigger of the table may take such values "+
+		"from their holders, which this plan cannot show; if it does not, the import is refused. Rehearse to find out.",
+		row, value, holder)
+}
+
+// Alteration is a way in which the database holds something other than was written, and which is allowed.
 type Alteration struct {
-	Table  string `json:"table"`
-	Column string `json:"column"`
-	Rows   int    `json:"rows"`
+	Table string `json:"table"`
+	// Column is a local or secret one whose values were changed, unless rows were added.
+	Column string `json:"column,omitempty"`
+	// Added is set where triggers have given new entities rows that the source lacks.
+	Added bool `json:"added,omitempty"`
+	Rows  int  `json:"rows"`
 }
 
 // Note words the alteration.
 func (a Alteration) Note() string {
+	if a.Added {
+		return fmt.Sprintf("The database adds %s of %s to what is created, beyond those of the plan. "+
+			"Such a row counts as a change made here: the next plan shows it as drift, "+
+			"and an undo is blocked until it is deleted.", rowCount(a.Rows), a.Table)
+	}
 	return fmt.Sprintf("The database changes the value of %s.%s in %s as it is written. "+
 		"The column's type loses nothing, so a trigger or a respelling is the cause: check that it is meant.",
 		a.Table, a.Column, rowCount(a.Rows))

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -127,6 +128,8 @@ func (c *Column) fitText(v entity.Value) (entity.Value, error) {
 		return nil, errors.New("is not valid UTF-8")
 	case c.NoNUL && bytes.IndexByte(data, 0) >= 0:
 		return nil, errors.New("holds a NUL character, which this database cannot store")
+	case c.CodePage != nil && bytes.ContainsFunc(data, c.lacksCharacter):
+		return nil, errors.New("has a character that the database's encoding lacks")
 	case c.Labels != nil:
 		// Fit has already accepted a value that is one of the labels.
 		return nil, fmt.Errorf("is none of %s", strings.Join(c.Labels, ", "))
@@ -141,6 +144,12 @@ func (c *Column) fitText(v entity.Value) (entity.Value, error) {
 		return nil, fmt.Errorf("is longer than the column's %d characters", c.Length)
 	}
 	return v, nil
+}
+
+// lacksCharacter leaves control characters to the database, since tables of code pages disagree on those.
+func (c *Column) lacksCharacter(char rune) bool {
+	_, held := c.CodePage.EncodeRune(char)
+	return !held && !unicode.IsControl(char)
 }
 
 func (c *Column) fitInteger(v entity.Value) (entity.Value, error) {

@@ -7,18 +7,12 @@ import (
 	"transport/internal/database"
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
-	"transport/internal/secret"
 )
 
 // EachSecret passes every value of the catalog's secret columns to visit, which must not keep it.
 func EachSecret(ctx context.Context, tx *database.Tx, c *catalog.Catalog, visit func(entity.Value)) error {
 	for _, table := range c.Tables {
-		query := dialect.Query{Table: table.Schema}
-		for field := range table.Fields {
-			if secret.InColumn(table.Table, field) {
-				query.Columns = append(query.Columns, table.Stored[field])
-			}
-		}
+		query := dialect.Query{Table: table.Schema, Columns: c.SecretsIn(table)}
 		if len(query.Columns) == 0 {
 			continue
 		}

@@ -46,7 +46,7 @@ func (w *Writer) verify(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return w.noteAddedRows(ctx)
 }
 
 // alteredValues are the rows that are stored with another value in one column than they were given.

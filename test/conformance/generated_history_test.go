@@ -23,7 +23,7 @@ func TestInAnyHistoryThePlanSaysWhatHappensAndNothingIsLostOrShown(t *testing.T)
 			events = append(events,
 				"import apply_refused", "undo plan_blocked", "drift flagged", "drift overwritten", "drift skipped",
 				"removed by hand", "row renamed", "row deleted", "catalog grown", "column marked", "catalogs differ",
-				"older bundle", "secret blanked", "default child taken over", "undo applied")
+				"older bundle", "secret blanked", "default child taken over", "default child stays", "undo applied")
 		}
 		seen := map[string]int{}
 		newTarget := emptyDatabases(t, d)

@@ -145,11 +145,6 @@ func (h *drawnHistory) checkVerdict(r *drawnRun, preview *api.Plan, applied runO
 		allowed = []fault.Code{fault.PlanBlocked}
 	case guard == nil && !h.leavesUniqueToDatabase(r):
 		allowed = []fault.Code{""}
-	case guard != nil && guard.form == "trigger" && h.target.DB.Dialect() == kit.Postgres:
-		// The trigger's SQLSTATE may be one that stands for trouble with the database itself.
-		allowed = []fault.Code{
-			"", fault.ApplyRefused, fault.Forbidden, fault.Busy, fault.DatabaseUnavailable, fault.Internal,
-		}
 	default:
 		allowed = []fault.Code{"", fault.ApplyRefused}
 	}

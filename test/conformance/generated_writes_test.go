@@ -91,8 +91,10 @@ func (h *drawnHistory) checkWrites(r *drawnRun) {
 			h.setValues(r, w, want[w.path])
 		}
 	}
+	beyondPlan := 0
 	for _, path := range h.defaultChildren(r) {
 		if want[path] == nil {
+			beyondPlan++
 			want[path] = h.newRow(r, path)
 			h.seen["default child stays"]++
 		} else {
@@ -100,7 +102,19 @@ func (h *drawnHistory) checkWrites(r *drawnRun) {
 		}
 	}
 	kit.Same(h.t, "the rows after "+r.what, r.after.lines(), want.lines())
+	if r.catalog.covers("channel") {
+		kit.Equal(h.t, "the rows that the result says were added", addedRows(r.plan), beyondPlan)
+	}
 	h.checkArrived(r)
+}
+
+func addedRows(p *api.Plan) (rows int) {
+	for _, alteration := range p.Altered {
+		if alteration.Added {
+			rows += alteration.Rows
+		}
+	}
+	return rows
 }
 
 // defaultChildren returns the paths of the channels that the trigger makes during a run.

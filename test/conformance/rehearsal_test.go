@@ -84,3 +84,21 @@ func TestAnUndoCanBeRehearsed(t *testing.T) {
 	_, err := target.Run(t.Context(), job)
 	kit.Fault(t, err, fault.ApplyRefused, "kinds stay")
 }
+
+func TestAForeignKeyStillWaitsWhileADeferredTriggerWrites(t *testing.T) {
+	run(t, scenario{
+		name:   "it writes a child before its parent",
+		only:   []string{kit.Postgres},
+		source: pump,
+		target: north + `
+			CREATE TABLE job (id int PRIMARY KEY);
+			CREATE TABLE step (job_id int REFERENCES job INITIALLY DEFERRED);
+			CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
+				BEGIN INSERT INTO step VALUES (NEW.id); INSERT INTO job VALUES (NEW.id); RETURN NULL; END $$;
+			CREATE CONSTRAINT TRIGGER "a ""job""" AFTER INSERT ON device INITIALLY DEFERRED
+				FOR EACH ROW EXECUTE FUNCTION f()`,
+		query: `SELECT job_id FROM step`,
+		want:  []string{"1"},
+		keeps: true,
+	})
+}

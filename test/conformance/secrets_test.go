@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"transport/internal/api"
@@ -140,6 +141,7 @@ func TestASecretOrLocalValueThatItsColumnWouldMangleIsRefused(t *testing.T) {
 		{kit.Postgres, "name", long},
 		{kit.Postgres, "interval(0)", "00:00:01.25"},
 		{kit.Postgres, "numeric(5, 1)[]", "{1.2345}"},
+		{kit.Postgres, "real[]", "{1.23456789012}"},
 		{kit.SQLServer, "varchar(50)", "пароль"},
 		{kit.SQLServer, "smalldatetime", "2020-01-01 10:00:40"},
 	} {
@@ -183,10 +185,77 @@ func TestASecretThatATriggerHashesIsNamedAndCommitted(t *testing.T) {
 func TestALocalValueThatIsOnlyRespeltOrKeptIsCommitted(t *testing.T) {
 	source, target := tokenPair(t, kit.Postgres, "local", "macaddr", "08-00-2B-01-02-03")
 	kit.Equal(t, "columns named", len(target.Import(source.Bundle(), "").Altered), 1)
+	source, target = tokenPair(t, kit.Postgres, "local", "real[]", "{0.10, 2}")
+	target.Import(source.Bundle(), "")
 	source, target = tokenPair(t, kit.SQLite, "local", "STRING", "7")
 	target.Import(source.Bundle(), "")
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := tokenPair(t, d, "local", "$TEXT", "пароль")
 		kit.Equal(t, "columns named", len(target.Import(source.Bundle(), "").Altered), 0)
 	})
+}
+
+// frozenDevice quotes the whole of a device that is updated.
+const frozenDevice = `
+	CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'frozen: %', OLD; END $$;
+	CREATE TRIGGER t BEFORE UPDATE ON device FOR EACH ROW EXECUTE FUNCTION f()`
+
+func TestATriggerGivesAwayNoSecretThatIsIgnoredHere(t *testing.T) {
+	for name, c := range map[string]struct{ source, target string }{
+		"secret here":          {source: "ignore: [address]", target: "ignore: [address], secret: [address]"},
+		"secret in the bundle": {source: "secret: [address]", target: "ignore: [address]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			source, target := channelPair(t, kit.Postgres)
+			target.Exec(frozenDevice)
+			_, err := target.Under(channelCatalog(c.target, "")).Try(source.Under(channelCatalog(c.source, "")).Bundle(), "")
+			kit.Fault(t, err, fault.ApplyRefused, "frozen: (1,D1,[secret],old)")
+		})
+	}
+}
+
+func TestATriggersWordsAreWithheldIfTheSecretsCannotBeRead(t *testing.T) {
+	catalog := channelCatalog("ignore: [address], secret: [address]", "")
+	source, target := channelPair(t, kit.Postgres)
+	target.Import(target.Bundle(), "")
+	target.Exec(frozenDevice, `
+		CREATE ROLE without_address LOGIN;
+		GRANT ALL ON ALL TABLES IN SCHEMA public TO without_address;
+		REVOKE SELECT ON device FROM without_address;
+		GRANT SELECT (id, name, note) ON device TO without_address`)
+	restricted := kit.Open(t, strings.Replace(target.DSN, "transport@", "without_address@", 1), "test", catalog)
+	_, err := restricted.Try(source.Under(catalog).Bundle(), "")
+	kit.Fault(t, err, fault.ApplyRefused, "device “D1”", "withheld")
+	kit.Lacks(t, err.Error(), "production")
+}
+
+func TestATextThatTheDatabasesEncodingLacksIsNeverQuoted(t *testing.T) {
+	const tables = `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT UNIQUE, pin $TEXT);`
+	const catalog = "{name: test, tables: {tag: {key: [name], secret: [token, pin]}}}"
+	for _, c := range []struct {
+		encoding, column string
+		code             fault.Code
+		want             string
+	}{
+		{"LATIN1", "name", fault.PlanBlocked, "the value of name has a character"},
+		{"LATIN1", "token", fault.PlanBlocked, "tag “Müller”: the value of token has a character"},
+		{"WIN1252", "pin", fault.PlanBlocked, "tag “Müller”: the value of pin has a character"},
+		{"EUC_JP", "token", fault.Usage, "a text has a character"},
+		{"EUC_JP", "pin", fault.ApplyRefused, "refused tag “Müller”. It said: a text has a character"},
+	} {
+		t.Run(c.encoding+" "+c.column, func(t *testing.T) {
+			source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO tag (name, token) VALUES ('Müller', 'é')`)
+			target := kit.Open(t, kit.NewEncodedPostgres(t, c.encoding), "test", catalog)
+			target.Exec(tables)
+			fitting := source.Locked()
+			source.Exec(`UPDATE tag SET ` + c.column + ` = 'x☃'`)
+			p, err := target.Try(source.Locked(), "")
+			kit.Fault(t, err, c.code)
+			shown := fmt.Sprint(err, kit.Blockers(p), target.Log)
+			kit.Has(t, shown, c.want)
+			kit.Lacks(t, shown, "0xe2")
+			target.Import(fitting, "")
+			target.Want(`SELECT name, token FROM tag`, "Müller|é")
+		})
+	}
 }

@@ -1,8 +1,10 @@
 package conformance
 
 import (
+	"fmt"
 	"testing"
 
+	"transport/internal/plan"
 	"transport/test/kit"
 )
 
@@ -116,4 +118,35 @@ func TestAnUndoBringsATriggersChildBackWithItsOldID(t *testing.T) {
 		target.Undo(target.Undo(imported.ImportID).ImportID)
 		kit.Same(t, "the target", target.Dump(), after)
 	})
+}
+
+func TestAChildThatATriggerAddsAndTheBundleLacksIsNamed(t *testing.T) {
+	for name, c := range map[string]struct {
+		rows  string
+		added int
+	}{
+		"the bundle has it":       {rows: twoPoint},
+		"the bundle has no child": {rows: pump, added: 1},
+		"one of two parents has it": {
+			rows:  twoPoint + `INSERT INTO device (site_id, name) VALUES (1, 'P2'), (1, 'P3');`,
+			added: 2,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			kit.Each(t, func(t *testing.T, d string) {
+				source, target := pair(t, d, c.rows, north)
+				target.Exec(defaultPoint[d]...)
+				var want []plan.Alteration
+				if c.added > 0 {
+					want = append(want, plan.Alteration{Table: "point", Added: true, Rows: c.added})
+				}
+				rehearsed, err := target.Rehearse(source.Bundle(), "")
+				kit.Check(t, err)
+				kit.Equal(t, "the rehearsal", fmt.Sprint(rehearsed.Altered), fmt.Sprint(want))
+				imported, err := target.Try(source.Bundle(), "")
+				kit.Check(t, err)
+				kit.Equal(t, "the import", fmt.Sprint(imported.Altered), fmt.Sprint(want))
+			})
+		})
+	}
 }

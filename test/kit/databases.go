@@ -129,12 +129,17 @@ func (c *Cluster) remove() {
 // NewDatabase returns the DSN of an empty database.
 func (c *Cluster) NewDatabase(t testing.TB) string {
 	t.Helper()
+	return c.newDatabase(t, "")
+}
+
+func (c *Cluster) newDatabase(t testing.TB, options string) string {
+	t.Helper()
 	address := "postgres://transport@" + c.address + "/"
-	return address + create(t, address+"postgres", "DROP DATABASE %s WITH (FORCE)")
+	return address + create(t, address+"postgres", options, "DROP DATABASE %s WITH (FORCE)")
 }
 
 // create makes a database on a server and returns its name. The statement drop removes it after the test.
-func create(t testing.TB, dsn, drop string) string {
+func create(t testing.TB, dsn, options, drop string) string {
 	t.Helper()
 	name := "t" + strings.ToLower(rand.Text()[:10])
 	run := func(statement string) error {
@@ -146,7 +151,7 @@ func create(t testing.TB, dsn, drop string) string {
 		_, err = db.ExecContext(context.Background(), fmt.Sprintf(statement, name))
 		return err
 	}
-	Check(t, run("CREATE DATABASE %s"))
+	Check(t, run("CREATE DATABASE %s "+options))
 	// Dropping fails if the test has stopped the server.
 	t.Cleanup(func() { _ = run(drop) })
 	return name
@@ -157,20 +162,31 @@ func NewDatabase(t testing.TB, d string) string {
 	t.Helper()
 	switch d {
 	case Postgres:
-		shared.Lock()
-		defer shared.Unlock()
-		if shared.cluster == nil {
-			shared.cluster = startCluster(t)
-			shared.cleanup = append(shared.cleanup, shared.cluster.remove)
-		}
-		return shared.cluster.NewDatabase(t)
+		return sharedCluster(t).NewDatabase(t)
 	case SQLServer:
 		address, err := url.Parse(os.Getenv(sqlServerVariable))
 		Check(t, err)
 		query := address.Query()
-		query.Set("database", create(t, address.String(), "DROP DATABASE %s"))
+		query.Set("database", create(t, address.String(), "", "DROP DATABASE %s"))
 		address.RawQuery = query.Encode()
 		return address.String()
 	}
 	return filepath.Join(t.TempDir(), "test.db")
+}
+
+// NewEncodedPostgres returns the DSN of an empty PostgreSQL database with an encoding such as LATIN1.
+func NewEncodedPostgres(t testing.TB, encoding string) string {
+	t.Helper()
+	return sharedCluster(t).newDatabase(t, "TEMPLATE template0 LOCALE 'C' ENCODING '"+encoding+"'")
+}
+
+func sharedCluster(t testing.TB) *Cluster {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.cluster == nil {
+		shared.cluster = startCluster(t)
+		shared.cleanup = append(shared.cleanup, shared.cluster.remove)
+	}
+	return shared.cluster
 }

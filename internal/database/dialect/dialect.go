@@ -67,6 +67,8 @@ const (
 	Unavailable
 	// Refused means that a constraint or a trigger rejected the data.
 	Refused
+	// Untranslatable means that a text which was sent has a character that the database's encoding lacks.
+	Untranslatable
 	// Denied means that the account lacks a right.
 	Denied
 )

@@ -29,10 +29,12 @@ type columnRow struct {
 	Collation string `db:"collated"`
 	// LabelsJSON lists the labels of an enum, and is null for other types.
 	LabelsJSON string `db:"labels"`
-	Required   bool
-	Defaulted  bool
-	Computed   bool
-	Inherited  bool
+	// Encoding is the database's.
+	Encoding  string
+	Required  bool
+	Defaulted bool
+	Computed  bool
+	Inherited bool
 }
 
 // typmodOffset is what PostgreSQL adds to the type modifier of a text or a numeric.
@@ -50,6 +52,7 @@ func (r columnRow) describe() (*schema.Column, error) {
 		HasDefault: r.Defaulted,
 		Computed:   r.Computed,
 		NoNUL:      true,
+		CodePage:   codePages[r.Encoding],
 	}
 	column.Native.Type = r.BaseInSQL
 	column.Native.Sequence = r.Sequence
@@ -116,8 +119,12 @@ func (r columnRow) describeType(column *schema.Column) {
 }
 
 // narrowing covers the types that cut or round without an error: those with a modifier, such as
-// interval(0) or numeric(5, 2)[], money, and two of the catalog's own.
+// interval(0) or numeric(5, 2)[], money, real[], and two of the catalog's own.
 func (r columnRow) narrowing() string {
+	if r.Base == "_float4" {
+		// The detour through text keeps a 32-bit 0.1 at 0.1.
+		return "%s::real[]::text"
+	}
 	if r.Typmod >= 0 || slices.Contains([]string{"money", "name", "char"}, r.Base) {
 		return "%s::" + r.Declared
 	}

@@ -21,7 +21,7 @@ WITH RECURSIVE base (oid, base, typmod, required, defaulted) AS (
 )
 SELECT c.oid::bigint AS table_id, n.nspname AS schema_name, c.relname AS table_name,
 	coalesce(n.nspname = current_schema(), false) AS in_default, c.relkind = 'r' AND c.relhassubclass AS inherited,
-	a.attnum AS column_id, a.attname AS name,
+	a.attnum AS column_id, a.attname AS name, current_setting('server_encoding') AS encoding,
 	format_type(a.atttypid, a.atttypmod) AS declared, t.typname AS base, format_type(b.base, -1) AS spelt,
 	greatest(a.atttypmod, b.typmod) AS typmod, a.attnotnull OR b.required AS required,
 	a.atthasdef OR b.defaulted AS defaulted, a.attgenerated <> '' AS computed,
@@ -67,9 +67,12 @@ WHERE f.contype = 'f' AND f.conparentid = 0
 ORDER BY f.oid, k.n`
 
 // triggersSQL counts a rule as a trigger, and a partition's as one of the whole table.
+// The bit of value 2 in tgtype stands for BEFORE.
 const triggersSQL = `
-SELECT coalesce(pg_partition_root(tgrelid)::oid, tgrelid)::bigint FROM pg_trigger WHERE NOT tgisinternal
-UNION SELECT oid::bigint FROM pg_class WHERE relhasrules AND relkind IN ('r', 'p')`
+SELECT coalesce(pg_partition_root(t.tgrelid)::oid, t.tgrelid)::bigint AS table_id,
+	CASE WHEN t.tgtype & 2 <> 0 THEN p.prosrc ELSE '' END AS early_code
+FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid WHERE NOT t.tgisinternal
+UNION SELECT oid::bigint, '' FROM pg_class WHERE relhasrules AND relkind IN ('r', 'p')`
 
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
@@ -81,11 +84,11 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	if err := inspectUniques(ctx, tx, &builder, columnIDs); err != nil {
 		return nil, err
 	}
-	var withTriggers []int64
-	if err := tx.SelectContext(ctx, &withTriggers, triggersSQL); err != nil {
+	var triggers []dialect.Trigger
+	if err := tx.SelectContext(ctx, &triggers, triggersSQL); err != nil {
 		return nil, err
 	}
-	builder.MarkTriggers(withTriggers)
+	builder.AddTriggers(triggers)
 	var foreignKeys []dialect.Part
 	err = tx.SelectContext(ctx, &foreignKeys, foreignKeysSQL)
 	builder.AddForeignKeys(foreignKeys)

@@ -88,8 +88,23 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 	return tx, nil
 }
 
-// CheckDeferred implements dialect.Dialect.
+// deferredTriggersSQL lists the deferrable triggers that SET CONSTRAINTS can name.
+const deferredTriggersSQL = `
+SELECT DISTINCT connamespace::regnamespace || '.' || quote_ident(conname) FROM pg_constraint
+WHERE contype = 't' AND condeferrable
+	AND has_schema_privilege(connamespace, 'USAGE') AND NOT pg_is_other_temp_schema(connamespace)`
+
+// CheckDeferred runs the triggers first. At a commit too, a foreign key still waits while they write.
 func (Dialect) CheckDeferred(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx) error {
+	var triggers []string
+	if err := tx.SelectContext(ctx, &triggers, deferredTriggersSQL); err != nil {
+		return err
+	}
+	if len(triggers) > 0 {
+		if _, err := tx.ExecContext(ctx, "SET CONSTRAINTS "+strings.Join(triggers, ", ")+" IMMEDIATE"); err != nil {
+			return err
+		}
+	}
 	_, err := tx.ExecContext(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
 	return err
 }
@@ -105,7 +120,7 @@ func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 		return dialect.Unavailable, "no connection could be made (" + lastCause(err) + ")"
 	case fromServer && serverErr.Code == untranslatableCharacter:
 		// The server's own words would give the character's bytes, which may be part of a secret.
-		return dialect.Refused, "one of the row's texts has a character that the database's encoding lacks"
+		return dialect.Untranslatable, "a text has a character that the database's encoding lacks"
 	case fromServer:
 		return troubleOf(serverErr), serverErr.Message
 	case dialect.Unreachable(err), errors.Is(err, pgconn.ErrConnClosed):

@@ -92,8 +92,11 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 // Keeps implements dialect.Dialect. It compares within the type, so that a respelling is no loss.
 func (Dialect) Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error) {
 	wide := "::" + column.Native.Type
-	if column.Native.Type == "name" || column.Native.Type == `"char"` {
+	switch column.Native.Type {
+	case "name", `"char"`:
 		wide = "::text"
+	case "real[]":
+		wide = "::float8[]"
 	}
 	narrowed := strings.Replace(column.Narrowing, "%s", "v"+wide, 1)
 	query := "SELECT " + narrowed + wide + " = v" + wide +

@@ -54,13 +54,16 @@ func addUnique(table *schema.Table, parts []uniquePart) {
 		unique.Collations = append(unique.Collations, collation)
 	}
 	isPlain := !slices.Contains(unique.Columns, nil)
-	if statement := parts[0].PartialSQL; statement != "" {
-		if !isPlain || !dialect.OmitsOnlyNulls(beforeCondition.ReplaceAllString(statement, ""), unique.Columns) {
-			return
-		}
+	condition := beforeCondition.ReplaceAllString(parts[0].PartialSQL, "")
+	if unique.OmitsNulls && (!isPlain || !dialect.OmitsOnlyNulls(condition, unique.Columns)) {
+		return
 	}
 	for i, column := range unique.Columns {
-		if column != nil && unique.Collations[i] != "" {
+		if column == nil || unique.Collations[i] == "" {
+			continue
+		}
+		// An index that leaves rows out for another column's NULL does not say how all values of this one compare.
+		if !unique.OmitsNulls || dialect.OmitsOnlyNulls(condition, []*schema.Column{column}) {
 			column.Collation = unique.Collations[i]
 		}
 	}

@@ -32,7 +32,7 @@ func breakOfReference(table *catalog.Table, field int) cycleBreak {
 }
 
 // mostSingleBreaks bounds the rounds in which a cycle loses one wait alone. A swap or a ring needs
-// just one NULL; a tangle that needs many would otherwise take a search for each.
+// just one NULL; cycles that overlap may need many, and would take a search for each.
 const mostSingleBreaks = 8
 
 // breakCycles drops waits until none form a cycle, which leaves each write with its level.

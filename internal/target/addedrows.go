@@ -1,0 +1,72 @@
+package target
+
+import (
+	"context"
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/database/dialect"
+	"transport/internal/entity"
+	"transport/internal/plan"
+)
+
+// noteAddedRows counts the rows that triggers have given to new owners, beyond those of the plan.
+func (w *Writer) noteAddedRows(ctx context.Context) error {
+	if !w.triggersHaveRun {
+		return nil
+	}
+	for _, table := range w.Plan.Catalog.Tables {
+		if table.Owner == entity.NoOwner || table.LeftAlone {
+			continue
+		}
+		link := table.Link(table.Owner)
+		isOld := func(row *entity.Row) bool { return !w.Plan.IsNew(row) }
+		owners := slices.DeleteFunc(slices.Clone(w.written[link.Target.Index]), isOld)
+		stored, err := w.countOwnedBy(ctx, link, owners)
+		if err != nil {
+			return err
+		}
+		if added := stored - countPlanned(table, owners); added > 0 {
+			w.Altered = append(w.Altered, plan.Alteration{Table: table.Name, Added: true, Rows: added})
+		}
+	}
+	return nil
+}
+
+// countPlanned counts the rows of a table that some incoming rows own.
+func countPlanned(table *catalog.Table, owners []*entity.Row) int {
+	count := 0
+	for _, owner := range owners {
+		for _, owned := range owner.Owned {
+			if owned.Table == table.Table {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// countOwnedBy counts the stored rows whose reference to their owner leads to one of some new rows.
+func (w *Writer) countOwnedBy(ctx context.Context, link *catalog.Link, owners []*entity.Row) (int, error) {
+	var stored []*entity.Row
+	isOwner := map[entity.MapKey]bool{}
+	// A new row's id is not known yet where the plan had no use for it.
+	err := w.readBack(ctx, link.Target, owners, func(owner *entity.Row, values entity.Tuple) error {
+		stored = append(stored, &entity.Row{Table: owner.Table, Values: w.arena.Keep(values)})
+		isOwner[entity.MapKeyOf(appendColumns(nil, values, link.Referred))] = true
+		return nil
+	})
+	if err != nil || len(stored) == 0 {
+		return 0, err
+	}
+	count := 0
+	query := dialect.Query{Table: link.From, Columns: link.Columns}
+	query.Filters = referringTo(link.ForeignKey, stored, link.Referred)
+	err = w.Tx.Select(ctx, query, func(reference entity.Tuple) error {
+		if isOwner[entity.MapKeyOf(reference)] {
+			count++
+		}
+		return nil
+	})
+	return count, err
+}
