@@ -27,7 +27,8 @@ func (w *Writer) takeOver(ctx context.Context, step plan.Step, rows []*entity.Ro
 	if err != nil || len(found.stored) == 0 {
 		return rows, err
 	}
-	inUse, err := w.inUseAmong(ctx, table, found)
+	withOldID := slices.DeleteFunc(slices.Clone(rows), func(row *entity.Row) bool { return !bringsHomeColumns(row) })
+	inUse, err := w.inUseAmong(ctx, table, withOldID, found)
 	if err != nil {
 		return nil, err
 	}
@@ -57,13 +58,13 @@ func (w *Writer) takeOver(ctx context.Context, step plan.Step, rows []*entity.Ro
 	return toInsert, w.send(ctx, update)
 }
 
-// inUseAmong returns those of the rows with an old id to whose trigger's row something refers already.
+// inUseAmong returns those of some rows to whose trigger's row something refers already.
 func (w *Writer) inUseAmong(
-	ctx context.Context, table *catalog.Table, found triggerRows,
+	ctx context.Context, table *catalog.Table, rows []*entity.Row, found triggerRows,
 ) (map[*entity.Row]bool, error) {
 	plannedAs := map[*entity.Row]*entity.Row{}
-	for row, stored := range found.stored {
-		if bringsHomeColumns(row) {
+	for _, row := range rows {
+		if stored := found.stored[row]; stored != nil {
 			plannedAs[&entity.Row{Table: table.Table, Values: stored}] = row
 		}
 	}
@@ -80,12 +81,25 @@ func bringsHomeColumns(row *entity.Row) bool {
 	return len(row.Values.Split(nil)) > len(row.Table.Fields)
 }
 
-// releaseTriggerValues takes from the rows that will be taken over each unique value that another
-// new row needs. It comes before the first of steps, which creates rows; they get a placeholder until their own step.
+// makeRoom takes from the rows that triggers have made what the plan's rows need. It comes before the first of steps.
+func (w *Writer) makeRoom(ctx context.Context, steps []plan.Step) error {
+	step := steps[0]
+	mayMove := step.Action == plan.Update && len(w.moved[step.Table.Index]) > 0
+	if !w.triggersHaveRun || step.Action != plan.Create && !mayMove {
+		return nil
+	}
+	if err := w.freeKeysForMovedRows(ctx, steps); err != nil {
+		return err
+	}
+	return w.releaseTriggerValues(ctx, steps)
+}
+
+// releaseTriggerValues takes from the rows that will be taken over each unique value that a new or a
+// moved row needs. They get a placeholder until their own step.
 func (w *Writer) releaseTriggerValues(ctx context.Context, steps []plan.Step) error {
 	table := steps[0].Table
 	canRelease := func(unique *schema.Unique) bool { return fieldToRelease(table, unique) >= 0 }
-	if !w.triggersHaveRun || !slices.ContainsFunc(table.Schema.Uniques, canRelease) {
+	if !slices.ContainsFunc(table.Schema.Uniques, canRelease) {
 		return nil
 	}
 	var rows []*entity.Row
@@ -97,6 +111,9 @@ func (w *Writer) releaseTriggerValues(ctx context.Context, steps []plan.Step) er
 	found, err := w.findTriggerRows(ctx, table, rows)
 	if err != nil || len(found.stored) == 0 {
 		return err
+	}
+	for _, row := range w.moved[table.Index] {
+		found.planned[row] = w.knownValues(table, row)
 	}
 	for _, unique := range table.Schema.Uniques {
 		if !canRelease(unique) {
@@ -137,8 +154,8 @@ func (w *Writer) release(
 		return entity.MapKeyOf(appendFolded(nil, table, values, positions))
 	}
 	neededBy := map[entity.MapKey]*entity.Row{}
-	for _, row := range rows {
-		if planned := found.planned[row]; planned != nil && canClash(unique, planned, positions) {
+	for row, planned := range found.planned {
+		if canClash(unique, planned, positions) {
 			neededBy[valueIn(planned)] = row
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"transport/internal/entity"
 )
 
-// triggerRows is what a search for the rows that triggers have made finds, by new row of the plan.
+// triggerRows is what a search for the rows that triggers have made finds, by row of the plan.
 type triggerRows struct {
 	// planned has the columns of each row that was looked for, as far as they are known yet.
 	planned map[*entity.Row]entity.Tuple
@@ -16,7 +16,7 @@ type triggerRows struct {
 	stored map[*entity.Row]entity.Tuple
 }
 
-// findTriggerRows looks for some new rows of a table before they are inserted.
+// findTriggerRows looks for some new or moved rows of a table before they are written.
 //
 // Only a row that refers to a parent of this very transaction counts. No other transaction can see
 // that parent, so a row that one of the application's users has just made is never taken for a trigger's.
@@ -65,7 +65,7 @@ func (w *Writer) linksToNewParents(table *catalog.Table, row *entity.Row) []*cat
 	return links
 }
 
-// knownValues returns a new row's values, with each reference whose row exists. All else is absent.
+// knownValues returns an incoming row's values, with each reference whose row exists. All else is absent.
 func (w *Writer) knownValues(table *catalog.Table, row *entity.Row) entity.Tuple {
 	w.startValues(table, row)
 	for edge := range row.Edges() {

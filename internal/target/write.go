@@ -41,6 +41,8 @@ type Writer struct {
 	arena entity.Arena
 	// written lists the created and the updated rows, by table.
 	written [][]*entity.Row
+	// moved lists the target's rows that get a new parent, by table.
+	moved [][]*entity.Row
 	// lastNumber is the number that was last made up for each column, as an id or a placeholder.
 	lastNumber map[*schema.Column]int64
 	// takenTexts has, in lower case, the texts that cannot be placeholders in each short column that needs some.
@@ -59,10 +61,8 @@ func (w *Writer) Write(ctx context.Context) error {
 	}()
 	w.prepare()
 	for i, step := range w.Plan.Steps {
-		if step.Action == plan.Create {
-			if err := w.releaseTriggerValues(ctx, w.Plan.Steps[i:]); err != nil {
-				return err
-			}
+		if err := w.makeRoom(ctx, w.Plan.Steps[i:]); err != nil {
+			return err
 		}
 		for rows := range slices.Chunk(step.Rows, batchRows) {
 			if err := w.writeBatch(ctx, step, rows); err != nil {
@@ -107,6 +107,7 @@ func (w *Writer) prepare() {
 	w.inserted = make([]bool, len(w.Plan.Incoming))
 	w.updated = map[*entity.Row]entity.Tuple{}
 	w.written = make([][]*entity.Row, len(w.Plan.Catalog.Tables))
+	w.moved = movedRows(w.Plan)
 	w.takenTexts = map[*schema.Column]map[string]bool{}
 	w.lastNumber = map[*schema.Column]int64{}
 }

@@ -120,6 +120,7 @@ func (h *drawnHistory) fill() {
 			h.source.addRow(h.source.read(), table)
 		}
 	}
+	h.dropSomeDefaultChildren()
 	rows := h.source.read()
 	for _, table := range h.schema.tables {
 		for _, path := range h.schema.pathsOf(rows, table) {
@@ -129,6 +130,19 @@ func (h *drawnHistory) fill() {
 		}
 		if h.dice.chance(40) {
 			h.target.addRow(h.target.read(), table)
+		}
+	}
+}
+
+// dropSomeDefaultChildren lets a bundle lack a child that the target's trigger will make.
+func (h *drawnHistory) dropSomeDefaultChildren() {
+	if !h.schema.defaultChild {
+		return
+	}
+	rows := h.source.read()
+	for _, device := range h.schema.pathsOf(rows, h.schema.tableOf("device")) {
+		if h.dice.chance(40) {
+			h.source.deleteRow(rows, childPath(device, defaultChannel))
 		}
 	}
 }

@@ -150,3 +150,50 @@ func TestAChildThatATriggerAddsAndTheBundleLacksIsNamed(t *testing.T) {
 		})
 	}
 }
+
+func TestARowThatMovesUnderANewParentMeetsTheTriggersChild(t *testing.T) {
+	const newDevice = `INSERT INTO device (site_id, name) VALUES (1, 'P2');`
+	move := func(name string) string {
+		return "mappings: [{table: point, from: [North, P2, " + name + "], to: [North, P1, " + name + "]}]"
+	}
+	run(t, scenario{
+		name:    "it replaces that child, and keeps its id",
+		source:  twoPoint + newDevice + `UPDATE point SET device_id = 2 WHERE name = 'flow'`,
+		target:  twoPoint,
+		then:    defaultPoint,
+		choices: move("flow"),
+		query:   points,
+		want:    []string{"1|P2|flow|1", "2|P1|speed|2"},
+	}, scenario{
+		name: "a new sibling needs the position of the child that is replaced",
+		source: twoPoint + newDevice + `
+			UPDATE point SET device_id = 2 WHERE name = 'flow';
+			INSERT INTO point (device_id, name, pos) VALUES (2, 'level', 2)`,
+		target:  twoPoint,
+		then:    defaultPoint,
+		choices: move("flow"),
+		query:   `SELECT name, pos FROM point WHERE device_id = 2`,
+		want:    []string{"flow|1", "level|2"},
+	}, scenario{
+		name: "it needs the position of a child that waits for its serial",
+		tables: siteTables + `
+			ALTER TABLE point ADD serial $TEXT;
+			CREATE UNIQUE INDEX u ON point (serial) WHERE serial IS NOT NULL;`,
+		source: twoPoint + newDevice + `
+			UPDATE point SET device_id = 2 WHERE name = 'speed';
+			INSERT INTO point (device_id, name, pos, serial) VALUES (2, 'flow', 1, 'S1')`,
+		target:  twoPoint + `UPDATE point SET serial = 'S1' WHERE name = 'speed'`,
+		then:    defaultPoint,
+		choices: move("speed"),
+		query:   points,
+		want:    []string{"1|P1|flow|1", "2|P2|speed|2", "3|P2|flow|1"},
+	}, scenario{
+		name:   "a child that other rows refer to is not deleted",
+		only:   []string{kit.SQLite},
+		source: twoPoint + newDevice + `UPDATE point SET device_id = 2 WHERE name = 'flow'`,
+		target: twoPoint + defaultPoint[kit.SQLite][0] + `;
+			CREATE TRIGGER u AFTER INSERT ON point BEGIN INSERT INTO sample VALUES (NEW.id, 0); END`,
+		choices: move("flow"),
+		refused: []string{"apply_refused", "a trigger made a row with the key that point “North/P2/flow”"},
+	})
+}
