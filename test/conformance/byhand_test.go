@@ -138,7 +138,8 @@ func TestAMappedRowThatWasRenamedByHandIsNotCreatedAgainWhereDriftIsSkipped(t *t
 				source.Exec(`INSERT INTO device (site_id, name) VALUES (1, 'P2')`)
 				kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), create+skipDrift)),
 					"unresolved_mapping: site “North” was removed or renamed here after import 1")
-				kit.Has(t, kit.Notes(target.Import(source.Bundle(), create)), "site “North” was removed", "creates it again")
+				notes := kit.Notes(target.Import(source.Bundle(), create))
+				kit.Has(t, notes, "site “North” was removed", "creates it again")
 				target.Want(`SELECT name FROM site`, "West", "North")
 			})
 		})

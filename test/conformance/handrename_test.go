@@ -157,7 +157,8 @@ func TestNoImportThatLeavesAnEditUnderARowRenamedByHandHidesIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			kit.Each(t, func(t *testing.T, d string) {
-				source, target := kit.New(t, d, siteCatalog, tables, twoPoint), kit.New(t, d, siteCatalog, tables, north)
+				source := kit.New(t, d, siteCatalog, tables, twoPoint)
+				target := kit.New(t, d, siteCatalog, tables, north)
 				data := source.Bundle()
 				target.Import(data, "")
 				target.Exec(editPoints + `UPDATE site SET name = 'West'`)

@@ -208,7 +208,8 @@ func TestATriggerGivesAwayNoSecretThatIsIgnoredHere(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			source, target := channelPair(t, kit.Postgres)
 			target.Exec(frozenDevice)
-			_, err := target.Under(channelCatalog(c.target, "")).Try(source.Under(channelCatalog(c.source, "")).Bundle(), "")
+			bundle := source.Under(channelCatalog(c.source, "")).Bundle()
+			_, err := target.Under(channelCatalog(c.target, "")).Try(bundle, "")
 			kit.Fault(t, err, fault.ApplyRefused, "frozen: (1,D1,[secret],old)")
 		})
 	}
