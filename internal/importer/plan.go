@@ -167,7 +167,7 @@ func (w *planning) planImport(ctx context.Context, in planner.Input, content *bu
 	}
 	p, err := planner.Make(ctx, in, w.reader, w.ledger)
 	if err == nil && newer != nil {
-		p.Warnings = slices.Insert(p.Warnings, 0, plan.BundleIsOlder(content.ExportTime(), newer.ID, newer.Exported))
+		p.Warnings = append(p.Warnings, plan.BundleIsOlder(content.ExportTime(), newer.ID, newer.Exported))
 	}
 	return p, err
 }

@@ -10,8 +10,6 @@ import (
 type Findings struct {
 	Blockers []Blocker
 	Blocked  []*Entity
-	// Warnings are what would be blockers if the stage were sure of them.
-	Warnings []string
 
 	// listed has the message of each of Blockers.
 	listed map[string]bool
@@ -30,7 +28,6 @@ func (f *Findings) Stop(e *Entity) { f.Blocked = append(f.Blocked, e) }
 // Add appends the findings of a later stage.
 func (f *Findings) Add(later Findings) {
 	f.Blocked = append(f.Blocked, later.Blocked...)
-	f.Warnings = append(f.Warnings, later.Warnings...)
 	for _, b := range later.Blockers {
 		f.list(b)
 	}

@@ -90,13 +90,6 @@ func BundleIsOlder(exported time.Time, newerImport int64, newerExported time.Tim
 		newerImport, exported.UTC().Format(layout), newerExported.UTC().Format(layout))
 }
 
-// TriggerMayFreeValue warns of the first row that needs a held value of an index which a trigger looks after.
-func TriggerMayFreeValue(row string, holder *entity.Row, value UniqueValue) string {
-	return fmt.Sprintf("%s needs a value in %s that %s holds here. A trigger of the table may take such values "+
-		"from their holders, which this plan cannot show; if it does not, the import is refused. Rehearse to find out.",
-		row, value, holder)
-}
-
 // Alteration is a way in which the database holds something other than was written, and which is allowed.
 type Alteration struct {
 	Table string `json:"table"`

@@ -52,7 +52,6 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 	}
 	p.Moved = decisions.Moved
 	p.Summary = summarize(p)
-	p.Warnings = found.Warnings
 	p.Blockers = slices.Concat(found.Blockers, decisions.ConsentOwed)
 	p.Applicable = len(p.Blockers) == 0 && len(found.Blocked) == 0
 }

@@ -3,7 +3,6 @@
 package schema
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -39,8 +38,6 @@ type Table struct {
 	ReplacesOnConflict bool
 	// HasTriggers is set where writing a row may change it, or write others.
 	HasTriggers bool
-	// EarlyTriggers is the code of those that run before a row is written.
-	EarlyTriggers []string
 	// HasChildTables is set where a query would reach other tables' rows too.
 	HasChildTables bool
 }
@@ -139,23 +136,6 @@ func (t *Table) Label() string {
 		return t.Name
 	}
 	return t.Schema + "." + t.Name
-}
-
-// AddTrigger notes a trigger. Its code is empty unless it runs before the row is written.
-func (t *Table) AddTrigger(earlyCode string) {
-	t.HasTriggers = true
-	if earlyCode != "" {
-		t.EarlyTriggers = append(t.EarlyTriggers, earlyCode)
-	}
-}
-
-// TriggerMayFree reports whether a trigger may take a value of an index from one row just before another
-// gets it. It goes by whether an UPDATE or a DELETE in the trigger's code names one of the index's columns.
-func (t *Table) TriggerMayFree(unique *Unique) bool {
-	return slices.ContainsFunc(unique.Columns, func(column *Column) bool {
-		statement := regexp.MustCompile(`(?i)\b(UPDATE|DELETE)\b[^;]*[^;\w]` + regexp.QuoteMeta(column.Name) + `(\W|$)`)
-		return slices.ContainsFunc(t.EarlyTriggers, statement.MatchString)
-	})
 }
 
 // Own reports whether t is one of Transport's tables.

@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"cmp"
-	"strings"
 	"testing"
 
 	"transport/test/kit"
@@ -272,48 +271,23 @@ func TestWhereAnIndexAllowsOneNullThatIsNoSpareValue(t *testing.T) {
 	}
 }
 
-func TestAHeldValueThatATriggerMayFreeIsAWarning(t *testing.T) {
-	freeing := map[string][]string{
-		kit.SQLite: {`CREATE TRIGGER t BEFORE INSERT ON meter
-			BEGIN UPDATE meter SET serial = 'none' WHERE serial = NEW.serial; END`},
-		kit.Postgres: {`
-			CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
-				BEGIN UPDATE meter SET serial = 'none' WHERE serial = NEW.serial; RETURN NEW; END $$;
-			CREATE TRIGGER t BEFORE INSERT ON meter FOR EACH ROW EXECUTE FUNCTION f()`},
-		kit.SQLServer: {`CREATE TRIGGER t ON meter INSTEAD OF INSERT AS BEGIN
-			UPDATE meter SET serial = 'none' WHERE serial IN (SELECT serial FROM inserted);
-			INSERT INTO meter (name, serial) SELECT name, serial FROM inserted; END`},
-	}
-	kit.Each(t, func(t *testing.T, d string) {
-		source := kit.New(t, d, meterCatalog, meters, meterRows(`('new', 'S1')`))
-		target := kit.New(t, d, meterCatalog, meters, uniqueSerial+meterRows(`('old', 'S1')`))
-		target.Exec(freeing[d]...)
-		p := target.Import(source.Bundle(), "")
-		kit.Has(t, strings.Join(p.Warnings, ""), "that meter “old” holds here. A trigger")
-		target.Want(meterValues, "old|none", "new|S1")
-	})
-}
-
-func TestATriggerThatCannotFreeAHeldValueLeavesItABlocker(t *testing.T) {
+func TestAHeldValueBlocksEvenWhereATriggerWouldTakeItFromItsHolder(t *testing.T) {
 	run(t, ofMeters(scenario{
-		name:   "one runs too late, and one writes another column",
+		name:   "the plan could not show what the holder loses",
 		source: meterRows(`('new', 'S1')`),
 		target: uniqueSerial + meterRows(`('old', 'S1')`),
 		then: map[string][]string{
-			kit.SQLite: {`
-				CREATE TRIGGER late AFTER INSERT ON meter BEGIN UPDATE meter SET serial = trim(serial); END;
-				CREATE TRIGGER other BEFORE UPDATE OF serial ON meter
-					BEGIN UPDATE meter SET name = 'serials'; SELECT NEW.serial; END`},
+			kit.SQLite: {`CREATE TRIGGER t BEFORE INSERT ON meter
+				BEGIN DELETE FROM meter WHERE serial = NEW.serial; END`},
 			kit.Postgres: {`
 				CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
-					BEGIN UPDATE meter SET serial = trim(serial); RETURN NEW; END $$;
-				CREATE TRIGGER late AFTER INSERT ON meter FOR EACH ROW EXECUTE FUNCTION f();
-				CREATE FUNCTION g() RETURNS trigger LANGUAGE plpgsql AS $$
-					BEGIN UPDATE meter SET name = 'serials'; PERFORM NEW.serial; RETURN NEW; END $$;
-				CREATE TRIGGER other BEFORE INSERT ON meter FOR EACH ROW EXECUTE FUNCTION g()`},
-			kit.SQLServer: {`CREATE TRIGGER late ON meter AFTER INSERT AS UPDATE meter SET serial = trim(serial)`},
+					BEGIN DELETE FROM meter WHERE serial = NEW.serial; RETURN NEW; END $$;
+				CREATE TRIGGER t BEFORE INSERT ON meter FOR EACH ROW EXECUTE FUNCTION f()`},
+			kit.SQLServer: {`CREATE TRIGGER t ON meter INSTEAD OF INSERT AS BEGIN
+				DELETE FROM meter WHERE serial IN (SELECT serial FROM inserted);
+				INSERT INTO meter (name, serial) SELECT name, serial FROM inserted; END`},
 		},
-		refused: []string{"plan_blocked", "value_taken"},
+		refused: []string{"plan_blocked", "value_taken", "meter “old”"},
 	})...)
 }
 

@@ -45,18 +45,11 @@ func (b *Builder) AddColumn(at Place, column *schema.Column) {
 // TableOf returns the table of that number, or nil.
 func (b *Builder) TableOf(id int64) *schema.Table { return b.tables[id] }
 
-// Trigger is one trigger of a table.
-type Trigger struct {
-	TableID int64 `db:"table_id"`
-	// EarlyCode is its code if it runs before the row is written, and otherwise empty.
-	EarlyCode string `db:"early_code"`
-}
-
-// AddTriggers notes triggers in their tables.
-func (b *Builder) AddTriggers(triggers []Trigger) {
-	for _, trigger := range triggers {
-		if table := b.tables[trigger.TableID]; table != nil {
-			table.AddTrigger(trigger.EarlyCode)
+// MarkTriggers notes that the tables of these numbers have triggers.
+func (b *Builder) MarkTriggers(tableIDs []int64) {
+	for _, id := range tableIDs {
+		if table := b.tables[id]; table != nil {
+			table.HasTriggers = true
 		}
 	}
 }

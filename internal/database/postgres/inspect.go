@@ -67,12 +67,9 @@ WHERE f.contype = 'f' AND f.conparentid = 0
 ORDER BY f.oid, k.n`
 
 // triggersSQL counts a rule as a trigger, and a partition's as one of the whole table.
-// The bit of value 2 in tgtype stands for BEFORE.
 const triggersSQL = `
-SELECT coalesce(pg_partition_root(t.tgrelid)::oid, t.tgrelid)::bigint AS table_id,
-	CASE WHEN t.tgtype & 2 <> 0 THEN p.prosrc ELSE '' END AS early_code
-FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid WHERE NOT t.tgisinternal
-UNION SELECT oid::bigint, '' FROM pg_class WHERE relhasrules AND relkind IN ('r', 'p')`
+SELECT coalesce(pg_partition_root(tgrelid)::oid, tgrelid)::bigint FROM pg_trigger WHERE NOT tgisinternal
+UNION SELECT oid::bigint FROM pg_class WHERE relhasrules AND relkind IN ('r', 'p')`
 
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
@@ -84,11 +81,11 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	if err := inspectUniques(ctx, tx, &builder, columnIDs); err != nil {
 		return nil, err
 	}
-	var triggers []dialect.Trigger
-	if err := tx.SelectContext(ctx, &triggers, triggersSQL); err != nil {
+	var withTriggers []int64
+	if err := tx.SelectContext(ctx, &withTriggers, triggersSQL); err != nil {
 		return nil, err
 	}
-	builder.AddTriggers(triggers)
+	builder.MarkTriggers(withTriggers)
 	var foreignKeys []dialect.Part
 	err = tx.SelectContext(ctx, &foreignKeys, foreignKeysSQL)
 	builder.AddForeignKeys(foreignKeys)

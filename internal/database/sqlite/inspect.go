@@ -13,14 +13,17 @@ import (
 	"transport/internal/schema"
 )
 
-const tablesSQL = `SELECT name, wr, strict FROM pragma_table_list
+const tablesSQL = `SELECT name, wr, strict,
+		name COLLATE NOCASE IN (SELECT tbl_name FROM sqlite_schema WHERE type = 'trigger') AS triggers
+		FROM pragma_table_list
 		WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name`
 
 // tableRow is a row of tablesSQL.
 type tableRow struct {
-	Name    string
-	NoRowID bool `db:"wr"`
-	Strict  bool
+	Name     string
+	NoRowID  bool `db:"wr"`
+	Strict   bool
+	Triggers bool
 }
 
 // Inspect implements dialect.Dialect.
@@ -48,7 +51,7 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 
 // inspectTable describes all of a table but its foreign keys.
 func inspectTable(ctx context.Context, tx *sqlx.Tx, row tableRow) (*schema.Table, error) {
-	table := &schema.Table{Name: row.Name, InDefaultSchema: true}
+	table := &schema.Table{Name: row.Name, InDefaultSchema: true, HasTriggers: row.Triggers}
 	if err := inspectColumns(ctx, tx, table, row.Strict); err != nil {
 		return nil, err
 	}
@@ -59,9 +62,6 @@ func inspectTable(ctx context.Context, tx *sqlx.Tx, row tableRow) (*schema.Table
 		return nil, err
 	}
 	if err := inspectUniques(ctx, tx, table); err != nil {
-		return nil, err
-	}
-	if err := inspectTriggers(ctx, tx, table); err != nil {
 		return nil, err
 	}
 	for _, column := range table.Columns {

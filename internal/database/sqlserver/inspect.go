@@ -43,9 +43,7 @@ const babelfishFilterSQL = `(SELECT CAST(pg_catalog.pg_get_expr(x.indpred, x.ind
 
 const isBabelfishSQL = `SELECT COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0)`
 
-const triggersSQL = `SELECT parent_id AS table_id,
-	CASE WHEN is_instead_of_trigger = 1 THEN COALESCE(OBJECT_DEFINITION(object_id), N'') ELSE N'' END AS early_code
-FROM sys.triggers`
+const triggersSQL = `SELECT DISTINCT parent_id FROM sys.triggers`
 
 const foreignKeysSQL = `SELECT f.object_id AS id, k.parent_object_id AS table_id, k.parent_column_id AS column_id,
 	k.referenced_object_id AS to_table_id, k.referenced_column_id AS to_column_id,
@@ -75,15 +73,15 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	if err := tx.SelectContext(ctx, &foreignKeys, foreignKeysSQL); err != nil {
 		return nil, err
 	}
-	var triggers []dialect.Trigger
-	if err := tx.SelectContext(ctx, &triggers, triggersSQL); err != nil {
+	var withTriggers []int64
+	if err := tx.SelectContext(ctx, &withTriggers, triggersSQL); err != nil {
 		return nil, err
 	}
 	var builder dialect.Builder
 	for _, row := range columns {
 		builder.AddColumn(row.Place, row.describe())
 	}
-	builder.AddTriggers(triggers)
+	builder.MarkTriggers(withTriggers)
 	builder.AddUniques(uniques)
 	builder.AddForeignKeys(foreignKeys)
 	return &builder.Schema, nil

@@ -74,8 +74,6 @@ func (k *checker) checkFinal() holdings {
 	held := k.heldNow(func(here *entity.Row) bool {
 		return !rewritten[here] && k.decisions.DeletedBy[here] == nil && !k.openHere[here.Root()]
 	})
-	triggerMayFree := k.index.table.Schema.TriggerMayFree(k.index.Unique)
-	warned := false
 	for _, row := range k.index.final {
 		e := k.decisions.EntityOf(row)
 		k.cells = k.finalCells(k.cells, k.index, row)
@@ -89,11 +87,8 @@ func (k *checker) checkFinal() holdings {
 		case k.IsIncoming(other):
 			k.found.Stop(k.decisions.EntityOf(other))
 			k.found.Block(e, plan.RowsNeedOneValue(k.name(other), k.name(row), k.subject()))
-		case !triggerMayFree:
+		default:
 			k.found.Block(e, plan.ValueIsHeld(k.name(row), other, k.subject()))
-		case !warned:
-			k.found.Warnings = append(k.found.Warnings, plan.TriggerMayFreeValue(k.name(row), other, k.subject()))
-			warned = true
 		}
 	}
 	return held

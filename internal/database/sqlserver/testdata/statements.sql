@@ -30,9 +30,7 @@ JOIN sys.foreign_key_columns k ON k.constraint_object_id = f.object_id
 ORDER BY f.object_id, k.constraint_column_id
 
 -- triggers
-SELECT parent_id AS table_id,
-	CASE WHEN is_instead_of_trigger = 1 THEN COALESCE(OBJECT_DEFINITION(object_id), N'') ELSE N'' END AS early_code
-FROM sys.triggers
+SELECT DISTINCT parent_id FROM sys.triggers
 
 -- the kind of server
 SELECT COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0)
