@@ -58,6 +58,12 @@ func (n CatalogNotes) SecretOnOneSide(table, column string, here bool) string {
 		table, column, n.onOneSide("secret", here))
 }
 
+// IgnoredHere notes a column that the source has, and that the target's catalog ignores.
+func (n CatalogNotes) IgnoredHere(table, column string) string {
+	return fmt.Sprintf("The column %s.%s is ignored here, and not in %s. None of its values is written.",
+		table, column, n.otherCatalog())
+}
+
 // ValuesAreNotUsed notes values that were chosen for a row which turns out to exist.
 func ValuesAreNotUsed(row string) string {
 	return row + " exists here already, so the values chosen for it are not used."

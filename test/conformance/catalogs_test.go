@@ -95,6 +95,16 @@ func TestTheMoreCarefulCatalogWins(t *testing.T) {
 	}
 }
 
+func TestAColumnThatIsIgnoredOnlyHereIsNamedByAnImportAndByAnUndo(t *testing.T) {
+	source, target := channelPair(t, kit.SQLite)
+	ignoring := target.Under(channelCatalog("ignore: [address]", ""))
+	const note = "The column device.address is ignored here, and not in "
+	kit.Has(t, kit.Notes(ignoring.Preview(source.Bundle(), "")), note+"the bundle's catalog")
+	id := target.Import(source.Bundle(), "").ImportID
+	kit.Has(t, kit.Notes(ignoring.Undo(id)), note+"the catalog of the import")
+	target.Want(deviceValues, "D1|staging|old")
+}
+
 func TestANewRowOfATableThatOnlyTheSourceMapsIsNotGuessed(t *testing.T) {
 	source := kit.New(t, kit.SQLite, channelCatalog("mapped: true", ""), channelTables, staging)
 	target := kit.New(t, kit.SQLite, withChannel, channelTables)

@@ -23,6 +23,7 @@ func ReconcileCatalogs(c *catalog.Catalog, source *entity.Snapshot) (notes []str
 	for _, from := range tablesAtStake(c, source) {
 		if table := c.Table(from.Name); table != nil {
 			r.adoptCare(table.Table, from)
+			r.noteIgnored(table, from)
 		}
 	}
 	for _, from := range tablesInUse(source) {
@@ -79,6 +80,14 @@ func (r *reconciler) adoptCare(table, from *entity.Table) {
 		secretHere := secret.InColumn(table, field)
 		if secretHere != secret.InColumn(from, at) && f.To == nil {
 			r.notes = append(r.notes, r.words.SecretOnOneSide(table.Name, f.Name, secretHere))
+		}
+	}
+}
+
+func (r *reconciler) noteIgnored(table *catalog.Table, from *entity.Table) {
+	for _, column := range table.Ignored {
+		if from.Field(column.Name) >= 0 {
+			r.notes = append(r.notes, r.words.IgnoredHere(table.Name, column.Name))
 		}
 	}
 }
