@@ -87,6 +87,13 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 		return nil, err
 	}
 	matches := match.Rows(conformed, here, folds)
+	if skipsDriftWithOpenMappings(conformed.Choices, matches) {
+		conformed, err = withRemovedRowsAsNew(ctx, conformed, here, folds, in.EarlierMatches, history)
+		if err != nil {
+			return nil, err
+		}
+		matches = match.Rows(conformed, here, folds)
+	}
 
 	settled := settle.Values(conformed.Choices, matches, in.Source.FromTarget)
 	p.Arenas = append(p.Arenas, settled.Arena)

@@ -145,3 +145,20 @@ func TestAMappedRowThatWasRenamedByHandIsNotCreatedAgainWhereDriftIsSkipped(t *t
 		})
 	}
 }
+
+func TestSkippingDriftIsEnoughToKeepARemovedMappedRowAway(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := pair(t, d, pump, "")
+		target.Import(source.Bundle(), "create_missing: true")
+		target.Exec(`DELETE FROM device`, `DELETE FROM site`)
+		kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "site “North” has no match here")
+		notes := kit.Notes(target.Import(source.Bundle(), "on_drift: skip"))
+		kit.Has(t, notes, "site “North” was removed", "stays away")
+		target.Want(`SELECT name FROM site UNION SELECT name FROM device`)
+
+		source.Exec(`INSERT INTO site (name) VALUES ('South')`)
+		blockers := kit.Blockers(target.Preview(source.Bundle(), "on_drift: skip"))
+		kit.Has(t, blockers, "site “South” has no match here")
+		kit.Lacks(t, blockers, "North")
+	})
+}
