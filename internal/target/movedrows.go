@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"transport/internal/catalog"
+	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/plan"
@@ -45,10 +46,39 @@ func refersToNewRow(p *plan.Plan, row *entity.Row) bool {
 	return false
 }
 
+// rememberRowsHere reads which rows there are, before any is written, in each table where a row moves to
+// another key. A trigger may put one of them under a new parent, and it must not pass for the trigger's own.
+func (w *Writer) rememberRowsHere(ctx context.Context) error {
+	if !slices.ContainsFunc(w.Plan.Steps, func(step plan.Step) bool { return step.Table.Schema.HasTriggers }) {
+		return nil
+	}
+	changesKey := func(row *entity.Row) bool { return slices.ContainsFunc(w.Plan.ChangedFields(row), row.Table.InKey) }
+	for i, table := range w.Plan.Catalog.Tables {
+		if !slices.ContainsFunc(w.moved[i], changesKey) {
+			continue
+		}
+		wasHere := map[entity.MapKey]bool{}
+		w.wasHere[table] = wasHere
+		query := dialect.Query{Table: table.Schema, Columns: table.Columns(table.Identity)}
+		err := w.Tx.Select(ctx, query, func(identity entity.Tuple) error {
+			wasHere[entity.MapKeyOf(identity)] = true
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // freeKeysForMovedRows deletes the rows that triggers have made where a row is to move. It comes before
 // the first of steps, and sees to that step's table.
 func (w *Writer) freeKeysForMovedRows(ctx context.Context, steps []plan.Step) error {
 	table := steps[0].Table
+	wasHere, keysChange := w.wasHere[table]
+	if !keysChange {
+		return nil
+	}
 	moved := w.moved[table.Index]
 	found, err := w.findTriggerRows(ctx, table, moved)
 	if err != nil || len(found.stored) == 0 {
@@ -61,7 +91,7 @@ func (w *Writer) freeKeysForMovedRows(ctx context.Context, steps []plan.Step) er
 			return true
 		}
 		identity := identityOf(table, stored)
-		return planned[identity] || identity == identityOf(table, w.currentValues(row))
+		return wasHere[identity] || planned[identity] || identity == identityOf(table, w.currentValues(row))
 	})
 	inUse, err := w.inUseAmong(ctx, table, inTheWay, found)
 	if err != nil {

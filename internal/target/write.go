@@ -43,6 +43,8 @@ type Writer struct {
 	written [][]*entity.Row
 	// moved lists the target's rows that get a new parent, by table.
 	moved [][]*entity.Row
+	// wasHere has the identities of the rows from before the writing, in the tables that need them.
+	wasHere map[*catalog.Table]map[entity.MapKey]bool
 	// lastNumber is the number that was last made up for each column, as an id or a placeholder.
 	lastNumber map[*schema.Column]int64
 	// takenTexts has, in lower case, the texts that cannot be placeholders in each short column that needs some.
@@ -60,6 +62,9 @@ func (w *Writer) Write(ctx context.Context) error {
 		clear(w.packed[:cap(w.packed)])
 	}()
 	w.prepare()
+	if err := w.rememberRowsHere(ctx); err != nil {
+		return err
+	}
 	for i, step := range w.Plan.Steps {
 		if err := w.makeRoom(ctx, w.Plan.Steps[i:]); err != nil {
 			return err
@@ -108,6 +113,7 @@ func (w *Writer) prepare() {
 	w.updated = map[*entity.Row]entity.Tuple{}
 	w.written = make([][]*entity.Row, len(w.Plan.Catalog.Tables))
 	w.moved = movedRows(w.Plan)
+	w.wasHere = map[*catalog.Table]map[entity.MapKey]bool{}
 	w.takenTexts = map[*schema.Column]map[string]bool{}
 	w.lastNumber = map[*schema.Column]int64{}
 }

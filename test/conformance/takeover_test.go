@@ -195,5 +195,15 @@ func TestARowThatMovesUnderANewParentMeetsTheTriggersChild(t *testing.T) {
 			CREATE TRIGGER u AFTER INSERT ON point BEGIN INSERT INTO sample VALUES (NEW.id, 0); END`,
 		choices: move("flow"),
 		refused: []string{"apply_refused", "a trigger made a row with the key that point “North/P2/flow”"},
+	}, scenario{
+		name:   "nor is a row that was here, and that the trigger only hands over",
+		only:   []string{kit.SQLite},
+		source: twoPoint + newDevice + `UPDATE point SET device_id = 2 WHERE name = 'flow'`,
+		target: twoPoint + `
+			INSERT INTO device (site_id, name) VALUES (1, 'spare');
+			INSERT INTO point (device_id, name, pos) VALUES (2, 'flow', 9);
+			CREATE TRIGGER t AFTER INSERT ON device BEGIN UPDATE point SET device_id = NEW.id WHERE pos = 9; END`,
+		choices: move("flow"),
+		refused: []string{"apply_refused", "point “North/P2/flow”"},
 	})
 }
