@@ -68,7 +68,7 @@ type Record struct {
 
 // Recorded describes an entity that an import wrote, without its rows. It returns their changes apart.
 func Recorded(r history.Record, c history.Change) (Entity, []plan.RowChange) {
-	changes := plan.Compare(c.Before, c.After, r.Renames...)
+	changes := plan.CompareRecorded(c.Before, c.After, r.Renames...)
 	row := c.Row()
 	described := Entity{
 		Table:    row.Table.Name,

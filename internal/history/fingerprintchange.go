@@ -100,6 +100,7 @@ func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 		switch {
 		case e.Taken() || e.Drift != nil:
 		case e.Waiting && e.Base != nil && len(e.Base.ChangesTo(e.Here, p.Catalog)) > 0:
+			// A plan flags no drift in an entity that waits, and a new base would hide it for good.
 		case e.Here != nil && e.Here.Owner() == nil:
 			wanted := plan.BaseWanted{Incoming: e.Incoming, Here: e.Here}
 			skipped = append(skipped, skippedEntity{

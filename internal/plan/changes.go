@@ -50,7 +50,19 @@ func (p *Plan) Changes(e *Entity) []RowChange {
 // different snapshots: rows are paired by key, and renames are those made between the two.
 // It passes over local and secret values, and over columns that one version lacks.
 func Compare(before, after *entity.Row, renames ...Rename) []RowChange {
-	c := comparison{before: NewHasher(), after: NewHasher(renames...)}
+	c := comparison{before: NewHasher(), after: NewHasher(renames...), compares: secret.Compared}
+	return c.changes(before, after)
+}
+
+// CompareRecorded is [Compare] for the two versions in an import's record. Those have a secret's values
+// only if it was marked later, and that the import changed it is still part of the record.
+func CompareRecorded(before, after *entity.Row, renames ...Rename) []RowChange {
+	isNotLocal := func(table *entity.Table, field int) bool { return !table.Fields[field].Local }
+	c := comparison{before: NewHasher(), after: NewHasher(renames...), compares: isNotLocal}
+	return c.changes(before, after)
+}
+
+func (c comparison) changes(before, after *entity.Row) []RowChange {
 	unpaired := map[Hash][]*entity.Row{}
 	for row := range before.Tree() {
 		id := c.before.ID(row)
@@ -80,13 +92,17 @@ func Compare(before, after *entity.Row, renames ...Rename) []RowChange {
 }
 
 // comparison has a hasher for each version, which give one row the same id in both.
-type comparison struct{ before, after *Hasher }
+type comparison struct {
+	before, after *Hasher
+	// compares reports whether a field of a table counts.
+	compares func(table *entity.Table, field int) bool
+}
 
 func (c comparison) changedFields(before, after *entity.Row) []int {
 	var changed []int
 	for field, f := range after.Table.Fields {
 		oldField := before.Table.Field(f.Name)
-		if oldField >= 0 && secret.Compared(after.Table, field) && c.differs(before, oldField, after, field) {
+		if oldField >= 0 && c.compares(after.Table, field) && c.differs(before, oldField, after, field) {
 			changed = append(changed, field)
 		}
 	}

@@ -91,7 +91,7 @@ func (c *Column) convert(v entity.Value) (entity.Value, error) {
 	case entity.TypeUUID:
 		return c.fitUUID(v)
 	case entity.TypeJSON:
-		return fitJSON(v)
+		return c.fitJSON(v)
 	default:
 		return boolAsNumber(v), nil
 	}
@@ -129,7 +129,7 @@ func (c *Column) fitText(v entity.Value) (entity.Value, error) {
 	case c.NoNUL && bytes.IndexByte(data, 0) >= 0:
 		return nil, errors.New("holds a NUL character, which this database cannot store")
 	case c.CodePage != nil && bytes.ContainsFunc(data, c.lacksCharacter):
-		return nil, errors.New("has a character that the database's encoding lacks")
+		return nil, errNotInCodePage
 	case c.Labels != nil:
 		// Fit has already accepted a value that is one of the labels.
 		return nil, fmt.Errorf("is none of %s", strings.Join(c.Labels, ", "))
@@ -145,6 +145,8 @@ func (c *Column) fitText(v entity.Value) (entity.Value, error) {
 	}
 	return v, nil
 }
+
+var errNotInCodePage = errors.New("has a character that the database's encoding lacks")
 
 // lacksCharacter leaves control characters to the database, since tables of code pages disagree on those.
 func (c *Column) lacksCharacter(char rune) bool {
@@ -259,9 +261,12 @@ func (c *Column) fitUUID(v entity.Value) (entity.Value, error) {
 	return entity.Text(id.String()), nil
 }
 
-func fitJSON(v entity.Value) (entity.Value, error) {
+func (c *Column) fitJSON(v entity.Value) (entity.Value, error) {
 	if v.Kind() == entity.KindBytes || !json.Valid([]byte(v.String())) {
 		return nil, errors.New("is not JSON")
+	}
+	if c.CodePage != nil && strings.ContainsFunc(v.String(), c.lacksCharacter) {
+		return nil, errNotInCodePage
 	}
 	return entity.Text(v.String()), nil
 }

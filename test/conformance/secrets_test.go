@@ -60,6 +60,17 @@ func TestRecordedChoicesHideAValueThatIsMarkedSecretLater(t *testing.T) {
 	})
 }
 
+func TestHistoryStillSaysThatAValueChangedWhichIsMarkedSecretLater(t *testing.T) {
+	source, target := channelPair(t, kit.SQLite)
+	source.Exec(`UPDATE channel SET code = 'code-three' WHERE name = 'c1'`)
+	id := target.Import(source.Bundle(), "").ImportID
+	record, err := target.Under(channelCatalog("", "secret: [code]")).Record(t.Context(), id, api.AllRows)
+	kit.Check(t, err)
+	shown := asJSON(t, record)
+	kit.Has(t, shown, `"key":["D1","c1"],"columns":[{"name":"code","before":{"secret":true},"after":{"secret":true}}]`)
+	kit.Lacks(t, shown, "code-one", "code-three", `"c2"`)
+}
+
 func TestAnUndoSaysThatItHasAValueWhichIsMarkedSecretLater(t *testing.T) {
 	source, target := channelPair(t, kit.SQLite)
 	source.Exec(`DELETE FROM channel WHERE name = 'c1'`)
@@ -231,7 +242,7 @@ func TestATriggersWordsAreWithheldIfTheSecretsCannotBeRead(t *testing.T) {
 }
 
 func TestATextThatTheDatabasesEncodingLacksIsNeverQuoted(t *testing.T) {
-	const tables = `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT UNIQUE, pin $TEXT);`
+	const tables = `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT UNIQUE, pin $TEXT, extra jsonb);`
 	const catalog = "{name: test, tables: {tag: {key: [name], secret: [token, pin]}}}"
 	for _, c := range []struct {
 		encoding, column string
@@ -241,6 +252,7 @@ func TestATextThatTheDatabasesEncodingLacksIsNeverQuoted(t *testing.T) {
 		{"LATIN1", "name", fault.PlanBlocked, "the value of name has a character"},
 		{"LATIN1", "token", fault.PlanBlocked, "tag “Müller”: the value of token has a character"},
 		{"WIN1252", "pin", fault.PlanBlocked, "tag “Müller”: the value of pin has a character"},
+		{"LATIN1", "extra", fault.PlanBlocked, "tag “Müller”: the value of extra has a character"},
 		{"EUC_JP", "token", fault.Usage, "a text has a character"},
 		{"EUC_JP", "pin", fault.ApplyRefused, "refused tag “Müller”. It said: a text has a character"},
 	} {
@@ -249,7 +261,7 @@ func TestATextThatTheDatabasesEncodingLacksIsNeverQuoted(t *testing.T) {
 			target := kit.Open(t, kit.NewEncodedPostgres(t, c.encoding), "test", catalog)
 			target.Exec(tables)
 			fitting := source.Locked()
-			source.Exec(`UPDATE tag SET ` + c.column + ` = 'x☃'`)
+			source.Exec(`UPDATE tag SET ` + c.column + ` = '"x☃"'`)
 			p, err := target.Try(source.Locked(), "")
 			kit.Fault(t, err, c.code)
 			shown := fmt.Sprint(err, kit.Blockers(p), target.Log)
