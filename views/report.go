@@ -11,6 +11,8 @@ type Report struct {
 	Manifest   bundle.Manifest
 	PreparedBy string
 	PreparedAt string
+	// Warnings are the review's, with what a rehearsal has found.
+	Warnings []string
 	// Blockers leave out the consent to deletes, which the review asks for with Apply.
 	Blockers []string
 	Items    []Item

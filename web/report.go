@@ -25,6 +25,7 @@ func (s *server) reportPage(r *http.Request, session *importsession.Session) (re
 		Manifest:   session.Content.Manifest,
 		PreparedBy: visitorOf(r).user.Name,
 		PreparedAt: api.Time(s.Importer.Now()),
+		Warnings:   warningsOf(session.Plan),
 	}
 	for _, blocker := range session.Plan.Obstacles() {
 		view.Blockers = append(view.Blockers, blocker.Message())

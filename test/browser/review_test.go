@@ -30,6 +30,12 @@ func review(b *kit.Tab, data []byte) {
 	b.See("Map to production").Click("#continue").See("Review and apply")
 }
 
+// reportOf opens a review's printable report in another tab.
+func reportOf(b *kit.Tab) *kit.Tab {
+	b.T.Helper()
+	return b.Sibling().Go(b.Eval(`document.getElementById("report").getAttribute("href")`))
+}
+
 func TestARehearsalReturnsToTheReviewWithItsVerdict(t *testing.T) {
 	source, target := pumps(t)
 	target.Exec(`
@@ -49,6 +55,7 @@ func TestARehearsalReturnsToTheReviewWithItsVerdict(t *testing.T) {
 	b.Type(`[aria-label*="address"]`, "plc-7")
 	b.Click("#rehearse").See("The rehearsal passed", "changes the value of pump.pin in 1 row")
 	look(b, "rehearsal-passed")
+	reportOf(b).See("changes the value of pump.pin in 1 row").Close()
 	target.Want(`SELECT name FROM pump UNION ALL SELECT source FROM transport_import`)
 	kit.Equal(t, "open sessions", server.Open(), "1")
 
@@ -73,6 +80,11 @@ func TestAnOlderBundleAndAnEntityRemovedHereAreShownInTheReview(t *testing.T) {
 	b.See("removed or renamed here", "this plan creates it again")
 	kit.Has(t, b.Eval(`document.querySelector("#wizard .alert").innerText`), "older than that of import 1")
 	look(b, "older")
+	report := reportOf(b)
+	kit.Has(t, report.Eval(`document.querySelector(".alert").innerText`), "older than that of import 1")
+	report.See("this plan creates it again")
+	look(report, "older-report")
+	report.Close()
 	b.Choose("#on-drift", "Skip: keep what was changed here").See("It changes 1 entity")
 	b.Press("P2").See("Skipping it keeps it away", "Create it again")
 	look(b, "removed-here")

@@ -57,7 +57,7 @@ func TestTheDemoGoesThroughAllFourSteps(t *testing.T) {
 	kit.Lacks(t, b.Text(), "P-120")
 	b.Press("North works/P-110").See("MinFlow", "12", "14")
 	look(b, "review")
-	report := b.Sibling().Go(b.Eval(`document.getElementById("report").getAttribute("href")`))
+	report := reportOf(b)
 	report.See(
 		"Plan to import from staging into production", "lock_out(minutes=10)", "tcp://analyser.water.example:502")
 	look(report, "report")
