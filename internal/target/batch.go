@@ -53,6 +53,7 @@ func (w *Writer) send(ctx context.Context, c change) error {
 		}
 	}
 	w.batchesDone++
+	w.followOldRows(c)
 	w.triggersHaveRun = w.triggersHaveRun || c.table.Schema.HasTriggers
 	return nil
 }

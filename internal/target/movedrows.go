@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"transport/internal/catalog"
-	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/plan"
@@ -46,39 +45,10 @@ func refersToNewRow(p *plan.Plan, row *entity.Row) bool {
 	return false
 }
 
-// rememberRowsHere reads which rows there are, before any is written, in each table where a row moves to
-// another key. A trigger may put one of them under a new parent, and it must not pass for the trigger's own.
-func (w *Writer) rememberRowsHere(ctx context.Context) error {
-	if !slices.ContainsFunc(w.Plan.Steps, func(step plan.Step) bool { return step.Table.Schema.HasTriggers }) {
-		return nil
-	}
-	changesKey := func(row *entity.Row) bool { return slices.ContainsFunc(w.Plan.ChangedFields(row), row.Table.InKey) }
-	for i, table := range w.Plan.Catalog.Tables {
-		if !slices.ContainsFunc(w.moved[i], changesKey) {
-			continue
-		}
-		wasHere := map[entity.MapKey]bool{}
-		w.wasHere[table] = wasHere
-		query := dialect.Query{Table: table.Schema, Columns: table.Columns(table.Identity)}
-		err := w.Tx.Select(ctx, query, func(identity entity.Tuple) error {
-			wasHere[entity.MapKeyOf(identity)] = true
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // freeKeysForMovedRows deletes the rows that triggers have made where a row is to move. It comes before
 // the first of steps, and sees to that step's table.
 func (w *Writer) freeKeysForMovedRows(ctx context.Context, steps []plan.Step) error {
 	table := steps[0].Table
-	wasHere, keysChange := w.wasHere[table]
-	if !keysChange {
-		return nil
-	}
 	moved := w.moved[table.Index]
 	found, err := w.findTriggerRows(ctx, table, moved)
 	if err != nil || len(found.stored) == 0 {
@@ -91,7 +61,7 @@ func (w *Writer) freeKeysForMovedRows(ctx context.Context, steps []plan.Step) er
 			return true
 		}
 		identity := identityOf(table, stored)
-		return wasHere[identity] || planned[identity] || identity == identityOf(table, w.currentValues(row))
+		return planned[identity] || identity == identityOf(table, w.currentValues(row))
 	})
 	inUse, err := w.inUseAmong(ctx, table, inTheWay, found)
 	if err != nil {
@@ -108,21 +78,17 @@ func (w *Writer) freeKeysForMovedRows(ctx context.Context, steps []plan.Step) er
 
 // identitiesIn returns which stored rows of a table some steps have yet to update or delete. Such a
 // row may hold another's key for a while, and is no trigger's.
-func (w *Writer) identitiesIn(steps []plan.Step, table *catalog.Table) map[entity.MapKey]bool {
-	identities := map[entity.MapKey]bool{}
+func (w *Writer) identitiesIn(steps []plan.Step, table *catalog.Table) identities {
+	planned := identities{}
 	for _, step := range steps {
 		if step.Table != table {
 			continue
 		}
 		for _, row := range step.Rows {
 			if values := w.currentValues(row); values != nil {
-				identities[identityOf(table, values)] = true
+				planned[identityOf(table, values)] = true
 			}
 		}
 	}
-	return identities
-}
-
-func identityOf(table *catalog.Table, values entity.Tuple) entity.MapKey {
-	return entity.MapKeyOf(appendColumns(nil, values, table.Identity))
+	return planned
 }

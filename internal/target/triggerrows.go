@@ -36,11 +36,20 @@ func (w *Writer) findTriggerRows(ctx context.Context, table *catalog.Table, rows
 		hasThatParent := func(link *catalog.Link) bool {
 			return sameColumns(table, stored, found.planned[row], link.Own)
 		}
-		if slices.ContainsFunc(w.linksToNewParents(table, row), hasThatParent) {
+		isOld := w.oldRows[table][identityOf(table, stored)]
+		if !isOld && slices.ContainsFunc(w.linksToNewParents(table, row), hasThatParent) {
 			found.stored[row] = w.arena.Keep(stored)
 		}
 		return nil
 	})
+	if err != nil || len(found.stored) == 0 {
+		return found, err
+	}
+	inPlace, err := w.oldRowsAreInPlace(ctx, table)
+	if !inPlace {
+		// Any of them may be an old row. So they stay, and the plan's rows that meet them are refused.
+		clear(found.stored)
+	}
 	return found, err
 }
 

@@ -43,8 +43,8 @@ type Writer struct {
 	written [][]*entity.Row
 	// moved lists the target's rows that get a new parent, by table.
 	moved [][]*entity.Row
-	// wasHere has the identities of the rows from before the writing, in the tables that need them.
-	wasHere map[*catalog.Table]map[entity.MapKey]bool
+	// oldRows has the rows from before the writing, in the tables where a trigger's may be looked for.
+	oldRows map[*catalog.Table]identities
 	// lastNumber is the number that was last made up for each column, as an id or a placeholder.
 	lastNumber map[*schema.Column]int64
 	// takenTexts has, in lower case, the texts that cannot be placeholders in each short column that needs some.
@@ -62,7 +62,7 @@ func (w *Writer) Write(ctx context.Context) error {
 		clear(w.packed[:cap(w.packed)])
 	}()
 	w.prepare()
-	if err := w.rememberRowsHere(ctx); err != nil {
+	if err := w.rememberOldRows(ctx); err != nil {
 		return err
 	}
 	for i, step := range w.Plan.Steps {
@@ -113,7 +113,6 @@ func (w *Writer) prepare() {
 	w.updated = map[*entity.Row]entity.Tuple{}
 	w.written = make([][]*entity.Row, len(w.Plan.Catalog.Tables))
 	w.moved = movedRows(w.Plan)
-	w.wasHere = map[*catalog.Table]map[entity.MapKey]bool{}
 	w.takenTexts = map[*schema.Column]map[string]bool{}
 	w.lastNumber = map[*schema.Column]int64{}
 }

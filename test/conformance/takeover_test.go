@@ -195,15 +195,73 @@ func TestARowThatMovesUnderANewParentMeetsTheTriggersChild(t *testing.T) {
 			CREATE TRIGGER u AFTER INSERT ON point BEGIN INSERT INTO sample VALUES (NEW.id, 0); END`,
 		choices: move("flow"),
 		refused: []string{"apply_refused", "a trigger made a row with the key that point “North/P2/flow”"},
-	}, scenario{
-		name:   "nor is a row that was here, and that the trigger only hands over",
-		only:   []string{kit.SQLite},
-		source: twoPoint + newDevice + `UPDATE point SET device_id = 2 WHERE name = 'flow'`,
-		target: twoPoint + `
-			INSERT INTO device (site_id, name) VALUES (1, 'spare');
-			INSERT INTO point (device_id, name, pos) VALUES (2, 'flow', 9);
-			CREATE TRIGGER t AFTER INSERT ON device BEGIN UPDATE point SET device_id = NEW.id WHERE pos = 9; END`,
-		choices: move("flow"),
-		refused: []string{"apply_refused", "point “North/P2/flow”"},
 	})
+}
+
+// handOver gives each new device the point at position 9, which is here already.
+var handOver = map[string][]string{
+	kit.SQLite: {`CREATE TRIGGER t AFTER INSERT ON device
+		BEGIN UPDATE point SET device_id = NEW.id WHERE pos = 9; END`},
+	kit.Postgres: {`
+		CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
+			BEGIN UPDATE point SET device_id = NEW.id WHERE pos = 9; RETURN NEW; END $$;
+		CREATE TRIGGER t AFTER INSERT ON device FOR EACH ROW EXECUTE FUNCTION f()`},
+	kit.SQLServer: {`CREATE TRIGGER t ON device AFTER INSERT AS
+		UPDATE point SET device_id = (SELECT max(id) FROM inserted) WHERE pos = 9`},
+}
+
+// pointsByIdentity has the ways in which a table can tell its rows apart. Only an id outlasts a move.
+var pointsByIdentity = map[string]string{
+	"an id":          `id $ID, device_id int NOT NULL REFERENCES device (id), name $TEXT NOT NULL, pos int`,
+	"no primary key": `device_id int NOT NULL REFERENCES device (id), name $TEXT NOT NULL, pos int`,
+	"the parent in the primary key": `device_id int NOT NULL REFERENCES device (id), name $TEXT NOT NULL, pos int,
+		PRIMARY KEY (device_id, name)`,
+}
+
+// pointScenario starts with a table of points of the given columns, and the device P1 on both sides.
+func pointScenario(name, columns string) scenario {
+	const shared = `
+		INSERT INTO device (name) VALUES ('P1');
+		INSERT INTO point (device_id, name, pos) VALUES (1, 'flow', 1);`
+	return scenario{
+		name:    name,
+		tables:  `CREATE TABLE device (id $ID, name $TEXT); CREATE TABLE point (` + columns + `);`,
+		catalog: "{name: test, tables: {device: {key: [name]}, point: {key: [device_id, name], owner: device_id}}}",
+		source:  shared + `INSERT INTO device (name) VALUES ('P2');`,
+		target:  shared,
+	}
+}
+
+func TestARowThatATriggerOnlyHandsOverIsNotTakenForItsOwn(t *testing.T) {
+	for identity, columns := range pointsByIdentity {
+		created := pointScenario("a new row meets it, with "+identity, columns)
+		created.target += `
+			INSERT INTO device (name) VALUES ('spare');
+			INSERT INTO point (device_id, name, pos) VALUES (2, 'flow', 9);`
+		created.then = handOver
+		created.refused = []string{"apply_refused", "/flow”"}
+
+		moved := created
+		moved.name = "a moved row meets it, with " + identity
+		moved.source += `UPDATE point SET device_id = 2`
+		moved.choices = "mappings: [{table: point, from: [P2, flow], to: [P1, flow]}]"
+
+		created.source += `INSERT INTO point (device_id, name, pos) VALUES (2, 'flow', 1)`
+		run(t, created, moved)
+	}
+}
+
+func TestThePlansOwnChangesToOldRowsDoNotHinderATakeover(t *testing.T) {
+	for identity, columns := range pointsByIdentity {
+		s := pointScenario(identity, columns+`, UNIQUE (device_id, pos)`)
+		s.source += `
+			UPDATE point SET name = 'rate';
+			INSERT INTO point (device_id, name, pos) VALUES (1, 'level', 5), (2, 'flow', 3)`
+		s.target += `INSERT INTO point (device_id, name, pos) VALUES (1, 'gone', 5);`
+		s.then = defaultPoint
+		s.choices = "allow_deletes: true\nmappings: [{table: point, from: [P1, rate], to: [P1, flow]}]"
+		s.query = `SELECT device_id, name, pos FROM point`
+		s.want = []string{"1|rate|1", "1|level|5", "2|flow|3"}
+		run(t, s)
+	}
 }
