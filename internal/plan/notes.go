@@ -85,6 +85,11 @@ func StaysAway(row string, leftBy int64) string {
 		row, leftBy)
 }
 
+// StaysAwayWithParent notes a mapped row that is not created, because a row in its key is gone.
+func StaysAwayWithParent(row string) string {
+	return row + " is not created, since a row in its key was removed or renamed here, and drift is skipped."
+}
+
 // BundleIsOlder warns of a bundle that was exported before that of an import from the same source.
 func BundleIsOlder(exported time.Time, newerImport int64, newerExported time.Time) string {
 	layout := "2006-01-02 15:04:05 UTC"

@@ -71,7 +71,7 @@ type RenameGuess struct {
 }
 
 // GuessGroup names guesses by the table of the renamed rows, and by which of a row's former keys they try.
-// It is zero for the guesses that several rows of one key were renamed.
+// It is zero for the guesses that several rows of one key were renamed, and for those of lapsed mappings.
 type GuessGroup struct {
 	Table *entity.Table
 	Nth   int

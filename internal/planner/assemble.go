@@ -38,10 +38,14 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 		if e.Action == plan.Create && e.Drift != nil {
 			p.Notes = append(p.Notes, plan.CreatedAgain(e.Incoming, e.Drift.Import))
 		}
-		if e.Mapping == nil {
+		switch {
+		case e.Mapping == nil:
 			p.Entities = append(p.Entities, e)
-		} else if e.Selected && e.Unneeded {
+		case !e.Selected || !e.Unneeded:
+		case e.Drift != nil:
 			p.Notes = append(p.Notes, plan.StaysAway(e.Name(), e.Drift.Import))
+		default:
+			p.Notes = append(p.Notes, plan.StaysAwayWithParent(e.Name()))
 		}
 	}
 	for _, e := range decisions.Mapped {

@@ -74,7 +74,7 @@ func Entities(differences []*plan.Difference, choices conform.Choices, matches *
 		d.addEntity(difference, uses)
 	}
 	for _, e := range d.Entities {
-		if e.Selected && !d.keepsAway(e) {
+		if e.Selected && !d.keepsAway(e) && !d.lostItsParent(e) {
 			d.requireEntity(e)
 		}
 	}

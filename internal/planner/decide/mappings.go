@@ -27,6 +27,31 @@ func (d *decider) keepsAway(e *plan.Entity) bool {
 	return e.Mapping != nil && e.Drift != nil && d.choices.OnDrift == plan.Skip
 }
 
+// lostItsParent reports whether an entity is a mapped one that has no match, under a row that was removed
+// here by hand, while drift is skipped. No choice can skip a mapped row, so it stays away with that parent.
+func (d *decider) lostItsParent(e *plan.Entity) bool {
+	if e.Mapping == nil || d.choices.OnDrift != plan.Skip {
+		return false
+	}
+	choice := d.choices.MappingOf[e.Incoming]
+	askedFor := choice.Create || choice.To != nil && !choice.Remembered
+	return !askedFor && d.matches.IsNew(e.Incoming) && d.isUnderRemovedRow(e.Incoming)
+}
+
+func (d *decider) isUnderRemovedRow(row *entity.Row) bool {
+	for edge := range row.KeyEdges() {
+		if !d.matches.IsNew(edge.To) {
+			continue
+		}
+		parent := d.EntityOf(edge.To)
+		staysRemoved := parent != nil && parent.Drift != nil && parent.Drift.Removed && parent.Choice != plan.Overwrite
+		if staysRemoved || d.isUnderRemovedRow(edge.To) {
+			return true
+		}
+	}
+	return false
+}
+
 // decideMapped gives a mapped entity its action, which is never to overwrite it.
 func (d *decider) decideMapped(e *plan.Entity) {
 	d.Mapped = append(d.Mapped, e)

@@ -16,6 +16,8 @@ type renameGuesser struct {
 	matchedBefore map[string][]plan.EarlierMatch
 	// known has what inKeyOf gave for each parent.
 	known map[*entity.Row]keyGuesses
+	// lastKnown has what lastKnownAs gave for each new row.
+	lastKnown map[*entity.Row]lastKnown
 }
 
 // keyGuesses is what may have been renamed in one key.
@@ -33,6 +35,7 @@ func newRenameGuesser(matches *match.Result, earlier []plan.EarlierMatch) *renam
 		takesHeldKey:  map[*entity.Row]bool{},
 		matchedBefore: map[string][]plan.EarlierMatch{},
 		known:         map[*entity.Row]keyGuesses{},
+		lastKnown:     map[*entity.Row]lastKnown{},
 	}
 	for _, m := range earlier {
 		if table := matches.Catalog.Table(m.Table); table != nil {
@@ -49,10 +52,17 @@ func newRenameGuesser(matches *match.Result, earlier []plan.EarlierMatch) *renam
 // guessesFor returns the guesses about an entity's key.
 func (g *renameGuesser) guessesFor(root *entity.Row) []plan.RenameGuess {
 	guesses := g.inKeyOf(root)
-	if len(guesses.fromSource) < 2 {
+	together := guesses.fromSource
+	if len(together) < 2 {
+		together = nil
+	}
+	if len(g.matchedBefore) > 0 {
+		together = append(together, g.lastKnownAs(root).renames...)
+	}
+	if len(together) == 0 {
 		return guesses.singly
 	}
-	return append(guesses.singly, plan.RenameGuess{Renames: guesses.fromSource})
+	return append(guesses.singly, plan.RenameGuess{Renames: together})
 }
 
 // inKeyOf returns the guesses about a row, and about each that its key leads to.
