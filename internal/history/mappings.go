@@ -48,6 +48,7 @@ type rememberedRow struct {
 type rememberedMatch struct {
 	Key   entity.Key `json:"key"`
 	Place string     `json:"place,omitempty"`
+	ID    plan.Hash  `json:"id,omitzero"`
 }
 
 // mostMatches bounds a row's matches, for one that is mapped to another row in each import.
@@ -72,7 +73,8 @@ func (all RememberedMappings) Matches() []plan.EarlierMatch {
 	var matches []plan.EarlierMatch
 	for _, row := range all {
 		for _, m := range row.matches() {
-			matches = append(matches, plan.EarlierMatch{Table: row.Table, From: row.From, To: m.Key, Place: m.Place})
+			earlier := plan.EarlierMatch{Table: row.Table, From: row.From, To: m.Key, Place: m.Place, ID: m.ID}
+			matches = append(matches, earlier)
 		}
 	}
 	return matches
@@ -107,7 +109,8 @@ func (all RememberedMappings) with(p *plan.Plan) RememberedMappings {
 	for at, row := range all {
 		positions[name(row.Table, row.From)] = at
 	}
-	for _, m := range p.Mappings {
+	hasher := plan.NewHasher()
+	for _, m := range slices.Concat(p.Mappings, p.NamedParents) {
 		at, known := positions[name(m.Table, m.From)]
 		if !known {
 			at = len(all)
@@ -120,7 +123,8 @@ func (all RememberedMappings) with(p *plan.Plan) RememberedMappings {
 			row.To = m.To
 		}
 		if here := p.Match(m.Row); here != nil {
-			row.addMatch(rememberedMatch{Key: m.To, Place: p.Catalog.Of(here).LastingPlace(here)})
+			place := p.Catalog.Of(here).LastingPlace(here)
+			row.addMatch(rememberedMatch{Key: m.To, Place: place, ID: hasher.ID(here)})
 		}
 	}
 	return all

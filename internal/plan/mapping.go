@@ -38,6 +38,8 @@ type EarlierMatch struct {
 	From, To entity.Key
 	// Place tells that row from another that has no such key now, as in "id 5". It may be unknown.
 	Place string
+	// ID is the hash of To, which holds whatever becomes of the row's parents. Release 1 left it zero.
+	ID Hash
 }
 
 // Resolved reports whether the mapping needs nothing more from the user.

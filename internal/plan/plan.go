@@ -37,6 +37,9 @@ type Plan struct {
 	Entities []*Entity
 	// Mappings are the mapped rows that the import needs, parents first.
 	Mappings []*Mapping
+	// NamedParents are what the user chose for the parents of those that they named. The import does not
+	// need them, but a remembered mapping holds only while its parents are resolved.
+	NamedParents []*Mapping
 	// Created are the mapped rows that the plan creates, as entities.
 	Created []*Entity
 	// Originals are the target's entities that stay as they are, since the source's come as copies.

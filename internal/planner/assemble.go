@@ -54,6 +54,7 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 			p.Created = append(p.Created, e)
 		}
 	}
+	p.NamedParents = decisions.NamedParents
 	p.Moved = decisions.Moved
 	p.Summary = summarize(p)
 	p.Blockers = slices.Concat(found.Blockers, decisions.ConsentOwed)

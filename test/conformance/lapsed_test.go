@@ -61,6 +61,63 @@ func TestWhatWasUnderALapsedMappingIsNotCreatedAgainWhereDriftIsSkipped(t *testi
 	}
 }
 
+func TestALapsedMappingIsFollowedWhateverParentsItsRowHad(t *testing.T) {
+	const (
+		deleteLink = `DELETE FROM meter; DELETE FROM link;`
+		renameSite = `UPDATE site SET name = 'Plant' WHERE name = 'Works';`
+		toPlant    = "mappings: [{table: site, from: [Bench], to: [Plant]}]"
+		linkAlone  = "mappings: [{table: link, from: [Bench, sim], to: [Works, plc]}]"
+		elsewhere  = `mappings: [
+  {table: site, from: [Bench], to: [Other]}, {table: link, from: [Bench, sim], to: [Works, plc]}]`
+	)
+	for name, c := range map[string]struct{ first, edit, then string }{
+		"the site is renamed and mapped again": {benchToWorks, renameSite, toPlant},
+		"and the link is deleted":              {benchToWorks, renameSite + deleteLink, toPlant},
+		"the link was under another site":      {elsewhere, deleteLink, ""},
+		"the site was never mapped":            {linkAlone, deleteLink, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			kit.Each(t, func(t *testing.T, d string) {
+				data := kit.New(t, d, linkCatalog, linkTables, benchRows).Bundle("meter:*")
+				target := kit.New(t, d, linkCatalog, linkTables, worksRows, `INSERT INTO site (name) VALUES ('Other')`)
+				target.Import(data, c.first)
+				target.Exec(c.edit)
+				edited := target.Dump()
+				p := target.Import(data, "remembered_mappings: true\ncreate_missing: true\non_drift: skip\n"+c.then)
+				kit.Equal(t, "skipped", p.Summary.Skip, 1)
+				kit.Same(t, "the target", target.Dump(), edited)
+			})
+		})
+	}
+}
+
+func TestRenamingAMappedRowsParentByHandHidesNoChangeUnderIt(t *testing.T) {
+	for link, edit := range map[string]string{"plc": "", "rtu": `UPDATE link SET name = 'rtu'`} {
+		t.Run(link, func(t *testing.T) {
+			kit.Each(t, func(t *testing.T, d string) {
+				const addScale = `ALTER TABLE meter ADD scale int`
+				data := kit.New(t, d, linkCatalog, linkTables, benchRows, addScale).Bundle("meter:*")
+				target := kit.New(t, d, linkCatalog, linkTables, worksRows, addScale)
+				target.Import(data, "mappings: [{table: link, from: [Bench, sim], to: [Works, plc]}]")
+				target.Exec(`UPDATE meter SET scale = 7; UPDATE site SET name = 'Plant';` + edit)
+				p := target.Preview(data, "mappings: [{table: link, from: [Bench, sim], to: [Plant, "+link+"]}]")
+				kit.Has(t, kit.Blockers(p), "meter “Bench/sim/M1” was changed here since import 1")
+			})
+		})
+	}
+}
+
+func TestTheMappingOfAParentIsRememberedThoughOnlyItsChildIsNeeded(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		data := kit.New(t, d, linkCatalog, linkTables, benchRows).Bundle("meter:*")
+		target := kit.New(t, d, linkCatalog, linkTables, worksRows)
+		target.Import(data, benchToWorks)
+		p := target.Import(data, "remembered_mappings: true\ncreate_missing: true")
+		kit.Equal(t, "unchanged", p.Summary.Unchanged, 1)
+		target.Want(`SELECT name FROM link`, "plc")
+	})
+}
+
 func TestARowThatIsNoLongerMappedIsNewWhileItsFormerMatchIsHere(t *testing.T) {
 	source, target := mappedPair(t, kit.SQLite)
 	kit.Equal(t, "notes", kit.Notes(target.Import(source.Bundle(), "on_drift: skip\ncreate_missing: true")), "")

@@ -18,6 +18,8 @@ type Result struct {
 	Entities []*plan.Entity
 	// Mapped are the mapped rows that the import needs, parents first.
 	Mapped []*plan.Entity
+	// NamedParents are the user's mappings of rows that are not needed, but are in the key of one that is.
+	NamedParents []*plan.Mapping
 	// DeletedBy gives the entity that deletes a row of the target.
 	DeletedBy map[*entity.Row]*plan.Entity
 	// Moved are the target's rows that one entity drops and another takes over.
@@ -79,6 +81,7 @@ func Entities(differences []*plan.Difference, choices conform.Choices, matches *
 		}
 	}
 	d.askAboutMappings()
+	d.findNamedParents()
 	d.findDeletes()
 	if len(d.DeletedBy) > 0 && !choices.AllowDeletes {
 		d.ConsentOwed = append(d.ConsentOwed, plan.DeletesAreNotAllowed(len(d.DeletedBy)))

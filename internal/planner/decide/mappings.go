@@ -77,6 +77,28 @@ func (d *decider) decideMapped(e *plan.Entity) {
 	}
 }
 
+// findNamedParents follows the keys of the needed mapped rows.
+func (d *decider) findNamedParents() {
+	seen := map[*entity.Row]bool{}
+	var rows []*entity.Row
+	for _, e := range d.Mapped {
+		seen[e.Incoming] = true
+		rows = append(rows, e.Incoming)
+	}
+	for next := 0; next < len(rows); next++ {
+		for edge := range rows[next].KeyEdges() {
+			if edge.To == nil || seen[edge.To] {
+				continue
+			}
+			seen[edge.To] = true
+			rows = append(rows, edge.To)
+			if mapping := d.matches.MappingOf[edge.To]; mapping != nil && mapping.Status.NamedByUser() {
+				d.NamedParents = append(d.NamedParents, mapping)
+			}
+		}
+	}
+}
+
 // askAboutMappings orders the needed mapped rows, and blocks those that are not resolved.
 func (d *decider) askAboutMappings() {
 	d.sortMapped()

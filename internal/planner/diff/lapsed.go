@@ -32,30 +32,39 @@ func (g *renameGuesser) lastKnownAs(row *entity.Row) lastKnown {
 		known.renames = slices.Concat(known.renames, above.renames)
 		return above.stub
 	})
-	if gone := g.lapsedMatch(row, known.stub); gone != nil {
-		rename := plan.Rename{FromID: g.hasher.ID(gone), ToID: g.hasher.ID(keyInTarget(row, g.Result))}
-		known.stub = gone
-		known.renames = append(known.renames, rename)
+	if gone := g.lapsedMatch(row); gone != nil {
+		rename := plan.Rename{FromID: gone.ID, ToID: g.hasher.ID(keyInTarget(row, g.Result))}
+		// Release 1 kept the key alone, which gives the id only under the parents that the row had.
+		if stub := g.renamedTo(known.stub, gone.To); stub != nil {
+			known.stub = stub
+			rename.FromID = g.hasher.ID(stub)
+		}
+		if rename.FromID != (plan.Hash{}) && rename.FromID != rename.ToID {
+			known.renames = append(known.renames, rename)
+		}
 	}
 	g.lastKnown[row] = known
 	return known
 }
 
-// lapsedMatch returns a stub of the row that a mapped one last stood for, if that is gone and had
-// another name. It must have had the parents of underLastParents.
-func (g *renameGuesser) lapsedMatch(row, underLastParents *entity.Row) *entity.Row {
+// lapsedMatch returns what a mapped row last stood for, if no row here has that key any more.
+func (g *renameGuesser) lapsedMatch(row *entity.Row) *plan.EarlierMatch {
 	if !row.Table.Mapped {
 		return nil
 	}
 	earlier := g.matchedBefore[g.SourceName(row)]
-	if len(earlier) == 0 {
+	if len(earlier) == 0 || g.TargetHas(row.Table, earlier[0].To) {
 		return nil
 	}
-	key, ownKey := earlier[0].To, underLastParents.Key()
-	if len(key) != len(ownKey) || key.Equal(ownKey) || g.TargetHas(row.Table, key) {
+	return &earlier[0]
+}
+
+// renamedTo returns a stub with a row's parents and another key, or nil if that key has other parents.
+func (g *renameGuesser) renamedTo(row *entity.Row, key entity.Key) *entity.Row {
+	if len(key) != len(row.Key()) {
 		return nil
 	}
-	if stub := g.withOwnParts(underLastParents, key); stub.Key().Equal(key) {
+	if stub := g.withOwnParts(row, key); stub.Key().Equal(key) {
 		return stub
 	}
 	return nil

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"slices"
+
 	"transport/internal/entity"
 	"transport/internal/plan"
 	"transport/internal/planner/match"
@@ -67,8 +69,8 @@ func (g *renameGuesser) guessesFor(root *entity.Row) []plan.RenameGuess {
 
 // inKeyOf returns the guesses about a row, and about each that its key leads to.
 func (g *renameGuesser) inKeyOf(row *entity.Row) (guesses keyGuesses) {
-	for nth, former := range g.formerKeys(row) {
-		rename := plan.Rename{FromID: g.hasher.ID(former), ToID: g.hasher.ID(g.Match(row))}
+	for nth, former := range g.formerIDs(row) {
+		rename := plan.Rename{FromID: former, ToID: g.hasher.ID(g.Match(row))}
 		if rename.FromID != rename.ToID {
 			group := plan.GuessGroup{Table: row.Table, Nth: nth}
 			guesses.singly = append(guesses.singly, plan.RenameGuess{Group: group, Renames: []plan.Rename{rename}})
@@ -93,13 +95,13 @@ func (g *renameGuesser) inKeyOf(row *entity.Row) (guesses keyGuesses) {
 	return guesses
 }
 
-// formerKeys returns a stub for each key that a row's match may have had, and that no row here has now.
-func (g *renameGuesser) formerKeys(row *entity.Row) []*entity.Row {
+// formerIDs returns the id of each key that a row's match may have had, and that no row here has now.
+func (g *renameGuesser) formerIDs(row *entity.Row) []plan.Hash {
 	here := g.Match(row)
 	if here == nil {
 		return nil
 	}
-	var stubs []*entity.Row
+	var ids []plan.Hash
 	var earlierMatches []plan.EarlierMatch
 	if row.Table.Mapped {
 		earlierMatches = g.matchedBefore[g.SourceName(row)]
@@ -108,14 +110,21 @@ func (g *renameGuesser) formerKeys(row *entity.Row) []*entity.Row {
 	for _, earlier := range earlierMatches {
 		sourceKeyIsKnown = sourceKeyIsKnown || earlier.To.Equal(keyInTarget(row, g.Result).Key())
 		mayBeSameRow := earlier.Place == "" || earlier.Place == g.Catalog.Of(here).LastingPlace(here)
-		if mayBeSameRow && len(earlier.To) == len(here.Key()) && !g.TargetHas(row.Table, earlier.To) {
-			stubs = append(stubs, g.withOwnParts(here, earlier.To))
+		if !mayBeSameRow || g.TargetHas(row.Table, earlier.To) {
+			continue
+		}
+		// An import may have renamed its parents since, which history follows only under their present keys.
+		if len(earlier.To) == len(here.Key()) {
+			ids = append(ids, g.hasher.ID(g.withOwnParts(here, earlier.To)))
+		}
+		if earlier.ID != (plan.Hash{}) && !slices.Contains(ids, earlier.ID) {
+			ids = append(ids, earlier.ID)
 		}
 	}
 	if !sourceKeyIsKnown && g.mayHaveLeftItsKey(row) {
-		stubs = append(stubs, keyInTarget(row, g.Result))
+		ids = append(ids, g.hasher.ID(keyInTarget(row, g.Result)))
 	}
-	return stubs
+	return ids
 }
 
 // withOwnParts returns a stub of a target's row that has the same parents, and otherwise a key of the same length.
