@@ -28,7 +28,7 @@ func TestAnImportInspectsTheSchemaOnceAndReadsEachFingerprintOnce(t *testing.T) 
 	kit.Has(t, output, "1 created, 1 updated")
 
 	log := postgres.Log(t)
-	kit.Equal(t, "queries of the foreign keys", strings.Count(log, "FROM pg_constraint"), 1)
+	kit.Equal(t, "queries of the foreign keys", strings.Count(log, "FROM pg_constraint f"), 1)
 	entitiesAskedFor := 0
 	for _, read := range fingerprintRead.FindAllStringSubmatch(log, -1) {
 		entitiesAskedFor += len(regexp.MustCompile(`[0-9a-f]{32}`).FindAllString(read[1], -1))
