@@ -511,7 +511,7 @@ func skippedCard(record Record) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = tableAndKey(skipped.Table, skipped.Key.String()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tableAndKey(skipped.Table, skipped.Key.Readable()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -548,7 +548,7 @@ func mappingSummaryRow(mapping history.Mapping) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = keyText(mapping.From.String()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = keyText(mapping.From.Readable()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -557,7 +557,7 @@ func mappingSummaryRow(mapping history.Mapping) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if mapping.To != nil {
-			templ_7745c5c3_Err = keyText(mapping.To.String()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = keyText(mapping.To.Readable()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

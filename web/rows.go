@@ -61,7 +61,7 @@ func pageOfRows(changes []plan.RowChange, adjust rowAdjuster) []views.Row {
 // fitRow spends the budget on a row, and cuts short the values that it cannot pay for.
 func (b *byteBudget) fitRow(change api.RowChange) views.Row {
 	row := views.Row{Action: change.Action, Table: change.Table}
-	row.Key, _ = b.fitText(change.Key.String(), rowMarkupBytes)
+	row.Key, _ = b.fitText(change.Key.Readable(), rowMarkupBytes)
 	for _, column := range change.Columns {
 		if column.Multiline() {
 			row.Columns = append(row.Columns, b.fitLines(column))
@@ -74,12 +74,17 @@ func (b *byteBudget) fitRow(change api.RowChange) views.Row {
 
 func (b *byteBudget) fitValues(column api.Column) views.Column {
 	// The keys that a reference shows are paid for, but never cut short.
-	keyBytes := escapedSize(column.Before.Key.String() + column.After.Key.String())
+	keyBytes := escapedSize(column.Before.Key.Readable() + column.After.Key.Readable())
 	before, beforeTruncated := b.fitText(column.Before.Text, valueMarkupBytes)
 	after, afterTruncated := b.fitText(column.After.Text, valueMarkupBytes+keyBytes)
 	view := views.Column{Column: column, Truncated: beforeTruncated || afterTruncated}
 	view.Before.Text = before
 	view.After.Text = after
+	// Two keys that read alike would hide the change, so they are shown as they are typed.
+	if column.Before.Kind == api.KeyCell && column.Before.Readable() == column.After.Readable() {
+		view.Before = api.Cell{Kind: api.TextCell, Text: column.Before.String()}
+		view.After = api.Cell{Kind: api.TextCell, Text: column.After.String()}
+	}
 	return view
 }
 

@@ -62,6 +62,14 @@ func (c *Cell) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Readable is [Cell.String] with a reference's key as people read it.
+func (c Cell) Readable() string {
+	if c.Kind == KeyCell {
+		return c.Key.Readable()
+	}
+	return c.Text
+}
+
 // String returns the text of a value or of a reference.
 func (c Cell) String() string {
 	if c.Kind == KeyCell {

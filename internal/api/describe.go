@@ -87,7 +87,7 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 		Rows:     Count(changes),
 	}
 	if e.Incoming != nil && !e.Waiting {
-		if targetKey := e.Incoming.Key(); !slices.Equal(targetKey, e.Key) {
+		if targetKey := e.Incoming.Key(); !targetKey.Equal(e.Key) {
 			outline.TargetKey = targetKey
 		}
 	}

@@ -98,13 +98,16 @@ type Blocker struct {
 	Message string `json:"message"`
 }
 
-// Name names the entity as it is, or will be, in the target.
-func (e Entity) Name() string {
+// KeyHere returns the key that the entity has, or will have, in the target.
+func (e Entity) KeyHere() entity.Key {
 	if e.TargetKey != nil {
-		return e.TargetKey.String()
+		return e.TargetKey
 	}
-	return e.Key.String()
+	return e.Key
 }
+
+// Name returns [Entity.KeyHere] as it is typed.
+func (e Entity) Name() string { return e.KeyHere().String() }
 
 // Words says whether the target alone changed the entity, or the bundle did too.
 func (d Drift) Words() string {

@@ -46,11 +46,23 @@ func Done(s plan.Summary) string {
 	add(s.Create+s.MappedCreated, "created")
 	add(s.Update, "updated")
 	add(s.Delete, "deleted")
+	// A deleted entity has at least one row, so any further ones are news.
+	if s.RowsDeleted > s.Delete {
+		parts = append(parts, entity.Count(s.RowsDeleted, "row", "rows")+" deleted"+inAll(s))
+	}
 	if parts == nil {
 		parts = []string{"nothing changed"}
 	}
 	add(s.Skip, "skipped")
 	return strings.Join(parts, ", ")
+}
+
+// inAll says that a count of deleted rows includes those of the deleted entities, if there are any.
+func inAll(s plan.Summary) string {
+	if s.Delete > 0 {
+		return " in all"
+	}
+	return ""
 }
 
 // TakenBack says how far an import is undone now, and by which undo. It is empty if the import stands.

@@ -142,6 +142,10 @@ func (p planPrinter) entity(e api.Entity, verbose bool) {
 // remarks returns what follows an entity's name in brackets, or nothing.
 func remarks(e api.Entity) string {
 	var parts []string
+	// Blockers name the entity by the bundle's key, and a choice must give that.
+	if e.TargetKey != nil {
+		parts = append(parts, e.Key.String()+" in the bundle")
+	}
 	if !e.Selected {
 		parts = append(parts, "dependency")
 	}

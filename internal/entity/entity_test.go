@@ -92,3 +92,31 @@ func FuzzKey(f *testing.F) {
 		}
 	})
 }
+
+func TestAKeyReadsWithoutEscapesNullsOrRepeatedRows(t *testing.T) {
+	site := &Table{Name: "site", Key: []int{0}, Fields: []Field{{Name: "name"}}}
+	area := &Table{Name: "area", Key: []int{0, 1, 2}}
+	area.Add(Field{Name: "site_id", To: site})
+	area.Add(Field{Name: "parent_id", To: area})
+	area.Add(Field{Name: "name"})
+	bench := &Row{Table: site, Values: TupleOf(Text("Bench"))}
+	areaIn := func(parent *Row, name string) *Row {
+		return &Row{Table: area, Values: TupleOf(nil, nil, Text(name)), Refs: []*Row{bench, parent}}
+	}
+	process := areaIn(nil, "Process")
+	for want, row := range map[string]*Row{
+		"Bench/Process":          process,
+		"Bench/Process/Inlet":    areaIn(process, "Inlet"),
+		"Bench/Bench/Bench":      areaIn(areaIn(nil, "Bench"), "Bench"),
+		"Bench / Process / m3/h": areaIn(process, "m3/h"),
+		`Bench/a=b*\c`:           areaIn(nil, `a=b*\c`),
+	} {
+		key := row.Key()
+		if got := key.Readable(); got != want {
+			t.Errorf("%s reads %q, want %q", key, got, want)
+		}
+		if typed, err := ParseKey(key.String()); err != nil || !typed.Equal(key) {
+			t.Errorf("%s is not the key that it is typed as: %v", key, err)
+		}
+	}
+}

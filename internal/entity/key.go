@@ -11,6 +11,9 @@ import (
 type Part struct {
 	Text string
 	Null bool
+	// Repeated is set on a part of a row that its key has named before, as an area's key names
+	// its site again within that of its parent. It counts for [Key.Readable] alone.
+	Repeated bool
 }
 
 // PartOf returns v as a key part.
@@ -51,7 +54,9 @@ func KeyOf(parts ...string) Key {
 }
 
 // Equal reports whether two keys have the same parts.
-func (k Key) Equal(other Key) bool { return slices.Equal(k, other) }
+func (k Key) Equal(other Key) bool {
+	return slices.EqualFunc(k, other, func(a, b Part) bool { return a.Text == b.Text && a.Null == b.Null })
+}
 
 var escaper = strings.NewReplacer(`\`, `\\`, `/`, `\/`, `=`, `\=`, `*`, `\*`)
 
@@ -71,8 +76,31 @@ func (k Key) String() string {
 	return text.String()
 }
 
+// Readable returns k as people read it: without escapes, NULLs or repeated parts. Two keys may
+// read alike, so it is for showing only. Where a part has a slash, spaces set off those between the parts.
+func (k Key) Readable() string {
+	var texts []string
+	separator := "/"
+	for _, part := range k {
+		if part.Null || part.Repeated {
+			continue
+		}
+		texts = append(texts, part.Text)
+		if strings.Contains(part.Text, "/") {
+			separator = " / "
+		}
+	}
+	if texts == nil && len(k) > 0 {
+		return "NULL"
+	}
+	return strings.Join(texts, separator)
+}
+
 // Name names a row in a message.
-func Name(table string, key Key) string { return table + " “" + key.String() + "”" }
+func Name(table string, key Key) string { return table + " “" + key.Readable() + "”" }
+
+// TypedName is [Name] with the key as it is typed, which no other key shares.
+func TypedName(table string, key Key) string { return table + " “" + key.String() + "”" }
 
 var errBackslash = errors.New(`a backslash must come before /, =, * or \, or stand as the whole part \N; ` +
 	`write \\ for a backslash`)

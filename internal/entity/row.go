@@ -63,9 +63,15 @@ func (r *Row) walk(yield func(*Row) bool) bool {
 }
 
 // Key returns r's natural key, with references flattened depth first.
-func (r *Row) Key() Key { return r.appendKey(nil) }
+func (r *Row) Key() Key { return r.appendKey(nil, nil) }
 
-func (r *Row) appendKey(key Key) Key {
+// appendKey appends r's key. named has the rows that the key has named so far. It is nil until the
+// key forks into several references, since no row can come twice before that.
+func (r *Row) appendKey(key Key, named map[*Row]bool) Key {
+	if named == nil && r.Table.keyForks() {
+		named = map[*Row]bool{}
+	}
+	start := len(key)
 	for _, field := range r.Table.Key {
 		switch {
 		case r.Table.Fields[field].To == nil:
@@ -73,8 +79,15 @@ func (r *Row) appendKey(key Key) Key {
 		case r.Ref(field) == nil:
 			key = append(key, Part{Null: true})
 		default:
-			key = r.Ref(field).appendKey(key)
+			key = r.Ref(field).appendKey(key, named)
 		}
+	}
+	if named[r] {
+		for i := start; i < len(key); i++ {
+			key[i].Repeated = true
+		}
+	} else if named != nil {
+		named[r] = true
 	}
 	return key
 }

@@ -66,3 +66,14 @@ func (t *Table) OwnerTable() *Table {
 
 // InKey reports whether a field is part of the natural key.
 func (t *Table) InKey(field int) bool { return slices.Contains(t.Key, field) }
+
+// keyForks reports whether the natural key has more than one reference.
+func (t *Table) keyForks() bool {
+	references := 0
+	for _, field := range t.Key {
+		if t.Fields[field].To != nil {
+			references++
+		}
+	}
+	return references > 1
+}

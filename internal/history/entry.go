@@ -108,6 +108,7 @@ func (e *Entry) Wait() { e.packing.Wait() }
 func (e *Entry) Save(ctx context.Context) (int64, error) {
 	e.details.Notes = e.plan.AllNotes()
 	e.details.Altered = e.plan.Altered
+	e.details.noteRepeats()
 	parts, err := e.parts()
 	if err != nil {
 		return 0, err

@@ -104,7 +104,7 @@ func Remembered(ctx context.Context, tx *database.Tx, catalog, environment strin
 
 // with returns the mappings with those of a plan in the places of the earlier ones.
 func (all RememberedMappings) with(p *plan.Plan) RememberedMappings {
-	name := func(table string, from entity.Key) string { return entity.Name(strings.ToLower(table), from) }
+	name := func(table string, from entity.Key) string { return entity.TypedName(strings.ToLower(table), from) }
 	positions := map[string]int{}
 	for at, row := range all {
 		positions[name(row.Table, row.From)] = at

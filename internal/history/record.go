@@ -37,6 +37,8 @@ type Details struct {
 	Skipped []Skipped         `json:"skipped,omitempty"`
 	Notes   []string          `json:"notes,omitempty"`
 	Altered []plan.Alteration `json:"altered,omitempty"`
+	// Repeats says, of each of the keys above that has any, which parts are repeated ones.
+	Repeats map[string][]int `json:"repeats,omitempty"`
 	// Drifted has the ids that the entities had whose drift the import overwrote.
 	Drifted []plan.Hash `json:"drifted,omitempty"`
 	// Replaced holds the fingerprints that were there before, for an undo to put back.
@@ -76,6 +78,7 @@ func GetDetails(ctx context.Context, q database.Querier, id int64) (Details, err
 	}
 	var details Details
 	err = json.NewDecoder(unpacked).Decode(&details)
+	details.markRepeats()
 	return details, err
 }
 

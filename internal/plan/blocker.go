@@ -30,7 +30,7 @@ const (
 )
 
 // Blocker is one reason why a plan cannot be applied, and the ways out.
-// Each is made by a function in messages.go.
+// Each is made by a function in messages.go or messages_undo.go.
 type Blocker struct {
 	Kind BlockerKind
 	// Table and Key name the first entity that it stops. They are empty if it stops the whole plan.
@@ -38,6 +38,8 @@ type Blocker struct {
 	Key   entity.Key
 	// Cause says in a whole sentence what is wrong.
 	Cause string
+	// Names are the rows that the cause and the remedies name, each by its key as a choice must give it.
+	Names []Name
 	// Remedies are alternatives: any one of them clears the blocker.
 	Remedies []Remedy
 }
@@ -71,6 +73,19 @@ func (b Blocker) Offers(kind RemedyKind) bool {
 
 // Message words the cause and the remedies.
 func (b Blocker) Message() string { return b.MessageWith(nil) }
+
+// MessageCalling is [Blocker.Message] with what call gives in place of each key and its quotes.
+func (b Blocker) MessageCalling(call func(Name) string) string {
+	var pairs []string
+	// Rows of two tables may have one key, so a key is looked for behind its table's name first.
+	for _, name := range b.Names {
+		pairs = append(pairs, name.String(), name.Table+" "+call(name)+name.whichCopy())
+	}
+	for _, name := range b.Names {
+		pairs = append(pairs, "“"+name.Key.String()+"”", "“"+name.Key.Readable()+"”")
+	}
+	return strings.NewReplacer(pairs...).Replace(b.Message())
+}
 
 // MessageWith is [Blocker.Message] with a hint, such as a flag, in brackets after each remedy
 // whose kind has one.

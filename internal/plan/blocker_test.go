@@ -3,14 +3,15 @@ package plan_test
 import (
 	"testing"
 
+	"transport/internal/entity"
 	"transport/internal/plan"
 	"transport/test/plantest"
 )
 
 func TestABlockersRemediesAreWordedAsOneSentence(t *testing.T) {
-	unmapped := plan.MappedRowHasNoMatch("site “A (--map)”")
+	unmapped := plan.MappedRowHasNoMatch(plan.Name{Table: "site", Key: entity.KeyOf("A (--map)")})
 	plantest.Same(t, []string{
-		plan.DriftIsUndecided("kind “Pump”", 3).Message(),
+		plan.DriftIsUndecided(plan.Name{Table: "kind", Key: entity.KeyOf("Pump")}, 3).Message(),
 		plan.SourceLacksColumn("kind", "size").Message(),
 		unmapped.Message(),
 		unmapped.MessageWith(map[plan.RemedyKind]string{plan.CreateRow: "--create-missing"}),

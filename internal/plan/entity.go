@@ -31,7 +31,7 @@ type Difference struct {
 }
 
 // Name names the entity in a message.
-func (d *Difference) Name() string { return entity.Name(d.Table, d.Key) }
+func (d *Difference) Name() Name { return Name{Table: d.Table, Key: d.Key, Incoming: d.Incoming} }
 
 // Conflicts reports whether the entity is known to exist on both sides and to differ.
 func (d *Difference) Conflicts() bool { return d.Intent == Update && !d.Waiting }

@@ -65,8 +65,8 @@ func (n CatalogNotes) IgnoredHere(table, column string) string {
 }
 
 // ValuesAreNotUsed notes values that were chosen for a row which turns out to exist.
-func ValuesAreNotUsed(row string) string {
-	return row + " exists here already, so the values chosen for it are not used."
+func ValuesAreNotUsed(row Name) string {
+	return row.Readable() + " exists here already, so the values chosen for it are not used."
 }
 
 // CreatedAgain notes an entity that an import left here, that is gone, and that a plan brings back.
@@ -80,14 +80,14 @@ func CreatedAgain(root *entity.Row, leftBy int64) string {
 }
 
 // StaysAway notes a mapped row that is gone, and that a plan does not bring back.
-func StaysAway(row string, leftBy int64) string {
+func StaysAway(row Name, leftBy int64) string {
 	return fmt.Sprintf("%s was removed or renamed here after import %d, and stays away, since drift is skipped.",
-		row, leftBy)
+		row.Readable(), leftBy)
 }
 
 // StaysAwayWithParent notes a mapped row that is not created, because a row in its key is gone.
-func StaysAwayWithParent(row string) string {
-	return row + " is not created, since a row in its key was removed or renamed here, and drift is skipped."
+func StaysAwayWithParent(row Name) string {
+	return row.Readable() + " is not created, since a row in its key was removed or renamed here, and drift is skipped."
 }
 
 // BundleIsOlder warns of a bundle that was exported before that of an import from the same source.

@@ -25,8 +25,8 @@ func (r *Rows) IsIncoming(row *entity.Row) bool {
 func (r *Rows) SourceKey(row *entity.Row) entity.Key { return r.Source[row.N].Key() }
 
 // SourceName names an incoming row in a message, as the source spells it.
-func (r *Rows) SourceName(row *entity.Row) string {
-	return entity.Name(row.Table.Name, r.SourceKey(row))
+func (r *Rows) SourceName(row *entity.Row) Name {
+	return Name{Table: row.Table.Name, Key: r.SourceKey(row), Incoming: row}
 }
 
 // Settable reports whether the user may give a field its value, should the incoming row be new.

@@ -171,7 +171,7 @@ func (u *Undo) explainMissingMappedRows(p *plan.Plan) {
 	for i, b := range p.Blockers {
 		onlyReferredTo := b.Offers(plan.MapRow) && !b.Offers(plan.CreateRow)
 		if onlyReferredTo {
-			gone := plan.MappedRowGoneSince(entity.Name(b.Table, b.Key), u.Import)
+			gone := plan.MappedRowGoneSince(plan.Name{Table: b.Table, Key: b.Key}, u.Import)
 			gone.Table, gone.Key = b.Table, b.Key
 			p.Blockers[i] = gone
 		}

@@ -115,7 +115,7 @@ func (b builder) rowWithKey(table *catalog.Table, parts []string) (_ *entity.Row
 			values[field], rest = entity.Text(rest[0]), rest[1:]
 		}
 	}
-	name := entity.Name(table.Name, entity.KeyOf(parts[:len(parts)-len(rest)]...))
+	name := entity.TypedName(table.Name, entity.KeyOf(parts[:len(parts)-len(rest)]...))
 	if b.byName[name] == nil {
 		// A stored row's id is its position in the snapshot, counted from 1.
 		for b.stored && len(values) < len(table.Stored) {

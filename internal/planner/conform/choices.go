@@ -80,7 +80,7 @@ func (b binder) find(tableName string, key entity.Key) (*entity.Row, error) {
 	rows := b.bySourceKey.Find(table.Table, key)
 	if len(rows) == 0 {
 		return nil, fault.New(fault.Usage, "A choice names %s, which the bundle does not have. "+
-			"Give the whole key, spelt as the source has it and a preview shows it.", entity.Name(table.Name, key))
+			"Give the whole key, spelt as the source has it and a preview shows it.", entity.TypedName(table.Name, key))
 	}
 	// If several rows share the key, a later stage blocks them all for that.
 	return rows[0], nil

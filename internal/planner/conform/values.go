@@ -32,7 +32,8 @@ func (f *fitter) values(row, from *entity.Row, s *shape) entity.Tuple {
 			column := s.table.Stored[field]
 			value, err := column.Fit(f.split[at], from.Table.Fields[at].Type)
 			if err != nil {
-				f.problems.Add(row, field, plan.ValueMisfits(entity.Name(row.Table.Name, from.Key()), column, err))
+				name := plan.Name{Table: row.Table.Name, Key: from.Key(), Incoming: row}
+				f.problems.Add(row, field, plan.ValueMisfits(name, column, err))
 				value = f.split[at]
 			}
 			f.fitted = f.fitted.Append(value)

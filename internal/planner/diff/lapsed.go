@@ -52,7 +52,7 @@ func (g *renameGuesser) lapsedMatch(row *entity.Row) *plan.EarlierMatch {
 	if !row.Table.Mapped {
 		return nil
 	}
-	earlier := g.matchedBefore[g.SourceName(row)]
+	earlier := g.matchedBefore[g.SourceName(row).String()]
 	if len(earlier) == 0 || g.TargetHas(row.Table, earlier[0].To) {
 		return nil
 	}

@@ -41,7 +41,7 @@ func newRenameGuesser(matches *match.Result, earlier []plan.EarlierMatch) *renam
 	}
 	for _, m := range earlier {
 		if table := matches.Catalog.Table(m.Table); table != nil {
-			name := entity.Name(table.Name, m.From)
+			name := entity.TypedName(table.Name, m.From)
 			g.matchedBefore[name] = append(g.matchedBefore[name], m)
 		}
 	}
@@ -104,7 +104,7 @@ func (g *renameGuesser) formerIDs(row *entity.Row) []plan.Hash {
 	var ids []plan.Hash
 	var earlierMatches []plan.EarlierMatch
 	if row.Table.Mapped {
-		earlierMatches = g.matchedBefore[g.SourceName(row)]
+		earlierMatches = g.matchedBefore[g.SourceName(row).String()]
 	}
 	sourceKeyIsKnown := false
 	for _, earlier := range earlierMatches {

@@ -120,12 +120,12 @@ func withField(fields []int, field int) []int {
 const mostNamed = 4
 
 func (s *scheduler) blockCycle(c cycle, found *plan.Findings) {
-	var names []string
+	var names []plan.Name
 	var e *plan.Entity
 	for _, position := range c {
-		var name string
+		var name plan.Name
 		if w := s.writes[position]; w.action == plan.Delete {
-			e, name = s.decisions.DeletedBy[w.row], w.row.String()
+			e, name = s.decisions.DeletedBy[w.row], plan.NameOf(w.row)
 		} else {
 			e, name = s.decisions.EntityOf(w.row), s.SourceName(w.row)
 		}

@@ -123,14 +123,15 @@ func (k *checker) blockPassing(row, other *entity.Row) {
 	k.found.Block(e, plan.NullIsNotSpare(k.name(row), k.name(other), k.subject()))
 }
 
-func (k *checker) name(row *entity.Row) string {
+func (k *checker) name(row *entity.Row) plan.Name {
 	if !k.IsIncoming(row) {
-		return row.String()
+		return plan.NameOf(row)
 	}
+	name := k.SourceName(row)
 	if e := k.decisions.EntityOf(row); e.Choice == plan.Copy {
-		return k.SourceName(row) + ", in the copy “" + e.CopyAs + "”,"
+		name.InCopy = e.CopyAs
 	}
-	return k.SourceName(row)
+	return name
 }
 
 // subject describes the index, and whether k.cells have a NULL in it.
