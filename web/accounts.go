@@ -7,10 +7,22 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-chi/chi/v5"
+
 	"transport/internal/audit"
 	"transport/internal/auth"
 	"transport/views"
 )
+
+func (s *server) accountRoutes(r chi.Router) {
+	r.Get("/accounts", s.handle(s.accountsPage))
+	r.Post("/accounts/add", s.handleAccountChange(s.addAccount))
+	r.Post("/accounts/password", s.handleAccountChange(s.setPassword))
+	r.Post("/accounts/role", s.handleAccountChange(s.setRole))
+	r.Post("/accounts/remove", s.handleAccountChange(s.removeAccount))
+	r.Post("/accounts/revoke", s.handleAccountChange(s.revokeToken))
+	r.Post("/accounts/token", s.handle(s.createToken))
+}
 
 func (s *server) accountsPage(w http.ResponseWriter, r *http.Request) error {
 	var view views.Accounts

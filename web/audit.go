@@ -4,9 +4,16 @@ import (
 	"bytes"
 	"net/http"
 
+	"github.com/go-chi/chi/v5"
+
 	"transport/internal/audit"
 	"transport/views"
 )
+
+func (s *server) auditRoutes(r chi.Router) {
+	r.Get("/audit", s.handle(s.auditPage))
+	r.Get("/audit.csv", s.handle(s.auditFile))
+}
 
 func (s *server) auditPage(w http.ResponseWriter, r *http.Request) error {
 	view := views.Audit{Search: r.Form.Get("q")}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-chi/chi/v5"
+
 	"transport/internal/browse"
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -14,6 +16,12 @@ import (
 
 // maxNeighbourLinks is how many of the entities that one uses, or is used by, are listed by name.
 const maxNeighbourLinks = 15
+
+func (s *server) browseRoutes(r chi.Router) {
+	r.Get("/browse", s.handle(s.tablesPage))
+	r.Get("/browse/table", s.handle(s.keysPage))
+	r.Get("/browse/entity", s.handle(s.entityPage))
+}
 
 func browseFrame(title string) views.Frame { return views.Frame{Title: title, Section: "Browse"} }
 

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/go-chi/chi/v5"
+
 	"transport/internal/api"
 	"transport/internal/bundle"
 	"transport/internal/exporter"
@@ -17,6 +19,11 @@ import (
 
 // maxReasons is how many of a bundle's entities the export page lists.
 const maxReasons = 40
+
+func (s *server) exportRoutes(r chi.Router) {
+	r.Get("/export", s.handle(s.exportPage))
+	r.Post("/export", s.handle(s.exportPage))
+}
 
 // exportPage shows the export form, or downloads its bundle. The form holds the whole selection,
 // so that the page needs no session.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-chi/chi/v5"
+
 	"transport/internal/api"
 	"transport/internal/browse"
 	"transport/internal/history"
@@ -15,6 +17,13 @@ import (
 
 // maxChoicesBytes is how much of its choices file an import's page shows.
 const maxChoicesBytes = 4000
+
+func (s *server) historyRoutes(r chi.Router) {
+	r.Get("/history", s.handle(s.importsPage))
+	r.Get("/history/{id}", s.handle(s.recordPage))
+	r.Get("/history/{id}/entity", s.handle(s.recordedEntityPage))
+	r.Get("/history/{id}/choices.yaml", s.handle(s.recordedChoicesFile))
+}
 
 func (s *server) importsPage(w http.ResponseWriter, r *http.Request) error {
 	view := views.Imports{Search: r.Form.Get("q")}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"transport/internal/entity"
@@ -106,24 +105,6 @@ const importNoLongerOpen = "That import is no longer open, so nothing was done. 
 
 func noticeToUploadAgain(why string) views.Message {
 	return views.Message{Tone: views.Notice, Text: why + " To go on, upload the bundle again."}
-}
-
-// The export page.
-
-func errNothingTicked() error {
-	return fault.New(fault.Usage, "Nothing is ticked. Tick a table or some entities, then download.")
-}
-
-func errPassphrasesDiffer() error {
-	return fault.New(fault.Usage, "The two passphrases differ. Type them again.")
-}
-
-func errTypedAndGeneratedPassphrase() error {
-	return fault.New(fault.Usage, "You typed a passphrase, and the generated one is chosen. Choose one of the two.")
-}
-
-func errLargeBundle(warnings []string) error {
-	return fault.New(fault.TooLarge, "The bundle is large. %s", strings.Join(warnings, " "))
 }
 
 // History.

@@ -35,45 +35,15 @@ func (s *server) routes() chi.Router {
 func (s *server) viewerRoutes(r chi.Router) {
 	r.Get("/", home)
 	r.Post("/sign-out", s.handle(s.signOut))
-
-	r.Get("/browse", s.handle(s.tablesPage))
-	r.Get("/browse/table", s.handle(s.keysPage))
-	r.Get("/browse/entity", s.handle(s.entityPage))
-
-	r.Get("/history", s.handle(s.importsPage))
-	r.Get("/history/{id}", s.handle(s.recordPage))
-	r.Get("/history/{id}/entity", s.handle(s.recordedEntityPage))
-	r.Get("/history/{id}/choices.yaml", s.handle(s.recordedChoicesFile))
+	s.browseRoutes(r)
+	s.historyRoutes(r)
 }
 
 func (s *server) adminRoutes(r chi.Router) {
-	r.Get("/import", s.handleStep(s.showCurrentStep))
-	r.Post("/import/upload", s.handle(s.upload))
-	r.Post("/import/unlock", s.handleStep(s.unlock))
-	r.Post("/import/map", s.handleStep(s.saveMap))
-	r.Get("/import/entity", s.handleStep(s.plannedEntityPage))
-	r.Post("/import/decide", s.handleStep(s.decide))
-	r.Post("/import/apply", s.handleStep(s.apply))
-	r.Post("/import/back", s.handleStep(s.back))
-	r.Post("/import/reset", s.handleStep(s.reset))
-	r.Get("/import/report", s.handleStep(s.reportPage))
-	r.Get("/import/choices.yaml", s.handleStep(s.choicesFile))
-	r.Get("/import/runs/{run}", s.handle(s.runPage))
-	r.Post("/history/{id}/undo", s.handle(s.beginUndo))
-
-	r.Get("/export", s.handle(s.exportPage))
-	r.Post("/export", s.handle(s.exportPage))
-
-	r.Get("/audit", s.handle(s.auditPage))
-	r.Get("/audit.csv", s.handle(s.auditFile))
-
-	r.Get("/accounts", s.handle(s.accountsPage))
-	r.Post("/accounts/add", s.handleAccountChange(s.addAccount))
-	r.Post("/accounts/password", s.handleAccountChange(s.setPassword))
-	r.Post("/accounts/role", s.handleAccountChange(s.setRole))
-	r.Post("/accounts/remove", s.handleAccountChange(s.removeAccount))
-	r.Post("/accounts/revoke", s.handleAccountChange(s.revokeToken))
-	r.Post("/accounts/token", s.handle(s.createToken))
+	s.wizardRoutes(r)
+	s.exportRoutes(r)
+	s.auditRoutes(r)
+	s.accountRoutes(r)
 }
 
 func (s *server) apiRoutes(r chi.Router) {

@@ -5,9 +5,27 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/go-chi/chi/v5"
+
 	"transport/internal/bundle"
 	"transport/internal/importsession"
 )
+
+func (s *server) wizardRoutes(r chi.Router) {
+	r.Get("/import", s.handleStep(s.showCurrentStep))
+	r.Post("/import/upload", s.handle(s.upload))
+	r.Post("/import/unlock", s.handleStep(s.unlock))
+	r.Post("/import/map", s.handleStep(s.saveMap))
+	r.Get("/import/entity", s.handleStep(s.plannedEntityPage))
+	r.Post("/import/decide", s.handleStep(s.decide))
+	r.Post("/import/apply", s.handleStep(s.apply))
+	r.Post("/import/back", s.handleStep(s.back))
+	r.Post("/import/reset", s.handleStep(s.reset))
+	r.Get("/import/report", s.handleStep(s.reportPage))
+	r.Get("/import/choices.yaml", s.handleStep(s.choicesFile))
+	r.Get("/import/runs/{run}", s.handle(s.runPage))
+	r.Post("/history/{id}/undo", s.handle(s.beginUndo))
+}
 
 // stepAction is what one request of the wizard does with the browser's import session.
 // It writes nothing to the client, and returns a reply to be sent afterwards.

@@ -1,0 +1,23 @@
+package web
+
+import (
+	"strings"
+
+	"transport/internal/fault"
+)
+
+func errNothingTicked() error {
+	return fault.New(fault.Usage, "Nothing is ticked. Tick a table or some entities, then download.")
+}
+
+func errPassphrasesDiffer() error {
+	return fault.New(fault.Usage, "The two passphrases differ. Type them again.")
+}
+
+func errTypedAndGeneratedPassphrase() error {
+	return fault.New(fault.Usage, "You typed a passphrase, and the generated one is chosen. Choose one of the two.")
+}
+
+func errLargeBundle(warnings []string) error {
+	return fault.New(fault.TooLarge, "The bundle is large. %s", strings.Join(warnings, " "))
+}
