@@ -3,7 +3,7 @@ package static
 
 import "embed"
 
-// Files has htmx 2.0.11 with its licence, the stylesheet, the script and the icon.
+// Files has htmx 2.0.11 with its licence, the stylesheet, the scripts and the icon.
 //
 //go:embed *.js *.css *.svg *.txt
 var Files embed.FS

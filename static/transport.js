@@ -25,37 +25,58 @@ function warn(text) {
 const unanswered = "Check your connection, then reload this page. " +
   "An apply that has begun runs to its end, and history shows it.";
 
-document.addEventListener("htmx:sendError", () => warn(`The server did not answer. ${unanswered}`));
+const noAnswer = `The server did not answer. ${unanswered}`;
 
-// This is the wizard's step before a swap, which tells a new step from a refresh of the same one.
-let step;
+document.addEventListener("htmx:sendError", () => warn(noAnswer));
+
+// Every answer of the server has a correlation id, so one without is a proxy's own error page.
+function proxyWarning(status, correlationID) {
+  if (correlationID) return "";
+  return status === 413
+    ? "A proxy before the server refused the file as too large. Have its limit on uploads raised."
+    : `A proxy answered ${status} in place of the server. ${unanswered}`;
+}
+
+// This is the page's step before a swap, which tells a new step from a refresh of the same one.
+let stepBeforeSwap;
+
+function prepareSwap() {
+  document.getElementById("alert").replaceChildren();
+  stepBeforeSwap = document.querySelector("[data-step]")?.dataset.step;
+}
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  // An answer without this header is a proxy's own error page.
-  if (!detail.xhr.getResponseHeader("X-Correlation-Id")) {
+  const warning = proxyWarning(detail.xhr.status, detail.xhr.getResponseHeader("X-Correlation-Id"));
+  if (warning) {
     detail.shouldSwap = false;
-    warn(detail.xhr.status === 413
-      ? "A proxy before the server refused the file as too large. Have its limit on uploads raised."
-      : `A proxy answered ${detail.xhr.status} in place of the server. ${unanswered}`);
-    return;
+    warn(warning);
+  } else if (detail.target.dataset.step) {
+    prepareSwap();
   }
-  document.getElementById("alert").replaceChildren();
-  step = document.getElementById("wizard")?.dataset.step;
 });
 
-// A new step or a message takes the focus and is scrolled to. A refresh of the same step leaves
-// the user where they are, and moves the focus only if the swap has lost it.
-document.addEventListener("htmx:afterSwap", ({ target }) => {
-  if (target.id === "alert") target.scrollIntoView({ block: "nearest" });
-  if (target.id !== "wizard") return;
-  const message = target.querySelector("#message");
-  const title = target.querySelector("h1");
-  if (message || target.dataset.step !== step) {
-    (message ?? target.querySelector("[autofocus]") ?? title).focus({ preventScroll: true });
+// moveToWhatChanged follows the swap of a step. It goes to a message, to the top of a new step, or to
+// the element that the step names in data-focus. Otherwise the user stays where they are.
+function moveToWhatChanged(step) {
+  const message = step.querySelector("#message");
+  const changed = document.getElementById(step.dataset.focus ?? "");
+  const title = step.querySelector("h1");
+  if (step.dataset.step !== stepBeforeSwap) {
+    (message ?? title).focus({ preventScroll: true });
     scrollTo(0, 0);
+  } else if (message ?? changed) {
+    const place = message ?? changed;
+    (place.querySelector(":scope > summary") ?? place).focus({ preventScroll: true });
+    const { top } = place.getBoundingClientRect();
+    if (top < 0 || top > innerHeight * 0.75) place.scrollIntoView();
   } else if (document.activeElement === document.body) {
-    (target.querySelector("[data-chosen] > summary") ?? title).focus({ preventScroll: true });
+    title.focus({ preventScroll: true });
   }
+}
+
+document.addEventListener("htmx:afterSwap", ({ target, detail }) => {
+  if (target.id === "alert") target.scrollIntoView({ block: "nearest" });
+  if (target.dataset.step && detail.xhr) moveToWhatChanged(target);
 });
 
 document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
@@ -63,7 +84,6 @@ document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
   if (bar && detail.lengthComputable) bar.value = Math.max(bar.value, detail.loaded / detail.total);
 });
 
-// A field with data-submits presses the button of that id when it changes.
 // A file of more bytes than data-most is refused before it is sent.
 document.addEventListener("change", ({ target }) => {
   if (target.dataset.submits) target.form.requestSubmit(document.getElementById(target.dataset.submits));
@@ -71,11 +91,6 @@ document.addEventListener("change", ({ target }) => {
     target.setCustomValidity(target.files[0]?.size > Number(target.dataset.most) ? target.dataset.tooLarge : "");
     target.reportValidity();
   }
-});
-
-// Typing into a field with data-checks selects the radio button of that id.
-document.addEventListener("input", ({ target }) => {
-  if (target.dataset.checks) document.getElementById(target.dataset.checks).checked = true;
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 
 	"transport/internal/auth"
@@ -29,13 +30,22 @@ func redirectToSignIn(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case fromHtmx(r):
 		// htmx would follow a plain redirect, and put the sign-in form inside the old page.
-		w.Header().Set("HX-Redirect", "/sign-in")
+		w.Header().Set("HX-Redirect", buildURL("/sign-in", nil, "next", pathOf(r.Referer())))
 		w.WriteHeader(http.StatusUnauthorized)
 	case r.Method == http.MethodGet && r.URL.Path != "/":
 		http.Redirect(w, r, buildURL("/sign-in", nil, "next", r.URL.RequestURI()), http.StatusSeeOther)
 	default:
-		http.Redirect(w, r, "/sign-in", http.StatusSeeOther)
+		http.Redirect(w, r, buildURL("/sign-in", nil, "next", pathOf(r.Referer())), http.StatusSeeOther)
 	}
+}
+
+// pathOf returns a page's address without its host, or "" for the start page and for what is no address.
+func pathOf(address string) string {
+	page, err := url.Parse(address)
+	if err != nil || page.RequestURI() == "/" || page.Path == "/sign-in" {
+		return ""
+	}
+	return page.RequestURI()
 }
 
 // requireToken guards the API: it admits the token of an account with at least the given role.
