@@ -37,7 +37,24 @@ func (p paging) by(parameter string) paging {
 	return p
 }
 
-func (p paging) number() int { return max(numberOrZero(p.query.Get(p.parameter)), 1) }
+func (p paging) number() int { return max(placeInList(p.query.Get(p.parameter)), 1) }
+
+// placeInList reads a page's number or an item's position. A number too large for any list gives the
+// largest that is allowed, so that it still lies past the end. Anything but a number gives 0.
+func placeInList(text string) int {
+	number, _ := strconv.ParseUint(text, 10, 24) // It returns those very values with its errors.
+	return int(number)
+}
+
+// within returns the page itself or, if that lies past the end of a list of total items, the last page.
+func (p paging) within(total int) paging {
+	lastPage := max(total-1, 0)/p.size + 1
+	if p.number() > lastPage {
+		p.query = maps.Clone(p.query)
+		p.query.Set(p.parameter, strconv.Itoa(lastPage))
+	}
+	return p
+}
 
 // skip returns how many items come before the page.
 func (p paging) skip() int { return (p.number() - 1) * p.size }
@@ -58,32 +75,33 @@ func (p paging) pager(shown int, more bool, total int) views.Pager {
 	return pager
 }
 
-// pagerOfTotal describes the page of a list whose length is known.
+// pagerOfTotal describes the page of a list whose length is known. A page past the end is taken to
+// show the last page.
 func (p paging) pagerOfTotal(shown, total int) views.Pager {
+	p = p.within(total)
 	return p.pager(shown, p.skip()+shown < total, total)
 }
 
 // pageOfAll cuts the page from a whole list. A page past the end gives the last page.
 func pageOfAll[T any](page paging, all []T) ([]T, views.Pager) {
-	lastPage := (len(all)-1)/page.size + 1
-	if page.number() > lastPage {
-		page.query = maps.Clone(page.query)
-		page.query.Set(page.parameter, strconv.Itoa(lastPage))
-	}
+	page = page.within(len(all))
 	end := min(page.skip()+page.size, len(all))
 	items := all[page.skip():end]
 	return items, page.pagerOfTotal(len(items), len(all))
 }
 
-// searchWithLookahead asks for the page and one item more, which tells whether another page follows.
+// searchWithLookahead asks for the list up to the page's end, and for one item more, which tells whether
+// another page follows. It skips nothing, because the list may end on an earlier page, which is then shown.
 func (p paging) searchWithLookahead(text string) database.Search {
-	return database.Search{Text: text, Skip: p.skip(), Limit: p.size + 1}
+	return database.Search{Text: text, Limit: p.skip() + p.size + 1}
 }
 
-// pageOfLookahead cuts the page from what [paging.searchWithLookahead] found.
+// pageOfLookahead cuts the page from what [paging.searchWithLookahead] found. A page past the end gives
+// the last page.
 func pageOfLookahead[T any](page paging, found []T) ([]T, views.Pager) {
-	shown := min(len(found), page.size)
-	return found[:shown], page.pager(shown, len(found) > shown, unknownTotal)
+	items, pager := pageOfAll(page, found)
+	pager.Total = unknownTotal
+	return items, pager
 }
 
 // cloneFirst returns a copy of up to limit items from the start of a list.
