@@ -58,9 +58,17 @@ func describeTable(table *catalog.Table, rows int) Table {
 	return described
 }
 
-// read calls work with a reader and the named table. It then zeroes all that work read,
+// reading is one look at the database, which starts from one table.
+type reading struct {
+	tx      *database.Tx
+	catalog *catalog.Catalog
+	table   *catalog.Table
+	reader  *target.Reader
+}
+
+// read calls work with a reading of the named table. It then zeroes all that work read,
 // secrets included.
-func (b Browser) read(ctx context.Context, tableName string, work func(*target.Reader, *catalog.Table) error) error {
+func (b Browser) read(ctx context.Context, tableName string, work func(*reading) error) error {
 	return b.DB.Read(ctx, func(tx *database.Tx) error {
 		bound, err := target.Bind(ctx, tx, b.Catalog)
 		if err != nil {
@@ -70,8 +78,15 @@ func (b Browser) read(ctx context.Context, tableName string, work func(*target.R
 		if table == nil {
 			return fault.New(fault.NotFound, "The catalog has no table %q. %s", tableName, bound.Suggest(tableName))
 		}
-		reader := target.NewReader(tx, bound)
-		defer reader.Set.Arena.Zero()
-		return work(reader, table)
+		identifyByValues(bound)
+		r := &reading{tx: tx, catalog: bound, table: table, reader: target.NewReader(tx, bound)}
+		defer func() { r.reader.Set.Arena.Zero() }()
+		return work(r)
 	})
+}
+
+// startOver zeroes and forgets all that has been read.
+func (r *reading) startOver() {
+	r.reader.Set.Arena.Zero()
+	r.reader = target.NewReader(r.tx, r.catalog)
 }

@@ -4,102 +4,100 @@ import (
 	"context"
 	"slices"
 
-	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/fault"
-	"transport/internal/target"
 )
 
-// Entity is one entity and its neighbours. Its rows are valid only during the call
-// that is given it.
+// Entity is one entity and its neighbours. A row whose owner is lost counts as an entity. Its rows and its
+// methods are valid only during the call that is given it.
 type Entity struct {
-	Root *entity.Row
-	// Twins describes the rows that share its key, if several do.
-	Twins string
-	// Uses holds the entities that it refers to, and UsedBy those that refer to it.
-	Uses   []*entity.Row
-	UsedBy []*entity.Row
-	// OtherUsers counts, by table, the other rows that use it: those outside the
-	// catalog, and those too many to list.
-	OtherUsers map[string]int
+	// Rows has the entity's own row and then its parts, each after its owner.
+	Rows []*entity.Row
+	// Opened is the position in Rows of the row that was asked for.
+	Opened int
+	// Twins has the rows with the entity's key, its own among them.
+	Twins        []*entity.Row
+	Uses, UsedBy Neighbours
+
+	reading *reading
 }
 
-// mostNamed is the most rows that are listed as users through one foreign key. More are only counted.
-const mostNamed = 500
+// Listed describes a row that the entity has or refers to.
+func (e Entity) Listed(row *entity.Row) Listed { return e.reading.listed(row) }
 
-// Entity finds a row by its key, and calls show with the entity that the row belongs to.
-func (b Browser) Entity(ctx context.Context, tableName string, key entity.Key, show func(Entity)) error {
-	return b.read(ctx, tableName, func(reader *target.Reader, table *catalog.Table) error {
-		rows, err := rowsWithKey(ctx, reader, table, key)
+// List describes the rows that are shown of a longer list, and tells each from those that read like it.
+func (e Entity) List(shown, all []*entity.Row) []Listed { return e.reading.list(shown, all) }
+
+// Why says what a broken reference leads to, given the stub that it points at.
+func (e Entity) Why(stub *entity.Row) string { return e.reading.reader.Why(stub) }
+
+// mostUsersRead is the most users through one foreign key that are read for an [Entity]. More would make
+// it slow to open, so they are counted, and left to [Browser.Neighbours].
+const mostUsersRead = 2000
+
+// Entity finds a row, and calls show with the entity that the row belongs to.
+func (b Browser) Entity(ctx context.Context, place Place, show func(Entity)) error {
+	return b.read(ctx, place.Table, func(r *reading) error {
+		found, err := r.entityAt(ctx, place)
 		if err != nil {
 			return err
 		}
-		if len(rows) == 0 {
-			return fault.New(fault.NotFound,
-				"This environment has no %s. It may have been renamed or removed: search its table.",
-				entity.Name(table.Name, key))
-		}
-		roots, err := reader.Entities(ctx, rows[:1])
-		if err != nil {
+		found.Uses = r.uses(found.Rows)
+		if found.UsedBy, err = r.usedBy(ctx, found.Rows, mostUsersRead); err != nil {
 			return err
 		}
-		found := Entity{Root: roots[0]}
-		if len(rows) > 1 {
-			found.Twins = target.DescribeTwins(table, rows)
-		}
-		ownRows := slices.Collect(found.Root.Tree())
-		used := referredTo(ownRows)
-		users, unnamed, err := reader.Users(ctx, ownRows, mostNamed)
-		if err != nil {
-			return err
-		}
-		found.Uses = otherEntities(found.Root, used)
-		found.UsedBy = otherEntities(found.Root, users)
-		found.OtherUsers = unnamed
 		show(found)
 		return nil
 	})
 }
 
-// rowsWithKey returns the rows of a table that have exactly this key.
-func rowsWithKey(
-	ctx context.Context, reader *target.Reader, table *catalog.Table, key entity.Key,
-) ([]*entity.Row, error) {
-	candidates, err := reader.Like(ctx, nil, map[*entity.Table][]entity.Key{table.Table: {key}})
+// entityAt returns the entity that has the row at a place, without its neighbours.
+func (r *reading) entityAt(ctx context.Context, place Place) (Entity, error) {
+	row, err := r.find(ctx, place)
 	if err != nil {
-		return nil, err
+		return Entity{}, err
 	}
-	return slices.DeleteFunc(candidates, func(row *entity.Row) bool {
-		return row.Table != table.Table || !row.Key().Equal(key)
-	}), nil
+	top, err := r.reader.CompleteTop(ctx, row)
+	if err != nil {
+		return Entity{}, err
+	}
+	rows := r.appendTree(nil, top)
+	twins, err := r.rowsWithKey(ctx, top.Table, top.Key())
+	return Entity{Rows: rows, Opened: max(slices.Index(rows, row), 0), Twins: twins, reading: r}, err
 }
 
-// referredTo returns the rows that the references of rows lead to.
-func referredTo(rows []*entity.Row) []*entity.Row {
-	var referred []*entity.Row
-	for _, row := range rows {
-		for edge := range row.Edges() {
-			if edge.To != nil {
-				referred = append(referred, edge.To)
-			}
-		}
+// appendTree appends a row and all that it owns, with twins in the order that lists give them.
+func (r *reading) appendTree(rows []*entity.Row, row *entity.Row) []*entity.Row {
+	rows = append(rows, row)
+	slices.SortFunc(row.Owned, r.compare)
+	for _, owned := range row.Owned {
+		rows = r.appendTree(rows, owned)
 	}
-	return referred
+	return rows
 }
 
-// otherEntities returns the entities that rows belong to, in order and each once. It leaves out self.
-func otherEntities(self *entity.Row, rows []*entity.Row) []*entity.Row {
-	var roots []*entity.Row
-	seen := map[*entity.Row]bool{self: true}
-	for _, row := range rows {
-		if row.Stub {
-			continue
+// Field is one field of a row. The row is valid only during the call that is given it.
+type Field struct {
+	Listed Listed
+	Row    *entity.Row
+	// At is the field's position in the row's table.
+	At int
+}
+
+// Field finds a row, and calls show with the field that holds a column's plain value.
+func (b Browser) Field(ctx context.Context, place Place, column string, show func(Field) error) error {
+	return b.read(ctx, place.Table, func(r *reading) error {
+		at := slices.IndexFunc(r.table.Fields, func(f entity.Field) bool { return f.Name == column && f.To == nil })
+		if at < 0 {
+			return fault.New(fault.NotFound,
+				"Table %s has no value named %q to show. Open the row to see its values.", r.table.Name, column)
 		}
-		if root := row.Root(); !seen[root] {
-			seen[root] = true
-			roots = append(roots, root)
+		row, err := r.find(ctx, place)
+		if err != nil {
+			return err
 		}
-	}
-	slices.SortFunc(roots, entity.Compare)
-	return roots
+		listed := r.listed(row)
+		listed.Copy = place.Copy
+		return show(Field{Listed: listed, Row: row, At: at})
+	})
 }

@@ -1,7 +1,9 @@
 package target
 
 import (
+	"context"
 	"fmt"
+	"strings"
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
@@ -9,6 +11,25 @@ import (
 
 // Why says what a reference that points at a stub leads to.
 func (r *Reader) Why(stub *entity.Row) string { return r.stubReasons[stub] }
+
+// Top returns the entity that a row belongs to. Where an owner is a stub, it returns the last row below that.
+func Top(row *entity.Row) *entity.Row {
+	for owner := row.Owner(); owner != nil && !owner.Stub; owner = row.Owner() {
+		row = owner
+	}
+	return row
+}
+
+// CompleteTop completes the [Top] of a row whose key is linked, as [Reader.Entities] does an entity.
+func (r *Reader) CompleteTop(ctx context.Context, row *entity.Row) (top *entity.Row, err error) {
+	top = Top(row)
+	for level := []*entity.Row{top}; len(level) > 0; {
+		if level, err = r.completeLevel(ctx, level); err != nil {
+			return nil, err
+		}
+	}
+	return top, nil
+}
 
 // newStub returns a row that stands for one that cannot be found. It has the reason in place of its key.
 func (r *Reader) newStub(table *catalog.Table, reason string) *entity.Row {
@@ -30,8 +51,11 @@ func (r *Reader) newStub(table *catalog.Table, reason string) *entity.Row {
 // stubForReference returns a stub for a reference of row that does not lead to exactly one row.
 // The text of found says what it leads to instead.
 func (r *Reader) stubForReference(row *entity.Row, link *catalog.Link, found string) *entity.Row {
-	reason := fmt.Sprintf("%s with %s %s", found, link.ToColumns[0].Name, row.Values.At(link.Own[0]))
-	return r.newStub(link.Target, reason)
+	values := make([]string, len(link.Own))
+	for i, at := range link.Own {
+		values[i] = fmt.Sprintf("%s %s", link.ToColumns[i].Name, row.Values.At(at))
+	}
+	return r.newStub(link.Target, found+" with "+strings.Join(values, ", "))
 }
 
 // cutLoops puts a stub where a key or an owner would lead back to its own row.

@@ -118,13 +118,14 @@ func TestBrowsingFindsAnEntityAndItsNeighbours(t *testing.T) {
 		kit.Check(t, err)
 		kit.Equal(t, "the second page", fmt.Sprint(keys, total), "[North/P1/speed] 2")
 		neighbours := func(table string, key ...string) (text string) {
-			kit.Check(t, b.Entity(t.Context(), table, entity.KeyOf(key...), func(e browse.Entity) {
-				text = fmt.Sprint(e.Root, e.Uses, e.UsedBy, e.OtherUsers)
+			place := browse.Place{Table: table, Key: entity.KeyOf(key...)}
+			kit.Check(t, b.Entity(t.Context(), place, func(e browse.Entity) {
+				text = fmt.Sprint(e.Rows[0], e.Uses.Entities, e.UsedBy.Entities, e.UsedBy.Counted)
 			}))
 			return text
 		}
 		kit.Equal(t, "a point", neighbours("point", "North", "P1", "flow"),
-			"device “North/P1” [kind “Pump” site “North”] [] map[sample:2]")
-		kit.Equal(t, "a kind", neighbours("kind", "Pump"), "kind “Pump” [] [device “North/P1”] map[]")
+			"device “North/P1” [kind “Pump” site “North”] [] [{sample [point_id] 2 0}]")
+		kit.Equal(t, "a kind", neighbours("kind", "Pump"), "kind “Pump” [] [device “North/P1”] []")
 	})
 }
