@@ -108,15 +108,13 @@ func (s *server) downloadBundle(
 		NoDependencies: selection.NoDependencies,
 		IncludeSecrets: form.Has("secrets"),
 		Passphrase:     passphrase,
+		WithinLimits:   form.Get("download") != "anyway",
 	})
 	if err != nil {
-		return false, err
-	}
-	if result.OverLimits && form.Get("download") != "anyway" {
-		return true, errLargeBundle(result.Warnings)
+		return fault.Is(err, fault.TooLarge), err
 	}
 	sendBundle(w, result, file.Bytes())
-	return result.OverLimits, nil
+	return false, nil
 }
 
 // sendBundle zeroes data once it is sent.
@@ -148,6 +146,9 @@ func (s *server) fillBundleContents(ctx context.Context, selection exporter.Sele
 		return err
 	}
 	defer gathered.Zero()
+	if refusal := gathered.Refusal(); refusal != nil {
+		view.Problem = refusal.Error()
+	}
 	view.Dependencies = len(gathered.NeededBy)
 	view.Selected = len(gathered.Entities) - view.Dependencies
 	view.Warnings = gathered.Warnings

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"strings"
-
 	"transport/internal/fault"
 )
 
@@ -16,8 +14,4 @@ func errPassphrasesDiffer() error {
 
 func errTypedAndGeneratedPassphrase() error {
 	return fault.New(fault.Usage, "You typed a passphrase, and the generated one is chosen. Choose one of the two.")
-}
-
-func errLargeBundle(warnings []string) error {
-	return fault.New(fault.TooLarge, "The bundle is large. %s", strings.Join(warnings, " "))
 }

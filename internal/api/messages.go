@@ -24,22 +24,31 @@ type Target interface {
 type Export struct {
 	All            bool     `json:"all,omitempty"`
 	Select         []string `json:"select,omitempty"`
+	Exclude        []string `json:"exclude,omitempty"`
 	NoDependencies bool     `json:"no_dependencies,omitempty"`
 	IncludeSecrets bool     `json:"include_secrets,omitempty"`
 	Passphrase     string   `json:"passphrase,omitempty"`
 	NoEncrypt      bool     `json:"no_encrypt,omitempty"`
 	Environment    string   `json:"environment,omitempty"`
+	// WithinLimits is for the export page, which asks before it hands out a bundle that is over the limits.
+	WithinLimits bool `json:"-"`
 }
 
 // Request returns the export as the exporter takes it.
 func (e Export) Request(author string) exporter.Request {
 	return exporter.Request{
-		Selection:   exporter.Selection{All: e.All, Patterns: e.Select, NoDependencies: e.NoDependencies},
-		Author:      author,
-		Environment: e.Environment,
-		Secrets:     e.IncludeSecrets,
-		Passphrase:  e.Passphrase,
-		NoEncrypt:   e.NoEncrypt,
+		Selection: exporter.Selection{
+			All:            e.All,
+			Patterns:       e.Select,
+			Exclude:        e.Exclude,
+			NoDependencies: e.NoDependencies,
+		},
+		Author:       author,
+		Environment:  e.Environment,
+		Secrets:      e.IncludeSecrets,
+		Passphrase:   e.Passphrase,
+		NoEncrypt:    e.NoEncrypt,
+		WithinLimits: e.WithinLimits,
 	}
 }
 

@@ -226,6 +226,12 @@ components:
       properties:
         all: *flag
         select: {type: array, items: {type: string, examples: ["template:*"]}}
+        exclude:
+          type: array
+          items: {type: string, examples: ["template:Test *"]}
+          description: >-
+            Entities that stay out of the bundle, even if it refers to them; a warning then says so.
+            Each pattern must match a row.
         no_dependencies: *flag
         include_secrets: *flag
         passphrase: {type: string, format: password, minLength: 12}

@@ -36,6 +36,9 @@ type Request struct {
 	// Passphrase is empty only if NoEncrypt is set.
 	Passphrase string
 	NoEncrypt  bool
+	// WithinLimits refuses a bundle that an import with the default limits would refuse. It has been
+	// written by then, and the caller drops it.
+	WithinLimits bool
 }
 
 // Result describes the bundle that was written.
@@ -45,8 +48,6 @@ type Result struct {
 	Selected     int
 	Dependencies int
 	Warnings     []string
-	// OverLimits is set if an import with the default limits would refuse the bundle. A warning says why.
-	OverLimits bool
 }
 
 // Check refuses a request before any work is done for it.
@@ -77,6 +78,9 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 		return Result{}, err
 	}
 	defer found.Zero()
+	if err := found.Refusal(); err != nil {
+		return Result{}, err
+	}
 	if request.Environment == "" {
 		request.Environment = x.Environment
 	}
@@ -95,6 +99,9 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 	x.writing.Lock()
 	defer x.writing.Unlock()
 	size, err := bundle.Write(w, content, bundle.Lock{Passphrase: request.Passphrase, WorkFactor: x.WorkFactor})
+	if err != nil {
+		return Result{}, err
+	}
 	result := Result{
 		Manifest:     content.Manifest,
 		Selected:     len(found.Entities) - len(found.NeededBy),
@@ -102,10 +109,13 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 		Warnings:     found.Warnings,
 	}
 	if tooLarge := size.CheckLimits(bundle.DefaultLimits); tooLarge != nil {
-		result.OverLimits = true
-		result.Warnings = append(result.Warnings, "An import with the default limits will refuse it. "+tooLarge.Error())
+		warning := "An import with the default limits will refuse it. " + tooLarge.Error()
+		if request.WithinLimits {
+			return Result{}, overLimits(warning)
+		}
+		result.Warnings = append(result.Warnings, warning)
 	}
-	return result, err
+	return result, nil
 }
 
 // Summary says in words what was exported.

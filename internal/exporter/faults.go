@@ -1,11 +1,14 @@
 package exporter
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
 	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/fault"
-	"transport/internal/schema"
-	"transport/internal/target"
 )
 
 func unclearSelection() error {
@@ -22,7 +25,7 @@ func secretsNeedEncryption() error {
 }
 
 func unreadablePattern(pattern string, why error) error {
-	return fault.New(fault.Usage, "The selection “%s” cannot be read: %v.", pattern, why)
+	return fault.New(fault.Usage, "The pattern “%s” cannot be read: %v.", pattern, why)
 }
 
 func nothingToExport() error {
@@ -30,35 +33,46 @@ func nothingToExport() error {
 		"There is nothing to export: the catalog's tables are empty. Check that this is the right database.")
 }
 
-// nothingMatches offers the key of one of the table's rows as an example, if it has any.
-func nothingMatches(pattern string, table *catalog.Table, rows []*entity.Row) error {
-	if len(rows) == 0 {
-		return fault.New(fault.NotFound,
-			"Nothing matches “%s”: table %s is empty. Check that this is the right database.",
-			pattern, table.Name)
-	}
+func everythingExcluded() error {
 	return fault.New(fault.NotFound,
-		"Nothing matches “%s”. A pattern covers a whole key, such as “%s”; * stands for any text.",
-		pattern, rows[0].Key())
+		"There is nothing to export: all that is selected is excluded too. Select more, or exclude less.")
 }
 
-// brokenReference describes a row that refers to a stub, which stands for a row that cannot be found.
-func (f *Found) brokenReference(row, stub *entity.Row) error {
-	return fault.New(fault.Usage,
-		"%s (%s) has a reference to %s that leads to %s. "+
-			"Repair the reference, or leave the entity out of the selection.",
-		row, f.catalog.Of(row).Locate(row), stub.Table.Name, f.reader.Why(stub))
+func overLimits(warning string) error {
+	return fault.New(fault.TooLarge, "The bundle is large. %s", warning)
 }
 
-func halfReference(table *catalog.Table, row *entity.Row, column *schema.Column) error {
-	return fault.New(fault.Usage,
-		"%s (%s) has a value in %s while the rest of that reference is NULL, "+
-			"and a bundle cannot carry half a reference. Complete it or clear it.",
-		row, table.Locate(row), column.Name)
+// nothingMatches offers the key of one of the table's rows as an example, if it has any.
+func nothingMatches(pattern string, excludes bool, table *catalog.Table, rows []*entity.Row) string {
+	cause := "Nothing matches “" + pattern + "”"
+	if excludes {
+		cause = "Nothing matches the exclusion “" + pattern + "”"
+	}
+	if len(rows) == 0 {
+		return fmt.Sprintf("%s: table %s is empty. Check that this is the right database.", cause, table.Name)
+	}
+	return fmt.Sprintf("%s. A pattern covers a whole key, such as “%s”; * stands for any text.", cause, rows[0].Key())
 }
 
-func sharedKey(table *catalog.Table, twins []*entity.Row) error {
-	return fault.New(fault.Usage,
-		"%s Rename or remove all but one, or give the table a longer key in the catalog.",
-		target.DescribeTwins(table, twins))
+// leftOutWarning travels in a header, so it is short and has no control characters.
+func leftOutWarning(leftOut map[*entity.Row]bool) string {
+	rows := slices.SortedFunc(maps.Keys(leftOut), entity.Compare)
+	names := nameFirst(rows, func(row *entity.Row) string {
+		return fmt.Sprintf("%.150s", entity.Visible(row.String()))
+	})
+	return fmt.Sprintf("The bundle refers to %s, which the target must already have: %s.",
+		entity.Count(len(rows), "excluded entity", "excluded entities"), names)
+}
+
+// nameFirst names a few rows, and counts the rest.
+func nameFirst(rows []*entity.Row, name func(*entity.Row) string) string {
+	const maxNamed = 3
+	var names []string
+	for _, row := range rows[:min(len(rows), maxNamed)] {
+		names = append(names, name(row))
+	}
+	if len(rows) > maxNamed {
+		return strings.Join(names, ", ") + " and " + entity.Number(len(rows)-maxNamed) + " more"
+	}
+	return strings.Join(names, ", ")
 }

@@ -10,26 +10,52 @@ import (
 	"transport/internal/target"
 )
 
-// Found is a selection and its dependencies, in the order of their keys.
+// Found is a selection and its dependencies, in the order of their keys, with all that
+// keeps them from being exported.
 type Found struct {
 	Entities []entity.Entity
 	// NeededBy gives, for each dependency, an entity that refers to it.
 	NeededBy map[*entity.Row]*entity.Row
+	// ByParts gives, for an entity, the patterns that select it because they fit one of its parts.
+	ByParts  map[*entity.Row][]string
 	Warnings []string
 
-	catalog *catalog.Catalog
-	reader  *target.Reader
+	Unmatched []Unmatched
+	Broken    []Broken
+
+	catalog    *catalog.Catalog
+	reader     *target.Reader
+	tablesRead map[*catalog.Table]rowsByKey
+	excluded   map[*entity.Row]bool
+	// reached has each entity that the bundle should hold, and says whether it was selected.
+	reached map[*entity.Row]bool
+	// leftOut has the excluded entities that the bundle refers to.
+	leftOut map[*entity.Row]bool
+	// referred has the rows that references lead to, unless their entity had been reached before.
+	referred []*entity.Row
+	// named has each row whose key the bundle will hold.
+	named []*entity.Row
+	// notedStubs keeps a broken reference from being noted twice.
+	notedStubs map[*entity.Row]bool
+	// users is made when it is first asked what needs a broken row.
+	users *users
 }
 
 // Zero overwrites what was read, secrets included.
 func (f *Found) Zero() { f.reader.Set.Arena.Zero() }
 
-// Gather reads what an export of the selection would hold. The caller zeroes it.
+// Gather reads what an export of the selection would hold. The caller asks for its [Found.Refusal], and zeroes it.
 func (x *Exporter) Gather(ctx context.Context, selection Selection) (*Found, error) {
 	found := &Found{
 		NeededBy: map[*entity.Row]*entity.Row{},
+		ByParts:  map[*entity.Row][]string{},
 		// An empty reader lets Zero work even if the real one is never made.
-		reader: &target.Reader{},
+		reader:     &target.Reader{},
+		tablesRead: map[*catalog.Table]rowsByKey{},
+		excluded:   map[*entity.Row]bool{},
+		reached:    map[*entity.Row]bool{},
+		leftOut:    map[*entity.Row]bool{},
+		notedStubs: map[*entity.Row]bool{},
 	}
 	err := x.DB.Read(ctx, func(tx *database.Tx) (err error) {
 		found.catalog, err = target.Bind(ctx, tx, x.Catalog)
@@ -44,84 +70,93 @@ func (x *Exporter) Gather(ctx context.Context, selection Selection) (*Found, err
 		if err != nil {
 			return err
 		}
-		return found.addWithDependencies(ctx, rows, selection)
+		if err := found.addWithDependencies(ctx, rows, selection.NoDependencies); err != nil {
+			return err
+		}
+		return found.checkKeys(ctx, selection.All)
 	})
 	if err != nil {
 		found.Zero()
 		return nil, err
 	}
+	found.checkExcludedParts()
+	if len(found.leftOut) > 0 {
+		found.Warnings = append(found.Warnings, leftOutWarning(found.leftOut))
+	}
 	slices.SortFunc(found.Entities, func(a, b entity.Entity) int { return entity.Compare(a.Row, b.Row) })
+	slices.SortStableFunc(found.Broken, func(a, b Broken) int { return entity.Compare(a.rows[0], b.rows[0]) })
 	return found, nil
 }
 
 // addWithDependencies adds the entities that rows belong to, then those that they refer to,
 // and so on until none is new.
-func (f *Found) addWithDependencies(ctx context.Context, rows []*entity.Row, selection Selection) error {
-	added := map[*entity.Row]bool{}
-	var referred []*entity.Row
-	for round := 0; len(rows) > 0; round++ {
-		roots, err := f.readEntities(ctx, rows)
+func (f *Found) addWithDependencies(ctx context.Context, rows []*entity.Row, noDependencies bool) error {
+	for selected := true; len(rows) > 0; selected = false {
+		roots, err := f.reader.Entities(ctx, f.reachOwned(rows, selected))
 		if err != nil {
 			return err
 		}
 		for _, root := range roots {
-			added[root] = true
-			f.Entities = append(f.Entities, entity.Entity{Row: root, Selected: round == 0})
+			f.reached[root] = selected
+			f.Entities = append(f.Entities, entity.Entity{Row: root, Selected: selected})
 		}
 		// References are checked even if the rows that they lead to are left out.
-		rows, referred, err = f.followReferences(roots, added, referred)
-		if err != nil {
-			return err
-		}
-		if selection.NoDependencies {
+		rows = f.followReferences(roots)
+		if noDependencies {
 			clear(f.NeededBy)
+			clear(f.leftOut)
 			break
 		}
 	}
-	return f.checkKeys(ctx, referred, selection.All)
+	return nil
 }
 
-// readEntities returns the entities that rows belong to. It refuses a row whose owner is missing.
-func (f *Found) readEntities(ctx context.Context, rows []*entity.Row) ([]*entity.Row, error) {
-	roots, err := f.reader.Entities(ctx, rows)
-	if err != nil {
-		return nil, err
-	}
-	for _, root := range roots {
-		if root.Stub {
-			at := slices.IndexFunc(rows, func(row *entity.Row) bool { return row.Root() == root })
-			return nil, f.brokenReference(rows[at], root)
+// reachOwned returns rows without those whose owner is missing, which it notes as broken.
+func (f *Found) reachOwned(rows []*entity.Row, selected bool) []*entity.Row {
+	return slices.DeleteFunc(rows, func(row *entity.Row) bool {
+		root := entityOf(row)
+		if root.Owner() == nil {
+			return false
 		}
-	}
-	return roots, nil
+		f.reached[root] = selected
+		delete(f.NeededBy, root)
+		f.noteBrokenReference(root, entity.Edge{Field: root.Table.Owner, To: root.Owner()})
+		return true
+	})
 }
 
 // followReferences checks every reference within the entities of roots. It returns the entities
-// that they lead to and that are not added yet, and notes in Because why each is needed. It also
-// returns referred, extended by the very rows of those entities that the references lead to.
-func (f *Found) followReferences(
-	roots []*entity.Row, added map[*entity.Row]bool, referred []*entity.Row,
-) (dependencies, allReferred []*entity.Row, err error) {
+// that they lead to and that are neither reached yet nor excluded, and notes why each is needed.
+func (f *Found) followReferences(roots []*entity.Row) (dependencies []*entity.Row) {
 	for _, root := range roots {
 		for row := range root.Tree() {
 			for edge := range row.Edges() {
-				if err := f.checkReference(row, edge); err != nil {
-					return nil, nil, err
-				}
-				if edge.To == nil {
+				f.checkReference(row, edge)
+				if edge.To == nil || edge.To.Stub {
 					continue
 				}
-				dependency := edge.To.Root()
-				if added[dependency] {
+				dependency := entityOf(edge.To)
+				if _, isReached := f.reached[dependency]; isReached {
 					continue
 				}
-				referred = append(referred, edge.To)
-				if f.NeededBy[dependency] == nil {
+				f.referred = append(f.referred, edge.To)
+				if f.excluded[dependency] {
+					f.leftOut[dependency] = true
+				} else if f.NeededBy[dependency] == nil {
 					f.NeededBy[dependency] = root
 					dependencies = append(dependencies, dependency)
 				}
 			}
 		}
 	}
-	return dependencies, referred, nil
+	return dependencies
+}
+
+// checkExcludedParts notes each excluded row that the bundle would hold all the same, as a part of an entity.
+func (f *Found) checkExcludedParts() {
+	for row := range f.excluded {
+		if _, isReached := f.reached[entityOf(row)]; isReached {
+			f.Broken = append(f.Broken, excludedPart(row))
+		}
+	}
 }

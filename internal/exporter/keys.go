@@ -8,16 +8,13 @@ import (
 	"transport/internal/target"
 )
 
-// checkKeys refuses to export or refer to a row whose key another row has too,
+// checkKeys notes each row that is exported or referred to and whose key another row has too,
 // since an import could only guess which is meant.
-func (f *Found) checkKeys(ctx context.Context, referred []*entity.Row, everyRowIsRead bool) error {
-	named, isNamed, err := f.namedRows(referred)
-	if err != nil {
-		return err
-	}
+func (f *Found) checkKeys(ctx context.Context, everyRowIsRead bool) error {
+	isNamed := f.findNamedRows()
 	if !everyRowIsRead {
 		// A row with the same key may lie outside the selection.
-		if _, err := f.reader.Like(ctx, named, nil); err != nil {
+		if _, err := f.reader.Like(ctx, f.named, nil); err != nil {
 			return err
 		}
 	}
@@ -28,45 +25,41 @@ func (f *Found) checkKeys(ctx context.Context, referred []*entity.Row, everyRowI
 	for _, table := range f.catalog.Tables {
 		for _, twins := range target.Twins(f.reader.Rows(table)) {
 			if slices.ContainsFunc(twins, inBundle) {
-				return sharedKey(table, twins)
+				f.Broken = append(f.Broken, sharedKey(table, twins))
 			}
 		}
 	}
 	return nil
 }
 
-// namedRows returns each row whose key the bundle will hold: the rows that it refers to, its own
+// findNamedRows lists each row whose key the bundle will hold: the rows that it refers to, its own
 // rows, and the rows within their keys. isNamed tells the same by a row's N.
-func (f *Found) namedRows(referred []*entity.Row) (named []*entity.Row, isNamed []bool, err error) {
+func (f *Found) findNamedRows() (isNamed []bool) {
 	isNamed = make([]bool, len(f.reader.Set.Rows))
-	var add func(row *entity.Row) error
-	add = func(row *entity.Row) error {
+	var add func(row *entity.Row)
+	add = func(row *entity.Row) {
 		if isNamed[row.N] {
-			return nil
+			return
 		}
 		isNamed[row.N] = true
-		named = append(named, row)
+		f.named = append(f.named, row)
 		for edge := range row.KeyEdges() {
-			if edge.To == nil {
-				continue
-			}
-			if edge.To.Stub {
-				return f.brokenReference(row, edge.To)
-			}
-			if err := add(edge.To); err != nil {
-				return err
+			switch {
+			case edge.To == nil:
+			case edge.To.Stub:
+				f.noteBrokenReference(row, edge)
+			default:
+				add(edge.To)
 			}
 		}
-		return nil
 	}
-	rows := referred
+	for _, row := range f.referred {
+		add(row)
+	}
 	for _, root := range f.Entities {
-		rows = slices.AppendSeq(rows, root.Tree())
-	}
-	for _, row := range rows {
-		if err := add(row); err != nil {
-			return nil, nil, err
+		for row := range root.Tree() {
+			add(row)
 		}
 	}
-	return named, isNamed, nil
+	return isNamed
 }

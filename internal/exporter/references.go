@@ -7,31 +7,38 @@ import (
 	"transport/internal/entity"
 )
 
-// checkReference refuses a reference that a bundle cannot carry.
-func (f *Found) checkReference(row *entity.Row, edge entity.Edge) error {
+// checkReference notes a reference that a bundle cannot carry.
+func (f *Found) checkReference(row *entity.Row, edge entity.Edge) {
 	switch {
 	case edge.To == nil:
-		return checkNullReference(f.catalog.Of(row), row, edge.Field)
+		f.checkNullReference(row, edge.Field)
 	case edge.To.Stub:
-		return f.brokenReference(row, edge.To)
-	default:
-		return nil
+		f.noteBrokenReference(row, edge)
 	}
 }
 
-// checkNullReference refuses a reference of several columns of which only some are NULL. It
+// noteBrokenReference notes a reference to a stub, which stands for a row that cannot be found.
+func (f *Found) noteBrokenReference(row *entity.Row, edge entity.Edge) {
+	if !f.notedStubs[edge.To] {
+		f.notedStubs[edge.To] = true
+		f.Broken = append(f.Broken, brokenReference(f.catalog.Of(row), row, edge, f.reader.Why(edge.To)))
+	}
+}
+
+// checkNullReference notes a reference of several columns of which only some are NULL. It
 // travels as one NULL, which would lose the other values, unless another reference carries them.
-func checkNullReference(table *catalog.Table, row *entity.Row, field int) error {
+func (f *Found) checkNullReference(row *entity.Row, field int) {
+	table := f.catalog.Of(row)
 	columns := table.Link(field).Own
 	if len(columns) == 1 {
-		return nil
+		return
 	}
 	for _, at := range columns {
 		if !travelsInReference(table, row, at) && !row.Values.At(at).IsNull() {
-			return halfReference(table, row, table.Stored[at])
+			f.Broken = append(f.Broken, halfReference(table, row, table.Stored[at]))
+			return
 		}
 	}
-	return nil
 }
 
 // travelsInReference reports whether a column is part of a reference of the row that is not NULL.

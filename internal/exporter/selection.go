@@ -11,12 +11,23 @@ import (
 // Selection says which entities to export.
 type Selection struct {
 	All bool
-	// Patterns are each TABLE:GLOB.
-	Patterns       []string
+	// Patterns are each TABLE:GLOB. One that fits a part selects the entity that owns it.
+	Patterns []string
+	// Exclude has patterns too. What they fit stays out of the bundle, even if the bundle refers to it.
+	Exclude        []string
 	NoDependencies bool
 }
 
-// selectRows returns the rows that a selection names, in the order in which they were read.
+// Unmatched is a pattern that fits no row.
+type Unmatched struct {
+	Pattern string
+	// Excludes is set if the pattern is an exclusion.
+	Excludes bool
+
+	message string
+}
+
+// selectRows returns the rows that a selection names and does not exclude, in the order in which they were read.
 func (f *Found) selectRows(ctx context.Context, selection Selection) ([]*entity.Row, error) {
 	var selected []*entity.Row
 	if selection.All {
@@ -26,13 +37,45 @@ func (f *Found) selectRows(ctx context.Context, selection Selection) ([]*entity.
 			return nil, err
 		}
 	}
-	matches, err := f.matchingRows(ctx, selection.Patterns)
-	if err != nil {
-		return nil, err
+	for _, pattern := range selection.Patterns {
+		rows, err := f.matchingRows(ctx, pattern, false)
+		if err != nil {
+			return nil, err
+		}
+		f.noteSelectedParts(pattern, rows)
+		selected = append(selected, rows...)
 	}
-	selected = append(selected, matches...)
+	for _, pattern := range selection.Exclude {
+		rows, err := f.matchingRows(ctx, pattern, true)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			f.excluded[row] = true
+		}
+	}
+	selected = slices.DeleteFunc(selected, func(row *entity.Row) bool {
+		return f.excluded[row] || f.excluded[entityOf(row)]
+	})
 	slices.SortFunc(selected, func(a, b *entity.Row) int { return int(a.N - b.N) })
 	return selected, nil
+}
+
+// entityOf returns the entity that a row belongs to. Where an owner is missing, the row
+// that has lost it stands for the entity, so that it can be named and excluded.
+func entityOf(row *entity.Row) *entity.Row {
+	for row.Owner() != nil && !row.Owner().Stub {
+		row = row.Owner()
+	}
+	return row
+}
+
+func (f *Found) noteSelectedParts(pattern string, rows []*entity.Row) {
+	for _, row := range rows {
+		if root := entityOf(row); root != row && !slices.Contains(f.ByParts[root], pattern) {
+			f.ByParts[root] = append(f.ByParts[root], pattern)
+		}
+	}
 }
 
 func (f *Found) allRows(ctx context.Context) ([]*entity.Row, error) {
@@ -50,30 +93,26 @@ func (f *Found) allRows(ctx context.Context) ([]*entity.Row, error) {
 	return all, nil
 }
 
-// matchingRows returns the rows that fit any of patterns. Each pattern must fit at least one.
-func (f *Found) matchingRows(ctx context.Context, patterns []string) ([]*entity.Row, error) {
-	var matching []*entity.Row
+// matchingRows returns the rows that fit a pattern, and notes the pattern if there are none.
+func (f *Found) matchingRows(ctx context.Context, pattern string, excludes bool) ([]*entity.Row, error) {
+	table, glob, err := f.parsePattern(pattern)
+	if err != nil {
+		return nil, err
+	}
 	// A table is read once, however many patterns name it.
-	tablesRead := map[*catalog.Table]rowsByKey{}
-	for _, pattern := range patterns {
-		table, glob, err := f.parsePattern(pattern)
+	if f.tablesRead[table] == nil {
+		rows, err := f.reader.Table(ctx, table)
 		if err != nil {
 			return nil, err
 		}
-		if tablesRead[table] == nil {
-			rows, err := f.reader.Table(ctx, table)
-			if err != nil {
-				return nil, err
-			}
-			tablesRead[table] = groupByKey(rows)
-		}
-		matches := entity.Matching(glob, tablesRead[table])
-		if len(matches) == 0 {
-			return nil, nothingMatches(pattern, table, f.reader.Rows(table))
-		}
-		matching = append(matching, slices.Concat(matches...)...)
+		f.tablesRead[table] = groupByKey(rows)
 	}
-	return matching, nil
+	matches := entity.Matching(glob, f.tablesRead[table])
+	if len(matches) == 0 {
+		message := nothingMatches(pattern, excludes, table, f.reader.Rows(table))
+		f.Unmatched = append(f.Unmatched, Unmatched{Pattern: pattern, Excludes: excludes, message: message})
+	}
+	return slices.Concat(matches...), nil
 }
 
 func (f *Found) parsePattern(pattern string) (*catalog.Table, entity.Glob, error) {

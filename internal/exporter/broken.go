@@ -1,0 +1,119 @@
+package exporter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/fault"
+	"transport/internal/schema"
+	"transport/internal/target"
+)
+
+// maxLines is how many unmatched patterns, and how many broken rows, a refusal names.
+const maxLines = 100
+
+// Broken is a row that a bundle cannot carry. [Found.Needing] tells which selected entities need it.
+type Broken struct {
+	// Cause names the row, and says what is wrong with it.
+	Cause string
+
+	// remedy is the same for every row that is broken in the same way.
+	remedy string
+	// rows has the row, or all those that share a key.
+	rows []*entity.Row
+	// inKey is set if the fault is in the row's key. Not even a reference to the row can travel then.
+	inKey bool
+}
+
+func brokenReference(table *catalog.Table, row *entity.Row, edge entity.Edge, leadsTo string) Broken {
+	return Broken{
+		Cause: fmt.Sprintf("%s (%s) has a reference to %s that leads to %s.",
+			row, table.Locate(row), edge.To.Table.Name, leadsTo),
+		remedy: "Repair each reference that does not lead to one row.",
+		rows:   []*entity.Row{row},
+		inKey:  row.Table.InKey(edge.Field),
+	}
+}
+
+func halfReference(table *catalog.Table, row *entity.Row, column *schema.Column) Broken {
+	return Broken{
+		Cause: fmt.Sprintf("%s (%s) has a value in %s while the rest of that reference is NULL.",
+			row, table.Locate(row), column.Name),
+		remedy: "A bundle cannot carry half a reference: complete it or clear it.",
+		rows:   []*entity.Row{row},
+	}
+}
+
+func sharedKey(table *catalog.Table, twins []*entity.Row) Broken {
+	return Broken{
+		Cause:  target.DescribeTwins(table, twins),
+		remedy: "Of rows that share a key, rename or remove all but one, or give the table a longer key in the catalog.",
+		rows:   twins,
+		inKey:  true,
+	}
+}
+
+func excludedPart(row *entity.Row) Broken {
+	return Broken{
+		Cause:  fmt.Sprintf("%s is excluded, but is a part of %s.", row, entityOf(row)),
+		remedy: "An entity travels with all its parts, so do not exclude a part alone.",
+		rows:   []*entity.Row{row},
+	}
+}
+
+// Remedies says how the broken rows can be put right, each way once.
+func (f *Found) Remedies() string {
+	var remedies []string
+	for _, broken := range f.Broken {
+		if !slices.Contains(remedies, broken.remedy) {
+			remedies = append(remedies, broken.remedy)
+		}
+	}
+	return strings.Join(remedies, " ")
+}
+
+// Refusal returns one fault for all that keeps the selection from being exported, or nil.
+func (f *Found) Refusal() error {
+	switch {
+	case len(f.Unmatched) > 0:
+		return fault.New(fault.NotFound, "%s", strings.Join(append(f.unmatchedLines(), f.brokenLines()...), "\n"))
+	case len(f.Broken) > 0:
+		return fault.New(fault.Usage, "%s", strings.Join(f.brokenLines(), "\n"))
+	case len(f.Entities) == 0:
+		return everythingExcluded()
+	}
+	return nil
+}
+
+func (f *Found) unmatchedLines() []string {
+	return firstLines(f.Unmatched, func(unmatched Unmatched) string { return unmatched.message })
+}
+
+func (f *Found) brokenLines() []string {
+	if len(f.Broken) == 0 {
+		return nil
+	}
+	// An entity is named by its pattern, which is what an exclusion takes.
+	pattern := func(row *entity.Row) string { return "“" + row.Table.Name + ":" + row.Key().String() + "”" }
+	lines := firstLines(f.Broken, func(broken Broken) string {
+		// A line end in a name would look like the start of another line.
+		return entity.Visible("- " + broken.Cause + " Needed by " + nameFirst(f.Needing(broken), pattern) + ".")
+	})
+	heading := "The export is stopped by " + entity.Count(len(f.Broken), "problem", "problems") + ":"
+	return slices.Concat([]string{heading}, lines, []string{f.Remedies() + " Or exclude what needs these rows."})
+}
+
+// firstLines gives a line for each of the first items, and one that counts the rest.
+func firstLines[T any](items []T, line func(T) string) []string {
+	var lines []string
+	for _, item := range items[:min(len(items), maxLines)] {
+		lines = append(lines, line(item))
+	}
+	if len(items) > maxLines {
+		lines = append(lines, "And "+entity.Number(len(items)-maxLines)+" more.")
+	}
+	return lines
+}
