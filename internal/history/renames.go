@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"slices"
 
 	"transport/internal/database"
@@ -63,9 +64,11 @@ func (all Renames) afterPeriod(id int64, period int) bool {
 }
 
 // Since returns what the imports after one have renamed.
-func (all Renames) Since(id int64) []plan.Rename {
-	notLater := func(made renamingImport) bool { return made.id <= id }
-	return slices.DeleteFunc(slices.Clone(all), notLater).combined()
+func (all Renames) Since(id int64) []plan.Rename { return all.between(id, math.MaxInt64) }
+
+func (all Renames) between(after, last int64) []plan.Rename {
+	isOutside := func(made renamingImport) bool { return made.id <= after || made.id > last }
+	return slices.DeleteFunc(slices.Clone(all), isOutside).combined()
 }
 
 // combined returns one rename for each row, from its first key to its last, and none if those are the same.

@@ -145,7 +145,7 @@ func (w *planning) plan(ctx context.Context, s *importsession.Session, choices p
 		Choices:    choices,
 	}
 	if s.Undo != nil {
-		return s.Undo.Plan(ctx, in, w.reader, w.ledger.Renames.Since(s.Undo.Import))
+		return s.Undo.Plan(ctx, in, w.reader, w.ledger)
 	}
 	return w.planImport(ctx, in, s.Content)
 }

@@ -1,6 +1,9 @@
 package undo
 
 import (
+	"cmp"
+	"slices"
+
 	"transport/internal/entity"
 	"transport/internal/plan"
 	"transport/internal/planner/check"
@@ -9,49 +12,51 @@ import (
 
 // nothingWasRenamedSince blocks an entity that has or refers to a row which a later import renamed.
 // The record's keys may then stand for other rows than they did.
-func (u *Undo) nothingWasRenamedSince(renames []plan.Rename) check.Rule {
-	return func(in *check.Input, found *plan.Findings) {
-		if len(renames) == 0 {
-			return
+func (a *adviser) nothingWasRenamedSince(in *check.Input, found *plan.Findings) {
+	if len(a.renamedSince) == 0 {
+		return
+	}
+	asNow := plan.NewHasher()
+	renamed := func(row *entity.Row) bool { return asNow.ID(row) != a.asLeft.ID(row) }
+	for _, e := range in.Decisions.Entities {
+		rows := slices.Concat(ownedAndUsed(e.Here), ownedAndUsed(e.Incoming))
+		if e.Action == plan.Skipped || !slices.ContainsFunc(rows, renamed) {
+			continue
 		}
-		asNow, asThen := plan.NewHasher(), plan.NewHasher(renames...)
-		renamed := func(row *entity.Row) bool { return asNow.ID(row) != asThen.ID(row) }
-		for _, e := range in.Decisions.Entities {
-			if e.Action != plan.Skipped && (hasOrUses(e.Here, renamed) || hasOrUses(e.Incoming, renamed)) {
-				found.Block(e, plan.RowRenamedSince(e.Name(), u.Import))
-			}
-		}
+		renames := a.watchRenames(rows...)
+		a.block(found, e, func() plan.Blocker { return plan.RowRenamedSince(e.Name(), a.since(renames.by)) })
 	}
 }
 
-// hasOrUses reports whether a test holds for a row of an entity, or for a row that one refers to.
-func hasOrUses(root *entity.Row, test func(*entity.Row) bool) bool {
+// ownedAndUsed returns the rows of an entity, and those that they refer to.
+func ownedAndUsed(root *entity.Row) []*entity.Row {
+	var rows []*entity.Row
 	for row := range root.Tree() {
-		if test(row) {
-			return true
-		}
+		rows = append(rows, row)
 		for edge := range row.Edges() {
-			if edge.To != nil && test(edge.To) {
-				return true
+			if edge.To != nil {
+				rows = append(rows, edge.To)
 			}
 		}
 	}
-	return false
+	return rows
 }
 
 // oldKeysAreFree blocks the reverse of a rename while a row that stays has the old key.
-func oldKeysAreFree(in *check.Input, found *plan.Findings) {
+func (a *adviser) oldKeysAreFree(in *check.Input, found *plan.Findings) {
 	for _, d := range in.Matches.Displacements {
 		e := in.Decisions.EntityOf(d.Row)
 		if e.Written() && in.Decisions.DeletedBy[d.Holder] == nil {
-			found.Block(e, plan.OldKeyIsHeld(in.Matches.SourceName(d.Row)))
+			name := in.Matches.SourceName(d.Row)
+			made, renames := a.watchRow(a.asLeft.ID(d.Holder)), a.watchRenames(d.Holder)
+			a.block(found, e, func() plan.Blocker { return plan.OldKeyIsHeld(name, a.since(made.added(), renames.by)) })
 		}
 	}
 }
 
 // entitiesAreAsLeft blocks an entity that is no longer as the import left it, since the undo
 // would lose that change.
-func (u *Undo) entitiesAreAsLeft(in *check.Input, found *plan.Findings) {
+func (a *adviser) entitiesAreAsLeft(in *check.Input, found *plan.Findings) {
 	hasTwins := map[*entity.Row]bool{}
 	for _, removal := range in.Matches.Removals {
 		hasTwins[removal.Source] = len(removal.Here) > 1
@@ -61,23 +66,63 @@ func (u *Undo) entitiesAreAsLeft(in *check.Input, found *plan.Findings) {
 		// An entity that should go is in the source as the import left it.
 		left := e.Source
 		if e.Incoming != nil {
-			left = u.updated[hasher.ID(e.Source)]
+			left = a.updated[hasher.ID(e.Source)]
 		}
 		restoredAlready := e.Incoming != nil && e.Intent == plan.Unchanged
 		if e.Action == plan.Skipped || restoredAlready {
 			continue
 		}
 		switch {
+		case hasTwins[e.Source] || isAmbiguous(in, e):
+			found.Block(e, plan.EntityHasTwins(e.Name(), a.Import))
 		case e.Here == nil && left != nil:
-			found.Block(e, plan.EntityGoneSince(e.Name(), u.Import))
-		case hasTwins[e.Source] || len(plan.Compare(left, e.Here)) > 0:
-			found.Block(e, plan.EntityChangedSince(e.Name(), u.Import))
+			a.blockGone(found, e, left)
+		case len(plan.Compare(left, e.Here)) > 0:
+			a.blockChanged(found, e, left)
 		}
 	}
 }
 
+func (a *adviser) blockGone(found *plan.Findings, e *plan.Entity, left *entity.Row) {
+	writes, renames := a.watchEntity(left, left), a.watchRenames(left)
+	a.block(found, e, func() plan.Blocker {
+		if writes.last() == nil {
+			return plan.EntityRemovedSince(e.Name(), a.since(writes.by))
+		}
+		return plan.EntityRenamedSince(e.Name(), a.since(renames.by))
+	})
+}
+
+// blockChanged takes nil for left if the import deleted the entity.
+func (a *adviser) blockChanged(found *plan.Findings, e *plan.Entity, left *entity.Row) {
+	writes, renames := a.watchEntity(cmp.Or(left, e.Source), left), a.watchRenames(ownedAndUsed(left)...)
+	inReference := slices.ContainsFunc(plan.Compare(left, e.Here), changesReference)
+	a.block(found, e, func() plan.Blocker {
+		before, after := a.changesByHand(writes, e.Here)
+		since := a.since(writes.by)
+		if len(writes.by) == 0 && !after {
+			// Nothing wrote the entity. It differs only by the new names of rows that it refers to.
+			since = a.since(renames.by)
+		}
+		since.ByHandBefore, since.ByHandAfter = before, after
+		if left == nil {
+			return plan.EntityIsBack(e.Name(), since)
+		}
+		return plan.EntityChangedSince(e.Name(), since, inReference)
+	})
+}
+
+func changesReference(change plan.RowChange) bool {
+	return slices.ContainsFunc(change.Fields, func(field int) bool { return change.After.Table.Fields[field].To != nil })
+}
+
+func isAmbiguous(in *check.Input, e *plan.Entity) bool {
+	hasKind := func(p plan.Problem) bool { return p.Kind == plan.AmbiguousKey }
+	return e.Incoming != nil && slices.ContainsFunc(in.Problems.Of(e.Incoming), hasKind)
+}
+
 // oldIDsAreFree blocks bringing a deleted row back while a row that stays has its id.
-func oldIDsAreFree(in *check.Input, found *plan.Findings) {
+func (a *adviser) oldIDsAreFree(in *check.Input, found *plan.Findings) {
 	type storedAt struct {
 		table *entity.Table
 		place string
@@ -100,7 +145,10 @@ func oldIDsAreFree(in *check.Input, found *plan.Findings) {
 		}
 		at := locate(holder)
 		if row := comingBack[at]; row != nil {
-			found.Block(in.Decisions.EntityOf(row), plan.OldIDIsHeld(in.Matches.SourceName(row), at.place, holder))
+			name, made := in.Matches.SourceName(row), a.watchRow(a.asLeft.ID(holder))
+			a.block(found, in.Decisions.EntityOf(row), func() plan.Blocker {
+				return plan.OldIDIsHeld(name, at.place, holder, a.since(made.added()))
+			})
 		}
 	}
 }

@@ -129,26 +129,38 @@ func lacksComparedValue(row *entity.Row) bool {
 }
 
 // Plan returns the plan of the undo. It takes the catalog, the source's hash and the user's choices
-// from in, and supplies the rest. RenamedSince is what the imports after this one have renamed.
-func (u *Undo) Plan(
-	ctx context.Context, in planner.Input, target planner.Target, renamedSince []plan.Rename,
-) (*plan.Plan, error) {
+// from in, and supplies the rest.
+func (u *Undo) Plan(ctx context.Context, in planner.Input, target planner.Target, history History) (*plan.Plan, error) {
+	undoneBy, err := history.UndoneBy(ctx, u.Import)
+	if err != nil {
+		return nil, err
+	}
+	advice := newAdviser(u, history)
 	in.Source = u.Source
 	in.Choices.Mappings = u.withRenamesReversed(in.Choices.Mappings)
 	in.Rules = []check.Rule{
-		u.nothingWasRenamedSince(renamedSince),
-		oldKeysAreFree,
-		u.entitiesAreAsLeft,
-		oldIDsAreFree,
+		advice.nothingWasRenamedSince,
+		advice.oldKeysAreFree,
+		advice.entitiesAreAsLeft,
+		advice.oldIDsAreFree,
+		advice.noteMissingRows,
+		advice.noteRenamedRows,
+		advice.noteUsedRows,
 	}
 	// The rules block any later change, so there is no drift to decide about.
 	p, err := planner.Make(ctx, in, target, planner.NoHistory{})
 	if err != nil {
 		return nil, err
 	}
+	if p.Blockers, err = advice.reword(ctx, p.Blockers); err != nil {
+		p.Zero()
+		return nil, err
+	}
+	if undoneBy != 0 {
+		p.Warnings = append(p.Warnings, plan.UndoneAlready(u.Import, undoneBy))
+	}
 	p.Notes = slices.Concat(u.notes, p.Notes)
 	p.RestoresLess = u.restoresLess(p)
-	u.explainMissingMappedRows(p)
 	return p, nil
 }
 
@@ -163,17 +175,4 @@ func (u *Undo) withRenamesReversed(chosen []plan.MappingChoice) []plan.MappingCh
 		mappings[i].MayDisplace = true
 	}
 	return mappings
-}
-
-// explainMissingMappedRows replaces the blocker of each mapped row that cannot be found. The
-// planner advises another export, but these rows were here when the import ran.
-func (u *Undo) explainMissingMappedRows(p *plan.Plan) {
-	for i, b := range p.Blockers {
-		onlyReferredTo := b.Offers(plan.MapRow) && !b.Offers(plan.CreateRow)
-		if onlyReferredTo {
-			gone := plan.MappedRowGoneSince(plan.Name{Table: b.Table, Key: b.Key}, u.Import)
-			gone.Table, gone.Key = b.Table, b.Key
-			p.Blockers[i] = gone
-		}
-	}
 }

@@ -1,7 +1,9 @@
 package undo_test
 
 import (
+	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"testing"
 
@@ -32,6 +34,24 @@ func renames(t *testing.T, oldAndNew string) []plan.Rename {
 	}
 }
 
+// onlyRenames is a history in which import 8 has renamed some rows, and no import has done anything else.
+type onlyRenames []plan.Rename
+
+func (h onlyRenames) RenamedBetween(after, last int64) []plan.Rename {
+	if after < 8 && last >= 8 {
+		return h
+	}
+	return nil
+}
+
+func (onlyRenames) UndoneBy(context.Context, int64) (int64, error) { return 0, nil }
+
+func (onlyRenames) ImportsAfter(context.Context, int64) iter.Seq2[undo.LaterImport, error] {
+	return func(yield func(undo.LaterImport, error) bool) { yield(undo.LaterImport{ID: 8}, nil) }
+}
+
+const byHand = " by hand, so there is no later import to undo."
+
 // run compares the action of each entity, then the blockers, then the notes but for the one that every undo has.
 func run(t *testing.T, cases ...undoCase) {
 	t.Helper()
@@ -40,7 +60,7 @@ func run(t *testing.T, cases ...undoCase) {
 			world := plantest.Case{Here: c.here, Choices: "allow_deletes: true\n" + c.choices}
 			in, target := world.Inputs(t)
 			u := undo.New(7, world.Snapshot(t, c.before), world.Snapshot(t, c.after), renames(t, c.renamed))
-			p, err := u.Plan(t.Context(), in, target, renames(t, c.renamedSince))
+			p, err := u.Plan(t.Context(), in, target, onlyRenames(renames(t, c.renamedSince)))
 			plantest.Check(t, err)
 			var actions []string
 			for _, e := range p.Entities {
@@ -82,8 +102,8 @@ func TestAnUndoIsBlockedByWhatHasChangedSince(t *testing.T) {
 		want: []string{
 			"blocked kind Pump",
 			"blocked kind Fan",
-			"changed_since: kind “Pump” has changed since import 7.",
-			"changed_since: kind “Fan” has changed since import 7.",
+			"changed_since: kind “Pump” has changed since import 7: it was edited" + byHand,
+			"changed_since: kind “Fan” has changed since import 7: it was edited" + byHand,
 		},
 	}, undoCase{
 		name:    "unless the entity is skipped, or was put back by hand",
@@ -95,12 +115,18 @@ func TestAnUndoIsBlockedByWhatHasChangedSince(t *testing.T) {
 	}, undoCase{
 		name:  "a removal",
 		after: "kind Fan",
-		want:  []string{"blocked kind Fan", "changed_since: kind “Fan” was renamed or removed since import 7."},
+		want: []string{
+			"blocked kind Fan",
+			"changed_since: kind “Fan” was renamed or removed since import 7. That was done" + byHand,
+		},
 	}, undoCase{
 		name:  "a twin",
 		after: "kind Fan",
 		here:  "kind Fan; kind Fan",
-		want:  []string{"blocked kind Fan", "changed_since: kind “Fan” has changed since import 7."},
+		want: []string{
+			"blocked kind Fan",
+			"changed_since: kind “Fan” has changed since import 7: several rows have its key now.",
+		},
 	}, undoCase{
 		name:         "a later import's rename of a row that it uses",
 		after:        "kind Small parent_id=Pump",
@@ -108,7 +134,7 @@ func TestAnUndoIsBlockedByWhatHasChangedSince(t *testing.T) {
 		renamedSince: "kind Pump; kind Motor",
 		want: []string{
 			"blocked kind Small",
-			"changed_since: kind “Small” has or uses a row that an import after 7 renamed.",
+			"changed_since: kind “Small” has or uses a row that import 8 renamed after import 7.",
 		},
 	}, undoCase{
 		name:    "a row that has taken an old key",
@@ -118,7 +144,8 @@ func TestAnUndoIsBlockedByWhatHasChangedSince(t *testing.T) {
 		here:    "kind New; kind Old",
 		want: []string{
 			"blocked kind Old",
-			"changed_since: kind “Old” cannot get its old name back, since another row has it now.",
+			"changed_since: kind “Old” cannot get its old name back, since another row has it now. " +
+				"That row got it" + byHand,
 		},
 	}, undoCase{
 		name:   "a row that has taken an old id",
@@ -126,11 +153,15 @@ func TestAnUndoIsBlockedByWhatHasChangedSince(t *testing.T) {
 		here:   "kind Newer id=5",
 		want: []string{
 			"blocked kind Deleted",
-			"changed_since: kind “Deleted” cannot get its old id 5 back, since kind “Newer” has it now.",
+			"changed_since: kind “Deleted” cannot get its old id 5 back, since kind “Newer” has it now. " +
+				"That row was created" + byHand,
 		},
 	}, undoCase{
 		name:   "a mapped row that is gone",
 		before: "device N/P1",
-		want:   []string{"blocked device N/P1", "unresolved_mapping: site “N” was renamed or removed since import 7."},
+		want: []string{
+			"blocked device N/P1",
+			"unresolved_mapping: site “N” was renamed or removed since import 7. That was done" + byHand,
+		},
 	})
 }

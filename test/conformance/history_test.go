@@ -146,7 +146,7 @@ func TestAfterNamesAreSwappedHistoryStillMeansTheSameRows(t *testing.T) {
 		kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "box “A/p” was changed here")
 
 		p, _ := target.TryUndo(first.ImportID, "")
-		kit.Has(t, kit.Blockers(p), "a row that an import after 1 renamed")
+		kit.Has(t, kit.Blockers(p), "a row that import 2 renamed after import 1")
 		target.Undo(swap.ImportID)
 		target.Undo(first.ImportID)
 		target.Want(`SELECT id, shelf_id FROM box`, "1|2")
