@@ -7,6 +7,8 @@ import (
 
 // Imports is a page of history.
 type Imports struct {
+	// Message confirms a change of role to a user who has lost the accounts page by it.
+	Message Message
 	Search  string
 	Imports []history.Import
 	Pager   Pager

@@ -1,33 +1,45 @@
 package web
 
 import (
-	"context"
+	"crypto/rand"
 	"net/http"
-	"net/url"
-	"strconv"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 
-	"transport/internal/audit"
 	"transport/internal/auth"
 	"transport/views"
 )
 
 func (s *server) accountRoutes(r chi.Router) {
 	r.Get("/accounts", s.handle(s.accountsPage))
-	r.Post("/accounts/add", s.handleAccountChange(s.addAccount))
-	r.Post("/accounts/password", s.handleAccountChange(s.setPassword))
-	r.Post("/accounts/role", s.handleAccountChange(s.setRole))
-	r.Post("/accounts/remove", s.handleAccountChange(s.removeAccount))
-	r.Post("/accounts/revoke", s.handleAccountChange(s.revokeToken))
-	r.Post("/accounts/token", s.handle(s.createToken))
+	r.Post("/accounts/add", s.handleAccountForm(views.AddForm, s.addAccount))
+	r.Post("/accounts/password", s.handleAccountForm(views.AccountForm, s.setPassword))
+	r.Post("/accounts/remove", s.handleAccountForm(views.AccountForm, s.removeAccount))
+	r.Post("/accounts/revoke", s.handleAccountForm(views.RevokeForm, s.revokeToken))
+	r.Post("/accounts/token", s.handleAccountForm(views.TokenForm, s.createToken))
+	// A refused form is shown at its own address, to which a new sign-in returns.
+	for _, form := range []string{"add", "password", "role", "remove", "revoke", "token"} {
+		r.Get("/accounts/"+form, http.RedirectHandler("/accounts", http.StatusSeeOther).ServeHTTP)
+	}
+}
+
+// roleRoute is among the routes of a viewer, since an administrator who gives that role up is one by
+// the time of a double click's second request. Its handler checks the role itself.
+func (s *server) roleRoute(r chi.Router) {
+	r.Post("/accounts/role", s.handleAccountForm(views.AccountForm, s.setRole))
 }
 
 func (s *server) accountsPage(w http.ResponseWriter, r *http.Request) error {
+	change, found, err := s.Gate.Receipt(r.Context(), s.browserOf(r), r.Form.Get(receiptParameter))
+	if err != nil {
+		return err
+	}
 	var view views.Accounts
-	if r.Form.Has("saved") {
-		view.Message = views.Message{Tone: views.Success, Text: "The change is saved, and holds from now on."}
+	if found {
+		if view.NewToken, err = s.Gate.TokenOf(r.Context(), s.browserOf(r), change); err != nil {
+			return err
+		}
+		view.Message = confirmation(change, s.Gate.Now(), view.NewToken != "")
 	}
 	return s.sendAccountsPage(w, r, http.StatusOK, view)
 }
@@ -40,53 +52,13 @@ func (s *server) sendAccountsPage(w http.ResponseWriter, r *http.Request, status
 	if view.Tokens, err = s.Gate.Tokens(r.Context()); err != nil {
 		return err
 	}
+	view.Nonce = rand.Text()
+	view.User = visitorOf(r).user
+	view.Now = s.Gate.Now()
 	view.HasDirectory = s.Gate.Directory != nil
 	return s.sendPage(w, r, status, views.Frame{Title: "Accounts", Section: "Accounts"}, views.AccountsPage(view))
 }
 
-// accountChange carries out one form of the accounts page.
-type accountChange func(ctx context.Context, by audit.Caller, form url.Values) error
-
-func (s *server) handleAccountChange(change accountChange) http.HandlerFunc {
-	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		if err := change(r.Context(), visitorOf(r).caller(), r.PostForm); err != nil {
-			status, message := s.statusAndMessage(w, r, err)
-			return s.sendAccountsPage(w, r, status, views.Accounts{Message: message})
-		}
-		redirect(w, r, "/accounts?saved")
-		return nil
-	})
-}
-
-func (s *server) addAccount(ctx context.Context, by audit.Caller, form url.Values) error {
-	return s.Gate.Add(ctx, by, form.Get("name"), auth.Role(form.Get("role")), form.Get("password"))
-}
-
-func (s *server) setPassword(ctx context.Context, by audit.Caller, form url.Values) error {
-	return s.Gate.SetPassword(ctx, by, form.Get("name"), form.Get("password"))
-}
-
-func (s *server) setRole(ctx context.Context, by audit.Caller, form url.Values) error {
-	return s.Gate.SetRole(ctx, by, form.Get("name"), auth.Role(form.Get("role")))
-}
-
-func (s *server) removeAccount(ctx context.Context, by audit.Caller, form url.Values) error {
-	return s.Gate.Remove(ctx, by, form.Get("name"))
-}
-
-func (s *server) revokeToken(ctx context.Context, by audit.Caller, form url.Values) error {
-	return s.Gate.RevokeToken(ctx, by, form.Get("id"))
-}
-
-// createToken answers with the page and not a redirect, so that the token is put in no URL and no session.
-func (s *server) createToken(w http.ResponseWriter, r *http.Request) error {
-	form := r.PostForm
-	days, err := strconv.ParseUint(form.Get("days"), 10, 16)
-	if err != nil {
-		return errUnexpectedForm()
-	}
-	lifetime := time.Duration(days) * 24 * time.Hour
-	token, err := s.Gate.CreateToken(r.Context(), visitorOf(r).caller(), form.Get("name"), form.Get("label"), lifetime)
-	status, message := s.statusAndMessage(w, r, err)
-	return s.sendAccountsPage(w, r, status, views.Accounts{Message: message, NewToken: token})
+func (s *server) browserOf(r *http.Request) auth.Browser {
+	return auth.Browser(s.browserSessions.Token(r.Context()))
 }

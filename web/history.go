@@ -23,6 +23,8 @@ func (s *server) historyRoutes(r chi.Router) {
 	r.Get("/history/{id}", s.handle(s.recordPage))
 	r.Get("/history/{id}/entity", s.handle(s.recordedEntityPage))
 	r.Get("/history/{id}/choices.yaml", s.handle(s.recordedChoicesFile))
+	r.Get("/history/{id}/undo", s.handle(redirectToRecord))
+	s.roleRoute(r)
 }
 
 func (s *server) importsPage(w http.ResponseWriter, r *http.Request) error {
@@ -32,8 +34,24 @@ func (s *server) importsPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if len(imports) == 0 && page.number() > 1 {
+		return redirectToLastPage(w, r, page, history.Find(r.Context(), s.Importer.DB, view.Search))
+	}
 	view.Imports, view.Pager = pageOfLookahead(page, imports)
+	if view.Message, err = s.confirmationOf(r, r.Form.Get(receiptParameter)); err != nil {
+		return err
+	}
 	return s.sendPage(w, r, http.StatusOK, views.Frame{Title: "History", Section: "History"}, views.ImportsPage(view))
+}
+
+// redirectToRecord answers at the address of a refused undo, to which a new sign-in returns.
+func redirectToRecord(w http.ResponseWriter, r *http.Request) error {
+	id, err := importIDOf(r)
+	if err != nil {
+		return err
+	}
+	redirect(w, r, recordURL(id))
+	return nil
 }
 
 func (s *server) requestedRecord(r *http.Request) (history.Record, error) {

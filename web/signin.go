@@ -9,11 +9,14 @@ import (
 )
 
 func (s *server) signInPage(w http.ResponseWriter, r *http.Request) error {
-	return s.sendSignInPage(w, r, nil)
+	message, err := s.confirmationOf(r, auth.SignOutReceipt)
+	if err != nil {
+		return err
+	}
+	return s.sendSignInPage(w, r, http.StatusOK, message)
 }
 
-func (s *server) sendSignInPage(w http.ResponseWriter, r *http.Request, failure error) error {
-	status, message := s.statusAndMessage(w, r, failure)
+func (s *server) sendSignInPage(w http.ResponseWriter, r *http.Request, status int, message views.Message) error {
 	body := views.SignIn(s.environment, r.PostForm.Get("name"), r.Form.Get("next"), message)
 	return s.sendPage(w, r, status, views.Frame{Title: "Sign in"}, body)
 }
@@ -27,7 +30,8 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 		Address:  client.address(),
 	})
 	if err != nil {
-		return s.sendSignInPage(w, r, err)
+		status, message := s.statusAndMessage(w, r, err)
+		return s.sendSignInPage(w, r, status, message)
 	}
 	// The new sign-in inherits nothing from the browser's earlier one: neither its import nor its token.
 	s.Importer.Sessions.AbandonOwner(client.signInID, importsession.SignedOut)

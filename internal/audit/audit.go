@@ -3,8 +3,9 @@ package audit
 
 import (
 	"context"
-	"math"
+	"iter"
 	"net/netip"
+	"strings"
 	"time"
 
 	"transport/internal/database"
@@ -16,15 +17,16 @@ type Kind string
 
 // The kinds of event.
 const (
-	SignedIn       Kind = "sign_in"
-	SignInFailed   Kind = "sign_in_failed"
-	SignedOut      Kind = "sign_out"
-	Exported       Kind = "export"
-	UnlockFailed   Kind = "unlock_failed"
-	LockedOut      Kind = "lockout"
-	Imported       Kind = "import"
-	Undone         Kind = "undo"
-	AccountChanged Kind = "account_change"
+	SignedIn        Kind = "sign_in"
+	SignInFailed    Kind = "sign_in_failed"
+	SignInLockedOut Kind = "sign_in_lockout"
+	SignedOut       Kind = "sign_out"
+	Exported        Kind = "export"
+	UnlockFailed    Kind = "unlock_failed"
+	LockedOut       Kind = "lockout"
+	Imported        Kind = "import"
+	Undone          Kind = "undo"
+	AccountChanged  Kind = "account_change"
 )
 
 // Caller is who acts, and from where.
@@ -54,17 +56,19 @@ type Event struct {
 	Detail string
 }
 
+// Line is the event as a list shows it.
+func (e Event) Line() string {
+	return strings.Join([]string{FormatTime(e.Time), string(e.Kind), e.Actor, e.Address, e.Detail}, " ")
+}
+
+// FormatTime writes a time as the lists of events and of imports show it.
+func FormatTime(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") }
+
 // Record adds an event to the trail. Control characters are stored as escapes, because
 // some databases refuse them and a reader could not see them.
 func Record(ctx context.Context, q database.Querier, e Event) error {
 	return q.Run(ctx, "INSERT INTO transport_audit (happened_at, event, actor, address, detail) VALUES (?, ?, ?, ?, ?)",
 		e.Time.UnixMilli(), string(e.Kind), entity.Visible(e.Actor), e.Address, entity.Visible(e.Detail))
-}
-
-// List returns a page of the events whose kind, actor, address or detail holds the
-// search's text, newest first.
-func List(ctx context.Context, db *database.DB, search database.Search) ([]Event, error) {
-	return listBefore(ctx, db, search, math.MaxInt64)
 }
 
 // eventRow is a row of transport_audit.
@@ -77,23 +81,26 @@ type eventRow struct {
 	Detail     string
 }
 
-func listBefore(ctx context.Context, db *database.DB, search database.Search, beforeID int64) ([]Event, error) {
-	condition, args := search.Condition("event", "actor", "address", "detail")
-	query := "SELECT id, happened_at, event, actor, address, detail FROM transport_audit" +
-		" WHERE " + condition + " AND id < ? ORDER BY id DESC"
-	rows, err := database.All[eventRow](ctx, db, db.Page(query, search.Skip, search.Limit), append(args, beforeID)...)
-	if err != nil {
-		return nil, err
+func (row eventRow) event() Event {
+	return Event{
+		Caller: Caller{Actor: row.Actor, Address: row.Address},
+		ID:     row.ID,
+		Time:   time.UnixMilli(row.HappenedAt).UTC(),
+		Kind:   row.Event,
+		Detail: row.Detail,
 	}
-	events := make([]Event, len(rows))
-	for i, row := range rows {
-		events[i] = Event{
-			Caller: Caller{Actor: row.Actor, Address: row.Address},
-			ID:     row.ID,
-			Time:   time.UnixMilli(row.HappenedAt).UTC(),
-			Kind:   row.Event,
-			Detail: row.Detail,
+}
+
+// Find yields the events whose line has some text, newest first. It ends with its first error.
+func Find(ctx context.Context, db *database.DB, text string) iter.Seq2[Event, error] {
+	const query = "SELECT id, happened_at, event, actor, address, detail FROM transport_audit" +
+		" WHERE id < ? ORDER BY id DESC"
+	matches := database.Matcher[Event](text)
+	return func(yield func(Event, error) bool) {
+		for row, err := range database.NewestFirst(ctx, db, query, func(row eventRow) int64 { return row.ID }) {
+			if e := row.event(); (err != nil || matches(e)) && !yield(e, err) {
+				return
+			}
 		}
 	}
-	return events, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
-	"math"
 	"strings"
 	"time"
 
@@ -14,32 +13,22 @@ import (
 // byteOrderMark keeps spreadsheets from reading UTF-8 as a local code page.
 const byteOrderMark = "\ufeff"
 
-// WriteCSV writes every event that holds text, newest first.
+// WriteCSV writes every event whose line has some text, newest first.
 func WriteCSV(ctx context.Context, db *database.DB, w io.Writer, text string) error {
 	out := csv.NewWriter(w)
 	if err := out.Write([]string{byteOrderMark + "time", "event", "actor", "address", "detail"}); err != nil {
 		return err
 	}
-	search := database.Search{Text: text, Limit: 5000}
-	// Pages follow the ids, so that an event recorded meanwhile cannot shift them.
-	beforeID := int64(math.MaxInt64)
-	for {
-		page, err := listBefore(ctx, db, search, beforeID)
+	for e, err := range Find(ctx, db, text) {
 		if err != nil {
 			return err
 		}
-		lines := make([][]string, len(page))
-		for i, e := range page {
-			lines[i] = cellsOf(e)
-			beforeID = e.ID
-		}
-		if err := out.WriteAll(lines); err != nil {
+		if err := out.Write(cellsOf(e)); err != nil {
 			return err
 		}
-		if len(page) < search.Limit {
-			return nil
-		}
 	}
+	out.Flush()
+	return out.Error()
 }
 
 func cellsOf(e Event) []string {

@@ -4,7 +4,6 @@ package auth
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -29,7 +28,12 @@ const (
 type User struct {
 	Name string
 	Role Role
+	// FromDirectory is set if the directory vouched for the user.
+	FromDirectory bool
 }
+
+// Owns reports whether a local account is the user's. A directory user has none, whatever their name.
+func (u User) Owns(account string) bool { return !u.FromDirectory && u.Name == NormalizeName(account) }
 
 // Account is a local account.
 type Account struct {
@@ -41,6 +45,9 @@ type Account struct {
 type Accounts struct {
 	DB  *database.DB
 	Now func() time.Time
+
+	// form is the one that asks for a change, if a page does.
+	form *Form
 }
 
 // NormalizeName returns a name as it is stored, so that its letter case never counts.
@@ -99,49 +106,17 @@ func (a Accounts) Add(ctx context.Context, by audit.Caller, name string, role Ro
 	if err != nil {
 		return err
 	}
-	return a.DB.Write(ctx, func(tx *database.Tx) error {
+	return a.write(ctx, by, func(tx *database.Tx) (Change, error) {
+		added := Change{Action: Added, Account: name, Role: role}
 		_, exists, err := findAccount(ctx, tx, name)
 		if err != nil {
-			return err
+			return added, err
 		}
 		if exists {
-			return errAccountExists(name)
+			return added, errAccountExists(name)
 		}
 		const insert = "INSERT INTO transport_account (name, role, password_hash, created_at) VALUES (?, ?, ?, ?)"
-		if err := tx.Run(ctx, insert, name, string(role), hash, a.Now().UnixMilli()); err != nil {
-			return err
-		}
-		detail := fmt.Sprintf("added %s as %s", name, role)
-		return audit.Record(ctx, tx, by.Event(a.Now(), audit.AccountChanged, detail))
-	})
-}
-
-// accountChange runs statements about one account, given its row from before the change.
-type accountChange func(tx *database.Tx, was accountRow) error
-
-// change runs work under the lock that all nodes share, so that two changes cannot each
-// remove the other administrator. The audit trail gets action, followed by the account's name.
-func (a Accounts) change(ctx context.Context, by audit.Caller, name, action string, work accountChange) error {
-	return a.DB.Write(ctx, func(tx *database.Tx) error {
-		was, exists, err := findAccount(ctx, tx, NormalizeName(name))
-		if err != nil {
-			return err
-		}
-		if !exists {
-			return errUnknownAccount(name)
-		}
-		if err := work(tx, was); err != nil {
-			return err
-		}
-		const countByRole = "SELECT COUNT(*) FROM transport_account WHERE role = ?"
-		admins, _, err := database.One[int](ctx, tx, countByRole, string(Admin))
-		if err != nil {
-			return err
-		}
-		if admins == 0 && was.Role == Admin {
-			return errLastAdmin(was.Name)
-		}
-		return audit.Record(ctx, tx, by.Event(a.Now(), audit.AccountChanged, action+" "+was.Name))
+		return added, tx.Run(ctx, insert, name, string(role), hash, a.Now().UnixMilli())
 	})
 }
 
@@ -151,8 +126,8 @@ func (a Accounts) SetPassword(ctx context.Context, by audit.Caller, name, passwo
 	if err != nil {
 		return err
 	}
-	return a.change(ctx, by, name, "changed the password of", func(tx *database.Tx, was accountRow) error {
-		return tx.Run(ctx, "UPDATE transport_account SET password_hash = ? WHERE name = ?", hash, was.Name)
+	return a.change(ctx, by, Change{Action: PasswordSet, Account: name}, func(tx *database.Tx, name string) error {
+		return tx.Run(ctx, "UPDATE transport_account SET password_hash = ? WHERE name = ?", hash, name)
 	})
 }
 
@@ -161,17 +136,18 @@ func (a Accounts) SetRole(ctx context.Context, by audit.Caller, name string, rol
 	if err := role.check(); err != nil {
 		return err
 	}
-	return a.change(ctx, by, name, "gave the role "+string(role)+" to", func(tx *database.Tx, was accountRow) error {
-		return tx.Run(ctx, "UPDATE transport_account SET role = ? WHERE name = ?", string(role), was.Name)
+	change := Change{Action: RoleSet, Account: name, Role: role}
+	return a.change(ctx, by, change, func(tx *database.Tx, name string) error {
+		return tx.Run(ctx, "UPDATE transport_account SET role = ? WHERE name = ?", string(role), name)
 	})
 }
 
 // Remove deletes an account with its tokens, and signs it out everywhere.
 func (a Accounts) Remove(ctx context.Context, by audit.Caller, name string) error {
-	return a.change(ctx, by, name, "removed", func(tx *database.Tx, was accountRow) error {
-		if err := tx.Run(ctx, "DELETE FROM transport_token WHERE account = ?", was.Name); err != nil {
+	return a.change(ctx, by, Change{Action: Removed, Account: name}, func(tx *database.Tx, name string) error {
+		if err := tx.Run(ctx, "DELETE FROM transport_token WHERE account = ?", name); err != nil {
 			return err
 		}
-		return tx.Run(ctx, "DELETE FROM transport_account WHERE name = ?", was.Name)
+		return tx.Run(ctx, "DELETE FROM transport_account WHERE name = ?", name)
 	})
 }

@@ -10,9 +10,13 @@ import (
 // errWrongNameOrPassword does not say which, so that nobody learns what accounts exist.
 var errWrongNameOrPassword = fault.New(fault.Unauthenticated, "Wrong name or password. Check both, and try again.")
 
-func errSignInThrottled(now time.Time, wait time.Duration) error {
-	const message = "Too many failed sign-ins from your address or for this account. Try again after %s."
-	return fault.New(fault.SignInThrottled, message, unlock.FormatDeadline(now.Add(wait))).Retry(wait)
+func errSignInThrottled(byAccount bool, now time.Time, wait time.Duration) error {
+	whose := "from your address"
+	if byAccount {
+		whose = "for this account"
+	}
+	const message = "Too many failed sign-ins %s. Try again after %s."
+	return fault.New(fault.SignInThrottled, message, whose, unlock.FormatDeadline(now.Add(wait))).Retry(wait)
 }
 
 func errUnknownRole(role Role) error {
@@ -45,8 +49,23 @@ func errInvalidTokenSettings() error {
 	return fault.New(fault.Usage, message)
 }
 
+func errTokenOfAnother(sender, account string) error {
+	const message = "No token was made: you are signed in as “%s”, and a token of “%s” would act as someone else. " +
+		"Sign in to that account to make one, or use “transport token create”."
+	return fault.New(fault.Forbidden, message, sender, account)
+}
+
+// TokenAdviceForDirectoryUsers says why a directory user can make no token, and what to do instead.
+const TokenAdviceForDirectoryUsers = "You are signed in through the directory, and a token belongs to a local " +
+	"account. Add one for the pipeline, then use “transport token create”, or sign in to it if it is an admin."
+
+func errDirectoryUserHasNoTokens() error {
+	return fault.New(fault.Forbidden, "No token was made. %s", TokenAdviceForDirectoryUsers)
+}
+
 func errUnknownTokenID() error {
-	return fault.New(fault.NotFound, "There is no such token. Take its id from the list of tokens.")
+	return fault.New(fault.NotFound,
+		"There is no such token, or it is revoked already. Take its id from the list of tokens.")
 }
 
 func errTokenRefused() error {
@@ -70,10 +89,10 @@ func errInvalidFilter(filter string) error {
 	return fault.New(fault.Usage, message, filter)
 }
 
-func errDirectoryUnavailable(cause error) error {
-	const message = "The directory cannot be asked just now; the log says why. " +
-		"Try again, or sign in with a local account."
-	return fault.New(fault.DatabaseUnavailable, message).Retry(30 * time.Second).Because(cause)
+func errDirectoryOutage(what outage, cause error) error {
+	const message = "The directory %s, so your password was not checked. This does not count as a failed sign-in. " +
+		"Try again later, or sign in with a local account; the server's log has the details."
+	return fault.New(fault.DatabaseUnavailable, message, what).Retry(30 * time.Second).Because(cause)
 }
 
 func errNotInAnyGroup() error {

@@ -1,10 +1,7 @@
 package auth
 
 import (
-	"crypto/tls"
 	"crypto/x509"
-	"fmt"
-	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -26,6 +23,8 @@ type Directory struct {
 	// GroupFilter tests a group for a member, whose DN takes the place of {dn}.
 	GroupFilter               string
 	AdminGroups, ViewerGroups []string
+	// Timeout is how long each answer may take. Zero stands for ten seconds.
+	Timeout time.Duration
 }
 
 // The default filters, which suit both OpenLDAP and Active Directory.
@@ -33,8 +32,6 @@ const (
 	DefaultUserFilter  = "(|(uid={user})(sAMAccountName={user}))"
 	DefaultGroupFilter = "(|(member={dn})(uniqueMember={dn})(memberUid={user}))"
 )
-
-const directoryTimeout = 10 * time.Second
 
 // Check refuses settings that could sign nobody in.
 func (d *Directory) Check() error {
@@ -71,86 +68,26 @@ func fillFilter(filter, user, dn string) string {
 	return strings.NewReplacer("{user}", ldap.EscapeFilter(user), "{dn}", ldap.EscapeFilter(dn)).Replace(filter)
 }
 
-// Authenticate finds a user, then binds as them. If the directory has the user,
-// the result names them even when they are refused.
-func (d *Directory) Authenticate(name, password string) (User, error) {
-	if password == "" {
-		// A directory would take this for an anonymous bind, and accept it.
-		return User{}, errWrongNameOrPassword
-	}
-	conn, err := d.connect()
-	if err != nil {
-		return User{}, errDirectoryUnavailable(err)
-	}
-	defer conn.Close()
-	found, err := search(conn, d.BaseDN, ldap.ScopeWholeSubtree, fillFilter(d.UserFilter, name, ""))
-	if err != nil {
-		return User{}, errDirectoryUnavailable(err)
-	}
-	if len(found) != 1 {
-		return User{}, errWrongNameOrPassword
-	}
-	userDN := found[0].DN
-	// Groups are read first, since the user may have no right to read them.
-	role, err := d.roleOf(conn, fillFilter(d.GroupFilter, name, userDN))
-	if err != nil {
-		return User{}, errDirectoryUnavailable(err)
-	}
-	err = conn.Bind(userDN, password)
-	switch {
-	case isBindRefusal(err):
-		return User{Name: name}, errWrongNameOrPassword
-	case err != nil:
-		return User{}, errDirectoryUnavailable(err)
-	case role == "":
-		return User{Name: name}, errNotInAnyGroup()
-	}
-	return User{Name: name, Role: role}, nil
+// directoryUser is what a directory says of a name before any password is tried.
+type directoryUser struct {
+	// dn is empty unless exactly one user has the name.
+	dn string
+	// role is empty for a user who is in none of the groups.
+	role Role
 }
 
-// isBindRefusal tells a directory that turned a user down from one that failed.
-func isBindRefusal(err error) bool {
-	return ldap.IsErrorAnyOf(err,
-		ldap.LDAPResultInvalidCredentials,
-		ldap.LDAPResultUnwillingToPerform,
-		ldap.LDAPResultConstraintViolation,
-	)
-}
-
-// connect returns an encrypted connection that is ready to search.
-func (d *Directory) connect() (*ldap.Conn, error) {
-	address, err := url.Parse(d.URL)
-	if err != nil {
-		return nil, err
+// find looks a user up. Their groups are read now, since they may have no right to read those themselves.
+func (d *Directory) find(conn *directoryConn, name string) (directoryUser, error) {
+	found, err := conn.search(d.BaseDN, ldap.ScopeWholeSubtree, fillFilter(d.UserFilter, name, ""))
+	if err != nil || len(found) != 1 {
+		return directoryUser{}, err
 	}
-	tlsConfig := &tls.Config{ServerName: address.Hostname(), RootCAs: d.Roots, MinVersion: tls.VersionTLS12}
-	dialer := &net.Dialer{Timeout: directoryTimeout}
-	conn, err := ldap.DialURL(d.URL, ldap.DialWithTLSConfig(tlsConfig), ldap.DialWithDialer(dialer))
-	if err != nil {
-		return nil, err
-	}
-	conn.SetTimeout(directoryTimeout)
-	if err := d.secureAndBind(conn, address.Scheme, tlsConfig); err != nil {
-		_ = conn.Close() // The earlier error is the one to report.
-		return nil, err
-	}
-	return conn, nil
-}
-
-func (d *Directory) secureAndBind(conn *ldap.Conn, scheme string, tlsConfig *tls.Config) error {
-	if scheme == "ldap" {
-		if err := conn.StartTLS(tlsConfig); err != nil {
-			return err
-		}
-	}
-	if d.BindDN == "" {
-		return nil
-	}
-	return conn.Bind(d.BindDN, d.BindPassword)
+	role, err := d.roleOf(conn, fillFilter(d.GroupFilter, name, found[0].DN))
+	return directoryUser{dn: found[0].DN, role: role}, err
 }
 
 // roleOf returns the highest role that has a group which memberFilter matches, or "" if none has.
-func (d *Directory) roleOf(conn *ldap.Conn, memberFilter string) (Role, error) {
+func (d *Directory) roleOf(conn *directoryConn, memberFilter string) (Role, error) {
 	isAdmin, err := anyGroupMatches(conn, d.AdminGroups, memberFilter)
 	if err != nil {
 		return "", err
@@ -168,9 +105,9 @@ func (d *Directory) roleOf(conn *ldap.Conn, memberFilter string) (Role, error) {
 	return "", nil
 }
 
-func anyGroupMatches(conn *ldap.Conn, groups []string, memberFilter string) (bool, error) {
+func anyGroupMatches(conn *directoryConn, groups []string, memberFilter string) (bool, error) {
 	for _, group := range groups {
-		found, err := search(conn, group, ldap.ScopeBaseObject, memberFilter)
+		found, err := conn.search(group, ldap.ScopeBaseObject, memberFilter)
 		if err != nil {
 			return false, err
 		}
@@ -179,22 +116,4 @@ func anyGroupMatches(conn *ldap.Conn, groups []string, memberFilter string) (boo
 		}
 	}
 	return false, nil
-}
-
-// noAttributes is LDAP's way to ask for entries with nothing but their DNs.
-const noAttributes = "1.1"
-
-func search(conn *ldap.Conn, base string, scope int, filter string) ([]*ldap.Entry, error) {
-	result, err := conn.Search(&ldap.SearchRequest{
-		BaseDN:       base,
-		Scope:        scope,
-		DerefAliases: ldap.NeverDerefAliases,
-		TimeLimit:    int(directoryTimeout.Seconds()),
-		Filter:       filter,
-		Attributes:   []string{noAttributes},
-	})
-	if err != nil {
-		return nil, fmt.Errorf("searching %s: %w", base, err)
-	}
-	return result.Entries, nil
 }

@@ -63,71 +63,27 @@ type Attempt struct {
 	Address        string
 }
 
-// SignIn checks a password and returns the id of a new sign-in.
+// SignIn checks a password and returns the id of a new sign-in. Only a wrong name or password,
+// or a user without a role, counts as a failure.
 func (g *Gate) SignIn(ctx context.Context, attempt Attempt) (string, error) {
 	name := NormalizeName(attempt.Name)
 	now := g.Now()
 	caller := audit.Caller{Address: attempt.Address}
-	buckets := throttleBuckets{
-		g.byClient: unlock.Bucket(caller.IP()),
-		// The name is hashed, since people mistype their password into it.
-		g.byAccount: "account " + digest(name)[:32],
-	}
-	if err := countAttempt(ctx, buckets, now); err != nil {
-		return "", err
-	}
-	signIn, err := g.authenticate(ctx, name, attempt.Password)
+	budgets := g.budgetsOf(caller, name)
+	signIn, err := g.authenticate(ctx, name, attempt.Password, budgets, now)
 	caller.Actor = signIn.Account
-	if fault.Is(err, fault.Unauthenticated) || fault.Is(err, fault.Forbidden) {
-		g.auditFailure(ctx, caller, now)
+	if isFailure(err) {
+		g.auditFailure(ctx, caller, budgets, now)
 	}
 	if err != nil {
 		return "", err
 	}
-	g.takeBackAttempt(ctx, buckets, now)
+	g.refund(ctx, budgets, now)
 	return g.storeSignIn(ctx, caller, signIn, now)
 }
 
-// throttleBuckets says what each throttle counts an attempt as.
-type throttleBuckets map[*unlock.Throttle]string
-
-// countAttempt records an attempt with every throttle, unless one of them refuses it.
-func countAttempt(ctx context.Context, buckets throttleBuckets, now time.Time) error {
-	for throttle, bucket := range buckets {
-		wait, err := throttle.TimeToWait(ctx, bucket)
-		if err != nil {
-			return err
-		}
-		if wait > 0 {
-			return errSignInThrottled(now, wait)
-		}
-	}
-	for throttle, bucket := range buckets {
-		if err := throttle.Spend(ctx, bucket, now); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// takeBackAttempt forgets an attempt that succeeded, because only failures count.
-func (g *Gate) takeBackAttempt(ctx context.Context, buckets throttleBuckets, at time.Time) {
-	for throttle, bucket := range buckets {
-		if err := throttle.Window.Forget(ctx, bucket, at); err != nil {
-			g.env.Log.WarnContext(ctx, "a sign-in attempt could not be taken back", "error", err)
-		}
-	}
-}
-
-// auditFailure records a failed sign-in, even if its client has left.
-func (g *Gate) auditFailure(ctx context.Context, caller audit.Caller, now time.Time) {
-	if caller.Actor == "" {
-		caller.Actor = "(unknown)"
-	}
-	event := caller.Event(now, audit.SignInFailed, "")
-	if err := audit.Record(context.WithoutCancel(ctx), g.DB, event); err != nil {
-		g.env.Log.WarnContext(ctx, "an audit event was not stored", "event", audit.SignInFailed, "error", err)
-	}
+func isFailure(err error) bool {
+	return fault.Is(err, fault.Unauthenticated) || fault.Is(err, fault.Forbidden)
 }
 
 // signInRow is a row of transport_sign_in. It has either a DirectoryRole or a PasswordMark.
@@ -139,28 +95,73 @@ type signInRow struct {
 	PasswordMark string `db:"password_mark"`
 }
 
-// authenticate tries the local accounts, and then the directory. If the account
-// exists, the result names it even when the sign-in is refused.
-func (g *Gate) authenticate(ctx context.Context, name, password string) (signInRow, error) {
+// authenticate tries the local accounts, and then the directory. If the account exists, the result
+// names it even when the sign-in is refused. Only a success or a failure has spent from the budgets.
+func (g *Gate) authenticate(
+	ctx context.Context, name, password string, budgets []budget, now time.Time,
+) (signInRow, error) {
 	account, isLocal, err := findAccount(ctx, g.DB, name)
 	if err != nil {
 		return signInRow{}, err
 	}
-	g.hashingSlots <- struct{}{}
-	matches := passwordMatches(account.Hash, password)
-	<-g.hashingSlots
-	if matches {
-		return signInRow{Account: account.Name, PasswordMark: digest(account.Hash)}, nil
+	if !isLocal && g.Directory != nil && validName(name) {
+		signIn, err := g.askDirectory(ctx, name, password, budgets, now)
+		if f := fault.As(err); f != nil && f.Cause != nil {
+			g.env.Log.WarnContext(ctx, "the directory failed", "error", f.Cause)
+		}
+		return signIn, err
 	}
-	mayBeInDirectory := !isLocal && g.Directory != nil && validName(name)
-	if !mayBeInDirectory {
+	if err := g.spend(ctx, budgets, now); err != nil {
+		return signInRow{}, err
+	}
+	if !g.matches(account.Hash, password) {
 		return signInRow{Account: account.Name}, errWrongNameOrPassword
 	}
-	user, err := g.Directory.Authenticate(name, password)
-	if f := fault.As(err); f != nil && f.Cause != nil {
-		g.env.Log.WarnContext(ctx, "the directory failed", "error", f.Cause)
+	return signInRow{Account: account.Name, PasswordMark: digest(account.Hash)}, nil
+}
+
+func (g *Gate) matches(hash, password string) bool {
+	g.hashingSlots <- struct{}{}
+	defer func() { <-g.hashingSlots }()
+	return passwordMatches(hash, password)
+}
+
+// askDirectory spends nothing until the directory has answered a search. Attempts that wait for
+// one which hangs would otherwise use the budgets up between them.
+func (g *Gate) askDirectory(
+	ctx context.Context, name, password string, budgets []budget, now time.Time,
+) (signInRow, error) {
+	if err := g.checkBudgets(ctx, budgets); err != nil {
+		return signInRow{}, err
 	}
-	return signInRow{Account: user.Name, DirectoryRole: user.Role}, err
+	conn, err := g.Directory.connect(ctx)
+	if err != nil {
+		return signInRow{}, err
+	}
+	defer conn.Close()
+	user, err := g.Directory.find(conn, name)
+	if err != nil {
+		return signInRow{}, err
+	}
+	if err := g.spend(ctx, budgets, now); err != nil {
+		return signInRow{}, err
+	}
+	// This takes the time that a local account would, which hides what kind of name it is.
+	g.matches("", password)
+	if user.dn == "" {
+		return signInRow{}, errWrongNameOrPassword
+	}
+	accepted, err := conn.accepts(user.dn, password)
+	switch {
+	case err != nil:
+		g.refund(ctx, budgets, now)
+		return signInRow{}, err
+	case !accepted:
+		return signInRow{Account: name}, errWrongNameOrPassword
+	case user.role == "":
+		return signInRow{Account: name}, errNotInAnyGroup()
+	}
+	return signInRow{Account: name, DirectoryRole: user.role}, nil
 }
 
 // storeSignIn audits and stores a new sign-in, and returns its id.
@@ -183,7 +184,7 @@ func (g *Gate) storeSignIn(ctx context.Context, caller audit.Caller, signIn sign
 	return id, err
 }
 
-// pruneExpired deletes some of the sign-ins and browser sessions that have expired.
+// pruneExpired deletes some of the sign-ins, browser sessions and memos that have expired.
 func (g *Gate) pruneExpired(ctx context.Context, now time.Time) error {
 	for _, table := range []string{"transport_sign_in", "transport_browser_session"} {
 		if err := g.DB.DeleteSome(ctx, table, "expires_at < ?", 100, now.UnixMilli()); err != nil {
@@ -202,7 +203,7 @@ func (g *Gate) BySignIn(ctx context.Context, id string) (user User, ok bool, err
 	}
 	if signIn.DirectoryRole != "" {
 		// A sign-in through the directory holds only while the server has a directory.
-		return User{Name: signIn.Account, Role: signIn.DirectoryRole}, g.Directory != nil, nil
+		return User{Name: signIn.Account, Role: signIn.DirectoryRole, FromDirectory: true}, g.Directory != nil, nil
 	}
 	account, found, err := findAccount(ctx, g.DB, signIn.Account)
 	samePassword := found && digest(account.Hash) == signIn.PasswordMark

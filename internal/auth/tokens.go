@@ -24,25 +24,71 @@ type Token struct {
 func (a Accounts) CreateToken(
 	ctx context.Context, by audit.Caller, account, label string, lifetime time.Duration,
 ) (string, error) {
-	validLabel := label == "" || validName(label)
-	if !validLabel || lifetime < 0 {
-		return "", errInvalidTokenSettings()
+	created := Change{Action: TokenCreated, Account: account, TokenID: newTokenID(), Label: label}
+	token := spellToken(created.TokenID, rand.Text())
+	if err := a.storeToken(ctx, by, created, token, lifetime); err != nil {
+		return "", err
 	}
-	id := strings.ToLower(rand.Text()[:8])
-	token := "transport_" + id + "_" + rand.Text()
+	return token, nil
+}
+
+// CreateOwnToken creates a token for a form's sender, and refuses a form that names any other account.
+// [Accounts.TokenOf] gives the token for the form's receipt.
+func (a Accounts) CreateOwnToken(
+	ctx context.Context, by audit.Caller, form Form, account, label string, lifetime time.Duration,
+) error {
+	if form.Sender.FromDirectory {
+		return errDirectoryUserHasNoTokens()
+	}
+	if !form.Sender.Owns(account) {
+		return errTokenOfAnother(form.Sender.Name, account)
+	}
+	created := Change{Action: TokenCreated, Account: account, TokenID: newTokenID(), Label: label, Seed: rand.Text()}
+	return a.For(form).storeToken(ctx, by, created, form.Browser.token(created), lifetime)
+}
+
+// TokenShownFor is how long a browser can see a token that it created. The server cannot tell which of
+// its answers a browser has shown, so each one must have the token for a while.
+const TokenShownFor = 2 * time.Minute
+
+// TokenOf returns the token that a browser has just created. It is empty once that was too long
+// ago, or the token no longer works.
+func (a Accounts) TokenOf(ctx context.Context, browser Browser, created Change) (string, error) {
+	if created.Action != TokenCreated || a.Now().Sub(created.Time) > TokenShownFor {
+		return "", nil
+	}
+	token := browser.token(created)
+	const query = "SELECT id FROM transport_token WHERE token_hash = ?"
+	if _, works, err := database.One[string](ctx, a.DB, query, digest(token)); err != nil || !works {
+		return "", err
+	}
+	return token, nil
+}
+
+func (b Browser) token(created Change) string {
+	return spellToken(created.TokenID, b.derive("token", created.Seed))
+}
+
+func newTokenID() string { return strings.ToLower(rand.Text()[:8]) }
+
+func spellToken(id, secret string) string { return "transport_" + id + "_" + secret }
+
+func (a Accounts) storeToken(
+	ctx context.Context, by audit.Caller, created Change, token string, lifetime time.Duration,
+) error {
+	validLabel := created.Label == "" || validName(created.Label)
+	if !validLabel || lifetime < 0 {
+		return errInvalidTokenSettings()
+	}
 	var expires int64
 	if lifetime > 0 {
 		expires = a.Now().Add(lifetime).UnixMilli()
 	}
-	err := a.change(ctx, by, account, "created token "+id+" for", func(tx *database.Tx, owner accountRow) error {
+	return a.change(ctx, by, created, func(tx *database.Tx, owner string) error {
 		const insert = "INSERT INTO transport_token (id, token_hash, account, label, created_at, expires_at)" +
 			" VALUES (?, ?, ?, ?, ?, ?)"
-		return tx.Run(ctx, insert, id, digest(token), owner.Name, label, a.Now().UnixMilli(), expires)
+		return tx.Run(ctx, insert, created.TokenID, digest(token), owner, created.Label, a.Now().UnixMilli(), expires)
 	})
-	if err != nil {
-		return "", err
-	}
-	return token, nil
 }
 
 // tokenRow is a row of transport_token, without the hash.
@@ -75,16 +121,17 @@ func (a Accounts) Tokens(ctx context.Context) ([]Token, error) {
 
 // RevokeToken ends a token at once.
 func (a Accounts) RevokeToken(ctx context.Context, by audit.Caller, id string) error {
-	const query = "SELECT account FROM transport_token WHERE id = ?"
-	account, found, err := database.One[string](ctx, a.DB, query, entity.Visible(id))
-	if err != nil {
-		return err
-	}
-	if !found {
-		return errUnknownTokenID()
-	}
-	return a.change(ctx, by, account, "revoked token "+id+" of", func(tx *database.Tx, _ accountRow) error {
-		return tx.Run(ctx, "DELETE FROM transport_token WHERE id = ?", id)
+	return a.write(ctx, by, func(tx *database.Tx) (Change, error) {
+		const query = "SELECT id, account, label FROM transport_token WHERE id = ?"
+		token, found, err := database.One[tokenRow](ctx, tx, query, entity.Visible(id))
+		if err != nil {
+			return Change{}, err
+		}
+		if !found {
+			return Change{}, errUnknownTokenID()
+		}
+		revoked := Change{Action: TokenRevoked, Account: token.Account, TokenID: token.ID, Label: token.Label}
+		return revoked, tx.Run(ctx, "DELETE FROM transport_token WHERE id = ?", token.ID)
 	})
 }
 

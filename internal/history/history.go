@@ -90,38 +90,37 @@ func readHeadings(ctx context.Context, q database.Querier, query string, args ..
 	}
 	imports := make([]Import, len(rows))
 	for i, row := range rows {
-		var stored storedSummary
-		if err := json.Unmarshal([]byte(row.Summary), &stored); err != nil {
-			return nil, fmt.Errorf("import %d: %w", row.ID, err)
-		}
-		partial := row.Undoes != 0 && stored.Skip > 0
-		if stored.Partial != nil {
-			partial = *stored.Partial
-		}
-		imports[i] = Import{
-			ID:                 row.ID,
-			Time:               time.UnixMilli(row.AppliedAt).UTC(),
-			Actor:              row.Actor,
-			Address:            row.Address,
-			Catalog:            row.Catalog,
-			Source:             row.Source,
-			ContentHash:        row.ContentHash,
-			Digest:             row.Digest,
-			Undoes:             row.Undoes,
-			Exported:           stored.Exported,
-			leftNoFingerprints: row.Undoes != 0 && stored.Partial == nil,
-			Partial:            partial,
-			Summary:            stored.Summary,
+		if imports[i], err = row.heading(); err != nil {
+			return nil, err
 		}
 	}
 	return imports, nil
 }
 
-// List returns a page of the imports whose actor, address or source holds the search's text, newest first.
-func List(ctx context.Context, db *database.DB, search database.Search) ([]Import, error) {
-	condition, args := search.Condition("i.actor", "i.address", "i.source")
-	query := db.Page(selectImports+condition+" ORDER BY i.id DESC", search.Skip, search.Limit)
-	return readImports(ctx, db, query, args...)
+func (row importRow) heading() (Import, error) {
+	var stored storedSummary
+	if err := json.Unmarshal([]byte(row.Summary), &stored); err != nil {
+		return Import{}, fmt.Errorf("import %d: %w", row.ID, err)
+	}
+	partial := row.Undoes != 0 && stored.Skip > 0
+	if stored.Partial != nil {
+		partial = *stored.Partial
+	}
+	return Import{
+		ID:                 row.ID,
+		Time:               time.UnixMilli(row.AppliedAt).UTC(),
+		Actor:              row.Actor,
+		Address:            row.Address,
+		Catalog:            row.Catalog,
+		Source:             row.Source,
+		ContentHash:        row.ContentHash,
+		Digest:             row.Digest,
+		Undoes:             row.Undoes,
+		Exported:           stored.Exported,
+		leftNoFingerprints: row.Undoes != 0 && stored.Partial == nil,
+		Partial:            partial,
+		Summary:            stored.Summary,
+	}, nil
 }
 
 // ErrNoImport is the fault of an id that history does not have.

@@ -72,7 +72,7 @@ func TestAChangeToAnAccountReachesItsOpenSessionsAtOnce(t *testing.T) {
 		otherNode := e.Serve(kit.Options{})
 		admin := otherNode.SignIn("admin")
 		change := func(action string, pairs ...string) {
-			admin.Post("/accounts/"+action, append(pairs, "name", "operator")...).Want(http.StatusOK, "saved")
+			admin.Post("/accounts/"+action, append(pairs, "name", "operator")...).Want(http.StatusOK, "“operator”")
 		}
 		change("add", "role", "admin", "password", kit.Password)
 		operator := s.SignIn("Operator")

@@ -1,3 +1,5 @@
+//go:build unix
+
 package server
 
 import (
@@ -5,7 +7,10 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"transport/internal/auth"
 	"transport/test/kit"
@@ -46,33 +51,40 @@ func directoryEntries() string {
 	return entries
 }
 
+// startDirectory starts a slapd, with some more lines of configuration for its database.
+func startDirectory(t *testing.T, scheme string, more ...string) (auth.Directory, *kit.Process) {
+	t.Helper()
+	program := kit.Program(t, "slapd")
+	certificate := kit.NewCertificate(t)
+	address := kit.FreeAddress(t)
+	configText := fmt.Sprintf(slapdConfig, certificate.File, certificate.KeyFile, t.TempDir())
+	config := kit.Write(t, "slapd.conf", configText+strings.Join(more, "\n"))
+	slapadd := kit.Program(t, "slapadd")
+	entries := kit.Write(t, "entries.ldif", directoryEntries())
+	output, err := exec.CommandContext(t.Context(), slapadd, "-f", config, "-l", entries).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	slapd := kit.Start(t, address, program, "-d", "0", "-f", config, "-h", scheme+"://"+address)
+	directory := auth.Directory{
+		URL:          scheme + "://" + address,
+		Roots:        certificate.Roots,
+		BindDN:       "uid=search,dc=plant",
+		BindPassword: "directory password",
+		BaseDN:       "dc=plant",
+		UserFilter:   auth.DefaultUserFilter,
+		GroupFilter:  auth.DefaultGroupFilter,
+		AdminGroups:  []string{"cn=admins,dc=plant"},
+		ViewerGroups: []string{"cn=viewers,dc=plant"},
+	}
+	kit.Check(t, directory.Check())
+	return directory, slapd
+}
+
 func TestDirectoryUsersSignInWithTheRoleOfTheirGroup(t *testing.T) {
 	for _, scheme := range []string{"ldaps", "ldap"} {
 		t.Run(scheme, func(t *testing.T) {
-			program := kit.Program(t, "slapd")
-			certificate := kit.NewCertificate(t)
-			address := kit.FreeAddress(t)
-			configText := fmt.Sprintf(slapdConfig, certificate.File, certificate.KeyFile, t.TempDir())
-			config := kit.Write(t, "slapd.conf", configText)
-			slapadd := kit.Program(t, "slapadd")
-			entries := kit.Write(t, "entries.ldif", directoryEntries())
-			output, err := exec.CommandContext(t.Context(), slapadd, "-f", config, "-l", entries).CombinedOutput()
-			if err != nil {
-				t.Fatalf("%v\n%s", err, output)
-			}
-			slapd := kit.Start(t, address, program, "-d", "0", "-f", config, "-h", scheme+"://"+address)
-			directory := auth.Directory{
-				URL:          scheme + "://" + address,
-				Roots:        certificate.Roots,
-				BindDN:       "uid=search,dc=plant",
-				BindPassword: "directory password",
-				BaseDN:       "dc=plant",
-				UserFilter:   auth.DefaultUserFilter,
-				GroupFilter:  auth.DefaultGroupFilter,
-				AdminGroups:  []string{"cn=admins,dc=plant"},
-				ViewerGroups: []string{"cn=viewers,dc=plant"},
-			}
-			kit.Check(t, directory.Check())
+			directory, slapd := startDirectory(t, scheme)
 			s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory})
 			signIn := func(name, password string) kit.Answer { return kit.NewClient(t, s.URL).SignIn(name, password) }
 
@@ -100,4 +112,87 @@ func TestDirectoryUsersSignInWithTheRoleOfTheirGroup(t *testing.T) {
 			kit.Lacks(t, s.Log.String(), "directory password")
 		})
 	}
+}
+
+const (
+	signInAttempts = `SELECT client FROM transport_sign_in_attempt`
+	signInFailures = `SELECT event FROM transport_audit WHERE event IN ('sign_in_failed', 'sign_in_lockout')`
+)
+
+func TestADirectoryOutageIsNoFailedSignIn(t *testing.T) {
+	for _, scheme := range []string{"ldaps", "ldap"} {
+		t.Run(scheme, func(t *testing.T) {
+			working, slapd := startDirectory(t, scheme)
+			e := kit.Plant(t, kit.SQLite)
+			// outage sends more attempts at once than either budget has.
+			outage := func(words string, change func(*auth.Directory)) {
+				t.Helper()
+				directory := working
+				change(&directory)
+				s := e.Serve(kit.Options{Directory: &directory})
+				try := func(int) kit.Answer { return kit.NewClient(t, s.URL).SignIn("engineer", "directory password") }
+				for _, answer := range atOnce(auth.DefaultSignInLimits.PerClient+1, try) {
+					answer.Want(http.StatusServiceUnavailable, "The directory "+words, `value="engineer"`)
+				}
+				e.Want(signInAttempts)
+				e.Want(signInFailures)
+				s.SignIn("admin")
+			}
+			outage("cannot be reached securely", func(d *auth.Directory) { d.Roots = kit.NewCertificate(t).Roots })
+			outage("refused Transport's service account", func(d *auth.Directory) { d.BindPassword = "expired" })
+			outage("refused Transport's search", func(d *auth.Directory) { d.BaseDN = "dc=elsewhere" })
+
+			kit.Check(t, slapd.Process.Signal(syscall.SIGSTOP))
+			// A stopped process would never end.
+			t.Cleanup(func() { _ = slapd.Process.Signal(syscall.SIGCONT) })
+			outage("did not answer in time", func(d *auth.Directory) { d.Timeout = 200 * time.Millisecond })
+			kit.Check(t, slapd.Process.Signal(syscall.SIGCONT))
+			s := e.Serve(kit.Options{Directory: &working})
+			kit.NewClient(t, s.URL).SignIn("engineer", "directory password").Want(http.StatusOK, "Sign out")
+
+			slapd.Stop(os.Interrupt)
+			outage("cannot be reached, so", func(*auth.Directory) {})
+			c := kit.NewClient(t, s.URL)
+			for range auth.DefaultSignInLimits.PerAccount {
+				c.SignIn("admin", "wrong").Want(http.StatusUnauthorized)
+				c.SignIn("engineer", "wrong").Want(http.StatusServiceUnavailable)
+			}
+			c.SignIn("admin", kit.Password).Want(http.StatusTooManyRequests)
+		})
+	}
+}
+
+func TestADirectoryThatIsTooBusyToCheckAPasswordSpendsNoBudget(t *testing.T) {
+	// The overlay answers a bind as this user with LDAP's code for busy.
+	directory, _ := startDirectory(t, "ldaps", "moduleload retcode", "overlay retcode",
+		`retcode-parent "ou=faults,dc=plant"`, `retcode-item "uid=busy" 0x33 op=bind`, "")
+	directory.BaseDN = "ou=faults,dc=plant"
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory})
+	kit.NewClient(t, s.URL).SignIn("busy", "a password").Want(http.StatusServiceUnavailable, "The directory is busy")
+	s.Want(signInAttempts)
+	s.Want(signInFailures)
+}
+
+func TestWrongDirectoryPasswordsAreThrottled(t *testing.T) {
+	directory, _ := startDirectory(t, "ldaps")
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory})
+	c := kit.NewClient(t, s.URL)
+	for range auth.DefaultSignInLimits.PerAccount {
+		c.SignIn("engineer", "wrong").Want(http.StatusUnauthorized)
+	}
+	c.SignIn("engineer", "directory password").Want(http.StatusTooManyRequests)
+	s.Want(`SELECT actor FROM transport_audit WHERE event = 'sign_in_lockout'`, "engineer")
+}
+
+func TestADirectoryUserMakesNoTokenEvenForALocalAccountOfTheirName(t *testing.T) {
+	directory, _ := startDirectory(t, "ldaps")
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory})
+	c := kit.NewClient(t, s.URL)
+	c.SignIn("engineer", "directory password")
+	const advice = "a token belongs to a local account"
+	c.Post("/accounts/add", "name", "engineer", "role", "admin", "password", kit.Password).Want(http.StatusOK, advice)
+	kit.Lacks(t, c.Get("/accounts").Body, "Create the token", "your account")
+	c.Post("/accounts/token", "name", "engineer", "days", "0").Want(http.StatusForbidden, advice)
+	s.Want(`SELECT id FROM transport_token`)
+	kit.Equal(t, "where removing it leads", c.Post("/accounts/remove", "name", "engineer").Path, "/accounts")
 }

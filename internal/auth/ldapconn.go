@@ -1,0 +1,163 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/url"
+	"time"
+
+	"github.com/go-ldap/ldap/v3"
+)
+
+const defaultDirectoryTimeout = 10 * time.Second
+
+// outage says why a directory cannot tell whether a password is right. It follows "The directory".
+type outage string
+
+const (
+	unreachable       outage = "cannot be reached"
+	tooSlow           outage = "did not answer in time"
+	tooBusy           outage = "is busy or shutting down"
+	notSecure         outage = "cannot be reached securely, since the TLS connection failed"
+	serviceRefused    outage = "refused Transport's service account"
+	searchRefused     outage = "refused Transport's search for users or groups"
+	passwordUnchecked outage = "failed to check the password"
+)
+
+// directoryConn is an encrypted connection that is ready to search. Each of its errors is an outage.
+type directoryConn struct {
+	*ldap.Conn
+	timeout time.Duration
+}
+
+// step runs one exchange with the directory, and words its failure. Refusal is the outage where
+// the directory answers, and says no.
+func (c *directoryConn) step(refusal outage, exchange func() error) error {
+	start := time.Now()
+	err := exchange()
+	switch {
+	case err == nil:
+		return nil
+	// The library reports a timeout as it does any other failure of the network.
+	case time.Since(start) >= c.timeout || ldap.IsErrorWithCode(err, ldap.LDAPResultTimeLimitExceeded):
+		return errDirectoryOutage(tooSlow, err)
+	case ldap.IsErrorAnyOf(err, ldap.LDAPResultBusy, ldap.LDAPResultUnavailable):
+		return errDirectoryOutage(tooBusy, err)
+	case refusal != notSecure && (ldap.IsErrorWithCode(err, ldap.ErrorNetwork) || c.Conn != nil && c.IsClosing()):
+		return errDirectoryOutage(unreachable, err)
+	default:
+		return errDirectoryOutage(refusal, err)
+	}
+}
+
+func (d *Directory) connect(ctx context.Context) (*directoryConn, error) {
+	address, err := url.Parse(d.URL)
+	if err != nil {
+		return nil, err
+	}
+	port := ldap.DefaultLdapPort
+	if address.Scheme == "ldaps" {
+		port = ldap.DefaultLdapsPort
+	}
+	c := &directoryConn{timeout: cmp.Or(d.Timeout, defaultDirectoryTimeout)}
+	var socket net.Conn
+	err = c.step(unreachable, func() (err error) {
+		dialer := net.Dialer{Timeout: c.timeout}
+		socket, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	config := &tls.Config{ServerName: address.Hostname(), RootCAs: d.Roots, MinVersion: tls.VersionTLS12}
+	err = c.step(notSecure, func() error { return c.secure(ctx, socket, address.Scheme, config) })
+	if err == nil && d.BindDN != "" {
+		err = c.step(serviceRefused, func() error { return c.Bind(d.BindDN, d.BindPassword) })
+	}
+	if err != nil {
+		// The earlier error is the one to report.
+		if c.Conn != nil {
+			_ = c.Close()
+		}
+		_ = socket.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// secure starts LDAP over TLS on a socket.
+func (c *directoryConn) secure(ctx context.Context, socket net.Conn, scheme string, config *tls.Config) error {
+	// The library's own timeout does not cover a handshake.
+	if err := socket.SetDeadline(time.Now().Add(c.timeout)); err != nil {
+		return err
+	}
+	startsSecure := scheme == "ldaps"
+	if startsSecure {
+		secured := tls.Client(socket, config)
+		if err := secured.HandshakeContext(ctx); err != nil {
+			return err
+		}
+		socket = secured
+	}
+	c.Conn = ldap.NewConn(socket, startsSecure)
+	c.SetTimeout(c.timeout)
+	c.Start()
+	if !startsSecure {
+		if err := c.StartTLS(config); err != nil {
+			return err
+		}
+	}
+	return socket.SetDeadline(time.Time{})
+}
+
+// noAttributes is LDAP's way to ask for entries with nothing but their DNs.
+const noAttributes = "1.1"
+
+func (c *directoryConn) search(base string, scope int, filter string) (found []*ldap.Entry, err error) {
+	err = c.step(searchRefused, func() error {
+		result, err := c.Search(&ldap.SearchRequest{
+			BaseDN:       base,
+			Scope:        scope,
+			DerefAliases: ldap.NeverDerefAliases,
+			TimeLimit:    int(c.timeout.Seconds()),
+			Filter:       filter,
+			Attributes:   []string{noAttributes},
+		})
+		if err != nil {
+			return fmt.Errorf("searching %s: %w", base, err)
+		}
+		found = result.Entries
+		return nil
+	})
+	return found, err
+}
+
+// accepts reports whether a password is that of an entry. The connection is of no further use.
+func (c *directoryConn) accepts(dn, password string) (accepted bool, err error) {
+	if password == "" {
+		// A directory would take this for an anonymous bind, and accept it.
+		return false, nil
+	}
+	err = c.step(passwordUnchecked, func() error {
+		err := c.Bind(dn, password)
+		accepted = err == nil
+		if isBindRefusal(err) {
+			return nil
+		}
+		return err
+	})
+	return accepted, err
+}
+
+// isBindRefusal tells a directory that turned a user down from one that failed.
+func isBindRefusal(err error) bool {
+	return ldap.IsErrorAnyOf(err,
+		ldap.LDAPResultInvalidCredentials,
+		ldap.LDAPResultInappropriateAuthentication,
+		ldap.LDAPResultUnwillingToPerform,
+		ldap.LDAPResultConstraintViolation,
+	)
+}
