@@ -33,3 +33,10 @@ type Record struct {
 }
 
 func importURL(id int64) string { return "/history/" + digits(id) }
+
+// at makes a pager's links lead to one section of a long page.
+func (p Pager) at(section string) Pager {
+	p.Previous = ifElse(p.Previous == "", "", p.Previous+"#"+section)
+	p.Next = ifElse(p.Next == "", "", p.Next+"#"+section)
+	return p
+}

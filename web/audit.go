@@ -7,7 +7,6 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"transport/internal/audit"
-	"transport/internal/database"
 	"transport/views"
 )
 
@@ -19,13 +18,9 @@ func (s *server) auditRoutes(r chi.Router) {
 func (s *server) auditPage(w http.ResponseWriter, r *http.Request) error {
 	view := views.Audit{Search: r.Form.Get("q")}
 	page := requestedPage(r, linesPerPage)
-	found := audit.Find(r.Context(), s.Importer.DB, view.Search)
-	events, err := database.PageOf(page.searchWithLookahead(view.Search), found)
+	events, err := audit.List(r.Context(), s.Importer.DB, page.searchWithLookahead(view.Search))
 	if err != nil {
 		return err
-	}
-	if len(events) == 0 && page.number() > 1 {
-		return redirectToLastPage(w, r, page, found)
 	}
 	view.Events, view.Pager = pageOfLookahead(page, events)
 	return s.sendPage(w, r, http.StatusOK, views.Frame{Title: "Audit trail", Section: "Audit"}, views.AuditPage(view))

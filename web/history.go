@@ -34,9 +34,6 @@ func (s *server) importsPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if len(imports) == 0 && page.number() > 1 {
-		return redirectToLastPage(w, r, page, history.Find(r.Context(), s.Importer.DB, view.Search))
-	}
 	view.Imports, view.Pager = pageOfLookahead(page, imports)
 	if view.Message, err = s.confirmationOf(r, r.Form.Get(receiptParameter)); err != nil {
 		return err

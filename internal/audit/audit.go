@@ -91,8 +91,13 @@ func (row eventRow) event() Event {
 	}
 }
 
-// Find yields the events whose line has some text, newest first. It ends with its first error.
-func Find(ctx context.Context, db *database.DB, text string) iter.Seq2[Event, error] {
+// List returns a page of the events whose line has the search's text, newest first.
+func List(ctx context.Context, db *database.DB, search database.Search) ([]Event, error) {
+	return database.PageOf(search, find(ctx, db, search.Text))
+}
+
+// find yields the events whose line has some text, newest first. It ends with its first error.
+func find(ctx context.Context, db *database.DB, text string) iter.Seq2[Event, error] {
 	const query = "SELECT id, happened_at, event, actor, address, detail FROM transport_audit" +
 		" WHERE id < ? ORDER BY id DESC"
 	matches := database.Matcher[Event](text)

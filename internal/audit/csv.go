@@ -19,7 +19,7 @@ func WriteCSV(ctx context.Context, db *database.DB, w io.Writer, text string) er
 	if err := out.Write([]string{byteOrderMark + "time", "event", "actor", "address", "detail"}); err != nil {
 		return err
 	}
-	for e, err := range Find(ctx, db, text) {
+	for e, err := range find(ctx, db, text) {
 		if err != nil {
 			return err
 		}

@@ -14,13 +14,13 @@ import (
 
 // This file has the words of the list of imports beside its search, which must find each of them.
 
-// List returns a page of what [Find] finds.
+// List returns a page of the imports whose line has the search's text, newest first.
 func List(ctx context.Context, db *database.DB, search database.Search) ([]Import, error) {
-	return database.PageOf(search, Find(ctx, db, search.Text))
+	return database.PageOf(search, find(ctx, db, search.Text))
 }
 
-// Find yields the imports whose line has some text, newest first. It ends with its first error.
-func Find(ctx context.Context, db *database.DB, text string) iter.Seq2[Import, error] {
+// find yields the imports whose line has some text, newest first. It ends with its first error.
+func find(ctx context.Context, db *database.DB, text string) iter.Seq2[Import, error] {
 	const query = selectImports + "i.id < ? ORDER BY i.id DESC"
 	matches := database.Matcher[Import](text)
 	return func(yield func(Import, error) bool) {

@@ -184,7 +184,8 @@ func RenamedRowIsGone(row Name, newKey entity.Key, since Since) Blocker {
 		blocker.Kind = UnresolvedMapping
 		return blocker
 	case since.byHandAlone():
-		return newBlocker(UnresolvedMapping, say(gone+". That was done %s.", row, since.Undone, renamed, noImportToUndo),
+		return newBlocker(UnresolvedMapping,
+			say(gone+". That was done %s.", row, since.Undone, renamed, noImportToUndo),
 			byHand("put it back under the newer name"), skipEntity())
 	default:
 		return newBlocker(UnresolvedMapping, say(gone+", by %s.", row, since.Undone, renamed, since.imports()),

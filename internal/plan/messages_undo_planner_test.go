@@ -13,8 +13,8 @@ func TestNoBlockerOfThePlannerAdvisesWhatAnUndoCannotDo(t *testing.T) {
 	row := &entity.Row{Table: &entity.Table{Name: "kind"}}
 	name := NameOf(row)
 	value := UniqueValue{Columns: []string{"serial"}}
-	onlyInAnImport := regexp.MustCompile(`(?i)bundle|export|source|\bmap|\bcopy|this import|import th|is new|new rows|` +
-		`remove the rename|change the value|change it in one`)
+	onlyInAnImport := regexp.MustCompile(`(?i)bundle|export|source|\bmap|\bcopy|this import|import th|is new|` +
+		`new rows|remove the rename|change the value|change it in one`)
 	for _, b := range []Blocker{
 		RenameOntoHeldKey(name, row, row),
 		KeyStaysHeld(name, name),

@@ -113,7 +113,8 @@ func (a *adviser) blockChanged(found *plan.Findings, e *plan.Entity, left *entit
 }
 
 func changesReference(change plan.RowChange) bool {
-	return slices.ContainsFunc(change.Fields, func(field int) bool { return change.After.Table.Fields[field].To != nil })
+	isReference := func(field int) bool { return change.After.Table.Fields[field].To != nil }
+	return slices.ContainsFunc(change.Fields, isReference)
 }
 
 func isAmbiguous(in *check.Input, e *plan.Entity) bool {

@@ -178,3 +178,18 @@ func TestTheAdviceOnABlockedUndoFitsItsCause(t *testing.T) {
 		})
 	}
 }
+
+func TestAnUndoAsksForASecretOrAColumnInItsOwnWords(t *testing.T) {
+	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, note $TEXT, pin $TEXT NOT NULL)`
+	const catalog = "{name: test, tables: {pump: {key: [name], secret: [pin]}}}"
+	s := story{t: t, target: kit.New(t, kit.SQLite, catalog, tables)}
+	s.source = kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO pump (name, note, pin) VALUES ('P1', 'a', 'b')`)
+	s.target.Import(s.source.Locked(), "")
+	s.target.Undo(1)
+	s.target.Exec(`ALTER TABLE pump DROP COLUMN note`)
+	s.blocked(2, "comes back and needs its secret pin, which history does not keep. Supply it in the review",
+		"The undo would restore values of pump.note, and this environment has no such column. Add the column here")
+	s.target.Exec(`ALTER TABLE pump ADD COLUMN note $TEXT`)
+	_, err := s.target.TryUndo(2, "values: [{table: pump, key: [P1], secrets: {pin: {value: c}}}]")
+	kit.Check(t, err)
+}

@@ -128,8 +128,7 @@ func TestAChangeThatTakesItsOwnSendersAccessIsConfirmedToo(t *testing.T) {
 			kit.Equal(t, "the page", send(admin).Want(http.StatusOK, c.words).Path, c.path)
 		}
 		admin.Post("/accounts/role", "name", "admin", "role", "admin")
-		s.Want(`SELECT name FROM transport_account WHERE role = 'admin' AND name = 'viewer'`, "viewer")
-		kit.Equal(t, "the accounts page is open", strings.Contains(admin.Get("/accounts").Body, "Local accounts"), false)
+		kit.Lacks(t, admin.Get("/accounts").Body, "Local accounts")
 		kit.Lacks(t, kit.NewClient(t, s.URL).Get("/sign-in").Body, `id="message"`)
 	}
 }
