@@ -2,8 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -132,6 +135,30 @@ func readSecretFiles(choices *plan.Choices, dir string) error {
 				return err
 			}
 			row.Secrets[column] = plan.SecretValue{Value: plan.SecretText(text)}
+		}
+	}
+	return nil
+}
+
+// askForSecrets asks on the terminal for the secrets that the choices leave out. One that gets no
+// answer stays as it is, and blocks the plan if its row is new.
+func (a *app) askForSecrets(ctx context.Context, choices plan.Choices) error {
+	if !isTerminal(a.stdin) {
+		return nil
+	}
+	for _, row := range choices.Values {
+		for _, column := range slices.Sorted(maps.Keys(row.Secrets)) {
+			if !row.Secrets[column].Ask {
+				continue
+			}
+			prompt := entity.Visible("Secret " + column + " of " + entity.Name(row.Table, row.Key) + ": ")
+			text, err := a.askNewSecret(ctx, prompt)
+			if err != nil {
+				return err
+			}
+			if text != "" {
+				row.Secrets[column] = plan.SecretValue{Value: plan.SecretText(text)}
+			}
 		}
 	}
 	return nil

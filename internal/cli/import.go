@@ -137,6 +137,9 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	if command.Flags().Changed("expect-plan") && job.Expect == "" {
 		return errEmptyExpectPlan()
 	}
+	if err := a.askForSecrets(ctx, choices); err != nil {
+		return err
+	}
 	tuneCollectorForOnePlan()
 
 	indicator := &progress{out: a.stderr}

@@ -64,10 +64,12 @@ type ValueChoice struct {
 	Secrets map[string]SecretValue `json:"secrets,omitempty"`
 }
 
-// SecretValue is a secret, or the file from which the CLI reads it.
+// SecretValue is a secret, or says where it is to come from. It has one of the three.
 type SecretValue struct {
 	File  string     `json:"file,omitempty"`
 	Value SecretText `json:"value,omitempty"`
+	// Ask stands for a secret that was given, and is not written down. Its row is not created without it.
+	Ask bool `json:"ask,omitempty"`
 }
 
 // SecretText is text that can be zeroed.
@@ -113,14 +115,50 @@ func (c *Choices) Decide(e EntityChoice) {
 	}
 }
 
-// SetValue gives a value to a setting that is no secret. Copies of the choices may share the change.
+// WithOwnValues returns a copy of the choices whose values can be set and zeroed on their own.
+func (c Choices) WithOwnValues() Choices {
+	shared := c.Values
+	c.Values = nil
+	for _, v := range shared {
+		own := newValueChoice(v.Table, v.Key)
+		maps.Copy(own.Set, v.Set)
+		for column, secret := range v.Secrets {
+			secret.Value = slices.Clone(secret.Value)
+			own.Secrets[column] = secret
+		}
+		c.Values = append(c.Values, own)
+	}
+	return c
+}
+
+func newValueChoice(table string, key entity.Key) ValueChoice {
+	return ValueChoice{Table: table, Key: key, Set: map[string]entity.Part{}, Secrets: map[string]SecretValue{}}
+}
+
+func (v ValueChoice) isEmpty() bool { return len(v.Set)+len(v.Secrets) == 0 }
+
+// SetValue gives a value to a setting that is no secret. See [Choices.WithOwnValues].
 func (c *Choices) SetValue(s Setting, value entity.Part) { c.valuesOfRow(s).Set[s.Column] = value }
 
-// SetSecret is [Choices.SetValue] for a secret. It overwrites the one that it replaces.
+// SetSecret is [Choices.SetValue] for a secret. It overwrites the one that it replaces,
+// and an empty one only takes that back.
 func (c *Choices) SetSecret(s Setting, value SecretText) {
 	secrets := c.valuesOfRow(s).Secrets
 	clear(secrets[s.Column].Value)
 	secrets[s.Column] = SecretValue{Value: value}
+	if len(value) == 0 {
+		delete(secrets, s.Column)
+		c.Values = slices.DeleteFunc(c.Values, ValueChoice.isEmpty)
+	}
+}
+
+// HasValue reports whether a setting was given a value or a secret.
+func (c *Choices) HasValue(s Setting) bool {
+	return slices.ContainsFunc(c.Values, func(v ValueChoice) bool {
+		_, isSet := v.Set[s.Column]
+		_, isSecret := v.Secrets[s.Column]
+		return (isSet || isSecret) && SameRow(s.Table, s.Key, v.Table, v.Key)
+	})
 }
 
 // valuesOfRow returns the values chosen for a setting's row, and adds an entry if there is none.
@@ -130,7 +168,7 @@ func (c *Choices) valuesOfRow(s Setting) ValueChoice {
 			return v
 		}
 	}
-	added := ValueChoice{Table: s.Table, Key: s.Key, Set: map[string]entity.Part{}, Secrets: map[string]SecretValue{}}
+	added := newValueChoice(s.Table, s.Key)
 	c.Values = append(c.Values, added)
 	return added
 }
@@ -144,25 +182,33 @@ func (c *Choices) Zero() {
 	}
 }
 
-// WithoutColumns returns a copy of the choices that lacks the values of some columns.
-func (c Choices) WithoutColumns(drop func(table, column string) bool) Choices {
+// WithoutColumns is [Choices.WithoutSecrets] for choices that were made before some columns were secret.
+func (c Choices) WithoutColumns(isSecret func(table, column string) bool) Choices {
 	c = c.WithoutSecrets()
 	for _, v := range c.Values {
-		maps.DeleteFunc(v.Set, func(column string, _ entity.Part) bool { return drop(v.Table, column) })
+		for column := range v.Set {
+			if isSecret(v.Table, column) {
+				delete(v.Set, column)
+				v.Secrets[column] = SecretValue{Ask: true}
+			}
+		}
 	}
-	c.Values = slices.DeleteFunc(c.Values, func(v ValueChoice) bool { return len(v.Set) == 0 })
 	return c
 }
 
-// WithoutSecrets returns a copy of the choices as they may be stored or handed out.
+// WithoutSecrets returns a copy of the choices as they may be stored or handed out: each secret is
+// to be asked for, so that a replay cannot create its row without it.
 func (c Choices) WithoutSecrets() Choices {
 	var values []ValueChoice
 	for _, v := range c.Values {
-		if len(v.Set) > 0 {
-			values = append(values, ValueChoice{Table: v.Table, Key: v.Key, Set: maps.Clone(v.Set)})
+		public := newValueChoice(v.Table, v.Key)
+		maps.Copy(public.Set, v.Set)
+		for column := range v.Secrets {
+			public.Secrets[column] = SecretValue{Ask: true}
 		}
+		values = append(values, public)
 	}
 	c.Version = ChoicesVersion
-	c.Values = values
+	c.Values = slices.DeleteFunc(values, ValueChoice.isEmpty)
 	return c
 }

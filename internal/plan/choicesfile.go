@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -104,7 +105,7 @@ func (y choicesReader) entity(n *yaml.Node) (e EntityChoice) {
 }
 
 func (y choicesReader) values(n *yaml.Node) ValueChoice {
-	v := ValueChoice{Set: map[string]entity.Part{}, Secrets: map[string]SecretValue{}}
+	v := newValueChoice("", nil)
 	y.Read(n, "a row's values", yamlfile.Readers{
 		"table": y.text(&v.Table, "table"),
 		"key":   y.key(&v.Key),
@@ -132,9 +133,16 @@ func (y choicesReader) secret(e yamlfile.Entry) (s SecretValue) {
 	quiet.Read(e.Value, "a secret", yamlfile.Readers{
 		"file":  quiet.text(&s.File, "file"),
 		"value": func(n *yaml.Node) { s.Value = SecretText(quiet.Word(n, "value").Text) },
+		"ask":   quiet.flag(&s.Ask, "ask"),
 	})
-	if quiet.Err() != nil || (s.File == "") == (len(s.Value) == 0) {
-		y.Problem(e.Line, "The secret %s must be {file: PATH} or {value: TEXT}.", e.Text)
+	forms := 0
+	for _, given := range []bool{s.File != "", len(s.Value) > 0, s.Ask} {
+		if given {
+			forms++
+		}
+	}
+	if quiet.Err() != nil || forms != 1 {
+		y.Problem(e.Line, "The secret %s must be {file: PATH} or {value: TEXT}, or else {ask: true}.", e.Text)
 	}
 	return s
 }
@@ -150,6 +158,10 @@ func (c Choices) YAML() ([]byte, error) {
 		return nil, err
 	}
 	restyle(doc, 0)
+	if slices.ContainsFunc(c.Values, func(v ValueChoice) bool { return len(v.Secrets) > 0 }) {
+		doc.HeadComment = "A secret is not written down, so a replay asks for it. " +
+			"To give it in advance, put {file: PATH} in place of {ask: true}."
+	}
 	return yaml.Marshal(doc)
 }
 

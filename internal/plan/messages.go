@@ -217,6 +217,15 @@ func SecretIsMissing(row Name, column string) Blocker {
 		byHand("supply it in the Map step or a choices file"), byHand("export with secrets"))
 }
 
+// SecretIsToBeAsked blocks a new row whose secret the choices leave to be asked for.
+func SecretIsToBeAsked(row Name, column string) Blocker {
+	return newBlocker(MissingSecret,
+		say("%s is new, and the choices say to ask for its secret %s.", row, column),
+		byHand("type it when a terminal asks"),
+		byHand("give it in the choices as {file: PATH} or {value: TEXT}"),
+		byHand("take it out of the choices to do without"))
+}
+
 // References and owners.
 
 // ReferenceIsNull blocks a new row whose NULL reference the target does not allow.

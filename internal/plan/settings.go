@@ -9,6 +9,8 @@ import (
 
 // Setting is a value of a new row that the user may give or change.
 type Setting struct {
+	// Row is the incoming row.
+	Row   *entity.Row
 	Table string
 	// Key is the row's key as the source spells it.
 	Key    entity.Key
@@ -50,7 +52,7 @@ func (p *Plan) Settings(e *Entity) iter.Seq[Setting] {
 				settable[row.Table] = fields
 			}
 			for _, field := range fields {
-				if !yield(p.setting(row, field)) {
+				if !yield(p.Setting(row, field)) {
 					return
 				}
 			}
@@ -68,10 +70,12 @@ func (p *Plan) settableFields(row *entity.Row) []int {
 	return fields
 }
 
-func (p *Plan) setting(row *entity.Row, field int) Setting {
+// Setting returns one field of an incoming row, which must be settable.
+func (p *Plan) Setting(row *entity.Row, field int) Setting {
 	column := p.Catalog.Of(row).Stored[field]
 	value := row.Values.At(field)
 	s := Setting{
+		Row:      row,
 		Table:    row.Table.Name,
 		Key:      p.SourceKey(row),
 		Column:   row.Table.Fields[field].Name,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"transport/internal/entity"
 	"transport/internal/fault"
@@ -161,7 +162,7 @@ func (b binder) skipRemoval(choice plan.EntityChoice) (taken bool) {
 func (b binder) nameCopy(root *entity.Row, name string) error {
 	field := plan.CopyField(root.Table)
 	_, renamed := b.Choices.MappingOf[root]
-	if field < 0 || name == "" || renamed {
+	if field < 0 || strings.TrimSpace(name) == "" || renamed {
 		return fault.New(fault.Usage, "%s cannot be copied: a copy needs a new name, a key with text in it, "+
 			"and no rename. Overwrite or skip it.", b.SourceName(root))
 	}

@@ -96,6 +96,10 @@ func (s *settler) settleNew(row *entity.Row) {
 		s.editor.Supply(s.editableCopy(row), table.Field(column), typed.Set[column].Value())
 	}
 	for _, column := range slices.Sorted(maps.Keys(typed.Secrets)) {
+		if typed.Secrets[column].Ask {
+			s.Problems.Add(row, table.Field(column), plan.SecretIsToBeAsked(s.matches.SourceName(row), column))
+			continue
+		}
 		value := entity.Text(typed.Secrets[column].Value)
 		s.editor.Supply(s.editableCopy(row), table.Field(column), value)
 		clear(value)
