@@ -64,14 +64,19 @@ function setField(field, text) {
 }
 
 // A swap between the press of a mouse button and its release would swallow the click.
-let pointerReleased = Promise.resolve();
+// This is the promise of that release while a button is down.
+let pointerReleased;
 
 document.addEventListener("pointerdown", ({ button, target }) => {
   // An open list keeps the release from the page.
   if (button !== 0 || target.closest("select")) return;
   pointerReleased = new Promise((resolve) => {
+    const release = () => {
+      pointerReleased = undefined;
+      resolve();
+    };
     for (const type of ["pointerup", "pointercancel", "pointerleave"]) {
-      document.documentElement.addEventListener(type, () => setTimeout(resolve), { once: true });
+      document.documentElement.addEventListener(type, () => setTimeout(release), { once: true });
     }
   });
 });
@@ -104,7 +109,7 @@ function keepUnfolded(old) {
 }
 
 async function post(url, body, keepalive) {
-  const headers = { "HX-Request": "true", "X-Page": document.documentElement.dataset.page ?? "" };
+  const headers = { "HX-Request": "true", "X-Page": pageToken };
   try {
     const response = await fetch(url, { method: "POST", body, headers, keepalive });
     const warning = proxyWarning(response.status, response.headers.get("X-Correlation-Id"));
@@ -179,7 +184,7 @@ async function sendAll() {
   sending = false;
 }
 
-function queuePress(form, button) {
+function pressButton(form, button) {
   const url = button.getAttribute("formaction") ?? form.getAttribute("action");
   const body = new URLSearchParams(new FormData(form, button));
   const last = presses.at(-1);
@@ -188,6 +193,9 @@ function queuePress(form, button) {
   // A save has all the edits of one that still waits, so it takes that one's place.
   if (button.id === "save" && last?.saves && !last.sent) presses.pop();
   presses.push({ url, body, edits: [...edits], stamp: lastStamp, saves: button.id === "save" });
+  button.ariaBusy = "true";
+  form.classList.add("htmx-request");
+  sendAll();
 }
 
 let browserSubmits = false;
@@ -198,19 +206,23 @@ function submitAsBrowser(button) {
   browserSubmits = false;
 }
 
+// Enter presses the form's first button. In a field with data-enter, it stands for the button of that id.
+function pressedButton({ submitter }) {
+  const isEnter = !submitter || submitter.id === "save";
+  const meant = isEnter ? document.getElementById(document.activeElement.dataset.enter ?? "save") : null;
+  return meant ?? submitter;
+}
+
 // A button with data-navigates leads to a file or to another tab, which the browser must open itself.
 document.addEventListener("submit", (event) => {
-  const { target: form, submitter: button } = event;
+  const form = event.target;
   if (!form.dataset.keep || browserSubmits) return;
+  const button = pressedButton(event);
   const navigates = "navigates" in button.dataset;
   if (navigates && presses.length === 0 && edits.size === 0) return;
   event.preventDefault();
-  queuePress(form, navigates ? document.getElementById("save") : button);
-  if (navigates) presses.push({ navigates: button.id });
-  button.ariaBusy = "true";
-  form.classList.add("htmx-request");
-  // A form cannot be submitted again while it tells of a submission.
-  setTimeout(sendAll);
+  pressButton(form, navigates ? document.getElementById("save") : button);
+  if (navigates && presses.at(-1).navigates !== button.id) presses.push({ navigates: button.id });
 });
 
 document.addEventListener("formdata", ({ target, formData }) => {
@@ -233,15 +245,7 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("change", ({ target }) => {
   if (!("saves" in target.dataset)) return;
   noteEdit(target);
-  document.getElementById("save").click();
-});
-
-// Enter in a field with data-enter presses the button of that id.
-document.addEventListener("keydown", (event) => {
-  const button = document.getElementById(event.target.dataset.enter ?? "");
-  if (!button || event.key !== "Enter" || event.isComposing) return;
-  event.preventDefault();
-  button.click();
+  pressButton(target.form, document.getElementById("save"));
 });
 
 // This comes before the request for the next page, which should know of every edit. A press that
@@ -252,6 +256,13 @@ addEventListener("beforeunload", (event) => {
 });
 
 // htmx swaps the steps that have no draft, and the parts that are unfolded.
+document.addEventListener("htmx:beforeSwap", async ({ detail }) => {
+  if (!pointerReleased || !detail.shouldSwap || !detail.target.matches(".detail")) return;
+  detail.shouldSwap = false;
+  await pointerReleased;
+  htmx.swap(detail.target, detail.serverResponse, { swapStyle: "innerHTML" }, { eventInfo: detail });
+});
+
 document.addEventListener("htmx:afterSwap", ({ detail }) => {
   if (detail.xhr) restoreEdits();
 });

@@ -3,11 +3,19 @@
 
 document.documentElement.classList.add("js");
 
-// Leaving a wizard's page frees its import session.
-addEventListener("pagehide", () => {
-  const page = document.body.dataset.page;
-  if (page) navigator.sendBeacon("/import/leave", page);
-});
+// A wizard's page keeps its import session open from when it shows itself until it is left.
+const pageToken = document.documentElement.dataset.page;
+
+function announcePage() {
+  navigator.sendBeacon("/import/shown", pageToken);
+  addEventListener("pagehide", () => navigator.sendBeacon("/import/leave", pageToken));
+}
+
+// A page that the browser loads on a guess may be dropped without a word.
+if (pageToken && document.prerendering) document.addEventListener("prerenderingchange", announcePage);
+else if (pageToken) announcePage();
+
+document.addEventListener("htmx:configRequest", ({ detail }) => (detail.headers["X-Page"] = pageToken));
 
 // Back can restore a page whose session or sign-in has ended, so such a page is loaded anew.
 addEventListener("pageshow", (event) => {
@@ -37,12 +45,14 @@ function proxyWarning(status, correlationID) {
     : `A proxy answered ${status} in place of the server. ${unanswered}`;
 }
 
-// This is the page's step before a swap, which tells a new step from a refresh of the same one.
+// These are the page's step and its news before a swap, which tell what the swap has brought.
 let stepBeforeSwap;
+let newsBeforeSwap;
 
 function prepareSwap() {
   document.getElementById("alert").replaceChildren();
   stepBeforeSwap = document.querySelector("[data-step]")?.dataset.step;
+  newsBeforeSwap = document.querySelector("[data-news]")?.dataset.news;
 }
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
@@ -55,10 +65,11 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
-// moveToWhatChanged follows the swap of a step. It goes to a message, to the top of a new step, or to
-// the element that the step names in data-focus. Otherwise the user stays where they are.
+// moveToWhatChanged follows the swap of a step. It goes to a message, to news, to the top of a new step,
+// or to the element that the step names in data-focus. Otherwise the user stays where they are.
 function moveToWhatChanged(step) {
-  const message = step.querySelector("#message");
+  const news = step.querySelector(`[data-news]:not([data-news="${newsBeforeSwap}"])`);
+  const message = step.querySelector("#message") ?? news;
   const changed = document.getElementById(step.dataset.focus ?? "");
   const title = step.querySelector("h1");
   if (step.dataset.step !== stepBeforeSwap) {
@@ -86,7 +97,6 @@ document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
 
 // A file of more bytes than data-most is refused before it is sent.
 document.addEventListener("change", ({ target }) => {
-  if (target.dataset.submits) target.form.requestSubmit(document.getElementById(target.dataset.submits));
   if (target.type === "file") {
     target.setCustomValidity(target.files[0]?.size > Number(target.dataset.most) ? target.dataset.tooLarge : "");
     target.reportValidity();

@@ -2,6 +2,7 @@ package views
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"transport/internal/api"
@@ -11,38 +12,69 @@ import (
 // Item is one entity in a list of changes.
 type Item struct {
 	api.Entity
+	// ID is set in the review, which moves to an entity and keeps it unfolded.
+	ID        string
 	Undecided bool
+	// Moved is set if the target's side of it has changed during the review.
+	Moved bool
+	// Origins say what else it is called, as in "copy of Pump".
+	Origins []string
 	// Detail is set if the item is shown unfolded. Otherwise its changes are fetched from URL.
 	Detail *Detail
 	URL    string
-	// Focused is set on the entity that the user has just decided about, or was led to.
-	Focused bool
+	// PageURL is set in a draft's form, where no link may stand. It leads to the page with the item unfolded.
+	PageURL string
 }
 
-func (i Item) remarks() string {
-	var parts []string
+// EntityID returns the id in the review of the entity at a position in the plan.
+func EntityID(position int) string { return "entity-" + strconv.Itoa(position) }
+
+func (i Item) actionLabel() string { return ifElse(i.Undecided, "Decide", actionLabels[i.Action]) }
+
+// flags are what the user must not miss of an entity.
+func (i Item) flags() []string {
+	var flags []string
+	if i.Moved {
+		flags = append(flags, "changed during this review")
+	}
+	if i.Drift != nil {
+		flags = append(flags, i.Drift.Words())
+	}
+	return flags
+}
+
+func (i Item) remarks() []string {
+	var remarks []string
 	if !i.Selected {
-		parts = append(parts, "dependency")
+		remarks = append(remarks, "dependency")
 	}
 	if rows := i.Rows.String(); rows != "" && i.Action != plan.Skipped {
-		parts = append(parts, rows)
+		remarks = append(remarks, rows)
 	}
-	return strings.Join(parts, " · ")
+	return remarks
 }
+
+// description is all that a list says of an entity beside its name and its action.
+func (i Item) description() string { return joined(slices.Concat(i.flags(), i.Origins, i.remarks())) }
+
+func joined(parts []string) string { return strings.Join(parts, " · ") }
 
 // Detail is one page of an entity's changes, and what the user may decide of it.
 type Detail struct {
-	// Session and FormURL are for the forms of Decision and of each Rename.
-	Session  string
-	FormURL  string
-	Blockers []string
-	Remark   string
-	Decision *Decision
-	Rename   *Rename
-	Drift    *api.Drift
-	Rows     []Row
+	// EntityID and DecideURL are for the buttons of Decision and of each Rename.
+	EntityID  string
+	DecideURL string
+	Moved     bool
+	Blockers  []string
+	Remark    string
+	Decision  *Decision
+	Rename    *Rename
+	Drift     *api.Drift
+	Rows      []Row
 	// MoreURL has the rows that follow, if there are any.
 	MoreURL string
+	// MorePageURL and StartURL are to those rows and to the first ones what [Item.PageURL] is to an item.
+	MorePageURL, StartURL string
 }
 
 // needsHeading reports whether the i-th row is the first of those changed here, or of those that overwriting changes.
@@ -51,6 +83,13 @@ func (d Detail) needsHeading(i int) bool {
 		return false
 	}
 	return i == 0 || d.Rows[i].ChangedHere != d.Rows[i-1].ChangedHere
+}
+
+func (d Detail) heading(first Row) string {
+	if first.ChangedHere {
+		return "Changed here since import " + digits(d.Drift.Import)
+	}
+	return "What overwriting changes"
 }
 
 // Row is a row as it is shown.

@@ -1,29 +1,38 @@
 package views
 
-import "transport/internal/plan"
+import (
+	"net/url"
 
-// Decision offers the choices for one entity.
+	"transport/internal/draft"
+	"transport/internal/plan"
+)
+
+// Decision offers the choices for one entity. Any that has one can be skipped.
 type Decision struct {
 	// Current is what the user has chosen, if anything.
 	Current      plan.Decision
 	CanOverwrite bool
-	CanSkip      bool
-	CanCopy      bool
 	// CanCreateAgain is set for an entity that was removed here, and is being skipped.
 	CanCreateAgain bool
-	// CopyAs fills the field for the name of a copy.
-	CopyAs string
+	// CopyName is nil if the entity cannot be copied.
+	CopyName *draft.Field
 }
 
 // Rename offers to say that a row is one of the target's, renamed.
 type Rename struct {
-	// RowID names the row in the form.
-	RowID string
+	// Field takes the old key, and names the row to the server.
+	Field draft.Field
 	// OldKey is the target's key, if the user has said so already.
 	OldKey string
-	// Candidates are the rows that it could be. Without any, the user types a key, starting from ExampleKey.
+	// Candidates are the rows that it could be. Without any, the user types a key like ExampleKey.
 	Candidates []Option
 	ExampleKey string
+}
+
+func (r Rename) buttonID() string { return r.Field.Name + "-button" }
+
+func (r Rename) url(detail Detail) string {
+	return detail.DecideURL + "&field=" + url.QueryEscape(r.Field.Name)
 }
 
 // PageBytes is about how many bytes of a page the offer takes. A nil offer takes none.
@@ -31,8 +40,8 @@ func (r *Rename) PageBytes() int {
 	if r == nil {
 		return 0
 	}
-	const formMarkupBytes, optionMarkupBytes = 700, 30
-	size := formMarkupBytes + len(r.RowID) + len(r.OldKey) + len(r.ExampleKey)
+	const markupBytes, optionMarkupBytes = 700, 30
+	size := markupBytes + len(r.Field.Text) + len(r.OldKey) + len(r.ExampleKey)
 	for _, option := range r.Candidates {
 		size += optionMarkupBytes + len(option.Value) + len(option.Label)
 	}

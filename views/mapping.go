@@ -1,13 +1,17 @@
 package views
 
-import "transport/internal/plan"
+import (
+	"github.com/a-h/templ"
+
+	"transport/internal/draft"
+	"transport/internal/plan"
+)
 
 // Map is the third step.
 type Map struct {
 	Wizard
-	FormURL string
-	Groups  []MappingGroup
-	Pager   Pager
+	Groups []MappingGroup
+	Pager  Pager
 	// Unresolved counts the mappings that still need a choice, on all pages.
 	Unresolved int
 	Values     Values
@@ -21,16 +25,35 @@ type MappingGroup struct {
 
 // Mapping offers the rows to which one row may be mapped.
 type Mapping struct {
-	// Field is the name of its list in the form.
-	Field string
 	// From is the row's key in the bundle.
 	From    string
 	Status  plan.MappingStatus
+	List    draft.Field
 	Options []Option
-	// Current is the value of the option that is selected.
-	Current string
-	// CanTypeKey is set where there are too many rows to list.
-	CanTypeKey bool
+	// Typed takes a key where there are too many rows to list. ExampleKey is set then, to one that is not listed.
+	Typed      draft.Field
+	ExampleKey string
+	// Problem says why what was typed is not taken.
+	Problem string
+}
+
+func (m Mapping) listAttributes(table string) templ.Attributes {
+	return templ.Attributes{"class": "wide", "aria-label": table + " " + m.From, "data-saves": true}
+}
+
+func (m Mapping) problemID() string { return m.Typed.Name + "-problem" }
+
+func (m Mapping) typedAttributes() templ.Attributes {
+	attributes := templ.Attributes{
+		"class":       "wide",
+		"aria-label":  "Key of another row for " + m.From,
+		"placeholder": "Or type the key of another, such as " + m.ExampleKey,
+	}
+	if m.Problem != "" {
+		attributes["aria-invalid"] = "true"
+		attributes["aria-describedby"] = m.problemID()
+	}
+	return attributes
 }
 
 func statusClassAndLabel(status plan.MappingStatus) (class, label string) {

@@ -1,32 +1,36 @@
 package views
 
-import "transport/internal/plan"
+import (
+	"github.com/a-h/templ"
+
+	"transport/internal/draft"
+	"transport/internal/plan"
+)
 
 // Review is the last step.
 type Review struct {
 	Wizard
 	Summary plan.Summary
 	Digest  string
+	Moves   Moves
 	// Blockers are the first of BlockerCount, which leaves out the consent to deletes.
-	Blockers     []Blocker
+	Blockers     []Mention
 	BlockerCount int
 	Warnings     []string
 	Notes        []string
 
-	// Items is a page of the entities on CurrentTab that fit Search.
-	Tabs       []Tab
-	CurrentTab string
-	Search     string
-	Items      []Item
-	Pager      Pager
+	// Items is a page of the entities on the current tab, or of those that fit a search.
+	Tabs  []Tab
+	List  EntityList
+	Items []Item
+	Pager Pager
 
-	// FormQuery goes into the form's URL, so that the lists stay as they are once it is sent.
-	FormQuery     string
 	ChoicesForAll ChoicesForAll
 	Values        Values
 	// Secrets are the first of the SecretCount secrets that differ from the bundle's.
 	Secrets     []plan.Secret
 	SecretCount int
+	Consent     Consent
 }
 
 func (r Review) title() string {
@@ -41,14 +45,40 @@ func (r Review) offersChoicesForAll() bool {
 	return anythingDiffers && r.Undoes == 0
 }
 
+// Moves is what has changed in the target during the review.
+type Moves struct {
+	// Round counts the times that the target was found to have moved.
+	Round int
+	// Rows are the first of Count. ListURL leads to all the entities among those.
+	Rows    []Mention
+	Count   int
+	ListURL string
+	// IsUnseen is set while the plan cannot be applied until the form is sent to SeenURL.
+	IsUnseen bool
+	SeenURL  string
+}
+
+// Mention is a text about an entity, with the URL that unfolds it. That is empty if the list has no such entity.
+type Mention struct{ Text, URL string }
+
+// EntityList heads the list of entities.
+type EntityList struct {
+	Title  string
+	Search draft.Field
+	// EndSearchURL is set while the list is that of a search.
+	EndSearchURL string
+}
+
 // ChoicesForAll is the choices that hold for all entities.
 type ChoicesForAll struct {
 	// Conflicts and Drifts count the entities that OnConflict and OnDrift are about.
 	Conflicts, Drifts   int
-	OnConflict, OnDrift plan.Decision
-	OverwriteSecrets    bool
+	OnConflict, OnDrift draft.Field
+	OverwriteSecrets    draft.Field
 	// AnyRemoved is set if some of the drift is an entity that was removed here.
 	AnyRemoved bool
+	// SaveURL leads back to these choices.
+	SaveURL string
 }
 
 var onConflictOptions = []Option{
@@ -65,12 +95,26 @@ func (c ChoicesForAll) onDriftOptions() []Option {
 	}
 }
 
+// savesAtOnce is for a field that refreshes the page when it changes.
+func savesAtOnce(id string) templ.Attributes { return templ.Attributes{"id": id, "data-saves": true} }
+
+// Consent is the two boxes beside Apply. The value of each stands for what it consents to, and a tick
+// has lapsed if that has changed since.
+type Consent struct {
+	Deletes       draft.Field
+	DeletesValue  string
+	DeletesLapsed bool
+	// DeletesURL leads to the entities that lose rows.
+	DeletesURL string
+
+	Confirm       draft.Field
+	ConfirmValue  string
+	ConfirmLapsed bool
+}
+
 // Tab counts the entities of one kind, and leads to their list.
 type Tab struct {
 	Label, URL string
 	Count      int
 	Current    bool
 }
-
-// Blocker is a blocker's message, with the URL of its entity if it has one.
-type Blocker struct{ Message, URL string }

@@ -251,7 +251,7 @@ func ResultPage(wizard Wizard, applied history.Import, altered []plan.Alteration
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, " <div class=\"card\" hx-boost=\"false\"><p>History has every change, and can take this import back.</p><div class=\"row\"><a id=\"record\" class=\"button primary\" href=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, " <div class=\"card\"><p>History has every change, and can take this import back.</p><div class=\"row\"><a id=\"record\" class=\"button primary\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -52,14 +52,14 @@ func UploadPage(page Upload) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " until you have seen every change and pressed Apply.</p><form class=\"card\" method=\"post\" action=\"/import/upload\" enctype=\"multipart/form-data\"><label class=\"drop\"><span>Choose a <b>.bundle</b> file<span class=\"with-js\">, or drop it here</span></span> <input id=\"bundle\" type=\"file\" name=\"bundle\" required data-most=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " until you have seen every change and pressed Apply.</p><form class=\"card\" method=\"post\" action=\"/import/upload\" enctype=\"multipart/form-data\" hx-post=\"/import/upload\" hx-disabled-elt=\"#bundle, #upload, #clear-file\"><label class=\"drop\"><span>Choose a <b>.bundle</b> file<span class=\"with-js\">, or drop it here</span></span> <input id=\"bundle\" type=\"file\" name=\"bundle\" required data-most=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(digits(page.MaxBytes)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upload.templ`, Line: 17, Col: 38}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upload.templ`, Line: 24, Col: 38}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 			if templ_7745c5c3_Err != nil {
@@ -72,13 +72,13 @@ func UploadPage(page Upload) templ.Component {
 			var templ_7745c5c3_Var5 string
 			templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(page.TooLargeMessage).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upload.templ`, Line: 18, Col: 42}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/upload.templ`, Line: 25, Col: 42}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\"></label><div class=\"row\"><button id=\"upload\" class=\"primary\">Upload</button> <button type=\"reset\">Reset</button></div><label class=\"working\">Uploading… <progress data-upload value=\"0\"></progress></label></form>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\"></label><div class=\"row\"><button id=\"upload\" class=\"primary\">Upload</button> <button id=\"clear-file\" type=\"reset\">Reset</button></div><label class=\"working\">Uploading… <progress data-upload value=\"0\"></progress></label></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,26 +1,31 @@
 package views
 
+import (
+	"github.com/a-h/templ"
+
+	"transport/internal/draft"
+)
+
 // Values is a page of the values of new rows.
 type Values struct {
 	Fields []Field
 	Pager  Pager
+	// SaveURL leads back to this page of values.
+	SaveURL string
 }
 
 // Field is one value that the user may change.
 type Field struct {
-	// ID changes with the value. htmx keeps what was typed into a field of the same ID,
-	// and must not keep it over a newer value.
-	ID   string
-	Name string
-
+	draft.Field
 	Table, Key, Column string
-	Value              string
 
 	Secret, Boolean, Multiline bool
-	// ReadOnly is set on a value that a form cannot hold unaltered. Value is then only its start.
+	// ReadOnly is set on a value that a form cannot hold unaltered. Text is then only its start.
 	ReadOnly bool
 
 	Missing, Required, Null bool
+	// Changed is set once the plan has the user's own value.
+	Changed bool
 }
 
 func (f Field) hint() string {
@@ -37,12 +42,28 @@ func (f Field) hint() string {
 	return ""
 }
 
-func (f Field) label() string { return f.Column + " of " + f.Table + " " + f.Key }
+func (f Field) attributes() templ.Attributes {
+	return templ.Attributes{"class": "wide", "aria-label": f.Column + " of " + f.Table + " " + f.Key}
+}
+
+func (f Field) inputAttributes() templ.Attributes {
+	attributes := f.attributes()
+	attributes["placeholder"] = f.hint()
+	attributes["data-enter"] = "save-values"
+	if f.Secret {
+		attributes["type"] = "password"
+		attributes["autocomplete"] = "new-password"
+	}
+	return attributes
+}
 
 // textareaText starts with a line break for the browser to drop, which would otherwise drop the value's own.
-func (f Field) textareaText() string { return "\n" + f.Value }
+func (f Field) textareaText() string { return "\n" + f.Text }
 
-var booleanOptions = []Option{
-	{Value: "false", Label: "false"},
-	{Value: "true", Label: "true"},
+func (f Field) booleanOptions() []Option {
+	options := []Option{{Value: "false", Label: "false"}, {Value: "true", Label: "true"}}
+	if f.Text == "" {
+		return append([]Option{{Label: f.hint()}}, options...)
+	}
+	return options
 }

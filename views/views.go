@@ -6,6 +6,7 @@
 package views
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
@@ -48,4 +49,11 @@ func ariaCurrent(isCurrent bool, kind string) templ.Attributes {
 		return nil
 	}
 	return templ.Attributes{"aria-current": kind}
+}
+
+// withID returns attributes with an id, unless they have one of their own.
+func withID(attributes templ.Attributes, id string) templ.Attributes {
+	all := templ.Attributes{"id": id}
+	maps.Copy(all, attributes)
+	return all
 }

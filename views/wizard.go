@@ -25,4 +25,8 @@ type Wizard struct {
 	// Undoes is the import that is being taken back, or 0.
 	Undoes  int64
 	Message Message
+	// FormURL takes the step's form, unless a button says otherwise.
+	FormURL string
+	// Focus is the id of the element that the page moves to, if any.
+	Focus string
 }

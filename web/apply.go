@@ -2,89 +2,86 @@ package web
 
 import (
 	"net/http"
-	"net/url"
+	"strconv"
+	"strings"
 
 	"transport/internal/importer"
 	"transport/internal/importsession"
-	"transport/internal/plan"
+	"transport/internal/review"
 )
 
-// apply takes the review's form, which saves choices and values and may also rehearse or apply the plan.
-func (s *server) apply(r *http.Request, session *importsession.Session) (reply, error) {
-	if err := s.ensurePlan(r, session); err != nil {
+// saveReview takes the review's form. Every button saves it, and two go on to rehearse or apply the plan.
+func (s *server) saveReview(r *http.Request, session *importsession.Session) (reply, error) {
+	if err := s.saveEdits(r, session); err != nil {
 		return nil, err
 	}
-	request, err := readReview(r, session)
+	switch button := r.PostForm.Get("do"); {
+	case button == "apply" || button == "rehearse":
+		return s.startRun(r, session)
+	case r.PostForm.Has("then"):
+		return followLink(r, session), nil
+	}
+	search := strings.TrimSpace(session.Draft.Show(searchField, listQuery(r).Get("q")).Text)
+	// Without JavaScript, Enter presses the same button in every field. A new text then says that a search was meant.
+	if r.PostForm.Get("do") == "search" || !fromHtmx(r) && search != listQuery(r).Get("q") {
+		return redirectToPlace(stepURL(listQuery(r), "q", search, "page", "", "at", entitiesID)), nil
+	}
+	return returnToStep(r), nil
+}
+
+func (s *server) startRun(r *http.Request, session *importsession.Session) (reply, error) {
+	if err := checkNothingIsLeftTyped(r, session); err != nil {
+		return nil, err
+	}
+	form := r.PostForm
+	// A box counts only if its value says that it was ticked beside what it now stands for.
+	isTicked := func(field, value string) bool { return form.Get(field) == value || form.Get(field) == ticked }
+	run, err := s.Importer.Submit(r.Context(), session, importer.Request{
+		Choices:  session.Choices,
+		Apply:    form.Get("do") == "apply",
+		Rehearse: form.Get("do") == "rehearse",
+		Consent: importer.Consent{
+			Confirmed: isTicked(confirmField, confirmValue(session)),
+			Deletes:   isTicked(allowDeletesField, review.DeletesID(session.Plan)),
+		},
+		Expect: form.Get("digest"),
+		Caller: visitorOf(r).caller(),
+	})
 	if err != nil {
 		return nil, err
-	}
-	run, err := s.Importer.Submit(r.Context(), session, request)
-	if err != nil {
-		return nil, err
-	}
-	if run == nil {
-		return returnToStep(r), nil
 	}
 	return redirectToRun(run), nil
 }
 
-// readReview turns the review's form into a request.
-func readReview(r *http.Request, session *importsession.Session) (importer.Request, error) {
-	form := r.PostForm
-	// A form from an older plan would overwrite newer values, so refuse it before reading it.
-	if err := importer.CheckCurrent(session.Plan, form.Get("digest")); err != nil {
-		return importer.Request{}, err
-	}
-	valuesChanged := keepValues(form, session, listQuery(r))
-	choices := session.Choices
-	choicesChanged, err := readChoicesForAll(form, &choices)
-	if err != nil {
-		return importer.Request{}, err
-	}
-	return importer.Request{
-		Choices:  choices,
-		Revised:  valuesChanged || choicesChanged,
-		Apply:    form.Get("do") == "apply",
-		Rehearse: form.Get("do") == "rehearse",
-		Consent:  importer.Consent{Confirmed: form.Has("confirm"), Deletes: form.Has("allow_deletes")},
-		Expect:   form.Get("digest"),
-		Caller:   visitorOf(r).caller(),
-	}, nil
+// confirmValue is the value of the box that confirms a plan. The tick holds through the user's
+// own choices, but not once the target has moved.
+func confirmValue(session *importsession.Session) string {
+	return strconv.Itoa(session.Review.Round())
 }
 
-// readChoicesForAll sets the choices that hold for all entities, as far as the form has them,
-// and reports whether any has changed.
-func readChoicesForAll(form url.Values, choices *plan.Choices) (changed bool, err error) {
-	onConflict, err := readDecisionForAll(form, "on_conflict", choices.OnConflict)
-	if err != nil {
-		return false, err
+// acknowledgeMoves takes the user's word that they have seen what had moved in the target when their page was made.
+func (s *server) acknowledgeMoves(r *http.Request, session *importsession.Session) (reply, error) {
+	session.Review.Acknowledge(numberOrZero(r.Form.Get("round")))
+	if err := s.saveEdits(r, session); err != nil {
+		return nil, err
 	}
-	onDrift, err := readDecisionForAll(form, "on_drift", choices.OnDrift)
-	if err != nil {
-		return false, err
-	}
-	overwriteSecrets := choices.OverwriteSecrets
-	// A browser sends nothing for a box that is not ticked, so "secrets" says that the form had the box.
-	if form.Has("secrets") {
-		overwriteSecrets = form.Has("overwrite_secrets")
-	}
-	changed = onConflict != choices.OnConflict ||
-		onDrift != choices.OnDrift ||
-		overwriteSecrets != choices.OverwriteSecrets
-	choices.OnConflict = onConflict
-	choices.OnDrift = onDrift
-	choices.OverwriteSecrets = overwriteSecrets
-	return changed, nil
+	return redirectToPlace(stepURL(listQuery(r), "at", applyID)), nil
 }
 
-// readDecisionForAll returns the decision in a field, or the current one if the form lacks that field.
-func readDecisionForAll(form url.Values, field string, current plan.Decision) (plan.Decision, error) {
-	if !form.Has(field) {
-		return current, nil
+// checkNothingIsLeftTyped refuses to go on while a name for a copy or an old key waits for its button,
+// since the plan would not be the one that the user has in mind.
+func checkNothingIsLeftTyped(r *http.Request, session *importsession.Session) error {
+	for _, edit := range session.Draft.Pending() {
+		kind, row, _ := parseRowField(session.Plan, edit.Name)
+		if kind != copyKind && kind != renameKind || strings.TrimSpace(edit.Text) == "" {
+			continue
+		}
+		position := positionOfEntityWith(session.Plan, row)
+		from, isShown := firstRowToShow(session, position, kind, row, edit.Text)
+		if isShown {
+			showErrorAt(r, listQuery(r), "page", "", "open", strconv.Itoa(position), "from", strconv.Itoa(from))
+			return errLeftTyped(kind, session.Plan.SourceName(row))
+		}
 	}
-	sent := plan.Decision(form.Get(field))
-	if sent != "" && sent != plan.Overwrite && sent != plan.Skip {
-		return "", errUnexpectedForm()
-	}
-	return sent, nil
+	return nil
 }

@@ -15,10 +15,11 @@ import (
 	"transport/internal/importsession"
 )
 
-// A browser session holds two ids under these keys: that of its sign-in, and that of its import session.
+// A browser session holds the id of its sign-in, that of its import session, and when that was opened.
 const (
-	signInKey = "sign_in"
-	importKey = "import"
+	signInKey       = "sign_in"
+	importKey       = "import"
+	importOpenedKey = "import_opened"
 )
 
 // unsafeInName matches what is kept out of the name of a cookie or a file.
@@ -90,10 +91,14 @@ func (s *server) importSessionID(r *http.Request) string {
 }
 
 func (s *server) setCookie(w http.ResponseWriter, r *http.Request, token string, expires time.Time) {
+	setCookie(w, r, s.browserSessions.Cookie.Name, token, expires)
+}
+
+func setCookie(w http.ResponseWriter, r *http.Request, name, value string, expires time.Time) {
 	//nolint:gosec // The cookie is Secure wherever the browser uses HTTPS. On plain HTTP it would be dropped.
 	http.SetCookie(w, &http.Cookie{
-		Name:     s.browserSessions.Cookie.Name,
-		Value:    token,
+		Name:     name,
+		Value:    value,
 		Path:     "/",
 		Expires:  expires,
 		HttpOnly: true,

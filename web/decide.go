@@ -2,60 +2,124 @@ package web
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 
+	"transport/internal/entity"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 	"transport/views"
 )
 
 // decisionOffer returns the decisions that the review offers for an entity, or nil if there are none.
-func decisionOffer(planned *plan.Entity, isUndo bool) *views.Decision {
+func decisionOffer(session *importsession.Session, planned *plan.Entity) *views.Decision {
 	hasChoice := planned.Choice != ""
 	nothingToWrite := planned.Unneeded || planned.Action == plan.Unchanged
 	if nothingToWrite && !hasChoice {
 		return nil
 	}
-	offer := &views.Decision{Current: planned.Choice, CanSkip: true, CopyAs: planned.CopyAs}
-	differsHere := planned.Conflicts() || planned.Choice == plan.Copy
-	if differsHere && !isUndo {
-		// Any other entity that differs is being overwritten already.
-		offer.CanOverwrite = planned.Undecided || planned.Action == plan.Skipped || hasChoice
-		offer.CanCopy = plan.CopyField(planned.Incoming.Table) >= 0
-	}
+	offer := &views.Decision{Current: planned.Choice}
 	offer.CanCreateAgain = planned.Drift != nil && planned.Drift.Removed && planned.Action == plan.Skipped
+	differsHere := planned.Conflicts() || planned.Choice == plan.Copy
+	if !differsHere || session.Undo != nil {
+		return offer
+	}
+	// Any other entity that differs is being overwritten already.
+	offer.CanOverwrite = planned.Undecided || planned.Action == plan.Skipped || hasChoice
+	if plan.CopyField(planned.Incoming.Table) >= 0 && renamedFrom(session, planned.Incoming) == nil {
+		name := session.Draft.Show(rowField(copyKind, planned.Incoming, ""), planned.CopyAs)
+		offer.CopyName = &name
+	}
 	return offer
 }
 
-// decide takes a choice for one entity, or a rename of one of its rows. The entity stays unfolded.
+// decide takes a choice for one entity, or a rename of one of its rows. The page then moves to that entity.
 func (s *server) decide(r *http.Request, session *importsession.Session) (reply, error) {
 	position, err := s.requestedPosition(r, session)
 	if err != nil {
 		return nil, err
 	}
-	switch r.PostForm.Get("do") {
+	// The entity may have another place in the list afterwards, so the page is looked for anew.
+	place := listQuery(r)
+	place.Del("page")
+	place.Set("open", strconv.Itoa(position))
+	showErrorAt(r, place)
+	switch button := r.PostForm.Get("do"); button {
 	case "rename", "unrename":
 		err = s.saveRename(r, session, position)
 	default:
-		err = s.saveDecision(r, session, session.Plan.Entities[position])
+		err = s.saveDecision(r, session, session.Plan.Entities[position], button)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return redirectTo(buildURL("/import", listQuery(r), "open", strconv.Itoa(position))), nil
+	return redirectToPlace(stepURL(place, "at", views.EntityID(position))), nil
 }
 
-func (s *server) saveDecision(r *http.Request, session *importsession.Session, planned *plan.Entity) error {
+func (s *server) saveDecision(
+	r *http.Request, session *importsession.Session, planned *plan.Entity, button string,
+) error {
 	// A choice that is given no action clears the earlier one.
 	choice := plan.EntityChoice{Table: planned.Table, Key: planned.Key}
-	if button := r.PostForm.Get("do"); button != "clear" {
+	if button != "clear" {
 		choice.Action = plan.Decision(button)
-		choice.As = r.PostForm.Get("as")
-		if choice.Action != plan.Overwrite && choice.Action != plan.Skip && choice.Action != plan.Copy {
-			return errUnexpectedForm()
+	}
+	if !slices.Contains([]plan.Decision{"", plan.Overwrite, plan.Skip, plan.Copy}, choice.Action) || button == "" {
+		return errUnexpectedForm()
+	}
+	nameField := rowField(copyKind, planned.Source, "")
+	if choice.Action == plan.Copy {
+		choice.As = strings.TrimSpace(session.Draft.Show(nameField, planned.CopyAs).Text)
+		if err := checkCopyName(planned, choice.As); err != nil {
+			return err
 		}
 	}
-	choices := session.Choices
-	choices.Decide(choice)
-	return s.Importer.Plan(r.Context(), session, choices)
+	if err := s.saveEditsAnd(r, session, func(choices *plan.Choices) { choices.Decide(choice) }); err != nil {
+		return err
+	}
+	if planned.Incoming != nil {
+		session.Draft.Settle(nameField)
+	}
+	return nil
+}
+
+func checkCopyName(planned *plan.Entity, name string) error {
+	field := plan.CopyField(planned.Source.Table)
+	if name == "" || field >= 0 && name == planned.Source.Values.At(field).String() {
+		return errCopyNeedsName(planned.Name())
+	}
+	return nil
+}
+
+// positionOfEntityWith returns the position in the plan of the entity that has an incoming row, or -1.
+func positionOfEntityWith(p *plan.Plan, row *entity.Row) int {
+	root := p.Source[row.N].Root()
+	return slices.IndexFunc(p.Entities, func(e *plan.Entity) bool { return e.Source == root })
+}
+
+// firstRowToShow returns where the page of an entity's rows starts that has the field for a copy's name
+// or a row's old key. isShown is clear if the review no longer has that field, or its text is in use.
+func firstRowToShow(
+	session *importsession.Session, position int, kind string, row *entity.Row, text string,
+) (from int, isShown bool) {
+	if position < 0 {
+		return 0, false
+	}
+	planned := session.Plan.Entities[position]
+	switch {
+	case kind == copyKind:
+		offer := decisionOffer(session, planned)
+		return 0, offer != nil && offer.CopyName != nil && strings.TrimSpace(text) != planned.CopyAs
+	case row == planned.Incoming:
+		offer := entityRenameOffer(session, planned)
+		return 0, offer != nil && offer.OldKey == ""
+	}
+	changes := changesToShow(session.Plan, planned)
+	from = slices.IndexFunc(changes, func(change plan.RowChange) bool { return change.After == row })
+	if from < 0 {
+		return 0, false
+	}
+	offer := rowRenameOffer(session, changes[from], renameCandidates(session.Plan.Changes(planned))[row.Table])
+	return from, offer != nil && offer.OldKey == ""
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"strings"
 
 	"transport/internal/entity"
 	"transport/views"
@@ -25,17 +26,35 @@ func fieldName(parts ...string) string {
 	return fmt.Sprintf("f%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
 }
 
-// keyOption offers a key in a list. Its value starts with "=", which tells it from the list's other options.
-func keyOption(key entity.Key) views.Option {
-	return views.Option{Value: "=" + encodeFormValue(key.String()), Label: key.String()}
+// keyOptionPrefix tells the value of an option that offers a key from those of a list's other options.
+const keyOptionPrefix = "="
+
+func keyOptionValue(key entity.Key) string { return keyOptionPrefix + encodeFormValue(key.String()) }
+
+// keyOptions offers keys in a list. Those that read alike are shown as they are typed.
+func keyOptions(keys []entity.Key) []views.Option {
+	readings := map[string]int{}
+	for _, key := range keys {
+		readings[key.Readable()]++
+	}
+	var options []views.Option
+	for _, key := range keys {
+		option := views.Option{Value: keyOptionValue(key), Label: key.Readable()}
+		if readings[option.Label] > 1 {
+			option.Label = key.String()
+		}
+		options = append(options, option)
+	}
+	return options
 }
 
-// parseKeyOption returns the key that the value of a [keyOption] stands for.
+// parseKeyOption reverses [keyOptionValue].
 func parseKeyOption(value string) (entity.Key, error) {
-	if value == "" {
+	encoded, isKey := strings.CutPrefix(value, keyOptionPrefix)
+	if !isKey {
 		return nil, errUnexpectedForm()
 	}
-	text, err := decodeFormValue(value[len("="):])
+	text, err := decodeFormValue(encoded)
 	if err != nil {
 		return nil, err
 	}

@@ -1,14 +1,9 @@
 package web
 
 import (
-	"fmt"
 	"time"
 
-	"transport/internal/entity"
 	"transport/internal/fault"
-	"transport/internal/importsession"
-	"transport/internal/plan"
-	"transport/views"
 )
 
 // Any request.
@@ -59,52 +54,6 @@ func errUploadTooSlow(limit time.Duration) error {
 func errUploadCutShort(cause error) error {
 	return fault.New(fault.Usage,
 		"The upload was cut short, or is no multipart form. Send it again as multipart/form-data.").Because(cause)
-}
-
-// The wizard.
-
-func errEarlierUpload() error {
-	return fault.New(fault.Usage,
-		"That page belonged to an earlier upload, so nothing was done. This is the import that is open now.")
-}
-
-func errUnresolvedMappings(count int, first *plan.Mapping) error {
-	return fault.New(fault.PlanBlocked, "%s a choice, starting with %s. Pick a row for it, or have it created.",
-		entity.Count(count, "row still needs", "rows still need"), entity.Name(first.Table, first.From))
-}
-
-func errRenameNotTaken(rename plan.MappingChoice) error {
-	return fault.New(fault.Usage,
-		"The rename was not taken: this environment has no single %s that is not renamed already. Check its whole key.",
-		entity.Name(rename.Table, rename.To))
-}
-
-func errUnknownRun() error {
-	return fault.New(fault.NotFound, "That apply is not in history, and this node is not running it. "+
-		"If its node has stopped, nothing was changed: upload the bundle again. "+
-		"If another node is running it, history will show it.")
-}
-
-// whyImportClosed says what became of an import session. It is empty for the reasons that the user
-// has seen already. The reason itself is empty if this node does not know the session.
-func whyImportClosed(reason importsession.Reason, idleLimit time.Duration) string {
-	switch reason {
-	case importsession.Left:
-		return "Your earlier import was closed when you left its page. Nothing was changed."
-	case importsession.Expired:
-		return fmt.Sprintf("Your earlier import was closed after %.0f minutes without a step. Nothing was changed.",
-			idleLimit.Minutes())
-	case "":
-		return "Your earlier import is not open on this node: the server has restarted, " +
-			"or another node has taken over. History shows whether it was applied."
-	}
-	return ""
-}
-
-const importNoLongerOpen = "That import is no longer open, so nothing was done. History shows whether it was applied."
-
-func noticeToUploadAgain(why string) views.Message {
-	return views.Message{Tone: views.Notice, Text: why + " To go on, upload the bundle again."}
 }
 
 // History.

@@ -5,58 +5,85 @@ import (
 	"net/http"
 
 	"transport/internal/api"
-	"transport/internal/importer"
+	"transport/internal/history"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 	"transport/views"
 )
 
-// reportPage shows the whole plan on one page, to print.
+// reportPage shows the plan under review on one page, to print.
 func (s *server) reportPage(r *http.Request, session *importsession.Session) (reply, error) {
-	if err := s.ensurePlan(r, session); err != nil {
+	if err := s.saveEdits(r, session); err != nil {
 		return nil, err
 	}
 	detail, err := parseDetail(cmp.Or(r.Form.Get("detail"), string(api.ChangedRows)))
 	if err != nil {
 		return nil, err
 	}
+	p := session.Plan
+	session.Review.Begin(p)
 	view := views.Report{
-		Plan:       api.Describe(importer.OutcomeOf(session), s.environment, detail),
+		Source:     session.Content.Manifest.Environment,
+		Target:     s.environment,
+		Undoes:     session.Undoes(),
 		Manifest:   session.Content.Manifest,
 		PreparedBy: visitorOf(r).user.Name,
 		PreparedAt: api.Time(s.Importer.Now()),
-		Warnings:   warningsOf(session.Plan),
+		Summary:    p.Summary,
+		Digest:     p.Digest,
+		Warnings:   warningsOf(p),
+		Notes:      p.Notes,
+		Secrets:    p.Secrets,
+		Moved:      movedRows(session, nil),
+		Mappings:   history.Mappings(p),
+		Values:     reportValues(p, detail),
 	}
-	for _, blocker := range session.Plan.Obstacles() {
-		view.Blockers = append(view.Blockers, blocker.Message())
+	wording := newBlockerWording(p)
+	for _, blocker := range p.Obstacles() {
+		view.Blockers = append(view.Blockers, wording.of(blocker))
 	}
-	if detail == api.ChangedRows && view.Plan.Summary.Create > 0 {
+	addReportEntities(&view, session, detail)
+	if detail == api.ChangedRows && p.Summary.Create > 0 {
 		view.FullURL = buildURL("/import/report", nil, "session", session.ID, "detail", string(api.AllRows))
 	}
-	for _, position := range positionsToReview(session.Plan) {
-		view.Items = append(view.Items, reportItem(view.Plan.Entities[position]))
-	}
 	return func(w http.ResponseWriter, r *http.Request) error {
-		frame := views.Frame{Title: "Plan " + view.Plan.Digest, Section: "Import"}
+		frame := views.Frame{Title: "Plan " + view.Digest, Section: "Import"}
 		return s.sendPage(w, r, http.StatusOK, frame, views.ReportPage(view))
 	}, nil
 }
 
-// reportItem returns an entity with all of its changes, none cut short.
-func reportItem(described api.Entity) views.Item {
+// addReportEntities adds each entity with its changes. One that is simply new is only named, unless all rows are wanted.
+func addReportEntities(view *views.Report, session *importsession.Session, detail api.Detail) {
+	for _, position := range positionsToReview(session) {
+		planned := session.Plan.Entities[position]
+		changes := session.Plan.Changes(planned)
+		item := plannedItem(session, planned, changes)
+		var rows []api.RowChange
+		if planned.Action != plan.Skipped {
+			rows = detail.DescribeRows(planned.Intent, changes)
+		}
+		if planned.Action == plan.Create && len(rows) == 0 && planned.Drift == nil && !item.Moved {
+			view.AddNew(item)
+			continue
+		}
+		item.Detail = reportDetail(planned, item.Drift, rows)
+		view.Items = append(view.Items, item)
+	}
+}
+
+// reportDetail has an entity's drift and its changes, none cut short.
+func reportDetail(planned *plan.Entity, drift *api.Drift, rows []api.RowChange) *views.Detail {
 	budget := unlimitedBudget
-	detail := &views.Detail{Drift: described.Drift}
-	if described.Drift != nil {
-		for _, change := range described.Drift.Changes {
+	detail := &views.Detail{Drift: drift}
+	if drift != nil {
+		for _, change := range api.Rows(planned.Drift.Changes) {
 			row := budget.fitRow(change)
 			row.ChangedHere = true
 			detail.Rows = append(detail.Rows, row)
 		}
 	}
-	if described.Action != plan.Skipped {
-		for _, change := range described.Changes {
-			detail.Rows = append(detail.Rows, budget.fitRow(change))
-		}
+	for _, change := range rows {
+		detail.Rows = append(detail.Rows, budget.fitRow(change))
 	}
-	return views.Item{Entity: described, Detail: detail}
+	return detail
 }

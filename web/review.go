@@ -10,6 +10,7 @@ import (
 	"transport/internal/api"
 	"transport/internal/importsession"
 	"transport/internal/plan"
+	"transport/internal/review"
 	"transport/views"
 )
 
@@ -17,42 +18,40 @@ const (
 	entitiesPerPage = 25
 	// maxListed bounds each short list of a page, such as its blockers, notes and secrets.
 	maxListed = 8
-	// maxBlockerBytes is how much of a blocker's message is shown.
-	maxBlockerBytes = 2000
 )
 
 // reviewRenderer prepares the review of a session's plan. It changes query, which is a [listQuery].
 func reviewRenderer(session *importsession.Session, query url.Values) stepRenderer {
-	// An entity is unfolded on this page only, and not on those that its links and forms lead to.
-	unfolded := query.Get("open")
-	query.Del("open")
-	// A form has the session in a field, so only the links need it in their query.
-	formQuery := query.Encode()
-	query.Set("session", session.ID)
-
 	p := session.Plan
+	session.Review.Begin(p)
+	items, pager := pageOfItems(session, query)
+	// An entity is unfolded on this page only, and not on those that its buttons lead to.
+	query.Del("open")
+	query.Del("from")
 	view := views.Review{
 		Summary:       p.Summary,
 		Digest:        p.Digest,
-		FormQuery:     formQuery,
-		Search:        query.Get("q"),
-		CurrentTab:    query.Get("show"),
-		Tabs:          tabViews(session, query.Get("show")),
-		Blockers:      blockerViews(session),
+		Moves:         movesView(session, query),
+		Blockers:      blockerViews(p, query),
 		BlockerCount:  len(p.Obstacles()),
 		Warnings:      warningsOf(p),
 		Notes:         cloneFirst(p.Notes, maxListed),
+		Tabs:          tabViews(session, query),
+		List:          listView(session, query),
+		Items:         items,
+		Pager:         pager,
 		Secrets:       cloneFirst(p.Secrets, maxListed),
 		SecretCount:   len(p.Secrets),
-		ChoicesForAll: choicesForAllView(session),
+		ChoicesForAll: choicesForAllView(session, query),
 		Values:        valuesView(session, query),
+		Consent:       consentView(session, query),
 	}
 	if len(p.Notes) > maxListed {
 		view.Notes = append(view.Notes, "The report has more notes.")
 	}
-	view.Items, view.Pager = pageOfItems(session, query, unfolded)
 	return func(wizard views.Wizard) templ.Component {
 		view.Wizard = wizard
+		view.FormURL = buildURL("/import/apply", query)
 		return views.ReviewPage(view)
 	}
 }
@@ -66,22 +65,34 @@ func warningsOf(p *plan.Plan) []string {
 	return warnings
 }
 
-// pageOfItems returns the entities that query asks for. The one whose position is given in unfolded comes
-// with its changes. If none is given, the first one does if it is blocked.
-func pageOfItems(session *importsession.Session, query url.Values, unfolded string) ([]views.Item, views.Pager) {
-	page := paging{path: "/import", query: query, parameter: "page", size: entitiesPerPage}
-	positions, pager := pageOfAll(page, positionsOnTab(session.Plan, query.Get("show"), query.Get("q")))
+// pageOfItems returns the entities that query asks for, and sets in it the page that they are on. The
+// one that it opens comes with its changes. If it opens none, the first one does if it is blocked.
+func pageOfItems(session *importsession.Session, query url.Values) ([]views.Item, views.Pager) {
+	opened, err := strconv.Atoi(query.Get("open"))
+	if err != nil {
+		opened = noEntity
+	}
+	listed := listedPositions(session, query, opened)
+	if at := slices.Index(listed, opened); at >= 0 && !query.Has("page") {
+		query.Set("page", strconv.Itoa(at/entitiesPerPage+1))
+	}
+	pagerQuery := withPlace(query, entitiesID)
+	pagerQuery.Del("open")
+	pagerQuery.Del("from")
+	page := paging{path: "/import", query: pagerQuery, parameter: "page", size: entitiesPerPage}
+	positions, pager := pageOfAll(page, listed)
+
 	var items []views.Item
 	for i, position := range positions {
 		planned := session.Plan.Entities[position]
-		item := views.Item{
-			Entity:    api.Outline(planned, session.Plan.Changes(planned)),
-			Undecided: planned.Undecided,
-			URL:       buildURL("/import/entity", query, "n", strconv.Itoa(position)),
-			Focused:   unfolded == strconv.Itoa(position),
-		}
-		unfoldedByDefault := unfolded == "" && i == 0 && planned.Action == plan.Blocked
-		if item.Focused || unfoldedByDefault {
+		item := plannedItem(session, planned, session.Plan.Changes(planned))
+		item.ID = views.EntityID(position)
+		item.URL = rowsURL(session, query, position, 0)
+		item.PageURL = entityURL(query, position, 0)
+		switch {
+		case position == opened:
+			item.Detail = plannedDetail(session, position, numberOrZero(query.Get("from")), query)
+		case opened == noEntity && i == 0 && planned.Action == plan.Blocked:
 			item.Detail = plannedDetail(session, position, 0, query)
 		}
 		items = append(items, item)
@@ -89,40 +100,33 @@ func pageOfItems(session *importsession.Session, query url.Values, unfolded stri
 	return items, pager
 }
 
-func blockerViews(session *importsession.Session) []views.Blocker {
-	var blockers []views.Blocker
-	for _, blocker := range cloneFirst(session.Plan.Obstacles(), maxListed) {
-		blockers = append(blockers, views.Blocker{
-			Message: truncate(blocker.Message(), maxBlockerBytes),
-			URL:     blockedEntityURL(session, blocker),
-		})
+// plannedItem returns an entity's line in a list. It names the entity as it will be here, and says
+// what else it is called, since blockers and choices go by the bundle's key.
+func plannedItem(session *importsession.Session, planned *plan.Entity, changes []plan.RowChange) views.Item {
+	item := views.Item{
+		Entity:    api.Outline(planned, changes),
+		Undecided: planned.Undecided,
+		Moved:     session.Review.HasMoved(planned.Source),
 	}
-	return blockers
-}
-
-// blockedEntityURL leads to the review with a blocker's entity unfolded. It is empty if the plan has no such entity.
-func blockedEntityURL(session *importsession.Session, blocker plan.Blocker) string {
-	position := slices.IndexFunc(session.Plan.Entities, func(e *plan.Entity) bool { return isAbout(blocker, e) })
-	if position < 0 {
-		return ""
+	switch {
+	case planned.Choice == plan.Copy:
+		item.Origins = append(item.Origins, "copy of "+planned.Key.Readable())
+	case item.TargetKey != nil:
+		item.Origins = append(item.Origins, planned.Key.Readable()+" in the bundle")
 	}
-	placeInList := slices.Index(positionsToReview(session.Plan), position)
-	return buildURL("/import", nil,
-		"session", session.ID,
-		"page", strconv.Itoa(placeInList/entitiesPerPage+1),
-		"open", strconv.Itoa(position),
-	)
+	if planned.Action == plan.Update && !planned.Here.Key().Equal(item.KeyHere()) {
+		item.Origins = append(item.Origins, "renamed from "+planned.Here.Key().Readable())
+	}
+	return item
 }
 
-func isAbout(blocker plan.Blocker, planned *plan.Entity) bool {
-	return blocker.Table == planned.Table && blocker.Key.Equal(planned.Key)
-}
-
-func choicesForAllView(session *importsession.Session) views.ChoicesForAll {
+func choicesForAllView(session *importsession.Session, query url.Values) views.ChoicesForAll {
+	choices := session.Choices
 	view := views.ChoicesForAll{
-		OnConflict:       session.Choices.OnConflict,
-		OnDrift:          session.Choices.OnDrift,
-		OverwriteSecrets: session.Choices.OverwriteSecrets,
+		OnConflict:       session.Draft.Show(onConflictField, string(choices.OnConflict)),
+		OnDrift:          session.Draft.Show(onDriftField, string(choices.OnDrift)),
+		OverwriteSecrets: session.Draft.Show(overwriteSecretsField, valueIf(choices.OverwriteSecrets, ticked)),
+		SaveURL:          stepURL(query, "at", choicesForAllID),
 	}
 	for _, planned := range session.Plan.Entities {
 		switch {
@@ -134,5 +138,27 @@ func choicesForAllView(session *importsession.Session) views.ChoicesForAll {
 			view.Conflicts++
 		}
 	}
+	return view
+}
+
+// valueIf returns the text of a box with a value.
+func valueIf(isTicked bool, value string) string {
+	if isTicked {
+		return value
+	}
+	return ""
+}
+
+func consentView(session *importsession.Session, query url.Values) views.Consent {
+	deletesID := review.DeletesID(session.Plan)
+	view := views.Consent{
+		Deletes:       session.Draft.Show(allowDeletesField, valueIf(session.Review.DeletesAllowed(session.Plan), deletesID)),
+		DeletesValue:  deletesID,
+		DeletesLapsed: session.Review.DeletesLapsed(session.Plan),
+		DeletesURL:    tabURL(query, deletesTab),
+		Confirm:       session.Draft.Show(confirmField, ""),
+		ConfirmValue:  confirmValue(session),
+	}
+	view.ConfirmLapsed = !slices.Contains([]string{"", ticked, view.ConfirmValue}, view.Confirm.Text)
 	return view
 }

@@ -16,22 +16,42 @@ import (
 	"transport/views"
 )
 
-// plannedEntityPage shows a page of the changes that the plan makes to one entity.
-func (s *server) plannedEntityPage(r *http.Request, session *importsession.Session) (reply, error) {
+// plannedEntityRows gives htmx a page of the changes that the plan makes to one entity, and leads anyone
+// else to them in the review. It saves no edit, since the rest of the page would not show the new plan.
+func (s *server) plannedEntityRows(r *http.Request, session *importsession.Session) (reply, error) {
 	position, err := s.requestedPosition(r, session)
 	if err != nil {
 		return nil, err
 	}
-	query := listQuery(r)
-	query.Set("session", session.ID)
-	item := views.Item{
-		Entity: api.Outline(session.Plan.Entities[position], nil),
-		Detail: plannedDetail(session, position, numberOrZero(r.Form.Get("from")), query),
+	from := numberOrZero(r.Form.Get("from"))
+	if !fromHtmx(r) {
+		return redirectToPlace(entityURL(listQuery(r), position, from)), nil
 	}
+	detail := plannedDetail(session, position, from, listQuery(r))
+	// The rows before these are on the page already.
+	detail.StartURL = ""
+	sessionID := session.ID
 	return func(w http.ResponseWriter, r *http.Request) error {
-		body := changesBody(r, item, buildURL("/import", query))
-		return s.sendPage(w, r, http.StatusOK, s.attachWizardPage(r), body)
+		return s.sendPage(w, r, http.StatusOK, s.wizardFrame(r, sessionID), views.Changes(*detail))
 	}, nil
+}
+
+// rowsURL gives an entity's rows alone, from one on.
+func rowsURL(session *importsession.Session, query url.Values, position, from int) string {
+	return buildURL("/import/entity", query,
+		"session", session.ID, "open", "", "n", strconv.Itoa(position), "from", numberOrNothing(from))
+}
+
+// entityURL leads to the review with those rows unfolded.
+func entityURL(query url.Values, position, from int) string {
+	return stepURL(query, "open", strconv.Itoa(position), "from", numberOrNothing(from), "at", views.EntityID(position))
+}
+
+func numberOrNothing(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
 }
 
 // requestedPosition returns the position in the plan of the entity that a request names in "n".
@@ -46,52 +66,50 @@ func (s *server) requestedPosition(r *http.Request, session *importsession.Sessi
 	return position, nil
 }
 
-// changesBody gives htmx an entity's changes alone, to put in its list, and anyone else a page with a way back.
-func changesBody(r *http.Request, item views.Item, backURL string) templ.Component {
-	if fromHtmx(r) {
-		return views.Changes(*item.Detail)
-	}
-	return views.ChangesPage(item, backURL)
-}
-
 // plannedDetail returns a page of an entity's changes, from the given row on.
 // The page that starts at 0 also has its blockers, and what the user may decide.
 func plannedDetail(session *importsession.Session, position, from int, query url.Values) *views.Detail {
 	planned := session.Plan.Entities[position]
-	detail := &views.Detail{
-		Session: session.ID,
-		FormURL: buildURL("/import/decide", query, "n", strconv.Itoa(position)),
-		Drift:   api.Outline(planned, nil).Drift,
-	}
 	rows, start, total := plannedRows(session, planned, from)
-	detail.Rows = rows
+	detail := &views.Detail{
+		EntityID:  views.EntityID(position),
+		DecideURL: buildURL("/import/decide", query, "open", "", "n", strconv.Itoa(position), "from", numberOrNothing(start)),
+		Drift:     api.Outline(planned, nil).Drift,
+		Rows:      rows,
+	}
 	if next := start + len(rows); next < total {
-		detail.MoreURL = buildURL("/import/entity", query, "n", strconv.Itoa(position), "from", strconv.Itoa(next))
+		detail.MoreURL = rowsURL(session, query, position, next)
+		detail.MorePageURL = entityURL(query, position, next)
 	}
 	if start > 0 {
+		detail.StartURL = entityURL(query, position, 0)
 		return detail
 	}
+	detail.Moved = session.Review.HasMoved(planned.Source)
 	detail.Blockers = blockerMessages(session.Plan, planned)
 	detail.Remark = remarkOn(planned)
-	detail.Decision = decisionOffer(planned, session.Undo != nil)
+	detail.Decision = decisionOffer(session, planned)
 	detail.Rename = entityRenameOffer(session, planned)
-	isRenamed := detail.Rename != nil && detail.Rename.OldKey != ""
-	if isRenamed && detail.Decision != nil {
-		detail.Decision.CanCopy = false
-	}
 	return detail
 }
 
-// plannedRows returns a page of an entity's rows: first what was changed here, then what the import changes.
+// changesToShow returns an entity's rows: first what was changed here, then what the import changes.
+func changesToShow(p *plan.Plan, planned *plan.Entity) []plan.RowChange {
+	if planned.Drift == nil {
+		return p.Changes(planned)
+	}
+	return slices.Concat(planned.Drift.Changes, p.Changes(planned))
+}
+
+// plannedRows returns a page of [changesToShow].
 // It also returns where the page starts, which is never past the end, and how many rows there are in all.
 func plannedRows(session *importsession.Session, planned *plan.Entity, from int) (rows []views.Row, start, total int) {
-	changes := session.Plan.Changes(planned)
-	candidates := renameCandidates(changes)
+	changes := changesToShow(session.Plan, planned)
 	driftRows := 0
 	if planned.Drift != nil {
 		driftRows = len(planned.Drift.Changes)
-		changes = slices.Concat(planned.Drift.Changes, changes)
 	}
+	candidates := renameCandidates(changes[driftRows:])
 	start = min(from, len(changes))
 	rows = pageOfRows(changes[start:], func(i int, change plan.RowChange, row *views.Row) {
 		row.ChangedHere = start+i < driftRows
@@ -101,25 +119,6 @@ func plannedRows(session *importsession.Session, planned *plan.Entity, from int)
 		}
 	})
 	return rows, start, len(changes)
-}
-
-func blockerMessages(p *plan.Plan, planned *plan.Entity) []string {
-	var messages []string
-	for _, blocker := range p.Blockers {
-		if len(messages) == maxListed {
-			break
-		}
-		if isAbout(blocker, planned) && !answeredByButtons(blocker) {
-			messages = append(messages, truncate(blocker.Message(), maxBlockerBytes))
-		}
-	}
-	return messages
-}
-
-// answeredByButtons reports whether a blocker's remedy is a decision, which an entity's detail
-// offers as buttons in place of the message.
-func answeredByButtons(b plan.Blocker) bool {
-	return b.Offers(plan.DecideConflict) || b.Offers(plan.DecideDrift)
 }
 
 func remarkOn(planned *plan.Entity) string {
@@ -141,4 +140,12 @@ func remarkOn(planned *plan.Entity) string {
 			entity.Count(planned.UsedBy, "row", "rows"))
 	}
 	return ""
+}
+
+// changesBody gives htmx an entity's changes alone, to put in its list, and anyone else a page with a way back.
+func changesBody(r *http.Request, item views.Item, backURL string) templ.Component {
+	if fromHtmx(r) {
+		return views.Changes(*item.Detail)
+	}
+	return views.ChangesPage(item, backURL)
 }

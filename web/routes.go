@@ -16,11 +16,12 @@ func (s *server) routes() chi.Router {
 	r.NotFound(s.handle(noSuchRoute))
 	r.MethodNotAllowed(s.handle(noSuchRoute))
 
-	r.Get("/static/*", http.StripPrefix("/static/", http.FileServerFS(static.Files)).ServeHTTP)
+	r.Get("/static/*", staticFile)
 	r.Get("/healthz", s.handle(sendOK))
 	r.Get("/readyz", s.handle(s.readiness))
 	r.Get("/metrics", s.Importer.Metrics.Handler().ServeHTTP)
-	r.Post("/import/leave", s.leavePage)
+	r.Post("/import/shown", handleBeacon(s.Importer.Sessions.PageShown))
+	r.Post("/import/leave", handleBeacon(s.Importer.Sessions.PageLeft))
 	r.Route("/api/v1", s.apiRoutes)
 	r.Group(func(r chi.Router) {
 		r.Use(s.loadBrowserSession, s.parseForm)
@@ -61,6 +62,14 @@ func (s *server) apiRoutes(r chi.Router) {
 	viewer.Get("/history/{id}", s.handle(s.apiRecord))
 	admin.Post("/history/{id}/undo/preview", s.handleJob(previewing))
 	admin.Post("/history/{id}/undo", s.handleJob(applying))
+}
+
+// staticFile lets a browser keep a file whose address has its version, which spares a slow link on every page.
+func staticFile(w http.ResponseWriter, r *http.Request) {
+	if r.URL.RequestURI() == static.URL(chi.URLParam(r, "*")) {
+		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
+	}
+	http.StripPrefix("/static/", http.FileServerFS(static.Files)).ServeHTTP(w, r)
 }
 
 func home(w http.ResponseWriter, r *http.Request) {

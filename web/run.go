@@ -63,6 +63,7 @@ func progressStep(runID string, run *importer.Run) stepPage {
 		Wizard:      views.Wizard{Step: views.ApplyStep, Undoes: run.Undoes},
 		url:         runURL(runID),
 		autoRefresh: true,
+		sessionID:   run.Session,
 		render: func(wizard views.Wizard) templ.Component {
 			return views.ProgressPage(views.Progress{
 				Wizard:    wizard,

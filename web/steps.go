@@ -18,6 +18,8 @@ type stepPage struct {
 	url string
 	// autoRefresh makes a browser without JavaScript reload the page.
 	autoRefresh bool
+	// sessionID is the import session that the page keeps open, if there is one.
+	sessionID string
 }
 
 // stepRenderer completes a step's view with what every step shows.
@@ -29,10 +31,12 @@ func (s *server) showStep(step stepPage, failure error) reply {
 		status, message := s.statusAndMessage(w, r, failure)
 		step.Environment = s.environment
 		step.Message = cmp.Or(message, step.Message)
+		step.Focus = r.URL.Query().Get("at")
 		w.Header().Set("HX-Retarget", "#wizard")
 		w.Header().Set("HX-Reswap", "outerHTML")
 		w.Header().Set("HX-Replace-Url", cmp.Or(step.url, "/import"))
-		frame := s.attachWizardPage(r)
+		s.noteEndSeen(w, r)
+		frame := s.wizardFrame(r, step.sessionID)
 		frame.AutoRefresh = step.autoRefresh
 		return s.sendPage(w, r, status, frame, step.render(step.Wizard))
 	}
@@ -46,7 +50,7 @@ func (s *server) showCurrentStep(r *http.Request, session *importsession.Session
 // currentStep returns the page of the step that a session has reached.
 // If the session cannot be planned, it returns the cause along with a page to show it on.
 func (s *server) currentStep(r *http.Request, session *importsession.Session) (stepPage, error) {
-	step := stepPage{Wizard: views.Wizard{Session: session.ID}}
+	step := stepPage{Wizard: views.Wizard{Session: session.ID}, sessionID: session.ID}
 	if session.Stage == importsession.Unlocking {
 		step.Step = views.UnlockStep
 		step.render = unlockRenderer(session)
@@ -55,23 +59,33 @@ func (s *server) currentStep(r *http.Request, session *importsession.Session) (s
 	step.Step = views.MapStep
 	step.Source = session.Content.Manifest.Environment
 	step.Undoes = session.Undoes()
-	if err := s.ensurePlan(r, session); err != nil {
+	// If the edits cannot be planned, the step shows them in their fields, beside the plan that it has.
+	err := s.saveEdits(r, session)
+	if session.Plan == nil {
 		step.render = views.NoPlanPage
 		return step, err
 	}
-	step.url = buildURL("/import", listQuery(r))
+	step.url = stepURL(listQuery(r))
 	if session.Stage == importsession.Mapping {
 		step.render = mapRenderer(session, listQuery(r))
-		return step, nil
+		return step, err
 	}
 	step.Step = views.ApplyStep
 	step.render = reviewRenderer(session, listQuery(r))
-	return step, nil
+	return step, err
 }
 
 // back returns from the review of an import to the Map step. From anywhere else it closes the session.
 func (s *server) back(r *http.Request, session *importsession.Session) (reply, error) {
-	if session.Stage == importsession.Reviewing && session.Undo == nil {
+	// The page may be older than the session's stage, as after a double click, and Back goes by the page.
+	fromReview := session.Stage == importsession.Reviewing
+	if r.PostForm.Has("step") {
+		fromReview = views.Step(numberOrZero(r.PostForm.Get("step"))) == views.ApplyStep
+	}
+	if fromReview && session.Undo == nil && session.Content != nil {
+		if session.Plan != nil {
+			saveConsentToDeletes(session)
+		}
 		session.Stage = importsession.Mapping
 		// The user may have changed the target meanwhile, so the plan is made anew.
 		session.SetPlan(nil)

@@ -50,7 +50,7 @@ func (s *server) loadUpload(w http.ResponseWriter, r *http.Request, session *imp
 		return errNoBundle()
 	}
 	if session.File.Encrypted {
-		return nil
+		return s.Importer.RefuseIfLocked(r.Context(), session)
 	}
 	return s.Importer.Unlock(r.Context(), visitorOf(r).caller(), session, "")
 }
@@ -89,14 +89,13 @@ func (s *server) openImportSession(r *http.Request, load func(*importsession.Ses
 			sessions.Abandon(session.ID, importsession.Refused)
 		}
 	}()
-	// The page is attached early, so that its beacon counts even if it overtakes the answer.
-	if fromHtmx(r) {
-		sessions.Attach(session.ID, owner, pageToken(r))
-	}
+	// The page that asks counts from now on, so that leaving it frees the session even if no answer is shown.
+	sessions.PageAsked(session.ID, owner, sentToken(r))
 	if err := load(session); err != nil {
 		return err
 	}
 	s.browserSessions.Put(ctx, importKey, session.ID)
+	s.browserSessions.Put(ctx, importOpenedKey, s.Importer.Now().UnixMilli())
 	if _, _, err := s.browserSessions.Commit(ctx); err != nil {
 		return err
 	}

@@ -1,11 +1,12 @@
 package web
 
 import (
+	"maps"
 	"net/url"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"transport/internal/draft"
 	"transport/internal/entity"
 	"transport/internal/importsession"
 	"transport/internal/plan"
@@ -22,16 +23,16 @@ const (
 
 func valuesView(session *importsession.Session, query url.Values) views.Values {
 	settings, pager := pageOfSettings(session, query)
-	view := views.Values{Pager: pager}
+	view := views.Values{Pager: pager, SaveURL: stepURL(query, "at", valuesID)}
 	for _, setting := range settings {
-		view.Fields = append(view.Fields, fieldOf(setting))
+		view.Fields = append(view.Fields, fieldOf(session, setting))
 	}
 	return view
 }
 
 // pageOfSettings returns a page of the values that the session's step asks for.
 func pageOfSettings(session *importsession.Session, query url.Values) ([]plan.Setting, views.Pager) {
-	page := paging{path: "/import", query: query, parameter: "values", size: valuesPerPage}
+	page := paging{path: "/import", query: withPlace(query, valuesID), parameter: "values", size: valuesPerPage}
 	var settings []plan.Setting
 	toSkip := page.skip()
 	for _, planned := range session.Plan.AllEntities() {
@@ -51,7 +52,9 @@ func pageOfSettings(session *importsession.Session, query url.Values) ([]plan.Se
 	}
 	// A choice can leave fewer pages than there were. The first page then stands in for one that is gone.
 	if len(settings) == 0 && page.number() > 1 {
-		return pageOfSettings(session, nil)
+		firstPage := maps.Clone(query)
+		firstPage.Del("values")
+		return pageOfSettings(session, firstPage)
 	}
 	return settings, page.pager(len(settings), false, unknownTotal)
 }
@@ -65,17 +68,18 @@ func asksFor(session *importsession.Session, planned *plan.Entity, setting plan.
 	return planned.Incoming.Table.Mapped || setting.Secret
 }
 
-func fieldOf(setting plan.Setting) views.Field {
+func valueField(setting plan.Setting) string {
+	return rowField(valueKind, setting.Row, fieldName(setting.Column))
+}
+
+func fieldOf(session *importsession.Session, setting plan.Setting) views.Field {
 	text := setting.Value.String()
-	name := fieldName(setting.Table, setting.Key.String(), setting.Column)
 	fitsBooleanList := text == "" || text == "true" || text == "false"
 	field := views.Field{
-		ID:        fieldName(name, text, strconv.FormatBool(setting.Missing)),
-		Name:      name,
+		Field:     session.Draft.Show(valueField(setting), text),
 		Table:     setting.Table,
-		Key:       setting.Key.String(),
+		Key:       setting.Row.Key().Readable(),
 		Column:    setting.Column,
-		Value:     text,
 		Secret:    setting.Secret,
 		Boolean:   setting.Type == entity.TypeBoolean && fitsBooleanList,
 		Multiline: strings.ContainsAny(text, "\r\n"),
@@ -83,9 +87,13 @@ func fieldOf(setting plan.Setting) views.Field {
 		Missing:   setting.Missing,
 		Required:  setting.Required,
 		Null:      setting.Value.IsNull(),
+		Changed:   session.Choices.HasValue(setting),
 	}
-	if field.ReadOnly {
-		field.Value = truncate(text, maxReadOnlyBytes)
+	switch {
+	case field.Secret:
+		field.Field = session.Draft.Hide(field.Name)
+	case field.ReadOnly:
+		field.Text = truncate(text, maxReadOnlyBytes)
 	}
 	return field
 }
@@ -95,31 +103,32 @@ func isEditable(text string) bool {
 	return len(text) <= maxEditableBytes && utf8.ValidString(text) && !strings.Contains(text, "\x00")
 }
 
-// toLineFeeds makes line ends alike, since a browser sends each as CRLF whatever it was shown.
-var toLineFeeds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// keepValues adds to the session's choices the values that differ from what the page showed, and
-// reports whether there are any. They are then kept even if the rest of the form is refused.
-// Emptying a value makes it NULL where the column allows that.
-func keepValues(form url.Values, session *importsession.Session, query url.Values) bool {
-	changed := false
-	settings, _ := pageOfSettings(session, query)
-	for _, setting := range settings {
-		field := fieldOf(setting)
-		text := toLineFeeds.Replace(form.Get(field.Name))
-		if !form.Has(field.Name) || text == toLineFeeds.Replace(field.Value) {
-			continue
+// takeValue takes the text of a value's field. detail is what [valueField] made of its column.
+func (rv *revision) takeValue(row *entity.Row, detail, text string) bool {
+	p := rv.session.Plan
+	for field, f := range row.Table.Fields {
+		if fieldName(f.Name) == detail && !row.Stub && p.Settable(row, field) {
+			setValue(&rv.choices, p.Setting(row, field), text)
+			return true
 		}
-		changed = true
-		if setting.Secret {
-			session.Choices.SetSecret(setting, plan.SecretText(text))
-			continue
-		}
-		// An edited value keeps the kind of line end that it had.
-		if strings.Contains(field.Value, "\r\n") {
-			text = strings.ReplaceAll(text, "\n", "\r\n")
-		}
-		session.Choices.SetValue(setting, entity.Part{Text: text, Null: text == "" && setting.Nullable})
 	}
-	return changed
+	return false
+}
+
+// setValue makes an emptied value NULL where the column allows that.
+func setValue(choices *plan.Choices, setting plan.Setting, text string) {
+	if setting.Secret {
+		choices.SetSecret(setting, plan.SecretText(text))
+		return
+	}
+	current := setting.Value.String()
+	// A field that was typed into and put back must not turn a missing or empty value into NULL.
+	if draft.SameText(text, current) {
+		return
+	}
+	// An edited value keeps the kind of line end that it had.
+	if strings.Contains(current, "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	choices.SetValue(setting, entity.Part{Text: text, Null: text == "" && setting.Nullable})
 }

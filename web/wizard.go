@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"net/http"
-	"net/url"
 
 	"github.com/go-chi/chi/v5"
 
@@ -15,14 +14,20 @@ func (s *server) wizardRoutes(r chi.Router) {
 	r.Get("/import", s.handleStep(s.showCurrentStep))
 	r.Post("/import/upload", s.handle(s.upload))
 	r.Post("/import/unlock", s.handleStep(s.unlock))
-	r.Post("/import/map", s.handleStep(s.saveMap))
-	r.Get("/import/entity", s.handleStep(s.plannedEntityPage))
-	r.Post("/import/decide", s.handleStep(s.decide))
-	r.Post("/import/apply", s.handleStep(s.apply))
-	r.Post("/import/back", s.handleStep(s.back))
+	r.Post("/import/keep", s.handleStep(withEdits(keepEdits)))
+	r.Post("/import/map", s.handleStep(withEdits(s.saveMap)))
+	r.Get("/import/entity", s.handleStep(s.plannedEntityRows))
+	r.Post("/import/decide", s.handleStep(withEdits(s.decide)))
+	r.Post("/import/seen", s.handleStep(withEdits(s.acknowledgeMoves)))
+	r.Post("/import/apply", s.handleStep(withEdits(s.saveReview)))
+	r.Post("/import/back", s.handleStep(withEdits(s.back)))
 	r.Post("/import/reset", s.handleStep(s.reset))
 	r.Get("/import/report", s.handleStep(s.reportPage))
 	r.Get("/import/choices.yaml", s.handleStep(s.choicesFile))
+	// Without JavaScript a refused form leaves its own address in the browser, which may be asked for again.
+	for _, form := range []string{"upload", "unlock", "map", "decide", "seen", "apply", "back", "reset"} {
+		r.Get("/import/"+form, s.handle(redirectTo("/import")))
+	}
 	r.Get("/import/runs/{run}", s.handle(s.runPage))
 	r.Post("/history/{id}/undo", s.handle(s.beginUndo))
 }
@@ -51,7 +56,7 @@ func failWith(err error) stepAction {
 func (s *server) handleStep(action stepAction) http.HandlerFunc {
 	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
 		sessionID := s.importSessionID(r)
-		if !isMeantFor(r, sessionID) {
+		if sessionID != "" && !isMeantFor(r, sessionID) {
 			return s.runInSession(r, sessionID, failWith(errEarlierUpload()))(w, r)
 		}
 		return s.runInSession(r, sessionID, action)(w, r)
@@ -91,20 +96,7 @@ func (s *server) runInSession(r *http.Request, sessionID string, action stepActi
 		return s.showStep(s.uploadStep(), err)
 	}
 	step, planErr := s.currentStep(r, session)
-	return s.showStep(step, cmp.Or(planErr, err))
-}
-
-// showClosedSession shows the upload step, and says what became of the browser's session if that is news.
-func (s *server) showClosedSession(r *http.Request, sessionID string) reply {
-	step := s.uploadStep()
-	why := whyImportClosed(s.Importer.Sessions.Ended(sessionID), s.Importer.SessionTTL)
-	switch {
-	case sessionID != "" && why != "":
-		step.Message = noticeToUploadAgain(why)
-	case r.Form.Get("session") != "":
-		step.Message = noticeToUploadAgain(importNoLongerOpen)
-	}
-	return s.showStep(step, nil)
+	return s.showStep(step, cmp.Or(err, planErr))
 }
 
 // ensurePlan plans a session that has no plan yet. It refuses one that is still locked.
@@ -116,27 +108,4 @@ func (s *server) ensurePlan(r *http.Request, session *importsession.Session) err
 		return s.Importer.Plan(r.Context(), session, session.Choices)
 	}
 	return nil
-}
-
-// listQuery returns the parameters that say which part of a step's lists is shown:
-//
-//	q       the text that is searched for
-//	show    the review's tab
-//	page    the page of mappings or entities
-//	values  the page of values
-//	open    the position in the plan of the entity that is unfolded
-func listQuery(r *http.Request) url.Values {
-	query := url.Values{}
-	for _, name := range []string{"q", "show", "page", "values", "open"} {
-		if value := r.URL.Query().Get(name); value != "" {
-			query.Set(name, value)
-		}
-	}
-	return query
-}
-
-// returnToStep follows a form that was saved. It leads to the page that the form's button
-// names in "then", or else to the page that the form was on.
-func returnToStep(r *http.Request) reply {
-	return redirectTo(cmp.Or(r.PostForm.Get("then"), buildURL("/import", listQuery(r))))
 }

@@ -69,7 +69,7 @@ func describeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
 	changes := p.Changes(e)
 	described := Outline(e, changes)
 	described.Values = describeValues(p, e)
-	described.Changes = detail.describeRows(e.Intent, changes)
+	described.Changes = detail.DescribeRows(e.Intent, changes)
 	if e.Drift != nil {
 		described.Drift.Changes = Rows(e.Drift.Changes)
 	}
@@ -100,22 +100,25 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 func describeValues(p *plan.Plan, e *plan.Entity) []Value {
 	var values []Value
 	for setting := range p.Settings(e) {
-		value := Value{Table: setting.Table, Key: setting.Key, Column: setting.Column}
-		switch {
-		case setting.Missing:
-			value.Value = Cell{Kind: NoCell}
-		case setting.Secret:
-			value.Value = Cell{Kind: SecretCell}
-		default:
-			value.Value = cellOf(setting.Value)
-		}
+		value := Value{Table: setting.Table, Key: setting.Key, Column: setting.Column, Value: CellOfSetting(setting)}
 		values = append(values, value)
 	}
 	return values
 }
 
-// describeRows describes as many of an entity's changes as the level asks for.
-func (d Detail) describeRows(intent plan.Action, changes []plan.RowChange) []RowChange {
+// CellOfSetting returns the value of a new row as it may be shown.
+func CellOfSetting(setting plan.Setting) Cell {
+	switch {
+	case setting.Missing:
+		return Cell{Kind: NoCell}
+	case setting.Secret:
+		return Cell{Kind: SecretCell}
+	}
+	return cellOf(setting.Value)
+}
+
+// DescribeRows describes as many of an entity's changes as the level asks for.
+func (d Detail) DescribeRows(intent plan.Action, changes []plan.RowChange) []RowChange {
 	if d == ChangedRows && intent == plan.Create {
 		changes = slices.DeleteFunc(changes, onlyCounted)
 	}

@@ -100,7 +100,7 @@ func (l Local) Record(ctx context.Context, id int64, detail Detail) (*Record, er
 	}
 	for _, change := range record.Changes() {
 		e, changes := Recorded(record, change)
-		e.Changes = detail.describeRows(change.Action, changes)
+		e.Changes = detail.DescribeRows(change.Action, changes)
 		described.Entities = append(described.Entities, e)
 	}
 	return described, nil

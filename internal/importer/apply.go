@@ -74,6 +74,7 @@ func (im *Importer) planAndWrite(
 			return err
 		}
 		if err := r.checkApplicable(s.Plan); err != nil {
+			followStalePlan(s, r)
 			return err
 		}
 		id, err = im.write(ctx, work, s, r, run)

@@ -3,6 +3,7 @@ package importer
 import (
 	"transport/internal/entity"
 	"transport/internal/fault"
+	"transport/internal/importsession"
 	"transport/internal/plan"
 )
 
@@ -46,14 +47,6 @@ func (r Request) Admits(digest string, blockers int) error {
 	return nil
 }
 
-// CheckCurrent refuses the answer to a review unless that review showed this very plan.
-func CheckCurrent(p *plan.Plan, reviewedDigest string) error {
-	if reviewedDigest != p.Digest {
-		return errStale()
-	}
-	return nil
-}
-
 // checkApplicable is the last word on the plan that was made under the import lock.
 func (r Request) checkApplicable(p *plan.Plan) error {
 	if err := r.Admits(p.Digest, len(p.Blockers)); err != nil {
@@ -78,7 +71,11 @@ func (im *Importer) askForConsent(planned Outcome, r Request) error {
 
 // checkReviewed refuses to apply a plan unless the caller has seen that very plan, and has given
 // each consent that the review asks for.
-func (im *Importer) checkReviewed(p *plan.Plan, r Request) error {
+func (im *Importer) checkReviewed(s *importsession.Session, r Request) error {
+	p := s.Plan
+	if !r.Rehearse && s.Review.WritesUnseen(p) {
+		return errMovedUnseen(im.Environment)
+	}
 	if r.Expect != p.Digest {
 		return errRevisedSinceReview()
 	}
@@ -88,7 +85,7 @@ func (im *Importer) checkReviewed(p *plan.Plan, r Request) error {
 	if p.Summary.RowsDeleted > 0 && !r.ChoicesWithConsent().AllowDeletes {
 		return errDeletesNotAllowed(p.Summary.RowsDeleted)
 	}
-	if !r.Consent.Confirmed {
+	if !r.Consent.Confirmed || !r.Apply && !r.Rehearse {
 		return errUnconfirmed(im.Environment)
 	}
 	return nil
@@ -106,8 +103,13 @@ func errStale() error {
 }
 
 func errRevisedSinceReview() error {
-	return fault.New(fault.PlanStale,
-		"Your choices and values are saved, and nothing was applied yet. Check the plan with them, then apply it.")
+	return fault.New(fault.PlanStale, "Your choices and values are saved, and nothing was applied yet: "+
+		"the plan has changed with them. Check it, then press Apply again.")
+}
+
+func errMovedUnseen(environment string) error {
+	return fault.New(fault.PlanStale, "Nothing was changed: the plan that you reviewed is stale, since %s has changed "+
+		"meanwhile. Look at the entities that are marked, say that you have seen them, then apply.", environment)
 }
 
 func errDeletesNotAllowed(rows int) error {

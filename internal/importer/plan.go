@@ -19,14 +19,28 @@ import (
 )
 
 // Plan works out what the session's source would change under choices, and keeps both in the
-// session. On an error the session stays as it was.
+// session. Once a review has begun, it also notes what has moved in the target since the plan shown.
+// On an error the session stays as it was.
 func (im *Importer) Plan(ctx context.Context, s *importsession.Session, choices plan.Choices) error {
 	return im.DB.Read(ctx, func(tx *database.Tx) error {
 		work, err := im.beginPlanning(ctx, tx)
 		if err != nil {
 			return err
 		}
-		return work.keepPlan(ctx, s, choices)
+		if !s.Review.Begun() {
+			return work.keepPlan(ctx, s, choices)
+		}
+		p, err := work.plan(ctx, s, choices)
+		if err != nil {
+			return err
+		}
+		if err := im.followTarget(ctx, tx, s, p); err != nil {
+			p.Zero()
+			return err
+		}
+		s.SetPlan(p)
+		s.Choices = choices
+		return nil
 	})
 }
 

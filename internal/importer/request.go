@@ -14,8 +14,6 @@ import (
 type Request struct {
 	Source
 	Choices plan.Choices
-	// Revised is set if the choices differ from those of the plan that the session already has.
-	Revised bool
 	// Apply is clear for a request that only plans.
 	Apply bool
 	// Rehearse makes the plan's writes and rolls them back. It fails wherever an apply would, needs
@@ -114,25 +112,13 @@ func isAboutThePlan(err error) bool {
 	return fault.Is(err, fault.PlanBlocked) || fault.Is(err, fault.PlanStale) || fault.Is(err, fault.ApplyRefused)
 }
 
-// Submit takes the answer to a review of a session's plan, whose digest the request expects.
-// It keeps revised choices. If the request also applies or rehearses the plan, and has the consent
-// that this takes, it starts that in the background and returns its run; otherwise the run is nil.
+// Submit takes the answer to a review of a session's plan, whose digest the request expects. If it has
+// the consent that this takes, it starts the apply or the rehearsal in the background, and returns its run.
 //
 // Once a run is returned, the caller touches the session no more, except to end its own use of it.
 func (im *Importer) Submit(ctx context.Context, s *importsession.Session, r Request) (*Run, error) {
-	if err := CheckCurrent(s.Plan, r.Expect); err != nil {
-		return nil, err
-	}
-	if r.Revised {
-		if err := im.Plan(ctx, s, r.Choices); err != nil {
-			return nil, err
-		}
-	}
-	if !r.Apply && !r.Rehearse {
-		return nil, nil
-	}
 	r = r.asRehearsalOf(s.Plan)
-	if err := im.checkReviewed(s.Plan, r); err != nil {
+	if err := im.checkReviewed(s, r); err != nil {
 		return nil, err
 	}
 	run := im.runs.begin(s, r)

@@ -67,6 +67,19 @@ func (im *Importer) FindRun(id string) *Run {
 	return nil
 }
 
+// CommittedRun returns the run that has applied a session on this node lately, or nil.
+func (im *Importer) CommittedRun(sessionID string) *Run {
+	if im.Sessions.Ended(sessionID) != importsession.Applied {
+		return nil
+	}
+	for _, run := range slices.Backward(im.runs.all()) {
+		if run.Session == sessionID {
+			return run
+		}
+	}
+	return nil
+}
+
 // recentRuns keeps every running apply, and the latest of those that are over.
 type recentRuns struct {
 	mu   sync.Mutex

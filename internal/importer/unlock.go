@@ -48,6 +48,15 @@ func (im *Importer) Unlock(ctx context.Context, by audit.Caller, s *importsessio
 	return err
 }
 
+// RefuseIfLocked refuses a session's bundle if it is locked, and releases the session. It spends no attempt.
+func (im *Importer) RefuseIfLocked(ctx context.Context, s *importsession.Session) error {
+	err := im.guards.CheckUnlocked(ctx, s.File.Manifest.ContentHash)
+	if fault.Is(err, fault.BundleLocked) {
+		im.Sessions.Abandon(s.ID, importsession.LockedOut)
+	}
+	return err
+}
+
 func (im *Importer) decrypt(ctx context.Context, s *importsession.Session, passphrase string) error {
 	select {
 	case im.unlocking <- struct{}{}:

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"transport/internal/bundle"
+	"transport/internal/draft"
 	"transport/internal/plan"
+	"transport/internal/review"
 	"transport/internal/undo"
 )
 
@@ -27,8 +29,10 @@ type Session struct {
 	// uses counts the use that has the turn, and those that wait for it.
 	uses      int
 	lastActed time.Time
-	// pageLeftAt has each page that has shown the session. The time is zero while the page is open.
-	pageLeftAt map[string]time.Time
+	// pages has each page of the session, by its token.
+	pages map[string]pageState
+	// graceBegan is when the last page was sent or left.
+	graceBegan time.Time
 	// releaseReason is empty until a release is asked for. The release itself waits for the last use.
 	releaseReason Reason
 	// runID names the apply that is running, if one is.
@@ -47,6 +51,10 @@ type State struct {
 	Choices plan.Choices
 	Plan    *plan.Plan
 	Stage   Stage
+	// Draft is what the user has typed or ticked in the wizard, and is no choice yet.
+	Draft draft.Draft
+	// Review is what the wizard has shown them of the target.
+	Review review.Review
 }
 
 // Undoes returns the import that the session takes back, or 0.
@@ -74,6 +82,8 @@ func (s *State) SetContent(c *bundle.Content) {
 		s.Content.Zero()
 	}
 	s.Content = c
+	// A review knows entities by their rows in the old plaintext.
+	s.Review = review.Review{}
 }
 
 // SetPlan replaces the plan, and zeroes the old one.
@@ -86,6 +96,7 @@ func (s *State) zero() {
 	s.SetContent(nil)
 	s.File.Zero()
 	s.Choices.Zero()
+	s.Draft.Zero()
 	*s = State{}
 }
 

@@ -26,19 +26,26 @@ type Config struct {
 // Store holds a node's open sessions.
 type Store struct {
 	Config
+	// Started is when the store was made. It has never held a session that was opened before.
+	Started time.Time
+
 	mu       sync.Mutex
 	sessions map[string]*Session
 	// pastReleases remembers the last releases, so that a page can explain one.
 	// It is a ring, in which nextRelease is the place to overwrite next.
 	pastReleases [256]pastRelease
 	nextRelease  int
+	// leftPages is such a ring of the last pages that left. A page's beacon can overtake the upload
+	// that makes it a session's page.
+	leftPages    [256]string
+	nextLeftPage int
 }
 
 // NewStore returns an empty store.
 func NewStore(c Config) *Store {
 	c.Metrics.SessionCap.Set(float64(c.Cap))
 	metrics.InitLabels(c.Metrics.Releases, allReasons...)
-	return &Store{Config: c, sessions: map[string]*Session{}}
+	return &Store{Config: c, Started: c.Now(), sessions: map[string]*Session{}}
 }
 
 // Open takes a slot and starts a use of the new session. It first releases the
@@ -55,12 +62,12 @@ func (st *Store) Open(ctx context.Context, owner string) (*Session, error) {
 		return nil, errSessionsFull(open, st.TTL)
 	}
 	s := &Session{
-		ID:         rand.Text(),
-		store:      st,
-		owner:      owner,
-		uses:       1,
-		lastActed:  st.Now(),
-		pageLeftAt: map[string]time.Time{},
+		ID:        rand.Text(),
+		store:     st,
+		owner:     owner,
+		uses:      1,
+		lastActed: st.Now(),
+		pages:     map[string]pageState{},
 	}
 	s.turn.Lock()
 	st.sessions[s.ID] = s

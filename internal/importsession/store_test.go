@@ -2,6 +2,7 @@ package importsession
 
 import (
 	"log/slog"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -9,44 +10,69 @@ import (
 	"transport/internal/metrics"
 )
 
-func TestSessionsThatNobodyAsksAboutAreStillReleased(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		store := NewStore(Config{
-			Cap:     2,
-			TTL:     30 * time.Minute,
-			Now:     time.Now,
-			Log:     slog.New(slog.DiscardHandler),
-			Metrics: metrics.New(),
-		})
-		stopSweeper := store.StartSweeper()
-		defer stopSweeper()
-		var ids []string
-		for _, owner := range []string{"leaves", "idles"} {
-			s, err := store.Open(t.Context(), owner)
-			if err != nil {
-				t.Fatal(err)
-			}
-			s.Done()
-			store.Attach(s.ID, owner, "page of "+owner)
-			ids = append(ids, s.ID)
-		}
-		store.Leave("page of leaves")
-		// This is a request that its page's beacon overtook.
-		store.Attach(ids[0], "leaves", "page of leaves")
-		steps := []struct {
-			wait time.Duration
-			want [2]Reason
-		}{
-			{wait: Grace - time.Second, want: [2]Reason{}},
-			{wait: 2 * time.Second, want: [2]Reason{Left}},
-			{wait: 29 * time.Minute, want: [2]Reason{Left}},
-			{wait: 2 * time.Minute, want: [2]Reason{Left, Expired}},
-		}
-		for _, step := range steps {
-			time.Sleep(step.wait)
-			if got := [2]Reason{store.Ended(ids[0]), store.Ended(ids[1])}; got != step.want {
-				t.Fatalf("after another %v: released for %q, want %q", step.wait, got, step.want)
-			}
-		}
+// openOne returns a store with a sweeper, and the id of its one session, which is the owner "me"'s.
+func openOne(t *testing.T) (store *Store, id string) {
+	t.Helper()
+	store = NewStore(Config{
+		Cap:     1,
+		TTL:     30 * time.Minute,
+		Now:     time.Now,
+		Log:     slog.New(slog.DiscardHandler),
+		Metrics: metrics.New(),
 	})
+	t.Cleanup(store.StartSweeper())
+	s, err := store.Open(t.Context(), "me")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Done()
+	return store, s.ID
+}
+
+func TestASessionThatNobodyAsksAboutIsReleasedAsItsPagesSay(t *testing.T) {
+	for name, c := range map[string]struct {
+		events string
+		want   Reason
+	}{
+		"the one page leaves":              {"asked:a left:a", Left},
+		"a beacon overtakes the upload":    {"left:a asked:a", Left},
+		"a beacon overtakes a request":     {"asked:a left:a asked:a", Left},
+		"the beacons change places":        {"sent:a left:a shown:a", Left},
+		"a reload is never shown":          {"asked:a sent:b sent:c left:a shown:c left:c", Left},
+		"a reload is shown":                {"asked:a sent:b left:a shown:b", Expired},
+		"another tab stays":                {"asked:a sent:b shown:b left:b", Expired},
+		"a stranger's page shows itself":   {"asked:a shown:b left:a", Left},
+		"there is no JavaScript":           {"sent:a sent:b", Expired},
+		"a page comes back within a grace": {"asked:a left:a wait sent:b wait shown:b", Expired},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				store, id := openOne(t)
+				for event := range strings.FieldsSeq(c.events) {
+					kind, page, _ := strings.Cut(event, ":")
+					map[string]func(){
+						"sent":  func() { store.PageSent(id, "me", page) },
+						"asked": func() { store.PageAsked(id, "me", page) },
+						"shown": func() { store.PageShown(page) },
+						"left":  func() { store.PageLeft(page) },
+						"wait":  func() { time.Sleep(Grace - time.Second) },
+					}[kind]()
+				}
+				wantAfter := func(wait time.Duration, want Reason) {
+					t.Helper()
+					time.Sleep(wait)
+					if got := store.Ended(id); got != want {
+						t.Fatalf("after another %v: released for %q, want %q", wait, got, want)
+					}
+				}
+				wantAfter(Grace-time.Second, "")
+				if c.want == Left {
+					wantAfter(2*time.Second, Left)
+					return
+				}
+				wantAfter(29*time.Minute, "")
+				wantAfter(2*time.Minute, Expired)
+			})
+		})
+	}
 }

@@ -95,6 +95,18 @@ func (g *Guards) Attempt(ctx context.Context, contentHash, client string, decryp
 	return g.errLocked("Wrong passphrase. ", now).Because(err)
 }
 
+// CheckUnlocked refuses a bundle that is locked, as an attempt would.
+func (g *Guards) CheckUnlocked(ctx context.Context, contentHash string) error {
+	// An attempt in progress has its strike counted in advance, which is no lock yet.
+	done, err := g.takeTurn(ctx, contentHash)
+	if err != nil {
+		return err
+	}
+	defer done()
+	_, err = g.checkLockout(ctx, contentHash)
+	return err
+}
+
 // passThrottle records a client's attempt, or refuses it if the client has made too many.
 func (g *Guards) passThrottle(ctx context.Context, client string, now time.Time) error {
 	wait, err := g.Throttle.TimeToWait(ctx, client)

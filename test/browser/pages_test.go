@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"net/http"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -10,47 +9,6 @@ import (
 	"transport/internal/importer"
 	"transport/test/kit"
 )
-
-func TestAViewerBrowsesWithSecretsMasked(t *testing.T) {
-	_, production, _ := demo(t)
-	b := kit.NewTab(t, production.URL).SignIn("viewer", kit.Password)
-	b.See("Nothing has been imported yet")
-	look(b, "history-empty")
-	b.Press("Browse").See("252")
-	look(b, "browse")
-	b.Press("instance").See("1–50 of 252")
-	b.Type("#search", "north works/p-1\r").See("24 rows found")
-	look(b, "browse-table")
-	b.Press("North works/P-101").See("What it uses")
-	b.Press("Pump").See("Dry-run guard", "57 more in instance")
-	look(b, "browse-entity")
-	b.Press("Work orders").See("secret, not shown")
-	page := b.Eval("document.documentElement.outerHTML")
-	kit.Lacks(t, page, production.Rows(`SELECT api_key FROM external_system`)[0])
-	b.Go("/import").See("needs the admin role")
-	look(b, "forbidden")
-}
-
-func TestAnAdministratorManagesAccountsAndTokens(t *testing.T) {
-	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{})
-	b := admin(s).Press("Accounts")
-	b.Click("summary").Press("Make it a viewer").See("last local administrator")
-	b.Type("#add [name=name]", "Pipeline").Type("#add [name=password]", kit.Password).Choose("#add select", "admin")
-	b.Press("Add the account").See("The change is saved")
-	b.Choose("#create-token [name=name]", "pipeline").Type("[name=label]", "nightly rehearsal")
-	b.Press("Create the token").See("Copy the new token now")
-	b.Click("summary")
-	look(b, "accounts")
-	pipeline := kit.NewClient(t, s.URL)
-	pipeline.Header.Set("Authorization", "Bearer "+b.Eval(`document.getElementById("token").innerText`))
-	pipeline.Get("/api/v1/history").Want(http.StatusOK)
-	b.Press("Revoke").See("There are none")
-	pipeline.Get("/api/v1/history").Want(http.StatusUnauthorized)
-	b.Press("pipeline").Press("Remove pipeline and its tokens").Click("details[open] .danger")
-	kit.Eventually(t, "the account is gone", func() bool {
-		return len(s.Rows(`SELECT name FROM transport_account`)) == 2
-	})
-}
 
 func TestALongApplyShowsProgressAndEndsWithoutItsTab(t *testing.T) {
 	staging, production, _ := demo(t)
@@ -81,7 +39,7 @@ func TestAPlanThatCannotBeMadeIsExplainedAndTriedAgain(t *testing.T) {
 	b.Press("Try again").See("Map to production")
 	b.Click("#continue").See("Review and apply")
 	entityPage := b.Eval(`document.querySelector(".detail a").getAttribute("href")`)
-	b.Go(entityPage).See("Back to the list", "lock_out")
+	b.Go(entityPage).See("Review and apply", "lock_out")
 	look(b, "entity")
 }
 

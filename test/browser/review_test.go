@@ -33,7 +33,7 @@ func review(b *kit.Tab, data []byte) {
 // reportOf opens a review's printable report in another tab.
 func reportOf(b *kit.Tab) *kit.Tab {
 	b.T.Helper()
-	return b.Sibling().Go(b.Eval(`document.getElementById("report").getAttribute("href")`))
+	return b.Sibling().Go(b.Eval(`document.getElementById("report").value`))
 }
 
 func TestARehearsalReturnsToTheReviewWithItsVerdict(t *testing.T) {

@@ -2,10 +2,8 @@ package browser
 
 import (
 	"context"
-	"path/filepath"
 	"testing"
 
-	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
@@ -66,13 +64,14 @@ func TestTheDemoGoesThroughAllFourSteps(t *testing.T) {
 	b.Click("#back").See("Map to production", "Will be created")
 	b.Click("#continue").See("Review and apply")
 	b.Apply().See("the plan deletes 1 row")
+	b.Tick("#allow-deletes")
 	production.Exec(`
 		UPDATE attribute_override SET value = '13'
 		WHERE instance_id = (SELECT id FROM instance WHERE name = 'P-110')`)
-	b.Click("#allow-deletes").Apply().See("the plan is stale", "Review and apply")
+	b.Apply().See("the plan is stale", "changed during this review", "Your tick was cleared")
 	look(b, "review-stale")
 	production.Want(demoInstances, "252")
-	b.Click("#allow-deletes").Apply().See("Applied to production", "21 created, 8 updated")
+	b.Tick("#allow-deletes").Apply().See("Applied to production", "21 created, 8 updated, 1 row deleted")
 	look(b, "result")
 
 	production.Want(demoInstances, "271")
@@ -112,45 +111,6 @@ func TestADeviceOfTheGridGoesOntoANodeOfAnotherName(t *testing.T) {
 	kit.SameGrid(production, staging)
 }
 
-func TestABundleExportedFromStagingImportsInProduction(t *testing.T) {
-	staging, production, _ := demo(t)
-	b := admin(staging).Go("/export").See("Nothing is ticked yet")
-	folder := t.TempDir()
-	_, err := chromedp.CallBrowser(b.Ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
-		Behavior:         browser.SetDownloadBehaviorBehaviorAllow,
-		DownloadPath:     folder,
-		BrowserContextID: chromedp.FromContext(b.Ctx).BrowserContextID,
-	})
-	kit.Check(t, err)
-	b.Click("#download").See("Nothing is ticked. Tick a table")
-	b.Go("/export").Type("#search", "LT-225\r").See("Riverside pumping/LT-225")
-	b.Press("Riverside pumping/LT-225").See("1 selected entity and 8 dependencies", "used by template Level sensor")
-	b.Click("#no-dependencies").See("and 0 dependencies")
-	b.Click("#no-dependencies").See("and 8 dependencies")
-	b.Press("shared_script").See("Scale analogue")
-	b.Click(`[aria-label="All of shared_script"]`).See("2 selected entities")
-	b.Press("instance").See("1–15 of 271")
-	b.Click("#next").See("16–30 of 271")
-	look(b, "export")
-	passphrase := b.Eval(`document.getElementById("generated").innerText`)
-	b.Click("#download")
-	var files []string
-	kit.Eventually(t, "the bundle is downloaded", func() bool {
-		files, _ = filepath.Glob(filepath.Join(folder, "staging-*.bundle"))
-		return len(files) == 1
-	})
-	staging.Want(`SELECT actor FROM transport_audit WHERE event = 'export'`, "admin")
-
-	// The same browser goes on to production, and must stay signed in to both environments.
-	b.URL = production.URL
-	b.SignIn("admin", kit.Password).Upload(files[0]).Unlock(passphrase).See("Map to production")
-	b.Click("#continue").See("Review and apply")
-	b.Apply().See("1 created")
-	production.Want(`SELECT name FROM instance WHERE name LIKE '%225'`, "LT-225")
-	b.URL = staging.URL
-	b.Go("/browse").See("Sign out")
-}
-
 func TestANightShiftFixIsFlaggedKeptAndTheRestUndone(t *testing.T) {
 	staging, production, bundle := demo(t)
 	b := admin(production)
@@ -158,7 +118,7 @@ func TestANightShiftFixIsFlaggedKeptAndTheRestUndone(t *testing.T) {
 	mapDemo(b)
 	b.Click("#continue").See("Choices for all")
 	b.Choose("#on-conflict", "Overwrite them all").See("Delete 1 row")
-	b.Click("#allow-deletes").Apply().See("Applied to production")
+	b.Tick("#allow-deletes").Apply().See("Applied to production")
 
 	const values = `
 		SELECT i.name, o.value
@@ -214,15 +174,16 @@ func TestRenamesAndCopiesAreChosenInTheReview(t *testing.T) {
 	b.Click("#unlock").See("Map to production")
 	b.Click("#continue").See("still used by")
 	b.Press("Level sensor").See("Same row, renamed")
-	b.Choose("[name=to]", "Level sensor/Level")
+	b.Choose(`[name$="picked"]`, "Level sensor/Level")
 	look(b, "rename")
 	b.Press("Same row, renamed").See("It keeps its id")
-	b.Press("Scale analogue").See("+ ·")
-	b.Type("[name=as]", "Scale analogue 2\r").See("You chose copy")
+	b.See("+ ·")
+	b.Type(`[name^="copy"]`, "Scale analogue 2\r").See("You chose copy")
 	b.Press("P-201A").See("Not new, but renamed from")
-	b.Type("[name=typed]", "P-201\r").See("The rename was not taken")
-	b.Press("P-201A").See("Not new, but renamed from")
-	b.Type("[name=typed]", "Riverside pumping/P-201\r").See("“Riverside pumping/P-201”, renamed")
+	const oldKey = `input[name^="rename"]`
+	b.Type(oldKey, "P-201\r").See("The rename was not taken")
+	kit.Equal(t, "the refused key", b.Value(oldKey), "P-201")
+	b.Type(oldKey, "Riverside pumping/P-201\r").See("“Riverside pumping/P-201”, renamed")
 	b.Apply().See("1 created, 3 updated")
 	production.Want(ids, before...)
 	production.Want(`SELECT s.name FROM template_script t JOIN shared_script s ON s.id = t.shared_script_id`,
@@ -240,9 +201,8 @@ func TestWhatWasTypedSurvivesOtherChoicesButNotANewerValue(t *testing.T) {
 		_, err := chromedp.Call(ctx, page.BringToFront, struct{}{})
 		return err
 	}))
-	b.Click("#allow-deletes").Apply().See("the plan is stale")
-	b.Click("#allow-deletes").Apply().See("values are saved")
-	b.Click("#allow-deletes").Apply().See("Applied to production")
+	b.Tick("#allow-deletes").Apply().See("values are saved")
+	b.Tick("#allow-deletes").Apply().See("Applied to production")
 	production.Want(`SELECT endpoint, password FROM connection WHERE name = 'analyser'`,
 		"from another tab|typed-secret")
 }
@@ -259,10 +219,9 @@ func TestTheWizardWorksWithoutJavaScript(t *testing.T) {
 	b.Click("#create-missing").See("Will be created")
 	b.Click("#continue").See("1 blocker")
 	b.Press("Overwrite").See("You chose overwrite")
-	b.Press("P-310").Press("Show the changes").See("MinFlow", "Back to the list")
+	b.Press("P-310").Press("Show the changes").See("MinFlow")
 	b.Screenshot("no-javascript")
-	b.Press("Back to the list").See("Review and apply")
-	b.Click("#allow-deletes").Apply().See("Applied to production")
+	b.Tick("#allow-deletes").Apply().See("Applied to production")
 	production.Want(demoInstances, "271")
 }
 

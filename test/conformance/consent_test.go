@@ -41,21 +41,15 @@ func TestAReviewedPlanIsAppliedOnlyWithEveryConsent(t *testing.T) {
 		code   fault.Code
 		words  string
 	}{
-		{func(r *importer.Request) { r.Expect = "" }, fault.PlanStale, "the plan is stale"},
-		{func(r *importer.Request) { r.Expect = "older" }, fault.PlanStale, "the plan is stale"},
+		{func(r *importer.Request) { r.Expect = "" }, fault.PlanStale, "nothing was applied yet"},
+		{func(r *importer.Request) { r.Expect = "older" }, fault.PlanStale, "nothing was applied yet"},
 		{func(r *importer.Request) { r.Consent.Deletes = false }, fault.PlanBlocked, "the plan deletes 2 rows"},
 		{func(r *importer.Request) { r.Consent.Confirmed = false }, fault.PlanBlocked, "apply this plan to test"},
-		{
-			func(r *importer.Request) {
-				r.Choices.OnConflict = plan.Skip
-				r.Revised = true
-			},
-			fault.PlanStale, "nothing was applied yet",
-		},
+		{func(r *importer.Request) { r.Apply = false }, fault.PlanBlocked, "Nothing was changed"},
+		{func(r *importer.Request) { r.Choices.OnConflict = plan.Skip }, fault.PlanStale, "the plan is stale"},
 	} {
 		kit.Fault(t, submit(t, target, data, c.change), c.code, c.words)
 	}
-	kit.Check(t, submit(t, target, data, func(r *importer.Request) { r.Apply = false }))
 	kit.Same(t, "the target", target.Dump(), before)
 
 	kit.Check(t, submit(t, target, data, func(*importer.Request) {}))

@@ -149,12 +149,33 @@ func (b *Tab) Type(selector, text string) *Tab {
 	return b
 }
 
+// Value returns the text of a field.
+func (b *Tab) Value(selector string) string {
+	return b.Eval("document.querySelector(" + strconv.Quote(selector) + ").value")
+}
+
+// Ticked reports whether a box is ticked.
+func (b *Tab) Ticked(selector string) bool {
+	return b.Eval("document.querySelector("+strconv.Quote(selector)+").checked") == "true"
+}
+
+// Tick ticks a box, unless it is ticked already.
+func (b *Tab) Tick(selector string) *Tab {
+	b.T.Helper()
+	Run(b, chromedp.WaitVisible(chromedp.CSS(selector)))
+	if b.Ticked(selector) {
+		return b
+	}
+	return b.Click(selector)
+}
+
 // Choose picks the option of a list that has some text.
 func (b *Tab) Choose(selector, text string) *Tab {
 	b.T.Helper()
 	const choose = `{
 		const list = document.querySelector(%q);
 		list.value = [...list.options].find(o => o.text.includes(%q)).value;
+		list.dispatchEvent(new Event("input", {bubbles: true}));
 		list.dispatchEvent(new Event("change", {bubbles: true}))
 	}`
 	Run(b, chromedp.Evaluate[bool](fmt.Sprintf(choose, selector, text)))
@@ -184,7 +205,7 @@ func (b *Tab) Unlock(passphrase string) *Tab {
 // Apply confirms a plan and applies it.
 func (b *Tab) Apply() *Tab {
 	b.T.Helper()
-	return b.Click("#confirm").Click("#apply")
+	return b.Tick("#confirm").Click("#apply")
 }
 
 // Screenshot saves the page in the folder that TRANSPORT_TEST_SCREENSHOTS names, if any.

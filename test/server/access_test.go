@@ -25,6 +25,7 @@ func TestEveryRouteRefusesWhoeverMayNotUseIt(t *testing.T) {
 		"GET /metrics",
 		"GET /sign-in",
 		"POST /sign-in",
+		"POST /import/shown",
 		"POST /import/leave",
 		"GET /api/v1/openapi.json",
 	}

@@ -128,15 +128,18 @@ func TestTheWizardsChoicesReplayInAPipeline(t *testing.T) {
 	kit.Lacks(t, file, "typed-secret")
 	page.Start().Outcome()
 	// History's file also has the consent to deletes, which was given with Apply.
-	otherChoices := strings.TrimPrefix(file, "version: 1\ncreate_missing: true")
 	kit.Equal(t, "history's file", c.Get("/history/1/choices.yaml").Body,
-		"version: 1\ncreate_missing: true\nallow_deletes: true"+otherChoices)
+		strings.Replace(file, "create_missing: true\n", "create_missing: true\nallow_deletes: true\n", 1))
 
-	replay := production.Token("admin").Send("/api/v1/import", data,
-		"passphrase", kit.Passphrase+"\r\n",
-		"choices", file,
-		"expect_plan", digestOf(page))
-	replay.Want(http.StatusOK, `"import_id":1`)
+	replay := func(choices string) kit.Answer {
+		return production.Token("admin").Send("/api/v1/import", data,
+			"passphrase", kit.Passphrase+"\r\n",
+			"choices", choices,
+			"expect_plan", digestOf(page))
+	}
+	replay(file).Want(http.StatusConflict, "missing_secret", "ask for its secret api_key")
+	replay(strings.ReplaceAll(file, "{ask: true}", "{value: other-secret}")).Want(http.StatusOK, `"import_id":1`)
+	production.Want(`SELECT api_key FROM external_system`, "other-secret")
 	production.Want(`SELECT url, name FROM external_system UNION SELECT name, 'site' FROM site`,
 		"https://here.example|Orders", "007: a/b|site")
 }

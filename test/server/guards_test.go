@@ -61,6 +61,8 @@ func TestThreeStrikesLockABundleOnEveryNodeAndFrontEnd(t *testing.T) {
 			refused(t, c.Send(path, data, "passphrase", kit.Passphrase),
 				fault.BundleLocked, "is locked", "Further attempts will be refused until 20")
 		}
+		restarted.SignIn("admin").Upload(data).Want(http.StatusLocked, "This bundle is locked", "Upload a bundle")
+		kit.Equal(t, "open sessions", restarted.Open(), "0")
 		// An attempt on a locked bundle is not counted against the client.
 		e.Want(attempts, "127.0.0.1|3")
 		e.Want(`

@@ -167,11 +167,45 @@ func TestTheWizardReplacesASecretOnlyOnceItsBoxIsTicked(t *testing.T) {
 
 func TestASessionOnAnotherNodeIsExplained(t *testing.T) {
 	e := kit.Plant(t, kit.SQLite)
+	standby := e.Serve(kit.Options{})
 	c := e.Serve(kit.Options{}).SignIn("admin")
 	page := c.Upload(source(t).Locked())
-	c.URL = e.Serve(kit.Options{}).URL
+	c.URL = standby.URL
 	page = page.Act("unlock", "passphrase", kit.Passphrase)
 	page.Want(http.StatusOK, "another node has taken over", "Upload a bundle")
+}
+
+func TestARestartIsToldOnceAndOnlyIfItClosedAnImport(t *testing.T) {
+	e := kit.Plant(t, kit.SQLite)
+	data := source(t).Locked()
+	before := e.Serve(kit.Options{})
+	interrupted, finished := before.SignIn("admin"), before.SignIn("admin")
+	interrupted.Upload(data).Review()
+	finished.Upload(data).Review().Start().Outcome().Want(http.StatusOK, "1 created")
+
+	e.Clock.Pass(time.Minute)
+	restarted := e.Serve(kit.Options{})
+	interrupted.URL, finished.URL = restarted.URL, restarted.URL
+	interrupted.Get("/import").Want(http.StatusOK, "Transport has restarted, which closed your earlier import")
+	for _, c := range []*kit.Client{interrupted, finished} {
+		kit.Lacks(t, c.Get("/import").Want(http.StatusOK, "Upload a bundle").Body, "earlier import")
+	}
+}
+
+func TestASecondPressOfApplyShowsTheResultOfTheFirst(t *testing.T) {
+	s := serve(t)
+	page := s.SignIn("admin").Upload(source(t).Locked()).Review()
+	page.Start().Outcome()
+	page.Start().Want(http.StatusOK, "Import 1", "1 created")
+	s.Want(`SELECT COUNT(*) FROM transport_import`, "1")
+}
+
+func TestASecondPressOfBackOnTheReviewKeepsTheSession(t *testing.T) {
+	s := serve(t)
+	page := s.SignIn("admin").Upload(source(t).Locked()).Review()
+	for range 2 {
+		page.Act("back", "step", page.Find(`name="step" value="(\d)"`)).Want(http.StatusOK, "Map to")
+	}
 }
 
 func TestARefusedApplyKeepsTheSession(t *testing.T) {
