@@ -1,7 +1,6 @@
 package web
 
 import (
-	"maps"
 	"net/url"
 	"strings"
 	"unicode/utf8"
@@ -50,11 +49,9 @@ func pageOfSettings(session *importsession.Session, query url.Values) ([]plan.Se
 			settings = append(settings, setting)
 		}
 	}
-	// A choice can leave fewer pages than there were. The first page then stands in for one that is gone.
+	// A choice can leave fewer pages than there were. The last page then stands in for one that is gone.
 	if len(settings) == 0 && page.number() > 1 {
-		firstPage := maps.Clone(query)
-		firstPage.Del("values")
-		return pageOfSettings(session, firstPage)
+		return pageOfSettings(session, page.within(page.skip()-toSkip).query)
 	}
 	return settings, page.pager(len(settings), false, unknownTotal)
 }

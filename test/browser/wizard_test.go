@@ -1,11 +1,8 @@
 package browser
 
 import (
-	"context"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -197,11 +194,7 @@ func TestWhatWasTypedSurvivesOtherChoicesButNotANewerValue(t *testing.T) {
 	b.Click("#continue").See("1 blocker")
 	b.Type(`[aria-label^="password"]`, "typed-secret").Press("Overwrite").See("You chose overwrite")
 	b.Sibling().Go("/import").Type(`[aria-label^="endpoint"]`, "from another tab\r").See("Review and apply")
-	kit.Run(b, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, page.BringToFront, struct{}{})
-		return err
-	}))
-	b.Tick("#allow-deletes").Apply().See("values are saved")
+	b.Raise().Tick("#allow-deletes").Apply().See("values are saved")
 	b.Tick("#allow-deletes").Apply().See("Applied to production")
 	production.Want(`SELECT endpoint, password FROM connection WHERE name = 'analyser'`,
 		"from another tab|typed-secret")
@@ -210,10 +203,7 @@ func TestWhatWasTypedSurvivesOtherChoicesButNotANewerValue(t *testing.T) {
 func TestTheWizardWorksWithoutJavaScript(t *testing.T) {
 	_, production, bundle := demo(t)
 	b := kit.NewTab(t, production.URL)
-	disabled := emulation.SetScriptExecutionDisabledParams{Value: true}
-	_, err := chromedp.Call(b.Ctx, emulation.SetScriptExecutionDisabled, disabled)
-	kit.Check(t, err)
-	b.SignIn("admin", kit.Password).Upload(bundle).Unlock(kit.Passphrase).See("Map to production")
+	b.WithoutJavaScript().SignIn("admin", kit.Password).Upload(bundle).Unlock(kit.Passphrase).See("Map to production")
 	kit.Equal(t, "htmx", b.Eval("typeof htmx"), "undefined")
 	b.Choose(`[aria-label="site Test bench"]`, "North works").Press("Save these choices").See("Chosen")
 	b.Click("#create-missing").See("Will be created")

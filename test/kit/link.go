@@ -1,0 +1,99 @@
+package kit
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"testing"
+)
+
+// Link stands between a browser and a server. It is as slow as a test needs, with no waiting on a clock.
+type Link struct {
+	T   testing.TB
+	URL string
+
+	mu sync.Mutex
+	// released is open while answers are held back, and held counts those.
+	released chan struct{}
+	held     int
+	cut      bool
+}
+
+// NewLink returns a link to a server, which passes everything on at once.
+func NewLink(t testing.TB, server string) *Link {
+	t.Helper()
+	address, err := url.Parse(server)
+	Check(t, err)
+	link := &Link{T: t}
+	proxy := httputil.NewSingleHostReverseProxy(address)
+	proxy.ModifyResponse = link.delay
+	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if link.isCut() {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	link.URL = listening.URL
+	t.Cleanup(listening.Close)
+	t.Cleanup(link.Release)
+	return link
+}
+
+func (l *Link) delay(answer *http.Response) error {
+	l.mu.Lock()
+	released := l.released
+	l.held++
+	l.mu.Unlock()
+	if released != nil {
+		select {
+		case <-released:
+		case <-answer.Request.Context().Done():
+		}
+	}
+	return nil
+}
+
+// Hold lets requests reach the server, and holds its answers back. It runs act, and waits for the first of those.
+func (l *Link) Hold(act func()) {
+	l.T.Helper()
+	l.mu.Lock()
+	l.released = make(chan struct{})
+	l.held = 0
+	l.mu.Unlock()
+	act()
+	Eventually(l.T, "an answer is held back", func() bool { return l.Held() > 0 })
+}
+
+// Held counts the answers that the server has given since [Link.Hold].
+func (l *Link) Held() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.held
+}
+
+// Release passes on what was held back, and all that follows.
+func (l *Link) Release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.released != nil {
+		close(l.released)
+		l.released = nil
+	}
+}
+
+// Cut says whether the link answers as a proxy does that cannot reach its server.
+func (l *Link) Cut(cut bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.cut = cut
+}
+
+func (l *Link) isCut() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.cut
+}
