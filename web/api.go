@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"net/http"
@@ -29,13 +28,7 @@ func (s *server) apiExport(w http.ResponseWriter, r *http.Request) error {
 		// The decoder's own error is dropped, because it could quote the passphrase.
 		return errNotExportJSON()
 	}
-	var file bytes.Buffer
-	result, err := s.service(r).Export(r.Context(), &file, export)
-	if err != nil {
-		return err
-	}
-	sendBundle(w, result, file.Bytes())
-	return nil
+	return s.exportAndSend(w, r, export)
 }
 
 func (s *server) apiHistory(w http.ResponseWriter, r *http.Request) error {

@@ -1,168 +1,149 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/go-chi/chi/v5"
 
-	"transport/internal/api"
-	"transport/internal/bundle"
-	"transport/internal/exporter"
+	"transport/internal/exportdraft"
 	"transport/internal/fault"
 	"transport/views"
 )
 
-// maxReasons is how many of a bundle's entities the export page lists.
-const maxReasons = 40
-
 func (s *server) exportRoutes(r chi.Router) {
 	r.Get("/export", s.handle(s.exportPage))
-	r.Post("/export", s.handle(s.exportPage))
+	r.Post("/export", s.handle(s.submitExport))
+	r.Post("/export/keep", s.handle(s.keepExportEdits))
+	r.Get("/export/bundle", s.handle(s.sendHeldBundle))
 }
 
-// exportPage shows the export form, or downloads its bundle. The form holds the whole selection,
-// so that the page needs no session.
+// exportPage shows the browser's draft. Its URL says only which table and which pages of the lists are open.
 func (s *server) exportPage(w http.ResponseWriter, r *http.Request) error {
-	form := r.PostForm
-	view := views.Export{
-		NoDependencies:      form.Has("no_dependencies"),
-		IncludeSecrets:      form.Has("secrets"),
-		OwnPassphrase:       usesOwnPassphrase(form),
-		GeneratedPassphrase: cmp.Or(form.Get("generated"), bundle.NewPassphrase()),
-	}
-	selection, err := readSelection(form)
+	owner, lost := s.openExportDraft(w, r)
+	place := exportPlace(r.URL.Query())
+	listing, err := s.readPickerListing(r.Context(), place)
 	if err != nil {
 		return err
 	}
-	status := http.StatusOK
-	if form.Has("download") {
-		overLimits, err := s.downloadBundle(w, r, selection)
-		if err == nil {
-			return nil
-		}
-		view.OverLimits = overLimits
-		status, view.Message = s.statusAndMessage(w, r, err)
-	}
-	if err := s.fillPicker(r.Context(), form, &view); err != nil {
+	place.Set("table", listing.table)
+	view := views.Export{URL: buildURL("/export", place)}
+	var choices exportdraft.Choices
+	var outcome exportdraft.Outcome
+	// All that the page says of the draft is read at one moment, so that its fields and its lists agree.
+	err = s.useExportDraft(owner, func(d *exportdraft.Draft) {
+		view.Page, choices = d.Show()
+		outcome, d.Outcome = d.Outcome, exportdraft.Outcome{}
+		view.Picker = listing.picker(&d.Edits, choices)
+		fillExportFields(&view, &d.Edits, choices)
+		view.Exported = describeHeld(d.Held)
+	})
+	if err != nil {
 		return err
 	}
-	if err := s.fillBundleContents(r.Context(), selection, &view); err != nil {
+	if err := s.fillBundleContents(r.Context(), choices, place, &view); err != nil {
 		return err
 	}
+	view.KeepURL = buildURL("/export/keep", nil, "draft", view.Page.DraftID)
+	view.Focus = outcome.Focus
+	view.OverLimits = fault.Is(outcome.Refusal, fault.TooLarge)
+	status, message := s.statusAndMessage(w, r, cmp.Or(outcome.Lost, outcome.Refusal))
+	switch {
+	case lost:
+		view.Message = views.Message{Tone: views.Warning, Text: exportDraftGone}
+	case outcome.Lost != nil:
+		view.Message = message
+	default:
+		view.Refusal = message
+	}
+	return s.sendExportPage(w, r, status, view)
+}
+
+func (s *server) sendExportPage(w http.ResponseWriter, r *http.Request, status int, view views.Export) error {
 	body := views.ExportPage(view)
 	if fromHtmx(r) {
-		body = views.Picker(view)
+		w.Header().Set("HX-Replace-Url", view.URL)
+		body = views.ExportStep(view)
+	} else if view.Exported.Starts {
+		w.Header().Set("Refresh", "0; url="+view.Exported.URL)
 	}
 	return s.sendPage(w, r, status, views.Frame{Title: "Export", Section: "Export"}, body)
 }
 
-func readSelection(form url.Values) (exporter.Selection, error) {
-	selection := exporter.Selection{NoDependencies: form.Has("no_dependencies")}
-	for _, value := range form["pick"] {
-		pattern, err := decodeFormValue(value)
-		if err != nil {
-			return exporter.Selection{}, err
+// keepExportEdits notes what the page's script sends as it is typed.
+func (s *server) keepExportEdits(w http.ResponseWriter, r *http.Request) error {
+	kept := false
+	s.exportDrafts.Use(s.exportOwner(r), func(d *exportdraft.Draft) {
+		if kept = d.ID == r.URL.Query().Get("draft"); kept {
+			d.Edits.Take(r.PostForm, exportControls...)
 		}
-		selection.Patterns = append(selection.Patterns, pattern)
-	}
-	return selection, nil
-}
-
-func usesOwnPassphrase(form url.Values) bool { return form.Get("lock") == "own" }
-
-func readPassphrase(form url.Values) (string, error) {
-	typed := form.Get("passphrase")
-	if usesOwnPassphrase(form) {
-		if typed != form.Get("again") {
-			return "", errPassphrasesDiffer()
-		}
-		return typed, nil
-	}
-	if typed != "" {
-		return "", errTypedAndGeneratedPassphrase()
-	}
-	return form.Get("generated"), nil
-}
-
-// downloadBundle sends the bundle, or sends nothing and returns why. A bundle that is over
-// the limits is sent only once the user has been warned, and has asked for it anyway.
-func (s *server) downloadBundle(
-	w http.ResponseWriter, r *http.Request, selection exporter.Selection,
-) (overLimits bool, err error) {
-	form := r.PostForm
-	if len(selection.Patterns) == 0 {
-		return false, errNothingTicked()
-	}
-	passphrase, err := readPassphrase(form)
-	if err != nil {
-		return false, err
-	}
-	var file bytes.Buffer
-	result, err := s.service(r).Export(r.Context(), &file, api.Export{
-		Select:         selection.Patterns,
-		NoDependencies: selection.NoDependencies,
-		IncludeSecrets: form.Has("secrets"),
-		Passphrase:     passphrase,
-		WithinLimits:   form.Get("download") != "anyway",
 	})
-	if err != nil {
-		return fault.Is(err, fault.TooLarge), err
+	if !kept {
+		return errExportDraftEnded()
 	}
-	sendBundle(w, result, file.Bytes())
-	return false, nil
+	w.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
-// sendBundle zeroes data once it is sent.
-func sendBundle(w http.ResponseWriter, result exporter.Result, data []byte) {
-	defer clear(data)
-	header := w.Header()
-	header.Set(api.SelectedHeader, strconv.Itoa(result.Selected))
-	header.Set(api.DependenciesHeader, strconv.Itoa(result.Dependencies))
-	header[api.WarningHeader] = result.Warnings
-	sendFile(w, bundleFileName(result.Manifest), "application/octet-stream", data)
-}
-
-func bundleFileName(manifest bundle.Manifest) string {
-	environment := unsafeInName.ReplaceAllString(manifest.Environment, "-")
-	return environment + "-" + manifest.Created.Format("20060102-150405") + ".bundle"
-}
-
-// fillBundleContents adds to the view what a selection would export, or why it cannot be exported.
-func (s *server) fillBundleContents(ctx context.Context, selection exporter.Selection, view *views.Export) error {
-	if len(selection.Patterns) == 0 {
-		return nil
+// submitExport takes in the page's form, does what its button asks, and leads back to the page.
+func (s *server) submitExport(w http.ResponseWriter, r *http.Request) error {
+	if !r.PostForm.Has("draft") {
+		return s.exportWithoutDraft(w, r)
 	}
-	gathered, err := s.Exporter.Gather(ctx, selection)
-	if fault.Is(err, fault.Usage) || fault.Is(err, fault.NotFound) {
-		view.Problem = err.Error()
-		return nil
-	}
+	form := readExportForm(r)
+	owner, _ := s.openExportDraft(w, r)
+	isNew := owner != s.exportOwner(r)
+	var place url.Values
+	var outcome exportdraft.Outcome
+	err := s.useExportDraft(owner, func(d *exportdraft.Draft) {
+		place, outcome = form.submitTo(d, isNew)
+	})
 	if err != nil {
 		return err
 	}
-	defer gathered.Zero()
-	if refusal := gathered.Refusal(); refusal != nil {
-		view.Problem = refusal.Error()
-	}
-	view.Dependencies = len(gathered.NeededBy)
-	view.Selected = len(gathered.Entities) - view.Dependencies
-	view.Warnings = gathered.Warnings
-	// Only a few selected entities are listed, which leaves room for the dependencies.
-	for _, e := range gathered.Entities {
-		if e.Selected && len(view.Reasons) < maxListed {
-			view.Reasons = append(view.Reasons, views.Reason{Entity: linkTo(e.Row)})
+	if outcome.Lost == nil {
+		if err := s.pressExportButton(r, owner, form, &outcome); err != nil {
+			return err
 		}
 	}
-	for _, e := range gathered.Entities {
-		if !e.Selected && len(view.Reasons) < maxReasons {
-			reason := views.Reason{Entity: linkTo(e.Row), UsedBy: linkTo(gathered.NeededBy[e.Row])}
-			view.Reasons = append(view.Reasons, reason)
-		}
+	s.exportDrafts.Use(owner, func(d *exportdraft.Draft) { d.Outcome = outcome })
+	target := buildURL("/export", place)
+	if outcome.Focus != "" && !fromHtmx(r) {
+		target += "#" + outcome.Focus
+	}
+	redirect(w, r, target)
+	return nil
+}
+
+// pressExportButton does what a form's button asks, beyond opening another list.
+func (s *server) pressExportButton(
+	r *http.Request, owner exportdraft.Owner, form exportForm, outcome *exportdraft.Outcome,
+) error {
+	editor := selectionEditor{server: s, owner: owner, pageID: form.page.ID}
+	switch {
+	case form.downloads():
+		outcome.Focus = "message"
+		outcome.Refusal = s.exportAndHold(r, owner, form)
+		// Whoever has given up the request is not told later that it failed.
+		return r.Context().Err()
+	case form.Get("do") == "another":
+		return s.useExportDraft(owner, (*exportdraft.Draft).NewPassphrase)
+	case form.Get("do") == "reset":
+		outcome.Focus = "title"
+		return s.useExportDraft(owner, (*exportdraft.Draft).StartAgain)
+	case form.Has("remove"):
+		outcome.Focus = "contents"
+		return editor.untick(r.Context(), form.Get("remove"))
+	case form.Has("remove-broken"):
+		outcome.Focus = "problems"
+		return editor.untick(r.Context(), form.Get("remove-broken"))
+	case form.Has("drop"):
+		outcome.Focus = "contents"
+		return editor.drop(r.Context(), form.Get("drop"))
+	case form.Has("drop-missing"):
+		outcome.Focus = "problems"
+		return editor.drop(r.Context(), form.Get("drop-missing"))
 	}
 	return nil
 }

@@ -1,17 +1,37 @@
 package web
 
 import (
+	"transport/internal/exportdraft"
 	"transport/internal/fault"
 )
 
-func errNothingTicked() error {
-	return fault.New(fault.Usage, "Nothing is ticked. Tick a table or some entities, then download.")
+const (
+	whyExportDraftIsGone = "The server no longer has your earlier selection: it was restarted, " +
+		"another node has answered, or the page was not used for a long time. "
+	exportDraftGone = whyExportDraftIsGone + "Tick what you need again, and note the passphrase, which is new."
+)
+
+func errExportFormOutlivedDraft() error {
+	return fault.New(fault.NotFound,
+		"%sNothing was exported. Tick what you need again. The generated passphrase is still the same.",
+		whyExportDraftIsGone)
 }
 
-func errPassphrasesDiffer() error {
-	return fault.New(fault.Usage, "The two passphrases differ. Type them again.")
+func errExportStartedAgain() error {
+	return fault.New(fault.PlanStale, "The export was started again since the page was shown, perhaps in another tab, "+
+		"so what you did last was not done. Check the selection and the passphrase as they are now.")
 }
 
-func errTypedAndGeneratedPassphrase() error {
-	return fault.New(fault.Usage, "You typed a passphrase, and the generated one is chosen. Choose one of the two.")
+func errExportDraftEnded() error {
+	return fault.New(fault.NotFound, "The server no longer has the selection that this page shows. "+
+		"Reload the page, and check the selection and the passphrase.")
+}
+
+func errSelectionToPutRight(code fault.Code) error {
+	return fault.New(code, "Nothing was exported. See to what is listed under “To put right”, and download again.")
+}
+
+func errBundleNotHeld() error {
+	return fault.New(fault.NotFound, "The server keeps a bundle for at most %.0f minutes, and no longer has this one. "+
+		"Go back to Export, and download a new one.", exportdraft.HoldTime.Minutes())
 }

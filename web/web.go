@@ -13,6 +13,7 @@ import (
 	"transport/internal/api"
 	"transport/internal/auth"
 	"transport/internal/browse"
+	"transport/internal/exportdraft"
 	"transport/internal/exporter"
 	"transport/internal/importer"
 )
@@ -36,6 +37,7 @@ type server struct {
 	configuration browse.Browser
 	// browserSessions tie a cookie to a sign-in and to an import session.
 	browserSessions *scs.SessionManager
+	exportDrafts    *exportdraft.Store
 }
 
 // New returns the server's routes.
@@ -46,6 +48,7 @@ func New(c Config) chi.Router {
 		log:             c.Importer.Log,
 		configuration:   browse.Browser{DB: c.Importer.DB, Catalog: c.Importer.Catalog},
 		browserSessions: newBrowserSessions(c.Importer.DB, c.Exporter.Environment),
+		exportDrafts:    exportdraft.NewStore(c.Importer.Now),
 	}
 	return s.routes()
 }

@@ -1,6 +1,7 @@
 package exporter
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,9 @@ import (
 
 // maxLines is how many unmatched patterns, and how many broken rows, a refusal names.
 const maxLines = 100
+
+// ErrListed is the cause of a refusal that lists what [Found] has in Unmatched and Broken.
+var ErrListed = errors.New("the selection has unmatched patterns or broken rows")
 
 // Broken is a row that a bundle cannot carry. [Found.Needing] tells which selected entities need it.
 type Broken struct {
@@ -50,7 +54,7 @@ func halfReference(table *catalog.Table, row *entity.Row, column *schema.Column)
 func sharedKey(table *catalog.Table, twins []*entity.Row) Broken {
 	return Broken{
 		Cause:  target.DescribeTwins(table, twins),
-		remedy: "Of rows that share a key, rename or remove all but one, or give the table a longer key in the catalog.",
+		remedy: "Rename or remove all but one of the rows that share a key, or lengthen the key in the catalog.",
 		rows:   twins,
 		inKey:  true,
 	}
@@ -59,7 +63,7 @@ func sharedKey(table *catalog.Table, twins []*entity.Row) Broken {
 func excludedPart(row *entity.Row) Broken {
 	return Broken{
 		Cause:  fmt.Sprintf("%s is excluded, but is a part of %s.", row, entityOf(row)),
-		remedy: "An entity travels with all its parts, so do not exclude a part alone.",
+		remedy: "An entity travels with all its parts, so put back each part that is left out.",
 		rows:   []*entity.Row{row},
 	}
 }
@@ -79,9 +83,10 @@ func (f *Found) Remedies() string {
 func (f *Found) Refusal() error {
 	switch {
 	case len(f.Unmatched) > 0:
-		return fault.New(fault.NotFound, "%s", strings.Join(append(f.unmatchedLines(), f.brokenLines()...), "\n"))
+		lines := append(f.unmatchedLines(), f.brokenLines()...)
+		return fault.New(fault.NotFound, "%s", strings.Join(lines, "\n")).Because(ErrListed)
 	case len(f.Broken) > 0:
-		return fault.New(fault.Usage, "%s", strings.Join(f.brokenLines(), "\n"))
+		return fault.New(fault.Usage, "%s", strings.Join(f.brokenLines(), "\n")).Because(ErrListed)
 	case len(f.Entities) == 0:
 		return everythingExcluded()
 	}

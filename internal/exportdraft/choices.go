@@ -1,0 +1,101 @@
+package exportdraft
+
+import (
+	"maps"
+	"slices"
+
+	"transport/internal/exporter"
+)
+
+// Choices say what a bundle is to hold.
+type Choices struct {
+	NoDependencies bool
+	Secrets        bool
+
+	// ticked and unticked have picks by their pattern, and none is in both. An unticked entity is an
+	// exception to a whole table. A ticked one outlasts a tick of its table, and counts again without it.
+	ticked, unticked map[string]Pick
+}
+
+func newChoices() Choices { return Choices{ticked: map[string]Pick{}, unticked: map[string]Pick{}} }
+
+func (c Choices) clone() Choices {
+	c.ticked, c.unticked = maps.Clone(c.ticked), maps.Clone(c.unticked)
+	return c
+}
+
+// IsEmpty reports whether nothing is ticked.
+func (c Choices) IsEmpty() bool { return len(c.ticked) == 0 }
+
+func (c Choices) hasWhole(table string) bool {
+	_, isTicked := c.ticked[WholeTable(table).pattern()]
+	return isTicked
+}
+
+// Has reports whether a pick's box is ticked.
+func (c Choices) Has(pick Pick) bool {
+	_, isTicked := c.ticked[pick.pattern()]
+	_, isUnticked := c.unticked[pick.pattern()]
+	return isTicked || c.hasWhole(pick.Table) && !isUnticked
+}
+
+// Unticked returns the exceptions, in order.
+func (c Choices) Unticked() []Pick {
+	var picks []Pick
+	for _, pattern := range slices.Sorted(maps.Keys(c.unticked)) {
+		picks = append(picks, c.unticked[pattern])
+	}
+	return picks
+}
+
+// Selection returns the choices as the exporter takes them.
+func (c Choices) Selection() exporter.Selection {
+	selection := exporter.Selection{Exclude: slices.Sorted(maps.Keys(c.unticked)), NoDependencies: c.NoDependencies}
+	for pattern, pick := range c.ticked {
+		if pick.IsWholeTable() || !c.hasWhole(pick.Table) {
+			selection.Patterns = append(selection.Patterns, pattern)
+		}
+	}
+	slices.Sort(selection.Patterns)
+	return selection
+}
+
+// PickOf returns the pick whose pattern fits nothing.
+func (c Choices) PickOf(unmatched exporter.Unmatched) Pick {
+	if unmatched.Excludes {
+		return c.unticked[unmatched.Pattern]
+	}
+	return c.ticked[unmatched.Pattern]
+}
+
+func (c *Choices) tick(pick Pick) {
+	c.Drop(pick)
+	if !c.hasWhole(pick.Table) {
+		c.ticked[pick.pattern()] = pick
+	}
+}
+
+// Untick takes a pick out of the selection. byParts are the patterns that select it through its parts.
+func (c *Choices) Untick(pick Pick, byParts ...string) {
+	c.Drop(pick)
+	inWholeTable := c.hasWhole(pick.Table)
+	for _, pattern := range byParts {
+		if c.ticked[pattern].IsWholeTable() {
+			inWholeTable = true
+		} else {
+			delete(c.ticked, pattern)
+		}
+	}
+	if inWholeTable {
+		c.unticked[pick.pattern()] = pick
+	}
+}
+
+// Drop forgets that a pick was ticked or unticked. A table's exceptions go with it.
+func (c *Choices) Drop(pick Pick) {
+	delete(c.ticked, pick.pattern())
+	delete(c.unticked, pick.pattern())
+	if pick.IsWholeTable() {
+		maps.DeleteFunc(c.unticked, func(_ string, exception Pick) bool { return exception.Table == pick.Table })
+	}
+}
