@@ -45,8 +45,10 @@ function addEdits(body, some) {
 // so one is put back for as long as it is the latest.
 function restoreEdits() {
   const form = draftForm();
-  if (form?.dataset.keep !== keepURL) {
-    keepURL = form?.dataset.keep;
+  // The form may come back, as it does after a rehearsal.
+  if (!form) return;
+  if (form.dataset.keep !== keepURL) {
+    keepURL = form.dataset.keep;
     edits.clear();
     for (const [name, edit] of JSON.parse(sessionStorage.getItem(keepURL)) ?? []) edits.set(name, edit);
   }
@@ -176,7 +178,7 @@ async function sendAll() {
   if (sending) return;
   sending = true;
   let working = true;
-  while (presses.length > 0 || (working && unsavedEdits().length > 0)) {
+  while (presses.length > 0 || (working && draftForm() && unsavedEdits().length > 0)) {
     working = presses.length > 0 ? await sendPress() : await sendEdits();
     draftForm()?.classList.toggle("htmx-request", presses.length > 0);
   }
@@ -264,7 +266,9 @@ document.addEventListener("htmx:beforeSwap", async ({ detail }) => {
 });
 
 document.addEventListener("htmx:afterSwap", ({ detail }) => {
-  if (detail.xhr) restoreEdits();
+  if (!detail.xhr) return;
+  restoreEdits();
+  sendAll();
 });
 
 restoreEdits();

@@ -107,6 +107,11 @@ document.addEventListener("click", ({ target }) => {
   if ("print" in target.dataset) print();
 });
 
+// The keyboard selects a token or a passphrase whole, as a click does.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches?.(".passphrase")) getSelection().selectAllChildren(target);
+});
+
 // A file dropped anywhere on the upload step is the bundle.
 for (const type of ["dragover", "drop"]) {
   document.addEventListener(type, (event) => {

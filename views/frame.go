@@ -9,7 +9,7 @@ type Frame struct {
 	// User is empty before sign-in.
 	User  string
 	Admin bool
-	// PageToken stands for this one load of a wizard's page.
+	// PageToken stands for this one load of a page that can keep an import session open.
 	PageToken string
 	// AutoRefresh reloads the page each second where there is no JavaScript.
 	AutoRefresh bool

@@ -17,9 +17,11 @@ type Imports struct {
 // Record is one import.
 type Record struct {
 	history.Import
-	CanUndo  bool
-	Mappings []history.Mapping
-	Secrets  []plan.Secret
+	CanUndo bool
+	// PageToken goes with the request for an undo.
+	PageToken string
+	Mappings  []history.Mapping
+	Secrets   []plan.Secret
 	// Choices is the start of its choices file.
 	Choices string
 	Search  string

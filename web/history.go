@@ -1,11 +1,13 @@
 package web
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 
+	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
 	"transport/internal/api"
@@ -24,7 +26,6 @@ func (s *server) historyRoutes(r chi.Router) {
 	r.Get("/history/{id}/entity", s.handle(s.recordedEntityPage))
 	r.Get("/history/{id}/choices.yaml", s.handle(s.recordedChoicesFile))
 	r.Get("/history/{id}/undo", s.handle(redirectToRecord))
-	s.roleRoute(r)
 }
 
 func (s *server) importsPage(w http.ResponseWriter, r *http.Request) error {
@@ -84,7 +85,13 @@ func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
 	view.Notes, view.NotesPager = pageOfAll(page.by("notes"), record.Notes)
 	view.Skipped, view.SkippedPager = pageOfAll(page.by("skipped"), record.Skipped)
 	view.Items, view.Pager = pageOfRecordedItems(r, record, view.Search)
-	return s.sendPage(w, r, http.StatusOK, recordFrame(record.ID), views.RecordPage(view))
+	frame := recordFrame(record.ID)
+	// An undo's session opens before the wizard has a page, so it is this page that keeps it until then.
+	if view.CanUndo {
+		frame.PageToken = rand.Text()
+		view.PageToken = frame.PageToken
+	}
+	return s.sendPage(w, r, http.StatusOK, frame, views.RecordPage(view))
 }
 
 // pageOfRecordedItems returns a page of an import's entities that fit a search, with the new ones last.
@@ -135,4 +142,12 @@ func (s *server) recordedEntityPage(w http.ResponseWriter, r *http.Request) erro
 	}
 	body := changesBody(r, views.Item{Entity: described, Detail: detail}, recordURL(record.ID))
 	return s.sendPage(w, r, http.StatusOK, recordFrame(record.ID), body)
+}
+
+// changesBody gives htmx an entity's changes alone, to put in its list, and anyone else a page with a way back.
+func changesBody(r *http.Request, item views.Item, backURL string) templ.Component {
+	if fromHtmx(r) {
+		return views.Changes(*item.Detail)
+	}
+	return views.ChangesPage(item, backURL)
 }

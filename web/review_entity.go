@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/a-h/templ"
-
 	"transport/internal/api"
 	"transport/internal/entity"
 	"transport/internal/importsession"
@@ -135,17 +133,11 @@ func remarkOn(planned *plan.Entity) string {
 	case planned.Drift != nil:
 		return fmt.Sprintf("Since import %d it was %s. Overwriting loses what was changed here.",
 			planned.Drift.Import, api.Drift{Both: planned.Drift.Both}.Words())
+	case planned.Action == plan.Skipped:
+		return "It is skipped, so none of this is written."
 	case !planned.Selected && planned.Intent == plan.Update:
 		return fmt.Sprintf("It came along as a dependency, and differs here, where it is used by %s.",
 			entity.Count(planned.UsedBy, "row", "rows"))
 	}
 	return ""
-}
-
-// changesBody gives htmx an entity's changes alone, to put in its list, and anyone else a page with a way back.
-func changesBody(r *http.Request, item views.Item, backURL string) templ.Component {
-	if fromHtmx(r) {
-		return views.Changes(*item.Detail)
-	}
-	return views.ChangesPage(item, backURL)
 }

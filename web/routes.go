@@ -38,6 +38,7 @@ func (s *server) viewerRoutes(r chi.Router) {
 	r.Post("/sign-out", s.handle(s.signOut))
 	s.browseRoutes(r)
 	s.historyRoutes(r)
+	s.roleRoute(r)
 }
 
 func (s *server) adminRoutes(r chi.Router) {

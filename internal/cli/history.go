@@ -34,7 +34,7 @@ func (a *app) historyCommand() *cobra.Command {
 	settings.addTargetFlags(command)
 	a.addOutputFlags(command, &verbose)
 	f := command.Flags()
-	f.StringVar(&search, "search", "", "list only imports with this `TEXT` in their actor, address or source")
+	f.StringVar(&search, "search", "", "list only imports that have this `TEXT` anywhere in their line")
 	f.Var(countFlag(&limit), "limit", "list at most so many, newest first")
 	return command
 }

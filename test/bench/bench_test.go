@@ -165,11 +165,18 @@ func BenchmarkWizardPages(b *testing.B) {
 	differing.Exec(`UPDATE point SET scan = 500`)
 	for name, target := range map[string]*kit.Env{"new": kit.New(b, kit.SQLite, catalog, empty), "changed": differing} {
 		c := target.Serve(kit.Options{}).SignIn("admin")
-		c.Upload(data).Review()
+		review := c.Upload(data).Review()
+		b.Run(name+"/decision", func(b *testing.B) {
+			for b.Loop() {
+				review.Act("decide?n=200", "do", "skip").Want(http.StatusOK, "You chose")
+			}
+		})
+		c.Header.Set("HX-Request", "true")
 		for page, path := range map[string]string{
 			"page":   "/import?page=200",
 			"search": "/import?q=pump+99",
 			"diff":   "/import/entity?n=100",
+			"report": "/import/report",
 		} {
 			b.Run(name+"/"+page, func(b *testing.B) {
 				size := 0

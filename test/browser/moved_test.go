@@ -26,7 +26,8 @@ func TestADecisionTakesInNobodysEditUnseen(t *testing.T) {
 	report.Close()
 
 	b.Raise().Click("#move-0").See("It was changed here during this review", "99")
-	look(b, "moved")
+	look(b, "review-moved")
+	b.ScreenshotOfTop("moved", 960)
 	b.Click(unfold(b, "P-210") + "-skip").See("Your tick was cleared")
 	kit.Equal(t, "the tick for other entities' deletes", b.Ticked("#allow-deletes"), true)
 	b.Apply().See("2 skipped")

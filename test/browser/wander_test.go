@@ -139,6 +139,20 @@ func TestAReloadThatIsNeverShownKeepsNoSessionOpen(t *testing.T) {
 	w.closeAll()
 }
 
+func TestAnUndoWhosePageIsNeverShownKeepsNoSessionOpen(t *testing.T) {
+	source, target := pumps(t)
+	target.Import(source.Locked(), "")
+	server := target.Serve(kit.Options{})
+	link := kit.NewLink(t, server.URL)
+	b := kit.NewTab(t, link.URL).SignIn("admin", kit.Password).Go("/history/1")
+	link.Hold(func() { b.Eval(`document.getElementById("undo").click()`) })
+	b.StopLoading()
+	link.Release()
+	kit.Equal(t, "open sessions", server.Open(), "1")
+	b.Close()
+	kit.Eventually(t, "the session is released", func() bool { return server.Released("page_left") == "1" })
+}
+
 func TestASessionIsOpenJustWhileSomeTabShowsIt(t *testing.T) {
 	seed := rand.Uint64()
 	random := rand.New(rand.NewPCG(seed, 0))

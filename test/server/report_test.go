@@ -1,0 +1,34 @@
+package server
+
+import (
+	"net/http"
+	"testing"
+
+	"transport/test/kit"
+)
+
+func TestTheReportOfThousandsOfEntitiesNamesEachAndStaysSmall(t *testing.T) {
+	const (
+		tables = pumpTables + `
+			CREATE TABLE point (id $ID, pump_id int NOT NULL REFERENCES pump (id), tag $TEXT NOT NULL, enabled int);`
+		catalog = `{name: test, tables: {
+			hall: {key: [name], mapped: true},
+			pump: {key: [hall_id, name], local: [running]},
+			point: {key: [pump_id, tag], owner: pump_id, local: [enabled]}}}`
+		pumps = `
+			WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4000)
+			INSERT INTO pump (id, hall_id, name, speed, running) SELECT i, 1, 'Feed pump ' || i, 5, 0 FROM n;
+			INSERT INTO point (pump_id, tag, enabled) SELECT p.id, 'Tag ' || q.id, 1 FROM pump p, pump q WHERE q.id <= 10;`
+		oldPumps = `
+			DELETE FROM point WHERE pump_id > 1000;
+			DELETE FROM pump WHERE id > 1000;
+			UPDATE pump SET speed = 4`
+	)
+	source := kit.New(t, kit.SQLite, catalog, tables, pumps, `UPDATE point SET enabled = 7 WHERE id = 39999`)
+	c := kit.New(t, kit.SQLite, catalog, tables, pumps, oldPumps).Serve(kit.Options{}).SignIn("admin")
+	c.Upload(source.Locked()).Review()
+	report := c.Get("/import/report").Want(http.StatusOK,
+		"A/Feed pump 1000</bdi>", "A/Feed pump 4000 (11 rows new)", "29,999 rows", `<bdi class="value">7</bdi>`)
+	t.Logf("the report has %d bytes", len(report.Body))
+	kit.Equal(t, "the report is under 600 KB", len(report.Body) < 600_000, true)
+}
