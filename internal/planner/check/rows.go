@@ -27,7 +27,9 @@ func newRowHasRequiredValues(in *Input, _ *plan.Entity, row *entity.Row) (blocke
 		case nullReference && !table.Link(field).Nullable():
 			blockers = append(blockers, plan.ReferenceIsNull(in.Matches.SourceName(row), name))
 		case missing && secret.Is(row, field):
-			blockers = append(blockers, plan.SecretIsMissing(in.Matches.SourceName(row), name))
+			if !slices.ContainsFunc(in.Problems.Of(row), asksForSecret) {
+				blockers = append(blockers, plan.SecretIsMissing(in.Matches.SourceName(row), name))
+			}
 		case missing:
 			blockers = append(blockers, plan.SourceLacksColumn(table.Name, name))
 		}
@@ -39,6 +41,9 @@ func newRowHasRequiredValues(in *Input, _ *plan.Entity, row *entity.Row) (blocke
 	}
 	return blockers
 }
+
+// asksForSecret reports whether a problem says already that its row's secrets are still to be given.
+func asksForSecret(problem plan.Problem) bool { return problem.Kind == plan.MissingSecret }
 
 // rowMayChangeOwner lets an existing row move to another entity only if the plan overwrites the
 // entity that it leaves.

@@ -97,7 +97,7 @@ func (s *settler) settleNew(row *entity.Row) {
 	}
 	for _, column := range slices.Sorted(maps.Keys(typed.Secrets)) {
 		if typed.Secrets[column].Ask {
-			s.Problems.Add(row, table.Field(column), plan.SecretIsToBeAsked(s.matches.SourceName(row), column))
+			s.Problems.Add(row, plan.WholeRow, plan.SecretIsToBeAsked(s.matches.SourceName(row), column))
 			continue
 		}
 		value := entity.Text(typed.Secrets[column].Value)
