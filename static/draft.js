@@ -272,4 +272,8 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
 });
 
 restoreEdits();
+// An edit that is put back into a field with data-saves refreshes the page, as it would have when it was made.
+if (unsavedEdits().some(([name]) => draftForm().elements[name]?.dataset?.saves !== undefined)) {
+  pressButton(draftForm(), document.getElementById("save"));
+}
 sendAll();

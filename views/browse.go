@@ -130,7 +130,4 @@ func countedText(counted target.CountedUsers) string {
 	}
 }
 
-// Link names an entity by its key as it is typed.
-type Link struct{ Table, Key string }
-
 func tableURL(name string) string { return "/browse/table?table=" + url.QueryEscape(name) }

@@ -79,7 +79,3 @@ func shortName(name string) string {
 	}
 	return truncate(name, maxNameBytes) + "…"
 }
-
-func linkTo(row *entity.Row) views.Link {
-	return views.Link{Table: row.Table.Name, Key: row.Key().String()}
-}

@@ -61,14 +61,12 @@ func (s *server) exportPage(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) sendExportPage(w http.ResponseWriter, r *http.Request, status int, view views.Export) error {
-	body := views.ExportPage(view)
 	if fromHtmx(r) {
 		w.Header().Set("HX-Replace-Url", view.URL)
-		body = views.ExportStep(view)
 	} else if view.Exported.Starts {
 		w.Header().Set("Refresh", "0; url="+view.Exported.URL)
 	}
-	return s.sendPage(w, r, status, views.Frame{Title: "Export", Section: "Export"}, body)
+	return s.sendPage(w, r, status, views.Frame{Title: "Export", Section: "Export"}, views.ExportPage(view))
 }
 
 // keepExportEdits notes what the page's script sends as it is typed.

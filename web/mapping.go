@@ -95,15 +95,20 @@ func currentOption(mapping *plan.Mapping) string {
 }
 
 func unresolvedMappings(p *plan.Plan) []*plan.Mapping {
-	return slices.DeleteFunc(slices.Clone(p.Mappings), func(m *plan.Mapping) bool { return m.Status != plan.Unresolved })
+	needsNoChoice := func(m *plan.Mapping) bool { return m.Status != plan.Unresolved }
+	return slices.DeleteFunc(slices.Clone(p.Mappings), needsNoChoice)
 }
 
 // saveMap takes the Map step's form. Every button saves it, and some go on to the review.
 func (s *server) saveMap(r *http.Request, session *importsession.Session) (reply, error) {
 	button := r.PostForm.Get("do")
 	var change func(*plan.Choices)
-	if button == "create" {
+	switch button {
+	case "create":
 		change = func(choices *plan.Choices) { choices.CreateMissing = true }
+	case "continue", "anyway":
+		// A review starts from the target as it is now, however long the Map step took.
+		change = func(*plan.Choices) {}
 	}
 	if err := s.saveEditsAnd(r, session, change); err != nil {
 		return nil, err

@@ -52,7 +52,8 @@ func (s *server) reportPage(r *http.Request, session *importsession.Session) (re
 	}, nil
 }
 
-// addReportEntities adds each entity with its changes. One that is simply new is only named, unless all rows are wanted.
+// addReportEntities adds each entity with its changes. One that is simply new is only named, unless
+// all rows are wanted.
 func addReportEntities(view *views.Report, session *importsession.Session, detail api.Detail) {
 	for _, position := range positionsToReview(session) {
 		planned := session.Plan.Entities[position]

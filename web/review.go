@@ -151,8 +151,9 @@ func valueIf(isTicked bool, value string) string {
 
 func consentView(session *importsession.Session, query url.Values) views.Consent {
 	deletesID := review.DeletesID(session.Plan)
+	allowed := session.Review.DeletesAllowed(session.Plan)
 	view := views.Consent{
-		Deletes:       session.Draft.Show(allowDeletesField, valueIf(session.Review.DeletesAllowed(session.Plan), deletesID)),
+		Deletes:       session.Draft.Show(allowDeletesField, valueIf(allowed, deletesID)),
 		DeletesValue:  deletesID,
 		DeletesLapsed: session.Review.DeletesLapsed(session.Plan),
 		DeletesURL:    tabURL(query, deletesTab),

@@ -70,10 +70,11 @@ func plannedDetail(session *importsession.Session, position, from int, query url
 	planned := session.Plan.Entities[position]
 	rows, start, total := plannedRows(session, planned, from)
 	detail := &views.Detail{
-		EntityID:  views.EntityID(position),
-		DecideURL: buildURL("/import/decide", query, "open", "", "n", strconv.Itoa(position), "from", numberOrNothing(start)),
-		Drift:     api.Outline(planned, nil).Drift,
-		Rows:      rows,
+		EntityID: views.EntityID(position),
+		DecideURL: buildURL("/import/decide", query,
+			"open", "", "n", strconv.Itoa(position), "from", numberOrNothing(start)),
+		Drift: api.Outline(planned, nil).Drift,
+		Rows:  rows,
 	}
 	if next := start + len(rows); next < total {
 		detail.MoreURL = rowsURL(session, query, position, next)

@@ -59,6 +59,7 @@ func (s *server) signOut(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.expireCookie(w, r)
+	s.endExportDraft(w, r)
 	redirect(w, r, "/sign-in")
 	return nil
 }

@@ -37,7 +37,8 @@ func errRenameNeedsKey(row plan.Name) error {
 }
 
 func errCopyNeedsName(original plan.Name) error {
-	return fault.New(fault.Usage, "A copy of %s needs a name of its own. Type one, then press Copy.", original.Readable())
+	return fault.New(fault.Usage,
+		"A copy of %s needs a name of its own. Type one, then press Copy.", original.Readable())
 }
 
 func errLeftTyped(kind string, row plan.Name) error {

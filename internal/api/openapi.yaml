@@ -67,7 +67,7 @@ paths:
       operationId: listImports
       summary: List imports, newest first. A viewer may.
       parameters:
-        - {name: q, in: query, schema: {type: string}, description: "Text in the actor, address or source."}
+        - {name: q, in: query, schema: {type: string}, description: "Text anywhere in the import's line, as the list shows it."}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, default: 100}}
         - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
       responses:

@@ -110,7 +110,7 @@ func TestPressesAndTypingWhileAnAnswerIsOnItsWayAllCount(t *testing.T) {
 	reviewDemo(b)
 	first, second := unfold(b, "P-310"), unfold(b, "P-320")
 	link.Hold(func() { b.Click(first + "-skip") })
-	b.Click(second + "-skip").Type(passwordField, "typed-")
+	b.Click(second+"-skip").Type(passwordField, "typed-")
 	look(b, "review-waiting")
 	link.Release()
 	b.See("2\nskipped")

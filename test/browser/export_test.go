@@ -94,11 +94,20 @@ func TestExportOutlivesASignInButIsNotShownToAnotherAccount(t *testing.T) {
 	e.Type("[name=name]", "admin").Type("[name=password]", kit.Password).Click("#sign-in")
 	e.See(passphrase)
 	kit.Equal(t, "ticked", e.ticked(), firstPump+","+secondPump)
-	e.Click("#find").See("2 selected entities")
+	e.See("2 selected entities")
 
 	kit.Check(t, e.server.Gate.Add(t.Context(), e.server.Caller, "colleague", auth.Admin, kit.Password))
 	e.SignIn("colleague", kit.Password).See("colleague").Go("/export").See("Nothing is ticked yet")
 	kit.Lacks(t, e.Text(), passphrase)
+}
+
+func TestSigningOutEndsTheExportsSelectionAndPassphrase(t *testing.T) {
+	e := openDemoExport(t)
+	passphrase := e.passphrase()
+	e.button("All of shared_script").See("1 selected entity")
+	e.Click("#sign-out").See("Password")
+	e.SignIn("admin", kit.Password).Go("/export").See("Nothing is ticked yet")
+	kit.Lacks(t, e.Text(), passphrase, "no longer has")
 }
 
 func TestExportLosesNothingOnASlowLink(t *testing.T) {

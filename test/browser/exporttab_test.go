@@ -3,11 +3,8 @@ package browser
 import (
 	"bytes"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
@@ -22,28 +19,13 @@ type exportTab struct {
 	*kit.Tab
 	server    *kit.Server
 	downloads string
-	link      *exportLink
-}
-
-type exportLink struct {
-	// stalled is locked while no request gets through.
-	stalled sync.RWMutex
-	routes  http.Handler
-}
-
-func (l *exportLink) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	l.stalled.RLock()
-	routes := l.routes
-	l.stalled.RUnlock()
-	routes.ServeHTTP(w, r)
+	link      *kit.Link
 }
 
 func openExport(s *kit.Server) exportTab {
 	s.T.Helper()
-	e := exportTab{server: s, downloads: s.T.TempDir(), link: &exportLink{routes: s.Routes}}
-	front := httptest.NewServer(e.link)
-	s.T.Cleanup(front.Close)
-	e.Tab = kit.NewTab(s.T, front.URL).SignIn("admin", kit.Password)
+	e := exportTab{server: s, downloads: s.T.TempDir(), link: kit.NewLink(s.T, s.URL)}
+	e.Tab = kit.NewTab(s.T, e.link.URL).SignIn("admin", kit.Password)
 	_, err := chromedp.CallBrowser(e.Ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
 		Behavior:         browser.SetDownloadBehaviorBehaviorAllow,
 		DownloadPath:     e.downloads,
@@ -65,16 +47,13 @@ func (e exportTab) secondTab() exportTab {
 	return e
 }
 
-// stall lets no request through until act has returned.
+// stall lets no answer through until act has returned.
 func (e exportTab) stall(act func()) {
-	e.link.stalled.Lock()
-	defer e.link.stalled.Unlock()
-	act()
+	e.link.Hold(act)
+	e.link.Release()
 }
 
-func (e exportTab) restartServer() {
-	e.stall(func() { e.link.routes = e.server.Serve(kit.Options{}).Routes })
-}
+func (e exportTab) restartServer() { e.link.LeadTo(e.server.Serve(kit.Options{}).URL) }
 
 // button presses the button or the box that has a label for screen readers.
 func (e exportTab) button(label string) *kit.Tab {

@@ -9,7 +9,8 @@ import (
 const (
 	minFlowOfP210 = `
 		SELECT o.value FROM attribute_override o JOIN instance i ON i.id = o.instance_id WHERE i.name = 'P-210'`
-	editP210 = `UPDATE attribute_override SET value = '99' WHERE instance_id = (SELECT id FROM instance WHERE name = 'P-210')`
+	editP210 = `
+		UPDATE attribute_override SET value = '99' WHERE instance_id = (SELECT id FROM instance WHERE name = 'P-210')`
 )
 
 func TestADecisionTakesInNobodysEditUnseen(t *testing.T) {
@@ -51,7 +52,7 @@ func TestABlockerNamesAnEntityAsTheListDoes(t *testing.T) {
 		INSERT INTO archive SELECT id FROM binding;
 		CREATE TABLE note (override_id integer REFERENCES attribute_override);
 		INSERT INTO note SELECT id FROM attribute_override`)
-	b.Type(endpointField, "tcp://here:502")
 	b.Click("#continue").See("skip instance “North works/V-107” (“Test bench/V-107” in the bundle)")
-	kit.Has(t, b.Eval(`document.querySelector(".entities").innerText`), "North works/V-107", "Test bench/V-107 in the bundle")
+	list := b.Eval(`document.querySelector(".entities").innerText`)
+	kit.Has(t, list, "North works/V-107", "Test bench/V-107 in the bundle")
 }

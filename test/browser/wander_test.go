@@ -51,7 +51,9 @@ func (w *wanderer) arrive(tab *wanderingTab, load func()) {
 	wasOpen := w.isOpen()
 	shown := w.server.Log.Count("route=/import/shown")
 	load()
-	kit.Eventually(w.t, "the page shows itself", func() bool { return w.server.Log.Count("route=/import/shown") > shown })
+	kit.Eventually(w.t, "the page shows itself", func() bool {
+		return w.server.Log.Count("route=/import/shown") > shown
+	})
 	if !wasOpen {
 		tab.See("Upload a bundle").Upload(w.bundle)
 		w.opened++

@@ -14,7 +14,8 @@ type Link struct {
 	T   testing.TB
 	URL string
 
-	mu sync.Mutex
+	mu     sync.Mutex
+	server *url.URL
 	// released is open while answers are held back, and held counts those.
 	released chan struct{}
 	held     int
@@ -24,11 +25,9 @@ type Link struct {
 // NewLink returns a link to a server, which passes everything on at once.
 func NewLink(t testing.TB, server string) *Link {
 	t.Helper()
-	address, err := url.Parse(server)
-	Check(t, err)
 	link := &Link{T: t}
-	proxy := httputil.NewSingleHostReverseProxy(address)
-	proxy.ModifyResponse = link.delay
+	link.LeadTo(server)
+	proxy := &httputil.ReverseProxy{Rewrite: link.address, ModifyResponse: link.delay}
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if link.isCut() {
@@ -41,6 +40,23 @@ func NewLink(t testing.TB, server string) *Link {
 	t.Cleanup(listening.Close)
 	t.Cleanup(link.Release)
 	return link
+}
+
+// LeadTo has the link lead to another server, as after a restart or a failover.
+func (l *Link) LeadTo(server string) {
+	l.T.Helper()
+	address, err := url.Parse(server)
+	Check(l.T, err)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.server = address
+}
+
+func (l *Link) address(request *httputil.ProxyRequest) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	request.SetURL(l.server)
+	request.Out.Host = request.In.Host
 }
 
 func (l *Link) delay(answer *http.Response) error {

@@ -18,7 +18,8 @@ func TestTheReportOfThousandsOfEntitiesNamesEachAndStaysSmall(t *testing.T) {
 		pumps = `
 			WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4000)
 			INSERT INTO pump (id, hall_id, name, speed, running) SELECT i, 1, 'Feed pump ' || i, 5, 0 FROM n;
-			INSERT INTO point (pump_id, tag, enabled) SELECT p.id, 'Tag ' || q.id, 1 FROM pump p, pump q WHERE q.id <= 10;`
+			INSERT INTO point (pump_id, tag, enabled)
+				SELECT p.id, 'Tag ' || q.id, 1 FROM pump p, pump q WHERE q.id <= 10;`
 		oldPumps = `
 			DELETE FROM point WHERE pump_id > 1000;
 			DELETE FROM pump WHERE id > 1000;
