@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import "transport/internal/draft"
 
 // draftForm is the one form of a page that has a draft, so that each of its buttons sends every field.
-// draft.js sends the edits to keepURL as they are made, and swaps the element with data-step that is around the form.
+// send.js sends the edits to keepURL as they are made, and swaps the element with data-step that is around the form.
 func draftForm(action, keepURL string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -140,6 +140,16 @@ func TestApplyNeverOvertakesASkip(t *testing.T) {
 	production.Want(demoInstances, "252")
 }
 
+func TestTheSecondClickOfADoubleClickPressesNoOtherButton(t *testing.T) {
+	production, _, b, _ := demoAtMap(t)
+	reviewDemo(b)
+	b.Click("#back").See("Map to production")
+	b.Eval(`document.getElementById("back").dispatchEvent(new MouseEvent("click", {
+		detail: 2, bubbles: true, cancelable: true}))`)
+	b.Click("#continue").See("Review and apply")
+	kit.Equal(t, "open sessions", production.Open(), "1")
+}
+
 func TestConsentToDeletesCoversNoFurtherRow(t *testing.T) {
 	staging, production, _ := demo(t)
 	staging.Exec(`DELETE FROM binding WHERE instance_id IN (SELECT id FROM instance WHERE name IN ('P-201', 'P-202'))`)

@@ -75,7 +75,7 @@ func TestThePlannerAndTheCatalogLinkNoDatabaseDriver(t *testing.T) {
 // The linter holds Go files to the same limit, and reads none of these.
 func TestNoLineOfATemplateOrScriptIsTooLong(t *testing.T) {
 	const mostColumns = 120
-	for _, pattern := range []string{"views/*.templ", "static/transport.*"} {
+	for _, pattern := range []string{"views/*.templ", "static/*.css", "static/[^h]*.js"} {
 		paths, err := filepath.Glob(kit.Root(pattern))
 		kit.Check(t, err)
 		kit.Equal(t, "there are files like "+pattern, len(paths) > 0, true)

@@ -1,0 +1,154 @@
+// This file sends a draft's form: each edit as it is made, and each press of a button in its turn, so that
+// nothing is lost to an answer that is still on its way. It uses what the other scripts declare.
+"use strict";
+
+// presses has the buttons that wait for their turn, after the one that is on its way.
+const presses = [];
+let sending = false;
+// editsFailed is set while the page's warning is about edits that could not be sent.
+let editsFailed = false;
+
+async function post(url, body, keepalive) {
+  const headers = { "HX-Request": "true", "X-Page": pageToken };
+  try {
+    const response = await fetch(url, { method: "POST", body, headers, keepalive });
+    const warning = proxyWarning(response.status, response.headers.get("X-Correlation-Id"));
+    return { warning, status: response.status, headers: response.headers, html: await response.text() };
+  } catch {
+    return { warning: noAnswer };
+  }
+}
+
+const succeeded = (answer) => !answer.warning && answer.status < 400;
+
+// sendEdits has the server keep the unsaved edits, and reports whether it did.
+async function sendEdits() {
+  const sent = unsavedEdits();
+  const body = addEdits(new URLSearchParams(), sent);
+  // A browser finishes a small request even after its page has gone.
+  const answer = await post(keepURL, body, body.toString().length < 30_000);
+  const kept = answer.status === 204;
+  if (kept) markSaved(sent);
+  else show(answer, false);
+  if (kept && editsFailed) document.getElementById("alert").replaceChildren();
+  editsFailed = !kept;
+  return kept;
+}
+
+// sendPress sends the first press, and reports whether it was carried out. Only the last answer is shown.
+async function sendPress() {
+  const press = presses[0];
+  if (press.navigates) {
+    presses.shift();
+    submitAsBrowser(document.getElementById(press.navigates));
+    return true;
+  }
+  press.sent = true;
+  const answer = await post(press.url, press.body, false);
+  await untilHandsOff();
+  presses.shift();
+  editsFailed = false;
+  if (succeeded(answer)) markSaved(press.edits);
+  // A later press may rely on this one, as Apply does on a Skip, so it is not sent after a failure.
+  const notSent = succeeded(answer) ? [] : presses.splice(0);
+  if (presses.every((later) => later.navigates)) show(answer, lastStamp > press.stamp);
+  if (notSent.length > 0) {
+    warn(`${answer.warning ?? ""} What you pressed meanwhile was not done. Check the page, and press it again.`);
+  }
+  return succeeded(answer);
+}
+
+async function sendAll() {
+  if (sending) return;
+  sending = true;
+  let working = true;
+  while (presses.length > 0 || (working && draftForm() && unsavedEdits().length > 0)) {
+    working = presses.length > 0 ? await sendPress() : await sendEdits();
+    draftForm()?.classList.toggle("htmx-request", presses.length > 0);
+  }
+  for (const button of document.querySelectorAll("[aria-busy]")) button.ariaBusy = null;
+  sending = false;
+}
+
+function pressButton(form, button) {
+  const url = button.getAttribute("formaction") ?? form.getAttribute("action");
+  const body = new URLSearchParams(new FormData(form, button));
+  const last = presses.at(-1);
+  const isDoubleClick = last?.url === url && last.body.toString() === body.toString();
+  if (isDoubleClick) return;
+  // A save has all the edits of one that still waits, so it takes that one's place.
+  if (button.id === "save" && last?.saves && !last.sent) presses.pop();
+  presses.push({ url, body, edits: [...edits], stamp: lastStamp, saves: button.id === "save" });
+  button.ariaBusy = "true";
+  form.classList.add("htmx-request");
+  sendAll();
+}
+
+let browserSubmits = false;
+
+function submitAsBrowser(button) {
+  browserSubmits = true;
+  button?.form.requestSubmit(button);
+  browserSubmits = false;
+}
+
+// Enter presses the form's first button. In a field with data-enter, it stands for the button of that id.
+function pressedButton({ submitter }) {
+  const isEnter = !submitter || submitter.id === "save";
+  const meant = isEnter ? document.getElementById(document.activeElement.dataset.enter ?? "save") : null;
+  return meant ?? submitter;
+}
+
+// A button with data-navigates leads to a file or to another tab, which the browser must open itself.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.dataset.keep || browserSubmits) return;
+  const button = pressedButton(event);
+  const navigates = "navigates" in button.dataset;
+  if (navigates && presses.length === 0 && edits.size === 0) return;
+  event.preventDefault();
+  pressButton(form, navigates ? document.getElementById("save") : button);
+  if (navigates && presses.at(-1).navigates !== button.id) presses.push({ navigates: button.id });
+});
+
+// Typing into a field with data-checks selects the radio button of that id.
+document.addEventListener("input", ({ target }) => {
+  if (!target.form?.dataset.keep) return;
+  noteEdit(target);
+  // A refusal that stands beside a passphrase is about the one that was there.
+  if (target.type === "password") target.closest(".card")?.querySelector("#message.error")?.remove();
+  const radio = document.getElementById(target.dataset.checks ?? "");
+  if (radio && !radio.checked) {
+    radio.checked = true;
+    noteEdit(radio);
+  }
+  if (!("saves" in target.dataset)) sendAll();
+});
+
+// A field with data-saves refreshes the page when it changes.
+document.addEventListener("change", ({ target }) => {
+  if (!("saves" in target.dataset)) return;
+  noteEdit(target);
+  pressButton(target.form, document.getElementById("save"));
+});
+
+// This comes before the request for the next page, which should know of every edit. A press that
+// is not sent yet cannot go along, so the browser asks the user whether to leave.
+addEventListener("beforeunload", (event) => {
+  if (unsavedEdits().length > 0) sendEdits();
+  if (presses.some((press) => !press.sent)) event.preventDefault();
+});
+
+// htmx itself swaps the steps that have no draft, and what is unfolded.
+document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  if (!detail.xhr) return;
+  restoreEdits();
+  sendAll();
+});
+
+restoreEdits();
+// An edit that is put back into a field with data-saves refreshes the page, as it would have when it was made.
+if (unsavedEdits().some(([name]) => draftForm().elements[name]?.dataset?.saves !== undefined)) {
+  pressButton(draftForm(), document.getElementById("save"));
+}
+sendAll();
