@@ -40,7 +40,8 @@ async function sendPress() {
   const press = presses[0];
   if (press.navigates) {
     presses.shift();
-    submitAsBrowser(document.getElementById(press.navigates));
+    if (draftForm()) press.window?.location.assign(press.navigates);
+    else closeTabOf(press);
     return true;
   }
   press.sent = true;
@@ -51,11 +52,19 @@ async function sendPress() {
   if (succeeded(answer)) markSaved(press.edits);
   // A later press may rely on this one, as Apply does on a Skip, so it is not sent after a failure.
   const notSent = succeeded(answer) ? [] : presses.splice(0);
+  notSent.forEach(closeTabOf);
   if (presses.every((later) => later.navigates)) show(answer, lastStamp > press.stamp);
   if (notSent.length > 0) {
     warn(`${answer.warning ?? ""} What you pressed meanwhile was not done. Check the page, and press it again.`);
   }
   return succeeded(answer);
+}
+
+// Nothing could be carried out after a button with data-locks, so its form takes nothing until it is answered.
+function showWaiting(form) {
+  if (!form) return;
+  form.classList.toggle("htmx-request", presses.length > 0);
+  form.inert = presses.some((press) => press.locks);
 }
 
 async function sendAll() {
@@ -64,7 +73,7 @@ async function sendAll() {
   let working = true;
   while (presses.length > 0 || (working && draftForm() && unsavedEdits().length > 0)) {
     working = presses.length > 0 ? await sendPress() : await sendEdits();
-    draftForm()?.classList.toggle("htmx-request", presses.length > 0);
+    showWaiting(draftForm());
   }
   for (const button of document.querySelectorAll("[aria-busy]")) button.ariaBusy = null;
   sending = false;
@@ -78,18 +87,24 @@ function pressButton(form, button) {
   if (isDoubleClick) return;
   // A save has all the edits of one that still waits, so it takes that one's place.
   if (button.id === "save" && last?.saves && !last.sent) presses.pop();
-  presses.push({ url, body, edits: [...edits], stamp: lastStamp, saves: button.id === "save" });
+  const saves = button.id === "save";
+  presses.push({ url, body, edits: [...edits], stamp: lastStamp, saves, locks: "locks" in button.dataset });
   button.ariaBusy = "true";
-  form.classList.add("htmx-request");
+  showWaiting(form);
   sendAll();
 }
 
-let browserSubmits = false;
+// pressAfterSaving is for a button with data-navigates, whose value is the address of a file or of another tab.
+function pressAfterSaving(form, button) {
+  const isDoubleClick = presses.at(-1)?.navigates === button.value;
+  if (isDoubleClick) return;
+  pressButton(form, document.getElementById("save"));
+  // A browser lets a page open a tab only at the click, so the tab waits empty for its address.
+  presses.push({ navigates: button.value, window: button.formTarget === "_blank" ? open() : window });
+}
 
-function submitAsBrowser(button) {
-  browserSubmits = true;
-  button?.form.requestSubmit(button);
-  browserSubmits = false;
+function closeTabOf(press) {
+  if (press.window !== window) press.window?.close();
 }
 
 // Enter presses the form's first button. In a field with data-enter, it stands for the button of that id.
@@ -99,16 +114,16 @@ function pressedButton({ submitter }) {
   return meant ?? submitter;
 }
 
-// A button with data-navigates leads to a file or to another tab, which the browser must open itself.
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (!form.dataset.keep || browserSubmits) return;
+  if (!form.dataset.keep) return;
   const button = pressedButton(event);
   const navigates = "navigates" in button.dataset;
+  // With nothing to save first, the browser can follow it by itself.
   if (navigates && presses.length === 0 && edits.size === 0) return;
   event.preventDefault();
-  pressButton(form, navigates ? document.getElementById("save") : button);
-  if (navigates && presses.at(-1).navigates !== button.id) presses.push({ navigates: button.id });
+  if (navigates) pressAfterSaving(form, button);
+  else pressButton(form, button);
 });
 
 // Typing into a field with data-checks selects the radio button of that id.

@@ -50,7 +50,7 @@ function swapStep(html, userMovedOn) {
   active?.focus({ preventScroll: true });
   if (Number.isInteger(selectionStart)) active?.setSelectionRange(selectionStart, selectionEnd);
   if (userMovedOn) delete step.dataset.focus;
-  moveToWhatChanged(step);
+  focusWhatChanged(step);
   step.querySelector("a[data-downloads]")?.click();
 }
 

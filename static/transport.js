@@ -8,8 +8,16 @@ const pageToken = document.documentElement.dataset.page;
 
 function announcePage() {
   navigator.sendBeacon("/import/shown", pageToken);
-  addEventListener("pagehide", () => navigator.sendBeacon("/import/leave", pageToken));
+  addEventListener("pagehide", () => {
+    navigator.sendBeacon("/import/leave", pageToken);
+    sessionStorage.setItem("leftPage", pageToken);
+  });
 }
+
+// The beacon of a page that was left during an outage is lost, so the tab's next page sends it again.
+const leftPage = sessionStorage.getItem("leftPage");
+if (leftPage) navigator.sendBeacon("/import/leave", leftPage);
+sessionStorage.removeItem("leftPage");
 
 // A page that the browser loads on a guess may be dropped without a word.
 if (pageToken && document.prerendering) document.addEventListener("prerenderingchange", announcePage);
@@ -65,9 +73,9 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
-// moveToWhatChanged follows the swap of a step. It goes to a message, to news, to the top of a new step,
+// focusWhatChanged follows the swap of a step. It goes to a message, to news, to the top of a new step,
 // or to the element that the step names in data-focus. Otherwise the user stays where they are.
-function moveToWhatChanged(step) {
+function focusWhatChanged(step) {
   const news = step.querySelector(`[data-news]:not([data-news="${newsBeforeSwap}"])`);
   const message = step.querySelector("#message") ?? news;
   const changed = document.getElementById(step.dataset.focus ?? "");
@@ -87,7 +95,7 @@ function moveToWhatChanged(step) {
 
 document.addEventListener("htmx:afterSwap", ({ target, detail }) => {
   if (target.id === "alert") target.scrollIntoView({ block: "nearest" });
-  if (target.dataset.step && detail.xhr) moveToWhatChanged(target);
+  if (target.dataset.step && detail.xhr) focusWhatChanged(target);
 });
 
 document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {

@@ -64,13 +64,15 @@ type Detail struct {
 	// EntityID and DecideURL are for the buttons of Decision and of each Rename.
 	EntityID  string
 	DecideURL string
-	Moved     bool
-	Blockers  []string
-	Remark    string
-	Decision  *Decision
-	Rename    *Rename
-	Drift     *api.Drift
-	Rows      []Row
+	// Failure says why one of those buttons did nothing.
+	Failure  string
+	Moved    bool
+	Blockers []string
+	Remark   string
+	Decision *Decision
+	Rename   *Rename
+	Drift    *api.Drift
+	Rows     []Row
 	// MoreURL has the rows that follow, if there are any.
 	MoreURL string
 	// MorePageURL and StartURL are to those rows and to the first ones what [Item.PageURL] is to an item.

@@ -12,10 +12,14 @@ type Review struct {
 	Wizard
 	Summary plan.Summary
 	Digest  string
-	Moves   Moves
+	// SecretEdits goes with Digest, which leaves secrets out.
+	SecretEdits int
+	Moves       Moves
 	// Blockers are the first of BlockerCount, which leaves out the consent to deletes.
 	Blockers     []Mention
 	BlockerCount int
+	// NeedsMapping is set if some of them are cleared on the Map step.
+	NeedsMapping bool
 	Warnings     []string
 	Notes        []string
 
@@ -31,6 +35,16 @@ type Review struct {
 	Secrets     []plan.Secret
 	SecretCount int
 	Consent     Consent
+}
+
+// MoveFailureTo shows the step's failure in the entity that it is about, if that is unfolded on this page.
+func (r *Review) MoveFailureTo(entityID string) {
+	for _, item := range r.Items {
+		if item.ID == entityID && item.Detail != nil && r.Message.Tone == Failure {
+			item.Detail.Failure = r.Message.Text
+			r.Message = Message{}
+		}
+	}
 }
 
 func (r Review) title() string {

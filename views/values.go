@@ -26,7 +26,13 @@ type Field struct {
 	Missing, Required, Null bool
 	// Changed is set once the plan has the user's own value.
 	Changed bool
+	// Problem says why the column cannot hold the value.
+	Problem string
+	// RemoveURL takes back a secret that the user gave.
+	RemoveURL string
 }
+
+func (f Field) problemID() string { return f.Name + "-problem" }
 
 func (f Field) hint() string {
 	switch {
@@ -43,7 +49,12 @@ func (f Field) hint() string {
 }
 
 func (f Field) attributes() templ.Attributes {
-	return templ.Attributes{"class": "wide", "aria-label": f.Column + " of " + f.Table + " " + f.Key}
+	attributes := templ.Attributes{"class": "wide", "aria-label": f.Column + " of " + f.Table + " " + f.Key}
+	if f.Problem != "" {
+		attributes["aria-invalid"] = "true"
+		attributes["aria-describedby"] = f.problemID()
+	}
+	return attributes
 }
 
 func (f Field) inputAttributes() templ.Attributes {

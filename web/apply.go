@@ -33,6 +33,9 @@ func (s *server) startRun(r *http.Request, session *importsession.Session) (repl
 	if err := checkNothingIsLeftTyped(r, session); err != nil {
 		return nil, err
 	}
+	if err := checkSecretsWereShown(r, session); err != nil {
+		return nil, err
+	}
 	form := r.PostForm
 	// A box counts only if its value says that it was ticked beside what it now stands for.
 	isTicked := func(field, value string) bool { return form.Get(field) == value || form.Get(field) == ticked }

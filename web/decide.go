@@ -49,7 +49,7 @@ func (s *server) decide(r *http.Request, session *importsession.Session) (reply,
 	case "rename", "unrename":
 		err = s.saveRename(r, session, position)
 	default:
-		err = s.saveDecision(r, session, session.Plan.Entities[position], button)
+		err = s.saveDecision(r, session, position, button)
 	}
 	if err != nil {
 		return nil, err
@@ -57,9 +57,8 @@ func (s *server) decide(r *http.Request, session *importsession.Session) (reply,
 	return redirectToPlace(stepURL(place, "at", views.EntityID(position))), nil
 }
 
-func (s *server) saveDecision(
-	r *http.Request, session *importsession.Session, planned *plan.Entity, button string,
-) error {
+func (s *server) saveDecision(r *http.Request, session *importsession.Session, position int, button string) error {
+	planned := session.Plan.Entities[position]
 	// A choice that is given no action clears the earlier one.
 	choice := plan.EntityChoice{Table: planned.Table, Key: planned.Key}
 	if button != "clear" {
@@ -68,28 +67,23 @@ func (s *server) saveDecision(
 	if !slices.Contains([]plan.Decision{"", plan.Overwrite, plan.Skip, plan.Copy}, choice.Action) || button == "" {
 		return errUnexpectedForm()
 	}
-	nameField := rowField(copyKind, planned.Source, "")
-	if choice.Action == plan.Copy {
-		choice.As = strings.TrimSpace(session.Draft.Show(nameField, planned.CopyAs).Text)
-		if err := checkCopyName(planned, choice.As); err != nil {
-			return err
-		}
+	if choice.Action == plan.Copy && session.Undo != nil {
+		return errUnexpectedForm()
 	}
-	if err := s.saveEditsAnd(r, session, func(choices *plan.Choices) { choices.Decide(choice) }); err != nil {
+	if choice.Action == plan.Copy {
+		return s.saveCopy(r, session, position)
+	}
+	if err := s.saveEntityChoice(r, session, choice); err != nil {
 		return err
 	}
 	if planned.Incoming != nil {
-		session.Draft.Settle(nameField)
+		session.Draft.Settle(rowField(copyKind, planned.Source, ""))
 	}
 	return nil
 }
 
-func checkCopyName(planned *plan.Entity, name string) error {
-	field := plan.CopyField(planned.Source.Table)
-	if name == "" || field >= 0 && name == planned.Source.Values.At(field).String() {
-		return errCopyNeedsName(planned.Name())
-	}
-	return nil
+func (s *server) saveEntityChoice(r *http.Request, session *importsession.Session, choice plan.EntityChoice) error {
+	return s.saveEditsAnd(r, session, func(choices *plan.Choices) { choices.Decide(choice) })
 }
 
 // positionOfEntityWith returns the position in the plan of the entity that has an incoming row, or -1.

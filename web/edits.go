@@ -50,10 +50,14 @@ func parseRowField(p *plan.Plan, name string) (kind string, row *entity.Row, det
 	return kind, p.Incoming[position], detail
 }
 
+// wizardControls are the names in a step's form that are no fields: what it showed, and its buttons.
+// The passphrase is used at once, and must not be kept.
+var wizardControls = []string{"session", "step", "digest", secretsShownControl, "do", "then", "passphrase"}
+
 // withEdits returns an action that adds the form's edits to the draft first, so that they are kept whatever follows.
 func withEdits(action stepAction) stepAction {
 	return func(r *http.Request, session *importsession.Session) (reply, error) {
-		session.Draft.Take(r.PostForm, "session", "step", "digest", "do", "then", "passphrase")
+		session.Draft.Take(r.PostForm, wizardControls...)
 		return action(r, session)
 	}
 }
@@ -72,6 +76,8 @@ type revision struct {
 	choices plan.Choices
 	// used has the fields whose edits are in the choices.
 	used []string
+	// hasNewSecret is set if one of those gave a secret.
+	hasNewSecret bool
 }
 
 // saveEdits makes choices of the draft's edits, and plans with them. On an error the draft keeps them.
@@ -105,6 +111,9 @@ func (s *server) saveEditsAnd(r *http.Request, session *importsession.Session, c
 	earlier.Zero()
 	for _, name := range revised.used {
 		session.Draft.Settle(name)
+	}
+	if revised.hasNewSecret {
+		session.SecretEdits++
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func (rv *revision) takePickedRow(row *entity.Row, option string) bool {
 	rv.choices.Map(choice)
 	// The pick takes the place of a key that was mistyped before it.
 	typedField := rowField(mappingKind, row, typedKeyDetail)
-	if rv.session.Draft.Hide(typedField).Stamp < rv.session.Draft.Hide(rowField(mappingKind, row, "")).Stamp {
+	if rv.session.Draft.Stamp(typedField) < rv.session.Draft.Stamp(rowField(mappingKind, row, "")) {
 		rv.used = append(rv.used, typedField)
 	}
 	return true

@@ -25,15 +25,18 @@ func reviewRenderer(session *importsession.Session, query url.Values) stepRender
 	p := session.Plan
 	session.Review.Begin(p)
 	items, pager := pageOfItems(session, query)
+	openedID := views.EntityID(openedPosition(query))
 	// An entity is unfolded on this page only, and not on those that its buttons lead to.
 	query.Del("open")
 	query.Del("from")
 	view := views.Review{
 		Summary:       p.Summary,
 		Digest:        p.Digest,
+		SecretEdits:   session.SecretEdits,
 		Moves:         movesView(session, query),
 		Blockers:      blockerViews(p, query),
 		BlockerCount:  len(p.Obstacles()),
+		NeedsMapping:  session.Undo == nil && len(unresolvedMappings(p)) > 0,
 		Warnings:      warningsOf(p),
 		Notes:         cloneFirst(p.Notes, maxListed),
 		Tabs:          tabViews(session, query),
@@ -51,6 +54,7 @@ func reviewRenderer(session *importsession.Session, query url.Values) stepRender
 	}
 	return func(wizard views.Wizard) templ.Component {
 		view.Wizard = wizard
+		view.MoveFailureTo(openedID)
 		view.FormURL = buildURL("/import/apply", query)
 		return views.ReviewPage(view)
 	}
@@ -65,13 +69,18 @@ func warningsOf(p *plan.Plan) []string {
 	return warnings
 }
 
+func openedPosition(query url.Values) int {
+	opened, err := strconv.Atoi(query.Get("open"))
+	if err != nil {
+		return noEntity
+	}
+	return opened
+}
+
 // pageOfItems returns the entities that query asks for, and sets in it the page that they are on. The
 // one that it opens comes with its changes. If it opens none, the first one does if it is blocked.
 func pageOfItems(session *importsession.Session, query url.Values) ([]views.Item, views.Pager) {
-	opened, err := strconv.Atoi(query.Get("open"))
-	if err != nil {
-		opened = noEntity
-	}
+	opened := openedPosition(query)
 	listed := listedPositions(session, query, opened)
 	if at := slices.Index(listed, opened); at >= 0 && !query.Has("page") {
 		query.Set("page", strconv.Itoa(at/entitiesPerPage+1))

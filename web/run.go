@@ -28,6 +28,21 @@ func redirectToRun(run *importer.Run) reply {
 	}
 }
 
+// answerDuringRun answers a request for a session that is being applied or rehearsed. A page leads to the
+// run, and so does a second press of the button that began it. Any other form is refused, and the user told.
+func (s *server) answerDuringRun(r *http.Request, runID string) reply {
+	run := s.Importer.FindRun(runID)
+	isRehearsal := run != nil && run.Rehearsal
+	itsButton := "apply"
+	if isRehearsal {
+		itsButton = "rehearse"
+	}
+	if r.Method != http.MethodPost || r.PostForm.Get("do") == itsButton {
+		return redirectTo(runURL(runID))
+	}
+	return func(http.ResponseWriter, *http.Request) error { return errRunUnderWay(isRehearsal) }
+}
+
 // runPage shows how far an apply is, or how it ended. While the apply runs, this only reads.
 func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 	runID := entity.Visible(chi.URLParam(r, "run"))

@@ -24,7 +24,7 @@ func valuesView(session *importsession.Session, query url.Values) views.Values {
 	settings, pager := pageOfSettings(session, query)
 	view := views.Values{Pager: pager, SaveURL: stepURL(query, "at", valuesID)}
 	for _, setting := range settings {
-		view.Fields = append(view.Fields, fieldOf(session, setting))
+		view.Fields = append(view.Fields, fieldOf(session, setting, query))
 	}
 	return view
 }
@@ -69,7 +69,7 @@ func valueField(setting plan.Setting) string {
 	return rowField(valueKind, setting.Row, fieldName(setting.Column))
 }
 
-func fieldOf(session *importsession.Session, setting plan.Setting) views.Field {
+func fieldOf(session *importsession.Session, setting plan.Setting, query url.Values) views.Field {
 	text := setting.Value.String()
 	fitsBooleanList := text == "" || text == "true" || text == "false"
 	field := views.Field{
@@ -85,6 +85,10 @@ func fieldOf(session *importsession.Session, setting plan.Setting) views.Field {
 		Required:  setting.Required,
 		Null:      setting.Value.IsNull(),
 		Changed:   session.Choices.HasValue(setting),
+		Problem:   session.Plan.Misfit(setting),
+	}
+	if field.Secret && field.Changed {
+		field.RemoveURL = buildURL("/import/remove-secret", query, "field", field.Name)
 	}
 	switch {
 	case field.Secret:
@@ -102,22 +106,31 @@ func isEditable(text string) bool {
 
 // takeValue takes the text of a value's field. detail is what [valueField] made of its column.
 func (rv *revision) takeValue(row *entity.Row, detail, text string) bool {
-	p := rv.session.Plan
+	setting, isSetting := settingOf(rv.session.Plan, row, detail)
+	switch {
+	case !isSetting:
+		return false
+	case !setting.Secret:
+		setValue(&rv.choices, setting, text)
+	case text != "":
+		// A secret's field is shown empty, so an empty one keeps the secret. Only its button removes that.
+		rv.choices.SetSecret(setting, plan.SecretText(text))
+		rv.hasNewSecret = true
+	}
+	return true
+}
+
+func settingOf(p *plan.Plan, row *entity.Row, detail string) (setting plan.Setting, isSetting bool) {
 	for field, f := range row.Table.Fields {
 		if fieldName(f.Name) == detail && !row.Stub && p.Settable(row, field) {
-			setValue(&rv.choices, p.Setting(row, field), text)
-			return true
+			return p.Setting(row, field), true
 		}
 	}
-	return false
+	return setting, false
 }
 
 // setValue makes an emptied value NULL where the column allows that.
 func setValue(choices *plan.Choices, setting plan.Setting, text string) {
-	if setting.Secret {
-		choices.SetSecret(setting, plan.SecretText(text))
-		return
-	}
 	current := setting.Value.String()
 	// A field that was typed into and put back must not turn a missing or empty value into NULL.
 	if draft.SameText(text, current) {

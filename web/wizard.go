@@ -18,6 +18,7 @@ func (s *server) wizardRoutes(r chi.Router) {
 	r.Post("/import/map", s.handleStep(withEdits(s.saveMap)))
 	r.Get("/import/entity", s.handleStep(s.plannedEntityRows))
 	r.Post("/import/decide", s.handleStep(withEdits(s.decide)))
+	r.Post("/import/remove-secret", s.handleStep(withEdits(s.removeSecret)))
 	r.Post("/import/seen", s.handleStep(withEdits(s.acknowledgeMoves)))
 	r.Post("/import/apply", s.handleStep(withEdits(s.saveReview)))
 	r.Post("/import/back", s.handleStep(withEdits(s.back)))
@@ -25,7 +26,7 @@ func (s *server) wizardRoutes(r chi.Router) {
 	r.Get("/import/report", s.handleStep(s.reportPage))
 	r.Get("/import/choices.yaml", s.handleStep(s.choicesFile))
 	// Without JavaScript a refused form leaves its own address in the browser, which may be asked for again.
-	for _, form := range []string{"upload", "unlock", "map", "decide", "seen", "apply", "back", "reset"} {
+	for _, form := range []string{"upload", "unlock", "map", "decide", "remove-secret", "seen", "apply", "back", "reset"} {
 		r.Get("/import/"+form, s.handle(redirectTo("/import")))
 	}
 	r.Get("/import/runs/{run}", s.handle(s.runPage))
@@ -79,7 +80,7 @@ func (s *server) runInSession(r *http.Request, sessionID string, action stepActi
 	sessions := s.Importer.Sessions
 	owner := visitorOf(r).signInID
 	if runID, _ := sessions.Peek(sessionID, owner); runID != "" {
-		return redirectTo(runURL(runID))
+		return s.answerDuringRun(r, runID)
 	}
 	session := sessions.Use(sessionID, owner)
 	if session == nil {

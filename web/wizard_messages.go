@@ -41,6 +41,25 @@ func errCopyNeedsName(original plan.Name) error {
 		"A copy of %s needs a name of its own. Type one, then press Copy.", original.Readable())
 }
 
+func errCopyNameTaken(asCopy plan.EntityChoice) error {
+	return fault.New(fault.Usage, "The copy was not made: this environment or the bundle has another %s “%s” "+
+		"in the same place. Type another name, then press Copy.", asCopy.Table, asCopy.As)
+}
+
+func errSecretChangedSinceReview() error {
+	return fault.New(fault.PlanStale, "Your choices and values are saved, and nothing was applied yet: a secret has "+
+		"changed with them. The one that you typed last counts, in whichever tab. Check it, then press Apply again.")
+}
+
+func errRunUnderWay(isRehearsal bool) error {
+	if isRehearsal {
+		return fault.New(fault.PlanStale, "This import is being rehearsed, so what you pressed or typed was not "+
+			"taken. Try again once the rehearsal is over.")
+	}
+	return fault.New(fault.PlanStale,
+		"This import is being applied, so what you pressed or typed was not taken. Open Import to follow it.")
+}
+
 func errLeftTyped(kind string, row plan.Name) error {
 	if kind == copyKind {
 		return fault.New(fault.PlanBlocked, "Nothing was changed: you typed a name for a copy of %s, and the plan "+

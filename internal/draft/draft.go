@@ -24,6 +24,9 @@ const (
 	stampPrefix = "at."
 )
 
+// FormField names the hidden field that tells one showing of a form from any other. Its value is random.
+const FormField = "form_id"
+
 // Draft is the edits of one page. The zero value has none. It is not safe for concurrent use.
 type Draft struct {
 	fields map[string]*field
@@ -35,6 +38,8 @@ type field struct {
 	pending bool
 	// stamp outlives the edit, so that one which is sent again or overtaken is not taken.
 	stamp int64
+	// editedBy is the form that made the last edit without the script.
+	editedBy string
 }
 
 // Edit is the new text of a field. That of a box is its value if it is ticked, and else empty.
@@ -47,14 +52,30 @@ func (d *Draft) Take(form url.Values, controls ...string) {
 		stamp, err := strconv.ParseInt(form.Get(stampPrefix+name), 10, 64)
 		isStamped := err == nil
 		switch {
-		case slices.Contains(controls, name):
-		case isStamped && stamp > d.field(name).stamp:
+		case name == FormField || slices.Contains(controls, name):
+		case isStamped && stamp > d.Stamp(name):
 			d.Set(name, text)
 			d.field(name).stamp = stamp
-		case !isStamped && form.Get(shownPrefix+name) != hash(text):
+		case !isStamped && (form.Get(shownPrefix+name) != hash(text) || d.wasEditedBy(form, name)):
 			d.Set(name, text)
+			d.field(name).editedBy = form.Get(FormField)
 		}
 	}
+}
+
+// wasEditedBy reports whether a form has made a field's last edit. A form stays on the screen through
+// a download, so the text that it first showed may be typed back in.
+func (d *Draft) wasEditedBy(form url.Values, name string) bool {
+	f := d.fields[name]
+	return f != nil && f.editedBy != "" && f.editedBy == form.Get(FormField)
+}
+
+// Stamp returns the time of a field's last edit by the browser's clock, or 0 if the script has sent none.
+func (d *Draft) Stamp(name string) int64 {
+	if f := d.fields[name]; f != nil {
+		return f.stamp
+	}
+	return 0
 }
 
 // fieldsOf returns each name that a form has or speaks of. A browser sends nothing of a box that is not ticked.
@@ -92,6 +113,7 @@ func (d *Draft) Set(name, text string) {
 	clear(f.text)
 	f.text = []byte(text)
 	f.pending = true
+	f.editedBy = ""
 }
 
 // Text returns a field's edit, and whether it has one that is not settled.
@@ -122,8 +144,15 @@ func (d *Draft) Pending() []Edit {
 func (d *Draft) Settle(name string) {
 	if f := d.fields[name]; f != nil {
 		clear(f.text)
-		*f = field{stamp: f.stamp}
+		f.text = nil
+		f.pending = false
 	}
+}
+
+// Discard is [Draft.Settle] for a secret that is removed. The script would otherwise put it back into its field.
+func (d *Draft) Discard(name string) {
+	d.Settle(name)
+	d.field(name).stamp++
 }
 
 // Zero overwrites every edit, since one may be a secret.

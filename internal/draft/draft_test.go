@@ -38,6 +38,22 @@ func TestOnlyWhatDiffersFromThePageIsAnEdit(t *testing.T) {
 	wantPending(t, &d, Edit{Name: "box"}, Edit{Name: "script", Text: "a\nc"})
 }
 
+func TestAFormThatIsSentTwiceCanTakeItsOwnEditBack(t *testing.T) {
+	var d Draft
+	shown := d.Show("port", "502")
+	send := func(formID, text string) {
+		form := formOf(shown, text)
+		form.Set(FormField, formID)
+		d.Take(form, "do")
+	}
+	send("one", "503")
+	d.Settle("port")
+	send("another", "502")
+	wantPending(t, &d)
+	send("one", "502")
+	wantPending(t, &d, Edit{Name: "port", Text: "502"})
+}
+
 func TestAnEditThatIsOvertakenOrSentAgainIsNotTaken(t *testing.T) {
 	var d Draft
 	d.Take(url.Values{"a": {"newer"}, "at.a": {"3"}, "b": {"first"}, "at.b": {"1"}})

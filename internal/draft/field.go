@@ -20,13 +20,7 @@ func (d *Draft) Show(name, saved string) Field {
 }
 
 // Hide returns a field that is shown empty whatever was typed into it, as that of a secret is.
-func (d *Draft) Hide(name string) Field {
-	hidden := Field{Name: name}
-	if f := d.fields[name]; f != nil {
-		hidden.Stamp = f.stamp
-	}
-	return hidden
-}
+func (d *Draft) Hide(name string) Field { return Field{Name: name, Stamp: d.Stamp(name)} }
 
 // Shown returns the name and the value of the hidden field that must go with f.
 func (f Field) Shown() (name, value string) { return shownPrefix + f.Name, hash(f.Text) }

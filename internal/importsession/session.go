@@ -53,6 +53,8 @@ type State struct {
 	Stage   Stage
 	// Draft is what the user has typed or ticked in the wizard, and is no choice yet.
 	Draft draft.Draft
+	// SecretEdits counts the times that they gave or removed a secret, of which a plan's digest says nothing.
+	SecretEdits int
 	// Review is what the wizard has shown them of the target.
 	Review review.Review
 }

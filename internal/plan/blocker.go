@@ -40,9 +40,14 @@ type Blocker struct {
 	Cause string
 	// Names are the rows that the cause and the remedies name, each by its key as a choice must give it.
 	Names []Name
+	// Misfit is set if the cause is one value of the first of those.
+	Misfit *Misfit
 	// Remedies are alternatives: any one of them clears the blocker.
 	Remedies []Remedy
 }
+
+// Misfit is why a column cannot hold a value, in words that can stand beside that value.
+type Misfit struct{ Column, Why string }
 
 // Remedy is one way out of a blocker.
 type Remedy struct {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"strings"
 
 	"transport/internal/entity"
@@ -180,9 +181,14 @@ func DeletesAreNotAllowed(rows int) Blocker {
 
 // ValueMisfits blocks a value that its column cannot hold exactly. The error says why.
 func ValueMisfits(row Name, column *schema.Column, why error) Blocker {
-	return newBlocker(ValueDoesNotFit,
+	blocker := newBlocker(ValueDoesNotFit,
 		say("%s: the value of %s %v (it is declared %s).", row, column.Name, why, column.Declared),
 		byHand("change the value or the column"), skip("the entity"))
+	blocker.Misfit = &Misfit{
+		Column: column.Name,
+		Why:    fmt.Sprintf("This value %v (the column is declared %s).", why, column.Declared),
+	}
+	return blocker
 }
 
 // TargetLacksColumn blocks rows that would lose a value on the way.

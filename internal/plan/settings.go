@@ -2,6 +2,7 @@ package plan
 
 import (
 	"iter"
+	"strings"
 
 	"transport/internal/entity"
 	"transport/internal/secret"
@@ -89,4 +90,15 @@ func (p *Plan) Setting(row *entity.Row, field int) Setting {
 		s.Value = value
 	}
 	return s
+}
+
+// Misfit says why a setting's column cannot hold its value. It is empty if the column can.
+func (p *Plan) Misfit(s Setting) string {
+	for _, blocker := range p.Blockers {
+		misfit := blocker.Misfit
+		if misfit != nil && blocker.Names[0].Incoming.N == s.Row.N && strings.EqualFold(misfit.Column, s.Column) {
+			return misfit.Why
+		}
+	}
+	return ""
 }

@@ -55,8 +55,7 @@ func isInView(b *kit.Tab, selector string) bool {
 
 func TestAReloadKeepsWhatWasTyped(t *testing.T) {
 	production, _, b, _ := demoAtMap(t)
-	b.Type(passwordField, "typed-secret").Type(endpointField, "tcp://here:502")
-	kit.Eventually(t, "the server has the edits", func() bool { return b.Eval("unsavedEdits().length") == "0" })
+	untilKept(b.Type(passwordField, "typed-secret").Type(endpointField, "tcp://here:502"))
 	b.Reload().See("Map to production", "Yours, saved")
 	kit.Equal(t, "the endpoint", b.Value(endpointField), "tcp://here:502")
 	kit.Has(t, b.Eval(`document.querySelector('`+passwordField+`').placeholder`), "Supplied")
@@ -105,51 +104,6 @@ func TestValuesAndTicksSurviveEveryOtherButton(t *testing.T) {
 	}
 }
 
-func TestPressesAndTypingWhileAnAnswerIsOnItsWayAllCount(t *testing.T) {
-	production, link, b, _ := demoAtMap(t)
-	reviewDemo(b)
-	first, second := unfold(b, "P-310"), unfold(b, "P-320")
-	link.Hold(func() { b.Click(first + "-skip") })
-	b.Click(second+"-skip").Type(passwordField, "typed-")
-	look(b, "review-waiting")
-	link.Release()
-	b.See("2\nskipped")
-	// The answer has replaced the field, and the user types on.
-	b.Keys("secret")
-	b.Tick("#allow-deletes").Apply().See("values are saved")
-	b.Click("#apply").See("2 skipped")
-	production.Want(`SELECT password FROM connection WHERE name = 'analyser'`, "typed-secret")
-}
-
-func TestApplyNeverOvertakesASkip(t *testing.T) {
-	production, link, b, _ := demoAtMap(t)
-	reviewDemo(b)
-	b.Tick("#allow-deletes").Tick("#confirm")
-	entity := unfold(b, "P-310")
-	link.Hold(func() { b.Click(entity + "-skip") })
-	b.Click("#apply")
-	link.Release()
-	b.See("nothing was applied yet", "1\nskipped")
-
-	// Nor does it go ahead of a choice that fails.
-	entity = unfold(b, "P-320")
-	link.Hold(func() { b.Click(entity + "-copy") })
-	b.Click("#apply")
-	link.Release()
-	b.See("needs a name of its own", "What you pressed meanwhile was not done")
-	production.Want(demoInstances, "252")
-}
-
-func TestTheSecondClickOfADoubleClickPressesNoOtherButton(t *testing.T) {
-	production, _, b, _ := demoAtMap(t)
-	reviewDemo(b)
-	b.Click("#back").See("Map to production")
-	b.Eval(`document.getElementById("back").dispatchEvent(new MouseEvent("click", {
-		detail: 2, bubbles: true, cancelable: true}))`)
-	b.Click("#continue").See("Review and apply")
-	kit.Equal(t, "open sessions", production.Open(), "1")
-}
-
 func TestConsentToDeletesCoversNoFurtherRow(t *testing.T) {
 	staging, production, _ := demo(t)
 	staging.Exec(`DELETE FROM binding WHERE instance_id IN (SELECT id FROM instance WHERE name IN ('P-201', 'P-202'))`)
@@ -181,13 +135,20 @@ func TestThePageMovesToTheEntityThatWasDecided(t *testing.T) {
 	kit.Has(t, b.Eval(focused), "V-126")
 }
 
-func TestANameForACopyIsNeitherBlankNorPassedOver(t *testing.T) {
+func TestANameForACopyIsNotBlankTakenOrPassedOver(t *testing.T) {
 	production, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	entity := unfold(b, "North works/P-110")
 	name := entity + ` [name^="copy"]`
 	b.Type(name, "  \r").See("needs a name of its own")
-	kit.Lacks(t, b.Text(), "blocker")
+	kit.Equal(t, "the field is in view of the refusal", isInView(b, "#message") && isInView(b, name), true)
+	look(b, "copy-refused")
+	// One is the name of an entity that the bundle creates, and one that of an entity which it updates.
+	for _, taken := range []string{"P-125", "P-120"} {
+		b.Type(name, taken+"\r").See("has another instance “" + taken + "”")
+		kit.Equal(t, "the name", b.Value(name), taken)
+		kit.Lacks(t, b.Text(), "blocker", "You chose copy")
+	}
 	b.Type(name, "P-110 new").Tick("#allow-deletes").Apply().See("you typed a name for a copy")
 	kit.Equal(t, "the name", b.Value(name), "P-110 new")
 	b.Click(entity+"-copy").See("North works/P-110 new", "copy of Test bench/P-110")

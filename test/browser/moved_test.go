@@ -56,3 +56,12 @@ func TestABlockerNamesAnEntityAsTheListDoes(t *testing.T) {
 	list := b.Eval(`document.querySelector(".entities").innerText`)
 	kit.Has(t, list, "North works/V-107", "Test bench/V-107 in the bundle")
 }
+
+func TestAMappedRowThatIsRenamedDuringTheReviewCanBeMappedAgain(t *testing.T) {
+	production, _, b, _ := demoAtMap(t)
+	reviewDemo(b)
+	production.Exec(`UPDATE site SET name = 'Riverside' WHERE name = 'Riverside pumping'`)
+	b.Click("#rehearse").See("which now has no match")
+	look(b, "review-unmapped")
+	b.Click("#to-map").See("Map to production")
+}

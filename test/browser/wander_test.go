@@ -141,6 +141,18 @@ func TestAReloadThatIsNeverShownKeepsNoSessionOpen(t *testing.T) {
 	w.closeAll()
 }
 
+func TestAPageThatIsLeftDuringAnOutageKeepsNoSessionOpen(t *testing.T) {
+	w := newWanderer(t)
+	w.openTab()
+	tab := w.tabs[0]
+	w.link.Cut(true)
+	tab.Eval("location.reload()")
+	kit.Eventually(t, "the beacon is lost", func() bool { return w.link.Lost("/import/leave") })
+	w.link.Cut(false)
+	w.arrive(tab, func() { tab.Go("/import") })
+	w.closeAll()
+}
+
 func TestAnUndoWhosePageIsNeverShownKeepsNoSessionOpen(t *testing.T) {
 	source, target := pumps(t)
 	target.Import(source.Locked(), "")

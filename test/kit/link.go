@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -20,6 +21,8 @@ type Link struct {
 	released chan struct{}
 	held     int
 	cut      bool
+	// lost has the path of each request that came while the link was cut.
+	lost []string
 }
 
 // NewLink returns a link to a server, which passes everything on at once.
@@ -30,7 +33,7 @@ func NewLink(t testing.TB, server string) *Link {
 	proxy := &httputil.ReverseProxy{Rewrite: link.address, ModifyResponse: link.delay}
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if link.isCut() {
+		if link.loses(r) {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
@@ -108,8 +111,18 @@ func (l *Link) Cut(cut bool) {
 	l.cut = cut
 }
 
-func (l *Link) isCut() bool {
+func (l *Link) loses(r *http.Request) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.cut {
+		l.lost = append(l.lost, r.URL.Path)
+	}
 	return l.cut
+}
+
+// Lost reports whether a request for a path came while the link was cut.
+func (l *Link) Lost(path string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Contains(l.lost, path)
 }
