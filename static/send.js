@@ -29,7 +29,7 @@ async function sendEdits() {
   const answer = await post(keepURL, body, body.toString().length < 30_000);
   const kept = answer.status === 204;
   if (kept) markSaved(sent);
-  else show(answer, false);
+  else show(answer, true);
   if (kept && editsFailed) document.getElementById("alert").replaceChildren();
   editsFailed = !kept;
   return kept;
@@ -131,7 +131,8 @@ document.addEventListener("input", ({ target }) => {
   if (!target.form?.dataset.keep) return;
   noteEdit(target);
   // A refusal that stands beside a passphrase is about the one that was there.
-  if (target.type === "password") target.closest(".card")?.querySelector("#message.error")?.remove();
+  const isPassphrase = target.type === "password" || target.type === "radio";
+  if (isPassphrase) target.closest(".card")?.querySelector("#message.error")?.remove();
   const radio = document.getElementById(target.dataset.checks ?? "");
   if (radio && !radio.checked) {
     radio.checked = true;

@@ -64,9 +64,14 @@ function keepUnfolded(old) {
   fresh.open = true;
 }
 
+const signInEnded = "Your sign-in has ended, so what you type is not saved. Reload this page to sign in again.";
+
 function show(answer, userMovedOn) {
   if (answer.warning) {
     warn(answer.warning);
+  } else if (answer.status === 401 && userMovedOn) {
+    // The sign-in page would get the rest of what is being typed, which may be a secret.
+    warn(signInEnded);
   } else if (answer.headers.has("HX-Redirect")) {
     location.assign(answer.headers.get("HX-Redirect"));
   } else if (answer.headers.get("HX-Retarget") === "#alert") {

@@ -38,8 +38,8 @@ function warn(text) {
   message.scrollIntoView({ block: "nearest" });
 }
 
-const unanswered = "Check your connection, then reload this page. " +
-  "An apply that has begun runs to its end, and history shows it.";
+const unanswered = "Check your connection, then reload this page." +
+  (pageToken ? " An apply that has begun runs to its end, and history shows it." : "");
 
 const noAnswer = `The server did not answer. ${unanswered}`;
 

@@ -27,6 +27,8 @@ type Export struct {
 	Dependencies ExportList[Dependency]
 	Unticked     ExportList[exportdraft.Pick]
 	Warnings     []string
+	// ContentsID stands for all of Selected and Dependencies.
+	ContentsID string
 
 	// Problem is why the selection cannot even be read.
 	Problem string
@@ -112,7 +114,8 @@ func (m MissingPick) explanation() string {
 	case m.IsWholeTable():
 		return "is ticked, and has no rows any more."
 	case m.Unticked:
-		return "was unticked, and has been renamed or removed since. If it was renamed, untick it under its new name."
+		return "was unticked, and has been renamed or removed since. " +
+			"If it was renamed, it is selected again, and will travel unless you untick it under its new name."
 	}
 	return "was ticked, and has been renamed or removed since. If it was renamed, tick it under its new name."
 }

@@ -27,15 +27,20 @@ func (s *server) requireSignIn(role auth.Role) func(http.Handler) http.Handler {
 }
 
 func redirectToSignIn(w http.ResponseWriter, r *http.Request) {
+	query := url.Values{}
+	if isLostForm := r.Method == http.MethodPost && r.URL.Path != "/sign-out"; isLostForm {
+		query.Set("ended", "1")
+	}
+	backToPage := buildURL("/sign-in", query, "next", pathOf(r.Referer()))
 	switch {
 	case fromHtmx(r):
 		// htmx would follow a plain redirect, and put the sign-in form inside the old page.
-		w.Header().Set("HX-Redirect", buildURL("/sign-in", nil, "next", pathOf(r.Referer())))
+		w.Header().Set("HX-Redirect", backToPage)
 		w.WriteHeader(http.StatusUnauthorized)
 	case r.Method == http.MethodGet && r.URL.Path != "/":
 		http.Redirect(w, r, buildURL("/sign-in", nil, "next", r.URL.RequestURI()), http.StatusSeeOther)
 	default:
-		http.Redirect(w, r, buildURL("/sign-in", nil, "next", pathOf(r.Referer())), http.StatusSeeOther)
+		http.Redirect(w, r, backToPage, http.StatusSeeOther)
 	}
 }
 

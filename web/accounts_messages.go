@@ -50,3 +50,5 @@ func whatWasDone(change auth.Change) string {
 		return fmt.Sprintf("Removed the account “%s” with its tokens, and signed it out everywhere.", change.Account)
 	}
 }
+
+const signInHadEnded = "Your sign-in had ended, so what you pressed was not done. Sign in, and check the page."

@@ -130,6 +130,9 @@ func (s *server) pressExportButton(
 	case form.Get("do") == "reset":
 		outcome.Focus = "title"
 		return s.useExportDraft(owner, (*exportdraft.Draft).StartAgain)
+	case form.Get("do") == "put-back":
+		outcome.Focus = "contents"
+		return s.useExportDraft(owner, func(d *exportdraft.Draft) { d.Change(form.page.ID).PutAllBack() })
 	case form.Has("remove"):
 		outcome.Focus = "contents"
 		return editor.untick(r.Context(), form.Get("remove"))

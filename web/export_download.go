@@ -22,8 +22,13 @@ func (s *server) exportAndHold(r *http.Request, owner exportdraft.Owner, form ex
 	var choices exportdraft.Choices
 	var passphrase string
 	var refusal error
+	var expect string
 	err := s.useExportDraft(owner, func(d *exportdraft.Draft) {
 		choices, passphrase, refusal = d.Download(form.page)
+		// What was ticked along with the press has no list yet that it could be held against.
+		if d.IsAsShown(form.page) {
+			expect = form.Get("contents")
+		}
 		// The sign of an earlier download must not stand beside a refusal.
 		d.DropFetchedBundle()
 	})
@@ -38,6 +43,7 @@ func (s *server) exportAndHold(r *http.Request, owner exportdraft.Owner, form ex
 		NoDependencies: selection.NoDependencies,
 		IncludeSecrets: choices.Secrets,
 		Passphrase:     passphrase,
+		Expect:         expect,
 		WithinLimits:   form.Get("download") != "anyway",
 	})
 	if errors.Is(err, exporter.ErrListed) {

@@ -13,7 +13,7 @@ import (
 
 // exportControls are the names in the export page's form that are no fields: what it showed, and its buttons.
 var exportControls = []string{
-	"draft", "shown", "revision", "generated", "typed",
+	"draft", "shown", "revision", "contents", "generated", "typed",
 	"do", "table", "turn", "remove", "remove-broken", "drop", "drop-missing", "download",
 }
 

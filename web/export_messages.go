@@ -32,6 +32,6 @@ func errSelectionToPutRight(code fault.Code) error {
 }
 
 func errBundleNotHeld() error {
-	return fault.New(fault.NotFound, "The server keeps a bundle for at most %.0f minutes, and no longer has this one. "+
-		"Go back to Export, and download a new one.", exportdraft.HoldTime.Minutes())
+	return fault.New(fault.NotFound, "The server no longer has this bundle: it keeps one until the choices change, "+
+		"and for at most %.0f minutes. Go back to Export, and download a new one.", exportdraft.HoldTime.Minutes())
 }

@@ -13,6 +13,10 @@ func (s *server) signInPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	// A form that took its own sender's access was done, and its confirmation says so.
+	if message.Text == "" && r.URL.Query().Has("ended") {
+		message = views.Message{Tone: views.Notice, Text: signInHadEnded}
+	}
 	return s.sendSignInPage(w, r, http.StatusOK, message)
 }
 

@@ -26,7 +26,8 @@ func (s *server) wizardRoutes(r chi.Router) {
 	r.Get("/import/report", s.handleStep(s.reportPage))
 	r.Get("/import/choices.yaml", s.handleStep(s.choicesFile))
 	// Without JavaScript a refused form leaves its own address in the browser, which may be asked for again.
-	for _, form := range []string{"upload", "unlock", "map", "decide", "remove-secret", "seen", "apply", "back", "reset"} {
+	forms := []string{"upload", "unlock", "map", "decide", "remove-secret", "seen", "apply", "back", "reset"}
+	for _, form := range forms {
 		r.Get("/import/"+form, s.handle(redirectTo("/import")))
 	}
 	r.Get("/import/runs/{run}", s.handle(s.runPage))

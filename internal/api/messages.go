@@ -32,6 +32,8 @@ type Export struct {
 	Environment    string   `json:"environment,omitempty"`
 	// WithinLimits is for the export page, which asks before it hands out a bundle that is over the limits.
 	WithinLimits bool `json:"-"`
+	// Expect is for that page too, which exports only the entities that it has listed.
+	Expect string `json:"-"`
 }
 
 // Request returns the export as the exporter takes it.
@@ -49,6 +51,7 @@ func (e Export) Request(author string) exporter.Request {
 		Passphrase:   e.Passphrase,
 		NoEncrypt:    e.NoEncrypt,
 		WithinLimits: e.WithinLimits,
+		Expect:       e.Expect,
 	}
 }
 

@@ -91,6 +91,9 @@ func (c *Choices) Untick(pick Pick, byParts ...string) {
 	}
 }
 
+// PutAllBack forgets every exception.
+func (c *Choices) PutAllBack() { clear(c.unticked) }
+
 // Drop forgets that a pick was ticked or unticked. A table's exceptions go with it.
 func (c *Choices) Drop(pick Pick) {
 	delete(c.ticked, pick.pattern())

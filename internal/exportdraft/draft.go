@@ -36,13 +36,13 @@ type Draft struct {
 	choices Choices
 	lock    lock
 
-	// revision counts the changes to the choices. All those after writerSince came from the page writer.
-	revision    int
-	writer      string
-	writerSince int
-	// place is where the last form led, which came from the page mover.
-	place url.Values
-	mover string
+	// revision counts the changes to the choices. All those after changedSince came from the page changedBy.
+	revision     int
+	changedBy    string
+	changedSince int
+	// place is where the last form led, which came from the page placeLedBy.
+	place      url.Values
+	placeLedBy string
 
 	account  string
 	lastUsed time.Time
@@ -125,8 +125,8 @@ func (d *Draft) fold(pageID string) {
 
 // Change returns the choices for a page to change. The id is empty if the page is not known.
 func (d *Draft) Change(pageID string) *Choices {
-	if pageID != d.writer {
-		d.writer, d.writerSince = pageID, d.revision
+	if pageID != d.changedBy {
+		d.changedBy, d.changedSince = pageID, d.revision
 	}
 	d.revision++
 	d.DropFetchedBundle()
@@ -143,17 +143,20 @@ func (d *Draft) DropFetchedBundle() {
 // Move notes where a page's form leads. move is given the place that the page is at or, if it has not
 // seen the answer to its last form, the place that that one led to.
 func (d *Draft) Move(page Page, place url.Values, move func(url.Values) url.Values) url.Values {
-	if d.mover != page.ID || d.place == nil {
-		d.mover, d.place = page.ID, place
+	if d.placeLedBy != page.ID || d.place == nil {
+		d.placeLedBy, d.place = page.ID, place
 	}
 	d.place = move(d.place)
 	return d.place
 }
 
+// IsAsShown reports whether the choices are still those that a page showed.
+func (d *Draft) IsAsShown(page Page) bool { return page.Revision == d.revision }
+
 // Download returns what a page asks to export. It refuses if another page has changed that since.
 func (d *Draft) Download(page Page) (choices Choices, passphrase string, err error) {
-	onlyOwnChanges := page.ID != "" && page.ID == d.writer && page.Revision >= d.writerSince
-	if page.Revision != d.revision && !onlyOwnChanges {
+	onlyOwnChanges := page.ID != "" && page.ID == d.changedBy && page.Revision >= d.changedSince
+	if !d.IsAsShown(page) && !onlyOwnChanges {
 		return Choices{}, "", errSelectionChanged()
 	}
 	if d.choices.IsEmpty() {

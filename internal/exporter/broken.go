@@ -94,7 +94,9 @@ func (f *Found) Refusal() error {
 }
 
 func (f *Found) unmatchedLines() []string {
-	return firstLines(f.Unmatched, func(unmatched Unmatched) string { return unmatched.message })
+	return firstLines(f.Unmatched, func(unmatched Unmatched) string {
+		return nothingMatches(unmatched, f.reader.Rows(unmatched.table))
+	})
 }
 
 func (f *Found) brokenLines() []string {

@@ -39,6 +39,8 @@ type Request struct {
 	// WithinLimits refuses a bundle that an import with the default limits would refuse. It has been
 	// written by then, and the caller drops it.
 	WithinLimits bool
+	// Expect, if it is set, is the [Found.ID] of the only entities that may be exported.
+	Expect string
 }
 
 // Result describes the bundle that was written.
@@ -80,6 +82,9 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 	defer found.Zero()
 	if err := found.Refusal(); err != nil {
 		return Result{}, err
+	}
+	if request.Expect != "" && request.Expect != found.ID() {
+		return Result{}, otherEntities()
 	}
 	if request.Environment == "" {
 		request.Environment = x.Environment

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/fault"
 )
@@ -38,18 +37,29 @@ func everythingExcluded() error {
 		"There is nothing to export: all that is selected is excluded too. Select more, or exclude less.")
 }
 
+func otherEntities() error {
+	return fault.New(fault.PlanStale, "Nothing was exported: the database has changed, and the bundle would hold "+
+		"other entities than were listed. Check them as they are now, and download again.")
+}
+
 func overLimits(warning string) error {
 	return fault.New(fault.TooLarge, "The bundle is large. %s", warning)
 }
 
-// nothingMatches offers the key of one of the table's rows as an example, if it has any.
-func nothingMatches(pattern string, excludes bool, table *catalog.Table, rows []*entity.Row) string {
-	cause := "Nothing matches “" + pattern + "”"
-	if excludes {
-		cause = "Nothing matches the exclusion “" + pattern + "”"
+// nothingMatches offers the key that reads as the pattern does, or else any of its table's keys as an example.
+func nothingMatches(unmatched Unmatched, rows []*entity.Row) string {
+	cause := "Nothing matches “" + unmatched.Pattern + "”"
+	if unmatched.Excludes {
+		cause = "Nothing matches the exclusion “" + unmatched.Pattern + "”"
 	}
+	table := unmatched.table.Name
 	if len(rows) == 0 {
-		return fmt.Sprintf("%s: table %s is empty. Check that this is the right database.", cause, table.Name)
+		return fmt.Sprintf("%s: table %s is empty. Check that this is the right database.", cause, table)
+	}
+	for _, row := range rows {
+		if key := row.Key(); strings.HasSuffix(unmatched.Pattern, ":"+key.Readable()) {
+			return fmt.Sprintf("%s. The key that reads so on a page is typed “%s:%s”.", cause, table, key)
+		}
 	}
 	return fmt.Sprintf("%s. A pattern covers a whole key, such as “%s”; * stands for any text.", cause, rows[0].Key())
 }
@@ -71,6 +81,8 @@ func nameFirst(rows []*entity.Row, name func(*entity.Row) string) string {
 	for _, row := range rows[:min(len(rows), maxNamed)] {
 		names = append(names, name(row))
 	}
+	// Twins have one name.
+	names = slices.Compact(names)
 	if len(rows) > maxNamed {
 		return strings.Join(names, ", ") + " and " + entity.Number(len(rows)-maxNamed) + " more"
 	}

@@ -24,7 +24,7 @@ type Unmatched struct {
 	// Excludes is set if the pattern is an exclusion.
 	Excludes bool
 
-	message string
+	table *catalog.Table
 }
 
 // selectRows returns the rows that a selection names and does not exclude, in the order in which they were read.
@@ -109,8 +109,7 @@ func (f *Found) matchingRows(ctx context.Context, pattern string, excludes bool)
 	}
 	matches := entity.Matching(glob, f.tablesRead[table])
 	if len(matches) == 0 {
-		message := nothingMatches(pattern, excludes, table, f.reader.Rows(table))
-		f.Unmatched = append(f.Unmatched, Unmatched{Pattern: pattern, Excludes: excludes, message: message})
+		f.Unmatched = append(f.Unmatched, Unmatched{Pattern: pattern, Excludes: excludes, table: table})
 	}
 	return slices.Concat(matches...), nil
 }

@@ -90,7 +90,9 @@ func TestExportOutlivesASignInButIsNotShownToAnotherAccount(t *testing.T) {
 	e.Type("#q", "bench/P-10\r").See(secondPump)
 	e.Press(firstPump).See("1 selected entity")
 	e.server.Clock.Pass(auth.SignInLifetime)
-	e.Press(secondPump).See("Password")
+	e.Type("#passphrase", "half a secret").See("Your sign-in has ended")
+	kit.Equal(t, "the field that was typed into", e.Value("#passphrase"), "half a secret")
+	e.Click("#use-generated").Press(secondPump).See("Password", "what you pressed was not done")
 	e.Type("[name=name]", "admin").Type("[name=password]", kit.Password).Click("#sign-in")
 	e.See(passphrase)
 	kit.Equal(t, "ticked", e.ticked(), firstPump+","+secondPump)
@@ -186,7 +188,10 @@ func TestTheBundleIsListedWholeAndAnyEntityCanBeRemoved(t *testing.T) {
 	last := e.Eval(`document.querySelector("#selected li:last-child .key").innerText`)
 	e.button("Remove instance "+last).See("270 selected entities", "11–20 of 270")
 	kit.Has(t, e.Eval(`document.getElementById("unticked").innerText`), last)
-	e.Click("#start-again").See("Nothing is ticked yet")
+	e.Click("#selected li button").See("269 selected entities")
+	e.Click("#put-all-back").See("271 selected entities")
+	e.Click("#selected li button").See("270 selected entities")
+	e.Click("#start-again").See("270 selected entities").Click("#forget-all").See("Nothing is ticked yet")
 	kit.Lacks(t, e.Text(), "Unticked")
 }
 
@@ -219,6 +224,7 @@ func TestABundleOpensWithThePassphraseThatItsPageShowed(t *testing.T) {
 
 	e.Type("#passphrase", kit.Passphrase).Type("#again", "something else\r").See("The two passphrases differ")
 	kit.Lacks(t, e.Text(), "Exported")
+	kit.Lacks(t, e.Click("#use-generated").Text(), "differ")
 	e.Type("#again", kit.Passphrase+"\r").See("the passphrase that you typed")
 	kit.Lacks(t, e.Text(), "differ")
 	e.wantBundle(kit.Passphrase, firstPump, secondPump)
@@ -240,6 +246,16 @@ func TestExportRefusesASelectionThatAnotherTabHasChanged(t *testing.T) {
 	e.wantAudited(0)
 	e.Click("#download")
 	e.wantBundle(e.passphrase(), secondPump)
+}
+
+func TestExportRefusesEntitiesThatItsPageDidNotList(t *testing.T) {
+	e := openDemoExport(t)
+	e.button("All of shared_script").See("1 selected entity")
+	e.server.Exec(`INSERT INTO shared_script (name, code) VALUES ('Unseen', 'x')`)
+	e.Click("#download").See("other entities than were listed", "2 selected entities")
+	e.wantAudited(0)
+	e.Click("#download")
+	e.wantBundle(e.passphrase(), "Scale analogue", "Unseen")
 }
 
 func TestExportSaysThatARestartLostTheSelectionAndKeepsThePassphrase(t *testing.T) {

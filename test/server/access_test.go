@@ -55,7 +55,11 @@ func TestEveryRouteRefusesWhoeverMayNotUseIt(t *testing.T) {
 		kit.Equal(t, "where "+route+" leads", try(anonymous).Path, "/sign-in")
 		kit.Equal(t, "where a token leads", try(viewerToken).Path, "/sign-in")
 		redirect := try(htmx).Want(http.StatusUnauthorized).Header.Get("HX-Redirect")
-		kit.Equal(t, "where htmx is sent", redirect, "/sign-in")
+		signIn := "/sign-in"
+		if method == http.MethodPost && route != "/sign-out" {
+			signIn += "?ended=1"
+		}
+		kit.Equal(t, "where htmx is sent", redirect, signIn)
 		if !viewerMay {
 			try(viewer).Want(http.StatusForbidden, "needs the admin role")
 			refusals++

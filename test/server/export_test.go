@@ -3,10 +3,12 @@ package server
 import (
 	"bytes"
 	"encoding/base64"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
 
+	"transport/internal/api"
 	"transport/internal/bundle"
 	"transport/internal/exportdraft"
 	"transport/internal/fault"
@@ -118,6 +120,14 @@ func TestAPassphraseTypedInAnotherTabIsNotUsedUnseen(t *testing.T) {
 	c.Post("/export/keep?draft="+mine.Find(`name="draft" value="(\w+)"`), "passphrase", other, "again", other).
 		Want(http.StatusNoContent)
 	submit(mine, "download", "yes").Want(http.StatusConflict, "the passphrase has changed")
+}
+
+func TestAKeyThatIsTypedAsAPageShowsItIsAnsweredWithItsTypedForm(t *testing.T) {
+	staging, _ := kit.Demo(t)
+	selection := api.Export{Select: []string{"area:Test bench/Process/Inlet"}, NoEncrypt: true}
+	_, err := staging.Exporter.Export(t.Context(), io.Discard, selection.Request("test"))
+	kit.Fault(t, err, fault.NotFound)
+	kit.Has(t, err.Error(), `“area:Test bench/Test bench/\N/Process/Inlet”`)
 }
 
 func TestRowsThatShareAKeyShareABox(t *testing.T) {
