@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"transport/test/kit"
@@ -32,4 +33,24 @@ func TestTheReportOfThousandsOfEntitiesNamesEachAndStaysSmall(t *testing.T) {
 		"A/Feed pump 1000</bdi>", "A/Feed pump 4000 (11 rows new)", "29,999 rows", `<bdi class="value">7</bdi>`)
 	t.Logf("the report has %d bytes", len(report.Body))
 	kit.Equal(t, "the report is under 600 KB", len(report.Body) < 600_000, true)
+}
+
+func TestTheReportSaysAChangeOnceForRowsThatShareIt(t *testing.T) {
+	const (
+		tables = pumpTables + `
+			CREATE TABLE point (id $ID, pump_id int NOT NULL REFERENCES pump (id), tag $TEXT NOT NULL, scan int);`
+		catalog = `{name: test, tables: {
+			hall: {key: [name]},
+			pump: {key: [hall_id, name]},
+			point: {key: [pump_id, tag], owner: pump_id}}}`
+		points = `
+			INSERT INTO pump (id, hall_id, name, speed, running) VALUES (1, 1, 'Feed', 5, 0);
+			INSERT INTO point (pump_id, tag, scan) VALUES (1, 'a', 1), (1, 'b, c', 1), (1, 'c', 2), (1, 'd', 1);`
+	)
+	source := kit.New(t, kit.SQLite, catalog, tables, points, `UPDATE point SET scan = 500`)
+	c := kit.New(t, kit.SQLite, catalog, tables, points).Serve(kit.Options{}).SignIn("admin")
+	c.Upload(source.Locked()).Review()
+	report := c.Get("/import/report").Want(http.StatusOK,
+		"2 rows alike", "…/a\n…/b, c</div>", "A/Feed/c</bdi>", "A/Feed/d</bdi>")
+	kit.Equal(t, "changes to 500", strings.Count(report.Body, ">500<"), 3)
 }
