@@ -100,6 +100,8 @@ type Row struct {
 	Action plan.Action
 	Table  string
 	Key    string
+	// Alike is set in a report, on a row that stands for several with one change. It names them all.
+	Alike []string
 	// ChangedHere is set on a change made in the target since the last import.
 	ChangedHere bool
 	Columns     []Column

@@ -1,8 +1,6 @@
 package views
 
 import (
-	"iter"
-	"reflect"
 	"strings"
 
 	"transport/internal/api"
@@ -54,42 +52,6 @@ func (r *Report) AddNew(item Item) {
 	}
 	group := r.New[len(r.New)-1]
 	group.Lines = append(group.Lines, item.KeyHere().Readable()+" ("+item.description()+")")
-}
-
-// runsOfAlikeRows yields the neighbouring rows that differ in nothing but their keys, with the position of the
-// first. A report says their change once.
-func (d Detail) runsOfAlikeRows() iter.Seq2[int, []Row] {
-	return func(yield func(int, []Row) bool) {
-		for start := 0; start < len(d.Rows); {
-			end := start + 1
-			for end < len(d.Rows) && d.Rows[end].isAlike(d.Rows[start]) {
-				end++
-			}
-			if !yield(start, d.Rows[start:end]) {
-				return
-			}
-			start = end
-		}
-	}
-}
-
-func (r Row) isAlike(other Row) bool {
-	r.Key = other.Key
-	return reflect.DeepEqual(r, other)
-}
-
-// keyLines has a line for each row's key. The entity's own key stands above them, and is not repeated.
-func (i Item) keyLines(rows []Row) string {
-	entityKey := i.KeyHere().Readable() + "/"
-	var lines []string
-	for _, row := range rows {
-		key := row.Key
-		if rest, isBelow := strings.CutPrefix(key, entityKey); isBelow {
-			key = "…/" + rest
-		}
-		lines = append(lines, entity.Visible(key))
-	}
-	return strings.Join(lines, "\n")
 }
 
 // StartingValue is a value that new rows have in one column.

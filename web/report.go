@@ -67,24 +67,7 @@ func addReportEntities(view *views.Report, session *importsession.Session, detai
 			view.AddNew(item)
 			continue
 		}
-		item.Detail = reportDetail(planned, item.Drift, rows)
+		item.Detail = reportDetail(planned, item, rows)
 		view.Items = append(view.Items, item)
 	}
-}
-
-// reportDetail has an entity's drift and its changes, none cut short.
-func reportDetail(planned *plan.Entity, drift *api.Drift, rows []api.RowChange) *views.Detail {
-	budget := unlimitedBudget
-	detail := &views.Detail{Drift: drift}
-	if drift != nil {
-		for _, change := range api.Rows(planned.Drift.Changes) {
-			row := budget.fitRow(change)
-			row.ChangedHere = true
-			detail.Rows = append(detail.Rows, row)
-		}
-	}
-	for _, change := range rows {
-		detail.Rows = append(detail.Rows, budget.fitRow(change))
-	}
-	return detail
 }

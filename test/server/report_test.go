@@ -45,12 +45,14 @@ func TestTheReportSaysAChangeOnceForRowsThatShareIt(t *testing.T) {
 			point: {key: [pump_id, tag], owner: pump_id}}}`
 		points = `
 			INSERT INTO pump (id, hall_id, name, speed, running) VALUES (1, 1, 'Feed', 5, 0);
-			INSERT INTO point (pump_id, tag, scan) VALUES (1, 'a', 1), (1, 'b, c', 1), (1, 'c', 2), (1, 'd', 1);`
+			INSERT INTO point (pump_id, tag, scan) VALUES (1, 'a', 1), (1, '1/0/2', 1), (1, 'c', 2), (1, 'd', 1);`
 	)
 	source := kit.New(t, kit.SQLite, catalog, tables, points, `UPDATE point SET scan = 500`)
 	c := kit.New(t, kit.SQLite, catalog, tables, points).Serve(kit.Options{}).SignIn("admin")
 	c.Upload(source.Locked()).Review()
 	report := c.Get("/import/report").Want(http.StatusOK,
-		"2 rows alike", "…/a\n…/b, c</div>", "A/Feed/c</bdi>", "A/Feed/d</bdi>")
-	kit.Equal(t, "changes to 500", strings.Count(report.Body, ">500<"), 3)
+		"3 rows alike", ">1/0/2 · a · d</div>")
+	kit.Equal(t, "changes to 500", strings.Count(report.Body, ">500<"), 2)
+	beforeTheShared, _, _ := strings.Cut(report.Body, "rows alike")
+	kit.Has(t, beforeTheShared, "A/Feed/c</bdi>")
 }
