@@ -75,7 +75,11 @@ async function sendAll() {
     working = presses.length > 0 ? await sendPress() : await sendEdits();
     showWaiting(draftForm());
   }
-  for (const button of document.querySelectorAll("[aria-busy]")) button.ariaBusy = null;
+  for (const button of document.querySelectorAll("[aria-busy]")) {
+    button.ariaBusy = null;
+    // An inert form has lost the focus.
+    if ("locks" in button.dataset && document.activeElement === document.body) button.focus({ preventScroll: true });
+  }
   sending = false;
 }
 

@@ -9,6 +9,7 @@ import (
 	"transport/internal/draft"
 	"transport/internal/entity"
 	"transport/internal/exportdraft"
+	"transport/internal/exporter"
 )
 
 // Export is the export page.
@@ -27,8 +28,8 @@ type Export struct {
 	Dependencies ExportList[Dependency]
 	Unticked     ExportList[exportdraft.Pick]
 	Warnings     []string
-	// ContentsID stands for all of Selected and Dependencies.
-	ContentsID string
+	// Listing stands for all of Selected and Dependencies.
+	Listing exporter.Listing
 
 	// Problem is why the selection cannot even be read.
 	Problem string

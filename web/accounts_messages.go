@@ -51,4 +51,5 @@ func whatWasDone(change auth.Change) string {
 	}
 }
 
-const signInHadEnded = "Your sign-in had ended, so what you pressed was not done. Sign in, and check the page."
+const signInHadEnded = "Your sign-in had ended, so your last press did not apply, export or change anything. " +
+	"Sign in, and check the page."

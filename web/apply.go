@@ -48,6 +48,7 @@ func (s *server) startRun(r *http.Request, session *importsession.Session) (repl
 			Deletes:   isTicked(allowDeletesField, review.DeletesID(session.Plan)),
 		},
 		Expect: form.Get("digest"),
+		FormID: runFormID(r),
 		Caller: visitorOf(r).caller(),
 	})
 	if err != nil {

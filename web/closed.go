@@ -11,9 +11,12 @@ import (
 
 // showClosedSession shows the upload step, and says what became of the browser's session if that is news.
 func (s *server) showClosedSession(r *http.Request, sessionID string) reply {
-	// Apply may have been pressed twice, and the browser shows only the second answer.
 	if run := s.Importer.CommittedRun(sessionID); run != nil && r.Method == http.MethodPost {
-		return redirectTo(runURL(run.ID))
+		// Apply may have been pressed twice, and the browser shows only the second answer.
+		if run.FormID == runFormID(r) {
+			return redirectTo(runURL(run.ID))
+		}
+		return s.showStep(s.uploadStep(), errAppliedAlready())
 	}
 	step := s.uploadStep()
 	if why := s.whyClosed(r, sessionID); why != "" {

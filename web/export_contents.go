@@ -61,7 +61,7 @@ func (s *server) fillBundleContents(
 		}
 	}
 	view.Warnings = found.Warnings
-	view.ContentsID = found.ID()
+	view.Listing = found.Listing()
 	view.Selected = exportList(place, "selected", selected, pickOf)
 	view.Dependencies = exportList(place, "dependencies", dependencies, func(row *entity.Row) views.Dependency {
 		return views.Dependency{Entity: pickOf(row), UsedBy: pickOf(found.NeededBy[row])}

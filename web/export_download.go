@@ -22,13 +22,10 @@ func (s *server) exportAndHold(r *http.Request, owner exportdraft.Owner, form ex
 	var choices exportdraft.Choices
 	var passphrase string
 	var refusal error
-	var expect string
+	var expect exporter.Listing
 	err := s.useExportDraft(owner, func(d *exportdraft.Draft) {
 		choices, passphrase, refusal = d.Download(form.page)
-		// What was ticked along with the press has no list yet that it could be held against.
-		if d.IsAsShown(form.page) {
-			expect = form.Get("contents")
-		}
+		expect = d.Expected(form.page)
 		// The sign of an earlier download must not stand beside a refusal.
 		d.DropFetchedBundle()
 	})

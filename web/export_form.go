@@ -45,9 +45,10 @@ func readExportForm(r *http.Request) exportForm {
 		place:    exportPlace(r.URL.Query()),
 		scripted: fromHtmx(r),
 		page: exportdraft.Page{
-			ID:       form.Get("shown"),
-			DraftID:  form.Get("draft"),
-			Revision: numberOrZero(form.Get("revision")),
+			ID:        form.Get("shown"),
+			DraftID:   form.Get("draft"),
+			Revision:  numberOrZero(form.Get("revision")),
+			ListingID: form.Get("contents"),
 			Lock: exportdraft.Lock{
 				Own:       form.Get(exportdraft.LockField) == exportdraft.UseOwn,
 				Generated: form.Get("generated"),

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"hash/maphash"
 	"net/http"
 	"time"
 
@@ -28,19 +29,20 @@ func redirectToRun(run *importer.Run) reply {
 	}
 }
 
+// runFormSeed is random, since a form may hold a secret.
+var runFormSeed = maphash.MakeSeed()
+
+// runFormID stands for all that a form holds, its button included.
+func runFormID(r *http.Request) uint64 { return maphash.String(runFormSeed, r.PostForm.Encode()) }
+
 // answerDuringRun answers a request for a session that is being applied or rehearsed. A page leads to the
-// run, and so does a second press of the button that began it. Any other form is refused, and the user told.
+// run, and so does the form that began it. Any other form is refused, since the run has nothing of it.
 func (s *server) answerDuringRun(r *http.Request, runID string) reply {
 	run := s.Importer.FindRun(runID)
-	isRehearsal := run != nil && run.Rehearsal
-	itsButton := "apply"
-	if isRehearsal {
-		itsButton = "rehearse"
-	}
-	if r.Method != http.MethodPost || r.PostForm.Get("do") == itsButton {
+	if r.Method != http.MethodPost || run == nil || run.FormID == runFormID(r) {
 		return redirectTo(runURL(runID))
 	}
-	return func(http.ResponseWriter, *http.Request) error { return errRunUnderWay(isRehearsal) }
+	return func(http.ResponseWriter, *http.Request) error { return errRunUnderWay(run.Rehearsal) }
 }
 
 // runPage shows how far an apply is, or how it ended. While the apply runs, this only reads.

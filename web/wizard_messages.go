@@ -51,6 +51,11 @@ func errSecretChangedSinceReview() error {
 		"changed with them. The one that you typed last counts, in whichever tab. Check it, then press Apply again.")
 }
 
+func errAppliedAlready() error {
+	return fault.New(fault.PlanStale, "This import has been applied already, so what you pressed or typed was not "+
+		"taken. History shows what was applied.")
+}
+
 func errRunUnderWay(isRehearsal bool) error {
 	if isRehearsal {
 		return fault.New(fault.PlanStale, "This import is being rehearsed, so what you pressed or typed was not "+

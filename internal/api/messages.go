@@ -33,7 +33,7 @@ type Export struct {
 	// WithinLimits is for the export page, which asks before it hands out a bundle that is over the limits.
 	WithinLimits bool `json:"-"`
 	// Expect is for that page too, which exports only the entities that it has listed.
-	Expect string `json:"-"`
+	Expect exporter.Listing `json:"-"`
 }
 
 // Request returns the export as the exporter takes it.

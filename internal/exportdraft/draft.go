@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"transport/internal/draft"
+	"transport/internal/exporter"
 )
 
 // These are the names of the page's fields, but for the boxes of picks.
@@ -32,6 +33,8 @@ type Draft struct {
 	Outcome Outcome
 	// Held is the bundle that was exported last, or nil.
 	Held *Bundle
+	// Listed is what the newest page has listed.
+	Listed exporter.Listing
 
 	choices Choices
 	lock    lock
@@ -40,6 +43,8 @@ type Draft struct {
 	revision     int
 	changedBy    string
 	changedSince int
+	// selectionRevision is the last revision that may have changed which entities travel.
+	selectionRevision int
 	// place is where the last form led, which came from the page placeLedBy.
 	place      url.Values
 	placeLedBy string
@@ -65,6 +70,8 @@ type Page struct {
 	DraftID  string
 	Revision int
 	Lock     Lock
+	// ListingID stands for the entities that it listed as the bundle's.
+	ListingID string
 }
 
 func newDraft(account string, now time.Time) *Draft {
@@ -113,7 +120,8 @@ func (d *Draft) fold(pageID string) {
 		case edit.Name == NoDependenciesField:
 			d.Change(pageID).NoDependencies = isTicked
 		case edit.Name == SecretsField:
-			d.Change(pageID).Secrets = isTicked
+			d.revise(pageID)
+			d.choices.Secrets = isTicked
 		case isPick && isTicked:
 			d.Change(pageID).tick(pick)
 		case isPick:
@@ -125,12 +133,17 @@ func (d *Draft) fold(pageID string) {
 
 // Change returns the choices for a page to change. The id is empty if the page is not known.
 func (d *Draft) Change(pageID string) *Choices {
+	d.revise(pageID)
+	d.selectionRevision = d.revision
+	return &d.choices
+}
+
+func (d *Draft) revise(pageID string) {
 	if pageID != d.changedBy {
 		d.changedBy, d.changedSince = pageID, d.revision
 	}
 	d.revision++
 	d.DropFetchedBundle()
-	return &d.choices
 }
 
 // DropFetchedBundle ends the sign of a download, which would now seem to be of other choices.
@@ -150,13 +163,22 @@ func (d *Draft) Move(page Page, place url.Values, move func(url.Values) url.Valu
 	return d.place
 }
 
-// IsAsShown reports whether the choices are still those that a page showed.
-func (d *Draft) IsAsShown(page Page) bool { return page.Revision == d.revision }
+// Expected returns the entities that a page has listed. It is empty for a page that has changed the
+// selection since, and so has no list yet that a download could be held against.
+func (d *Draft) Expected(page Page) exporter.Listing {
+	switch {
+	case page.Revision < d.selectionRevision:
+		return exporter.Listing{}
+	case page.ListingID == d.Listed.ID:
+		return d.Listed
+	}
+	return exporter.Listing{ID: page.ListingID}
+}
 
 // Download returns what a page asks to export. It refuses if another page has changed that since.
 func (d *Draft) Download(page Page) (choices Choices, passphrase string, err error) {
 	onlyOwnChanges := page.ID != "" && page.ID == d.changedBy && page.Revision >= d.changedSince
-	if !d.IsAsShown(page) && !onlyOwnChanges {
+	if page.Revision != d.revision && !onlyOwnChanges {
 		return Choices{}, "", errSelectionChanged()
 	}
 	if d.choices.IsEmpty() {

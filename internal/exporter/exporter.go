@@ -39,8 +39,8 @@ type Request struct {
 	// WithinLimits refuses a bundle that an import with the default limits would refuse. It has been
 	// written by then, and the caller drops it.
 	WithinLimits bool
-	// Expect, if it is set, is the [Found.ID] of the only entities that may be exported.
-	Expect string
+	// Expect, if it is set, stands for the only entities that may be exported.
+	Expect Listing
 }
 
 // Result describes the bundle that was written.
@@ -83,8 +83,8 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 	if err := found.Refusal(); err != nil {
 		return Result{}, err
 	}
-	if request.Expect != "" && request.Expect != found.ID() {
-		return Result{}, otherEntities()
+	if err := found.holdAgainst(request.Expect); err != nil {
+		return Result{}, err
 	}
 	if request.Environment == "" {
 		request.Environment = x.Environment

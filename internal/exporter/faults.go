@@ -37,9 +37,18 @@ func everythingExcluded() error {
 		"There is nothing to export: all that is selected is excluded too. Select more, or exclude less.")
 }
 
-func otherEntities() error {
+func otherEntities(added []*entity.Row, gone int) error {
+	var difference string
+	if len(added) > 0 {
+		difference += " New: " + nameFirst(added, func(row *entity.Row) string {
+			return entity.Name(row.Table.Name, row.Key())
+		}) + "."
+	}
+	if gone > 0 {
+		difference += " No longer in it: " + entity.Count(gone, "entity", "entities") + "."
+	}
 	return fault.New(fault.PlanStale, "Nothing was exported: the database has changed, and the bundle would hold "+
-		"other entities than were listed. Check them as they are now, and download again.")
+		"other entities than were listed.%s Check the list as it is now, and download again.", difference)
 }
 
 func overLimits(warning string) error {

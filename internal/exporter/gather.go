@@ -2,8 +2,6 @@ package exporter
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 
 	"transport/internal/catalog"
@@ -45,15 +43,6 @@ type Found struct {
 
 // Zero overwrites what was read, secrets included.
 func (f *Found) Zero() { f.reader.Set.Arena.Zero() }
-
-// ID stands for which entities were found, and not for their values.
-func (f *Found) ID() string {
-	sum := sha256.New()
-	for _, e := range f.Entities {
-		sum.Write([]byte(e.Table.Name + ":" + e.Key().String() + "\x00"))
-	}
-	return hex.EncodeToString(sum.Sum(nil)[:16])
-}
 
 // Gather reads what an export of the selection would hold. The caller asks for its [Found.Refusal], and zeroes it.
 func (x *Exporter) Gather(ctx context.Context, selection Selection) (*Found, error) {

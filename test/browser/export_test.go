@@ -92,7 +92,7 @@ func TestExportOutlivesASignInButIsNotShownToAnotherAccount(t *testing.T) {
 	e.server.Clock.Pass(auth.SignInLifetime)
 	e.Type("#passphrase", "half a secret").See("Your sign-in has ended")
 	kit.Equal(t, "the field that was typed into", e.Value("#passphrase"), "half a secret")
-	e.Click("#use-generated").Press(secondPump).See("Password", "what you pressed was not done")
+	e.Click("#use-generated").Press(secondPump).See("Password", "did not apply, export or change anything")
 	e.Type("[name=name]", "admin").Type("[name=password]", kit.Password).Click("#sign-in")
 	e.See(passphrase)
 	kit.Equal(t, "ticked", e.ticked(), firstPump+","+secondPump)
@@ -252,10 +252,14 @@ func TestExportRefusesEntitiesThatItsPageDidNotList(t *testing.T) {
 	e := openDemoExport(t)
 	e.button("All of shared_script").See("1 selected entity")
 	e.server.Exec(`INSERT INTO shared_script (name, code) VALUES ('Unseen', 'x')`)
-	e.Click("#download").See("other entities than were listed", "2 selected entities")
+	e.Click("#download").See("New: shared_script “Unseen”. Check", "2 selected entities")
+	// A tick that goes along with the press, and changes no entity, leaves the list as good as it was.
+	e.server.Exec(`UPDATE shared_script SET name = 'Renamed' WHERE name = 'Unseen'`)
+	e.Eval(`draftForm().elements.secrets.checked = true`)
+	e.Click("#download").See("New: shared_script “Renamed”. No longer in it: 1 entity.")
 	e.wantAudited(0)
 	e.Click("#download")
-	e.wantBundle(e.passphrase(), "Scale analogue", "Unseen")
+	e.wantBundle(e.passphrase(), "Renamed", "Scale analogue")
 }
 
 func TestExportSaysThatARestartLostTheSelectionAndKeepsThePassphrase(t *testing.T) {

@@ -64,6 +64,10 @@ func TestNothingIsSilentlyLostToARehearsal(t *testing.T) {
 		link.Release()
 		other.Raise().Type(endpointField, "tcp://here:502").See("is being rehearsed")
 		other.Click(skip).See("what you pressed or typed was not taken")
+		// The rehearsal that runs knows nothing of this tab's endpoint, so its verdict is not this tab's.
+		other.Eval(`document.getElementById("alert").replaceChildren()`)
+		other.Click("#rehearse").See("is being rehearsed")
+		kit.Equal(t, "the focus", other.Eval("document.activeElement.id"), "rehearse")
 		return nil
 	}))
 	b.Raise().See("The rehearsal passed")
@@ -83,4 +87,13 @@ func TestTheReportsTabOpensAtTheClickAndShowsWhatWasTyped(t *testing.T) {
 	kit.Eventually(t, "the report has the value", func() bool {
 		return b.Eval(`report.document.body.innerText.includes("tcp://here:502")`) == "true"
 	})
+}
+
+func TestATabIsNotShownTheResultOfAnApplyThatLackedItsChoices(t *testing.T) {
+	_, _, b, _ := demoAtMap(t)
+	reviewDemo(b)
+	other := b.Sibling().Go("/import").See("Review and apply")
+	skip := unfold(other, "P-310") + "-skip"
+	b.Raise().Tick("#allow-deletes").Apply().See("Applied to production")
+	other.Raise().Click(skip).See("has been applied already, so what you pressed or typed was not taken")
 }
