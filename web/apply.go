@@ -47,9 +47,9 @@ func (s *server) startRun(r *http.Request, session *importsession.Session) (repl
 			Confirmed: isTicked(confirmField, confirmValue(session)),
 			Deletes:   isTicked(allowDeletesField, review.DeletesID(session.Plan)),
 		},
-		Expect: form.Get("digest"),
-		FormID: runFormID(r),
-		Caller: visitorOf(r).caller(),
+		Expect:   form.Get("digest"),
+		FormHash: formHash(r),
+		Caller:   visitorOf(r).caller(),
 	})
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 func (s *server) showClosedSession(r *http.Request, sessionID string) reply {
 	if run := s.Importer.CommittedRun(sessionID); run != nil && r.Method == http.MethodPost {
 		// Apply may have been pressed twice, and the browser shows only the second answer.
-		if run.FormID == runFormID(r) {
+		if run.FormHash == formHash(r) {
 			return redirectTo(runURL(run.ID))
 		}
 		return s.showStep(s.uploadStep(), errAppliedAlready())

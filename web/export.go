@@ -46,7 +46,6 @@ func (s *server) exportPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.exportDrafts.Use(owner, func(d *exportdraft.Draft) { d.Listed = view.Listing })
-	view.Page.ListingID = view.Listing.ID
 	view.KeepURL = buildURL("/export/keep", nil, "draft", view.Page.DraftID)
 	view.Focus = outcome.Focus
 	view.OverLimits = fault.Is(outcome.Refusal, fault.TooLarge)

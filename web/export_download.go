@@ -25,7 +25,7 @@ func (s *server) exportAndHold(r *http.Request, owner exportdraft.Owner, form ex
 	var expect exporter.Listing
 	err := s.useExportDraft(owner, func(d *exportdraft.Draft) {
 		choices, passphrase, refusal = d.Download(form.page)
-		expect = d.Expected(form.page)
+		expect = d.Expected(form.page, form.Get("contents"))
 		// The sign of an earlier download must not stand beside a refusal.
 		d.DropFetchedBundle()
 	})

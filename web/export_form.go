@@ -45,10 +45,9 @@ func readExportForm(r *http.Request) exportForm {
 		place:    exportPlace(r.URL.Query()),
 		scripted: fromHtmx(r),
 		page: exportdraft.Page{
-			ID:        form.Get("shown"),
-			DraftID:   form.Get("draft"),
-			Revision:  numberOrZero(form.Get("revision")),
-			ListingID: form.Get("contents"),
+			ID:       form.Get("shown"),
+			DraftID:  form.Get("draft"),
+			Revision: numberOrZero(form.Get("revision")),
 			Lock: exportdraft.Lock{
 				Own:       form.Get(exportdraft.LockField) == exportdraft.UseOwn,
 				Generated: form.Get("generated"),

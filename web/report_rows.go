@@ -60,7 +60,7 @@ func groupAlike(changes []api.RowChange) [][]api.RowChange {
 
 // keyWithin leaves out of a part's key that of its entity, if it begins with that and has more to say.
 func keyWithin(entityKey, key entity.Key) entity.Key {
-	if len(key) <= len(entityKey) || key[:len(entityKey)].String() != entityKey.String() {
+	if len(key) <= len(entityKey) || !key[:len(entityKey)].Equal(entityKey) {
 		return key
 	}
 	rest := key[len(entityKey):]

@@ -29,17 +29,17 @@ func redirectToRun(run *importer.Run) reply {
 	}
 }
 
-// runFormSeed is random, since a form may hold a secret.
-var runFormSeed = maphash.MakeSeed()
+// formHashSeed is random, since a form may hold a secret.
+var formHashSeed = maphash.MakeSeed()
 
-// runFormID stands for all that a form holds, its button included.
-func runFormID(r *http.Request) uint64 { return maphash.String(runFormSeed, r.PostForm.Encode()) }
+// formHash stands for all that a form holds, its button included.
+func formHash(r *http.Request) uint64 { return maphash.String(formHashSeed, r.PostForm.Encode()) }
 
 // answerDuringRun answers a request for a session that is being applied or rehearsed. A page leads to the
 // run, and so does the form that began it. Any other form is refused, since the run has nothing of it.
 func (s *server) answerDuringRun(r *http.Request, runID string) reply {
 	run := s.Importer.FindRun(runID)
-	if r.Method != http.MethodPost || run == nil || run.FormID == runFormID(r) {
+	if r.Method != http.MethodPost || run == nil || run.FormHash == formHash(r) {
 		return redirectTo(runURL(runID))
 	}
 	return func(http.ResponseWriter, *http.Request) error { return errRunUnderWay(run.Rehearsal) }

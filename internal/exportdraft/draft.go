@@ -70,8 +70,6 @@ type Page struct {
 	DraftID  string
 	Revision int
 	Lock     Lock
-	// ListingID stands for the entities that it listed as the bundle's.
-	ListingID string
 }
 
 func newDraft(account string, now time.Time) *Draft {
@@ -165,14 +163,14 @@ func (d *Draft) Move(page Page, place url.Values, move func(url.Values) url.Valu
 
 // Expected returns the entities that a page has listed. It is empty for a page that has changed the
 // selection since, and so has no list yet that a download could be held against.
-func (d *Draft) Expected(page Page) exporter.Listing {
+func (d *Draft) Expected(page Page, listingID string) exporter.Listing {
 	switch {
 	case page.Revision < d.selectionRevision:
 		return exporter.Listing{}
-	case page.ListingID == d.Listed.ID:
+	case listingID == d.Listed.ID:
 		return d.Listed
 	}
-	return exporter.Listing{ID: page.ListingID}
+	return exporter.Listing{ID: listingID}
 }
 
 // Download returns what a page asks to export. It refuses if another page has changed that since.

@@ -40,9 +40,7 @@ func everythingExcluded() error {
 func otherEntities(added []*entity.Row, gone int) error {
 	var difference string
 	if len(added) > 0 {
-		difference += " New: " + nameFirst(added, func(row *entity.Row) string {
-			return entity.Name(row.Table.Name, row.Key())
-		}) + "."
+		difference += " New: " + nameFirst(added, (*entity.Row).String) + "."
 	}
 	if gone > 0 {
 		difference += " No longer in it: " + entity.Count(gone, "entity", "entities") + "."

@@ -22,9 +22,9 @@ type Request struct {
 	Consent  Consent
 	// Expect is the digest of the only plan that may be applied. [Importer.Do] takes any plan if it is empty.
 	Expect string
-	// FormID stands for the form that asks for this, if one does. It goes to [Run.FormID].
-	FormID uint64
-	Caller audit.Caller
+	// FormHash stands for the form that asks for this, if one does. It goes to [Run.FormHash].
+	FormHash uint64
+	Caller   audit.Caller
 	// Progress, if set, is told how many rows are written.
 	Progress func(done, total int)
 }

@@ -20,8 +20,8 @@ type Run struct {
 	Rehearsal bool
 	// Digest is that of the plan which the request expects, if it expects one.
 	Digest string
-	// FormID tells a second sending of the form that began the run from any other form.
-	FormID uint64
+	// FormHash tells a second sending of the form that began the run from any other form.
+	FormHash uint64
 
 	done, total atomic.Int64
 	// ended is closed once importID and err are set.
@@ -104,7 +104,7 @@ func (rs *recentRuns) begin(s *importsession.Session, r Request) *Run {
 		Undoes:    s.Undoes(),
 		Rehearsal: r.Rehearse,
 		Digest:    r.Expect,
-		FormID:    r.FormID,
+		FormHash:  r.FormHash,
 		ended:     make(chan struct{}),
 	}
 	rs.runs = append(rs.runs, run)
