@@ -12,6 +12,8 @@ type Imports struct {
 	Search  string
 	Imports []history.Import
 	Pager   Pager
+	// UnderWay is set while an import is being applied.
+	UnderWay bool
 }
 
 // Record is one import.

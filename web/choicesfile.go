@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 
+	"transport/internal/history"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 )
@@ -27,6 +28,13 @@ func (s *server) recordedChoicesFile(w http.ResponseWriter, r *http.Request) err
 	id, err := importIDOf(r)
 	if err != nil {
 		return err
+	}
+	past, err := history.Get(r.Context(), s.Importer.DB, id)
+	if err != nil {
+		return err
+	}
+	if past.Trimmed {
+		return history.ErrTrimmed(id)
 	}
 	details, err := s.Importer.Details(r.Context(), id)
 	if err != nil {

@@ -30,6 +30,13 @@ func (s *server) historyRoutes(r chi.Router) {
 
 func (s *server) importsPage(w http.ResponseWriter, r *http.Request) error {
 	view := views.Imports{Search: r.Form.Get("q")}
+	// This node's own apply may run for long, and needs no waiting to be told of.
+	if view.UnderWay = s.Importer.IsApplying(); !view.UnderWay {
+		var err error
+		if view.UnderWay, err = s.Importer.AwaitHistory(r.Context()); err != nil {
+			return err
+		}
+	}
 	page := requestedPage(r, linesPerPage)
 	imports, err := history.List(r.Context(), s.Importer.DB, page.searchWithLookahead(view.Search))
 	if err != nil {
@@ -75,7 +82,7 @@ func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	view := views.Record{
 		Import:   record.Import,
-		CanUndo:  visitorOf(r).isAdmin() && record.Summary.Changes() > 0,
+		CanUndo:  visitorOf(r).isAdmin() && record.Summary.Changes() > 0 && !record.Trimmed,
 		Mappings: record.Mappings,
 		Secrets:  record.Secrets,
 		Choices:  truncate(string(choicesFile), maxChoicesBytes),

@@ -55,8 +55,7 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 	if run != nil && run.Rehearsal {
 		return s.showRehearsal(r, run)(w, r)
 	}
-	// History also knows an apply that another node has committed.
-	importID, err := history.OfRun(r.Context(), s.Importer.DB, runID)
+	importID, err := s.importOfRun(r, runID, run)
 	if err != nil {
 		return err
 	}
@@ -72,6 +71,16 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return s.showStep(resultStep(runID, applied, details.Altered), nil)(w, r)
+}
+
+// importOfRun returns the number of the import that an apply has committed, or 0. Unless this node knows
+// how the apply ended, it waits for one that may still be committing.
+func (s *server) importOfRun(r *http.Request, runID string, run *importer.Run) (int64, error) {
+	if run != nil && !run.OutcomeUnknown() {
+		id, _ := run.Outcome() // The page of a failed run shows its error.
+		return id, nil
+	}
+	return s.Importer.ImportOfRun(r.Context(), runID)
 }
 
 func progressStep(runID string, run *importer.Run) stepPage {
@@ -123,6 +132,10 @@ func (s *server) showFailedRun(r *http.Request, run *importer.Run) reply {
 		return s.showStep(s.uploadStep(), errUnknownRun())
 	}
 	_, failure := run.Outcome()
+	if run.OutcomeUnknown() {
+		// The database has answered since, and does not have the import.
+		failure = errNeverCommitted()
+	}
 	if _, open := s.Importer.Sessions.Peek(run.Session, visitorOf(r).signInID); !open {
 		return s.showStep(s.uploadStep(), failure)
 	}

@@ -32,6 +32,11 @@ func errUnknownRun() error {
 		"If another node is running it, history will show it.")
 }
 
+func errNeverCommitted() error {
+	return fault.New(fault.DatabaseUnavailable, "Nothing was changed: the connection to the database was lost, "+
+		"and the commit did not get through. Upload the bundle again.")
+}
+
 func errRenameNeedsKey(row plan.Name) error {
 	return fault.New(fault.Usage, "Say which row here %s is renamed from, then press the button again.", row.Readable())
 }

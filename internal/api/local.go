@@ -71,16 +71,20 @@ func (l Local) Export(ctx context.Context, w io.Writer, e Export) (exporter.Resu
 
 // History implements [Target].
 func (l Local) History(ctx context.Context, search database.Search) (History, error) {
+	underWay, err := l.Importer.AwaitHistory(ctx)
+	if err != nil {
+		return History{}, err
+	}
 	var exists bool
-	err := l.Importer.DB.Read(ctx, func(tx *database.Tx) (err error) {
+	err = l.Importer.DB.Read(ctx, func(tx *database.Tx) (err error) {
 		exists, err = history.Exists(ctx, tx)
 		return err
 	})
 	if err != nil || !exists {
-		return History{Imports: []history.Import{}}, err
+		return History{Imports: []history.Import{}, UnderWay: underWay}, err
 	}
 	imports, err := history.List(ctx, l.Importer.DB, search)
-	return History{Imports: imports}, err
+	return History{Imports: imports, UnderWay: underWay}, err
 }
 
 // Record implements [Target].

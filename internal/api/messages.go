@@ -65,6 +65,8 @@ const (
 // History is a page of imports, newest first.
 type History struct {
 	Imports []history.Import `json:"imports"`
+	// UnderWay is set if an import was still being applied after the wait for it.
+	UnderWay bool `json:"import_under_way,omitempty"`
 }
 
 // Record is one import with its changes.

@@ -241,6 +241,7 @@ components:
       type: object
       properties:
         imports: {type: array, items: {$ref: "#/components/schemas/Import"}}
+        import_under_way: {type: boolean, description: Set if an import was still being applied after the wait for it.}
     Import:
       type: object
       properties: &import
@@ -257,6 +258,7 @@ components:
         partial: {type: boolean, description: Set on an undo that skipped something which it could have taken back.}
         undone_by: {type: integer, description: Set while all of the import is taken back.}
         partly_undone_by: {type: integer, description: Set while only some of it is.}
+        trimmed: {type: boolean, description: Set once its changes are deleted from its record, which ends its undo.}
         summary: *summary
     Record:
       type: object

@@ -56,3 +56,9 @@ func Time(at time.Time) string {
 
 // Origin says where an import came from.
 func Origin(i history.Import) string { return i.Origin() }
+
+// ImportUnderWay goes with a list of imports that may be about to grow.
+const ImportUnderWay = "An import is being applied, and is listed only once it has committed. Look again in a moment."
+
+// RecordTrimmed stands in the place of a trimmed import's changes.
+const RecordTrimmed = "Its record has been trimmed, so its changes are no longer known and it cannot be undone."

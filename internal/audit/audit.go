@@ -27,6 +27,7 @@ const (
 	Imported        Kind = "import"
 	Undone          Kind = "undo"
 	AccountChanged  Kind = "account_change"
+	Trimmed         Kind = "history_trim"
 )
 
 // Caller is who acts, and from where.

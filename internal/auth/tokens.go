@@ -73,6 +73,12 @@ func newTokenID() string { return strings.ToLower(rand.Text()[:8]) }
 
 func spellToken(id, secret string) string { return "transport_" + id + "_" + secret }
 
+// IDOfToken returns the id by which a token is listed and revoked.
+func IDOfToken(token string) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(token, "transport_"), "_")
+	return id
+}
+
 func (a Accounts) storeToken(
 	ctx context.Context, by audit.Caller, created Change, token string, lifetime time.Duration,
 ) error {

@@ -21,6 +21,9 @@ func (b *binder) addFields(table *tableBinding) {
 		if table.isIgnoredOrComputed(column) {
 			continue
 		}
+		if column.Uncarried {
+			b.report.typeNotCarried(table, column)
+		}
 		if !table.isInReference(column) && !table.staysHome(column) {
 			table.addValueField(column)
 		} else if slices.Contains(table.secretColumns, column) {

@@ -55,6 +55,12 @@ func (p problems) keySecretOrLocal(table *tableBinding, column *schema.Column) {
 		table.Name, column.Name)
 }
 
+func (p problems) typeNotCarried(table *tableBinding, column *schema.Column) {
+	p.Problem(table.Line,
+		"%s.%s is of type %s, which Transport cannot carry exactly. Put the column under `ignore`.",
+		table.Name, column.Name, column.Declared)
+}
+
 func (p problems) referenceNamesNoColumn(spec referenceSpec) {
 	p.Problem(spec.to.Line,
 		"A reference names a table and its column, as in `%s: %s.id`.",

@@ -43,7 +43,7 @@ func writeBundle(path string, write func(io.Writer) error) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return explainFileError("bundle", path, err)
 	}
-	return os.Rename(temporary, path)
+	return explainFileError("bundle", path, os.Rename(temporary, path))
 }
 
 // checkReplaceable keeps a slip in --out from replacing a database or a catalog.

@@ -69,15 +69,9 @@ func (a *app) catalogCheckCommand() *cobra.Command {
 	return command
 }
 
-const unfilledColumnWarning = "Warning: line %d: %s.%s does not travel and has no default, " +
-	"so no row can be created in this database. " +
-	"Set `new_id` if it is an id, or take it out of `ignore`."
-
 func (a *app) printCatalogFits(bound *catalog.Catalog, databaseName string) {
-	for _, table := range bound.Tables {
-		for _, column := range table.Unfilled {
-			a.note(unfilledColumnWarning, table.Line, table.Name, column.Name)
-		}
+	for _, warning := range survey.Warnings(bound) {
+		a.note("Warning: %s", warning)
 	}
 	tables := entity.Count(len(bound.Tables), "table", "tables")
 	printLines(a.stdout, "The catalog “%s” fits %s: %s, no problems.", bound.Name, databaseName, tables)

@@ -29,7 +29,7 @@ type Options struct {
 type app struct {
 	Options
 	stdin  *os.File
-	stdout *os.File
+	stdout *standardOutput
 	stderr *os.File
 	log    *slog.Logger
 	// json is set while a command with --json has yet to print its one object.
@@ -44,9 +44,12 @@ func Main(options Options) int {
 	defer stop()
 	// Only the first signal is caught, so that a second one ends the process.
 	context.AfterFunc(ctx, stop)
-	a := &app{Options: options, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{Options: options, stdin: os.Stdin, stdout: &standardOutput{Writer: os.Stdout}, stderr: os.Stderr}
 	a.log = fault.Logger(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	command, err := a.rootCommand().ExecuteContextC(ctx)
+	if a.stdout.err != nil && fault.As(err) == nil {
+		err = errOutputLost(command, a.stdout.err)
+	}
 	if err != nil {
 		return a.reportFailure(ctx, command, err)
 	}
@@ -62,9 +65,9 @@ func (a *app) reportFailure(ctx context.Context, command *cobra.Command, err err
 		err = errUsage(command, err)
 	}
 	failure := fault.Report(ctx, a.log, err)
+	failure.Message = withoutPasswordsOf(os.Args[1:], failure.Message)
 	if a.json {
-		// If this cannot be printed, the exit code still says that the command failed.
-		_ = a.printJSON(api.ProblemOf(ctx, failure))
+		a.printJSON(api.ProblemOf(ctx, failure))
 	}
 	a.note("transport: %s", failure.Message)
 	return failure.Code.Exit()
@@ -90,6 +93,7 @@ func (a *app) rootCommand() *cobra.Command {
 			return err
 		},
 	}
+	root.SetOut(a.stdout)
 	root.SetVersionTemplate("transport {{.Version}}\n")
 	root.AddCommand(
 		a.demoCommand(),
@@ -104,6 +108,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.userCommand(),
 		a.tokenCommand(),
 		a.migrateCommand(),
+		a.doctorCommand(),
 	)
 	return root
 }

@@ -10,6 +10,7 @@ import (
 	"transport/internal/api"
 	"transport/internal/database"
 	"transport/internal/database/dialect"
+	"transport/internal/history"
 )
 
 func (a *app) historyCommand() *cobra.Command {
@@ -36,6 +37,7 @@ func (a *app) historyCommand() *cobra.Command {
 	f := command.Flags()
 	f.StringVar(&search, "search", "", "list only imports that have this `TEXT` anywhere in their line")
 	f.Var(countFlag(&limit), "limit", "list at most so many, newest first")
+	command.AddCommand(a.historyTrimCommand())
 	return command
 }
 
@@ -45,10 +47,16 @@ func (a *app) listImports(ctx context.Context, target api.Target, search databas
 		return err
 	}
 	if a.json {
-		return a.printJSON(page)
+		a.printJSON(page)
+		return nil
+	}
+	if page.UnderWay {
+		defer printLines(a.stdout, "%s", api.ImportUnderWay)
 	}
 	if len(page.Imports) == 0 {
-		printLines(a.stdout, "No imports.")
+		if !page.UnderWay {
+			printLines(a.stdout, "No imports.")
+		}
 		return nil
 	}
 	rows := [][]string{{"ID", "TIME", "BY", "ADDRESS", "SOURCE", "RESULT"}}
@@ -56,6 +64,9 @@ func (a *app) listImports(ctx context.Context, target api.Target, search databas
 		result := api.Done(past.Summary)
 		if words, by := api.TakenBack(past); by != 0 {
 			result += fmt.Sprintf("; %s by %d", words, by)
+		}
+		if past.Trimmed {
+			result += "; " + history.TrimmedWord
 		}
 		id := strconv.FormatInt(past.ID, 10)
 		rows = append(rows, []string{id, api.Time(past.Time), past.Actor, past.Address, api.Origin(past), result})
@@ -77,7 +88,8 @@ func (a *app) showImport(ctx context.Context, target api.Target, idText string, 
 		return err
 	}
 	if a.json {
-		return a.printJSON(record)
+		a.printJSON(record)
+		return nil
 	}
 	printRecord(a.stdout, record, verbose)
 	return nil

@@ -3,7 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
-	"strings"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -158,6 +158,9 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	}
 
 	opening := targetOptions{access: dialect.ReadOnly, catalogCheck: checkedOnFailure}
+	if job.Apply {
+		outliveClosedPipe()
+	}
 	if job.Apply || job.Rehearse {
 		opening.access = dialect.ReadWrite
 	}
@@ -171,24 +174,23 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 
 // confirm shows a plan, and returns an error unless the user agrees to apply it.
 func (a *app) confirm(ctx context.Context, p *api.Plan, verbose bool) error {
-	out := a.stdout
+	var out io.Writer = a.stdout
 	if a.json {
 		// Standard output is kept for the one JSON object.
 		out = a.stderr
 	}
 	printPlan(out, p, verbose)
+	if a.stdout.err != nil {
+		return errPlanNotShown(a.stdout.err)
+	}
 	if !isTerminal(a.stdin) {
 		return errCannotAskToConfirm()
 	}
-	answer, err := a.askLine(ctx, "\nApply this plan to "+entity.Visible(p.Target)+"? [y/N] ")
-	if err != nil {
-		return err
-	}
-	answer = strings.ToLower(answer)
-	if answer != "y" && answer != "yes" {
+	agreed, err := a.askYesOrNo(ctx, "\nApply this plan to "+entity.Visible(p.Target)+"?")
+	if err == nil && !agreed {
 		return errNotConfirmed()
 	}
-	return nil
+	return err
 }
 
 // reportOutcome prints the plan, unless the user has just been shown it, and says if it was applied.
@@ -204,11 +206,17 @@ func (a *app) reportOutcome(p *api.Plan, failure error, shownDigest string, verb
 		failure = importer.ErrBlocked(len(p.Blockers))
 	}
 	if a.json {
-		if err := a.printJSON(p); err != nil {
-			return err
-		}
-		return failure
+		a.printJSON(p)
+	} else {
+		a.printOutcome(p, shownDigest, verbose)
 	}
+	if p.ImportID != 0 && a.stdout.err != nil {
+		return errAppliedUnreported(p, a.stdout.err)
+	}
+	return failure
+}
+
+func (a *app) printOutcome(p *api.Plan, shownDigest string, verbose bool) {
 	if p.Digest != shownDigest {
 		printPlan(a.stdout, p, verbose)
 	}
@@ -221,5 +229,4 @@ func (a *app) reportOutcome(p *api.Plan, failure error, shownDigest string, verb
 	for _, altered := range p.Altered {
 		printLines(a.stdout, "%s", altered.Note())
 	}
-	return failure
 }

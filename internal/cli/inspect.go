@@ -54,7 +54,8 @@ type inspection struct {
 func (a *app) printManifest(file *bundle.File) error {
 	manifest := file.Manifest
 	if a.json {
-		return a.printJSON(inspection{Manifest: manifest, Encrypted: file.Encrypted})
+		a.printJSON(inspection{Manifest: manifest, Encrypted: file.Encrypted})
+		return nil
 	}
 	rows := [][]string{
 		{"Source", manifest.Environment},

@@ -3,10 +3,13 @@ package cli
 import (
 	"errors"
 	"io/fs"
+	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"transport/internal/api"
 	"transport/internal/database"
 	"transport/internal/entity"
 	"transport/internal/fault"
@@ -90,6 +93,10 @@ func errPassphraseRequired(cause error) error {
 
 // explainFileError explains a file that cannot be used. It passes any other error on, and nil too.
 func explainFileError(what, path string, err error) error {
+	if isDiskFull(err) {
+		return fault.New(fault.WriteFailed, "The %s %s cannot be written: its disk is full, or over a quota. "+
+			"Free some space, or choose another place.", what, path)
+	}
 	pathErr, isAboutFile := errors.AsType[*fs.PathError](err)
 	if !isAboutFile {
 		return err
@@ -100,6 +107,16 @@ func explainFileError(what, path string, err error) error {
 	}
 	return fault.New(fault.Usage, "The %s %s cannot be used: %v. "+
 		"Check the path and your rights to it.", what, path, pathErr.Err)
+}
+
+func isDiskFull(err error) bool {
+	// These are Windows's two numbers for a full disk, and the one for a quota.
+	const handleDiskFull, diskFull, quotaExceeded = 39, 112, 1295
+	number, _ := errors.AsType[syscall.Errno](err)
+	if runtime.GOOS == "windows" {
+		return number == handleDiskFull || number == diskFull || number == quotaExceeded
+	}
+	return number == syscall.ENOSPC || number == syscall.EDQUOT || number == syscall.EFBIG
 }
 
 func errEmptySecretFile(what, path string) error {
@@ -119,6 +136,56 @@ func errOutIsNoBundle(path string) error {
 func errNotMadeByDemo(path string) error {
 	return fault.New(fault.Usage, "%s exists and the demo did not make it, so it is not replaced. "+
 		"Choose another folder with --dir.", path)
+}
+
+// These come of an output that cannot be written. Each says what was done all the same.
+
+func errOutputLost(command *cobra.Command, cause error) error {
+	return fault.New(fault.WriteFailed, "`%s` did its work, but its output could not be written: %v. "+
+		"Free some space, or send the output elsewhere.", command.CommandPath(), withoutPath(cause))
+}
+
+func errPlanNotShown(cause error) error {
+	return fault.New(fault.WriteFailed, "Nothing was changed: the plan could not be shown (%v). "+
+		"Free some space, or send the output elsewhere.", withoutPath(cause))
+}
+
+func errAppliedUnreported(p *api.Plan, cause error) error {
+	return fault.New(fault.WriteFailed, "The plan was applied to %s as import %d (%s), but the report could not "+
+		"be written: %v. `transport history %[2]d` shows it.", p.Target, p.ImportID, api.Done(p.Summary), withoutPath(cause))
+}
+
+func errTokenNotShown(id string, cause, revokeErr error) error {
+	if revokeErr != nil {
+		return fault.New(fault.WriteFailed, "The token could not be written out (%v), nor revoked. "+
+			"Run `transport token revoke %s`, then create another.", withoutPath(cause), id)
+	}
+	return fault.New(fault.WriteFailed, "The token could not be written out (%v), so it has been revoked. "+
+		"Free some space or send the output elsewhere, then create another.", withoutPath(cause))
+}
+
+// withoutPath drops the name that Go gives to standard output, which is not where it leads.
+func withoutPath(err error) error {
+	if pathErr, isAboutFile := errors.AsType[*fs.PathError](err); isAboutFile {
+		return pathErr.Err
+	}
+	return err
+}
+
+// These end a check or a trim.
+
+func errImportCannotWork(failures int) error {
+	return fault.New(fault.CheckFailed, "An import cannot be relied on here: %s. Each names its way out.",
+		entity.Count(failures, "finding is a failure", "findings are failures"))
+}
+
+func errBadDate(text string) error {
+	return fault.New(fault.Usage, "--before %q is no date. Write it like 2025-12-31, which is that day's start in UTC, "+
+		"or like 2025-12-31T18:00+01:00.", text)
+}
+
+func errTrimNotConfirmed() error {
+	return fault.New(fault.PlanBlocked, "Nothing was changed: the trim was not confirmed. Answer yes to make it.")
 }
 
 // These keep a server from starting.

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"transport/internal/api"
+	"transport/internal/database"
 	"transport/internal/entity"
 )
 
@@ -33,7 +35,7 @@ func (a *app) detail(verbose bool) api.Detail {
 // printLines prints a text in which nothing but its line ends can act on a terminal.
 func printLines(w io.Writer, format string, args ...any) {
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		// If the output is closed, there is nobody to tell.
+		// Standard output keeps a failure, and there is nobody to tell of one on standard error.
 		_, _ = fmt.Fprintln(w, entity.Visible(line))
 	}
 }
@@ -41,11 +43,27 @@ func printLines(w io.Writer, format string, args ...any) {
 // note tells the user something that is not the command's result.
 func (a *app) note(format string, args ...any) { printLines(a.stderr, format, args...) }
 
-func (a *app) printJSON(message any) error {
+// printJSON prints one of the messages, which all marshal.
+func (a *app) printJSON(message any) {
 	a.json = false
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(message)
+	_ = encoder.Encode(message) // The output keeps a failure to write.
+}
+
+// withoutPasswordsOf hides, in a message, each argument that may be a DSN with its password, or a piece of one.
+// A DSN in the wrong place, or one that the shell has split, would be quoted as any mistaken argument is.
+func withoutPasswordsOf(args []string, message string) string {
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "-") {
+			_, arg, _ = strings.Cut(arg, "=")
+		}
+		if database.MayHoldPassword(arg) {
+			const hidden = "(hidden, since it may hold a password)"
+			message = strings.NewReplacer(strconv.Quote(arg), hidden, arg, hidden).Replace(message)
+		}
+	}
+	return message
 }
 
 // printTable aligns rows under a heading.

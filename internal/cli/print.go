@@ -12,7 +12,7 @@ import (
 )
 
 // planPrinter prints plans and records of history. It writes one line at a time, so that no name
-// can begin a line of its own. It ignores failures to write: if the output is closed, there is nobody to tell.
+// can begin a line of its own. It leaves failures to write to the output, which keeps them.
 type planPrinter struct{ out *bufio.Writer }
 
 func newPlanPrinter(w io.Writer) planPrinter { return planPrinter{out: bufio.NewWriter(w)} }
@@ -77,6 +77,9 @@ func printRecord(w io.Writer, record *api.Record, verbose bool) {
 	p.line("Bundle %s", record.ContentHash)
 	if words, by := api.TakenBack(record.Import); by != 0 {
 		p.line("It was %s by import %d.", words, by)
+	}
+	if record.Trimmed {
+		p.line("%s", api.RecordTrimmed)
 	}
 	p.heading("Mappings", len(record.Mappings))
 	for _, m := range record.Mappings {

@@ -12,12 +12,13 @@ import (
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// askLine asks for one line on the terminal.
-func (a *app) askLine(ctx context.Context, prompt string) (string, error) {
-	return a.ask(ctx, prompt, func() string {
+// askYesOrNo asks a question on the terminal, and takes anything but yes for no.
+func (a *app) askYesOrNo(ctx context.Context, question string) (bool, error) {
+	answer, err := a.ask(ctx, question+" [y/N] ", func() string {
 		line, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		return strings.TrimSpace(line)
+		return strings.ToLower(strings.TrimSpace(line))
 	})
+	return answer == "y" || answer == "yes", err
 }
 
 // askSecret asks for one line on the terminal, and does not echo it.

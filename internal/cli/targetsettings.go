@@ -29,7 +29,7 @@ type targetSettings struct {
 func (t *targetSettings) addDatabaseFlags(command *cobra.Command) {
 	t.lockWait = 10 * time.Second
 	addFlagsWithVariables(command, func(f *pflag.FlagSet) {
-		f.StringVar(&t.dsn, "db", "", "the database's `DSN`: a SQLite file, postgres://… or sqlserver://…")
+		f.StringVar(&t.dsn, "db", "", "the database's `DSN`: a SQLite file, postgres://…, sqlserver://… or Server=…;…")
 		f.Var(durationFlag(&t.lockWait, time.Second), "lock-wait-seconds", "how long to wait for another writer")
 	})
 }

@@ -33,8 +33,14 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		outliveClosedPipe()
 		printLines(a.stdout, "%s", token)
-		return nil
+		if a.stdout.err == nil {
+			return nil
+		}
+		// Nobody can use a token that was not shown, or be sure that nobody else has it.
+		id := auth.IDOfToken(token)
+		return errTokenNotShown(id, a.stdout.err, accounts.RevokeToken(ctx, localCaller(), id))
 	})
 	command.Flags().StringVar(&label, "label", "", "`TEXT` that says what the token is for")
 	command.Flags().Uint16Var(&days, "expires-days", 0, "end the token after `N` days (default: never)")

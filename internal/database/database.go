@@ -5,7 +5,6 @@ package database
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -23,6 +22,8 @@ type DB struct {
 	// Name is the database's own name, or its file's.
 	Name    string
 	dialect dialect.Dialect
+	limits  dialect.Limits
+	dsn     string
 }
 
 // Options say how to open a database.
@@ -31,22 +32,27 @@ type Options struct {
 	// Wait is how long a writer waits for another before it answers busy.
 	// Zero means ten seconds.
 	Wait time.Duration
+	// Silence is how long a server keeps the locks of a node that it does not hear from.
+	// Zero means thirty seconds.
+	Silence time.Duration
 }
 
 // Open connects to the database that dsn names and checks that it answers.
 func Open(ctx context.Context, dsn string, options Options) (*DB, error) {
-	if options.Wait == 0 {
-		options.Wait = 10 * time.Second
+	limits := dialect.Limits{
+		Wait:    cmp.Or(options.Wait, 10*time.Second),
+		Silence: cmp.Or(options.Silence, 30*time.Second),
 	}
-	d, err := dialectOf(dsn, options.Wait)
+	dialectName, err := dialectOf(dsn)
 	if err != nil {
 		return nil, err
 	}
+	d := dialectsByName(limits)[dialectName]
 	pool, name, err := d.Open(dsn, options.Access)
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{DB: pool, Name: name, dialect: d}
+	db := &DB{DB: pool, Name: name, dialect: d, limits: limits, dsn: dsn}
 	db.SetMaxIdleConns(8)
 	if err := db.Check(ctx); err != nil {
 		_ = db.Close() // Nothing was written, so a failure to close loses nothing.
@@ -55,27 +61,12 @@ func Open(ctx context.Context, dsn string, options Options) (*DB, error) {
 	return db, nil
 }
 
-func dialectsByName(wait time.Duration) map[string]dialect.Dialect {
+func dialectsByName(limits dialect.Limits) map[string]dialect.Dialect {
 	return map[string]dialect.Dialect{
-		"sqlite":    sqlite.Dialect{Wait: wait},
-		"postgres":  postgres.Dialect{Wait: wait},
-		"sqlserver": sqlserver.Dialect{Wait: wait},
+		"sqlite":    sqlite.Dialect{Limits: limits},
+		"postgres":  postgres.Dialect{Limits: limits},
+		"sqlserver": sqlserver.Dialect{Limits: limits},
 	}
-}
-
-func dialectOf(dsn string, wait time.Duration) (dialect.Dialect, error) {
-	dialects := dialectsByName(wait)
-	scheme, _, isURL := strings.Cut(dsn, "://")
-	isFilePath := !isURL && !strings.Contains(strings.ToLower(dsn), "password=")
-	switch {
-	case isFilePath:
-		return dialects["sqlite"], nil
-	case scheme == "postgres", scheme == "postgresql":
-		return dialects["postgres"], nil
-	case scheme == "sqlserver":
-		return dialects["sqlserver"], nil
-	}
-	return nil, errUnknownAddress()
 }
 
 // Dialect returns the name by which [Script] knows the database's kind.
@@ -83,12 +74,16 @@ func (db *DB) Dialect() string { return db.dialect.Name() }
 
 // Check reports whether the database answers.
 func (db *DB) Check(ctx context.Context) error {
-	err := db.Fault(db.ping(ctx))
-	if err == nil || fault.As(err) != nil {
-		return err
+	err := db.ping(ctx)
+	if err == nil {
+		return nil
 	}
-	_, reason := db.dialect.Explain(err)
-	return errUnavailable(cmp.Or(reason, err.Error())).Because(err)
+	kind, reason := db.dialect.Explain(err)
+	reason = withoutPassword(cmp.Or(reason, err.Error()))
+	if explained := faultOf(kind, reason, err); fault.As(explained) != nil {
+		return explained
+	}
+	return errUnavailable(reason).Because(err)
 }
 
 // ping keeps its own watch on the time, because a driver may not notice its context on a stalled link.
@@ -107,3 +102,12 @@ func (db *DB) ping(ctx context.Context) error {
 
 // Serve readies the database for a server's concurrent use.
 func (db *DB) Serve(ctx context.Context) error { return db.Fault(db.dialect.Serve(ctx, db.DB)) }
+
+// AwaitImport waits for the end of an import that is being applied, on any node. After that, history
+// has the last word on it. The fault is busy if the import goes on for longer than a writer would wait.
+func (db *DB) AwaitImport(ctx context.Context) error {
+	return db.Fault(db.dialect.AwaitImport(ctx, db.DB))
+}
+
+// Patience is how long a lost connection's transaction may still take to end.
+func (db *DB) Patience() time.Duration { return db.limits.Silence + db.limits.Wait }

@@ -16,6 +16,9 @@ func (db *DB) Fault(err error) error {
 	if err == nil || fault.As(err) != nil || errors.Is(err, context.Canceled) {
 		return err
 	}
+	if errors.Is(err, dialect.ErrRowsInUse) {
+		return ErrRowsInUse()
+	}
 	kind, reason := db.dialect.Explain(err)
 	return faultOf(kind, reason, err)
 }
@@ -31,7 +34,7 @@ func (db *DB) Redact(err error, redact func(string) string) error {
 	case dialect.Busy:
 		// Its fault does not quote the database, which is too busy to be asked for its secrets.
 		return errBusy()
-	case dialect.Unavailable, dialect.Denied, dialect.Untranslatable:
+	case dialect.Unavailable, dialect.Denied, dialect.Untranslatable, dialect.Diagnosed:
 		return faultOf(kind, redact(reason), nil)
 	default:
 		return errors.New(redact(err.Error()))
@@ -45,6 +48,8 @@ func faultOf(kind dialect.ErrorKind, reason string, cause error) error {
 		return errBusy().Because(cause)
 	case dialect.Unavailable:
 		return errUnavailable(reason).Because(cause)
+	case dialect.Diagnosed:
+		return fault.New(fault.DatabaseUnavailable, "%s", reason).Retry(30 * time.Second).Because(cause)
 	case dialect.Denied:
 		return errDenied(reason).Because(cause)
 	case dialect.Untranslatable:
@@ -52,6 +57,16 @@ func faultOf(kind dialect.ErrorKind, reason string, cause error) error {
 	default:
 		return cause
 	}
+}
+
+// MayHaveCommitted reports whether err is the failure of a commit to which the database did not say no.
+func (db *DB) MayHaveCommitted(err error) bool {
+	commit, atCommit := errors.AsType[CommitError](err)
+	if !atCommit {
+		return false
+	}
+	kind, _ := db.dialect.Explain(commit)
+	return kind == dialect.Unavailable || kind == dialect.Diagnosed || kind == dialect.Unknown
 }
 
 // Refusal returns the database's reason, if err is its rejection of some data.
@@ -66,6 +81,18 @@ func (db *DB) Refusal(err error) (reason string, ok bool) {
 func errBusy() *fault.Error {
 	const message = "The database is busy with another import or writer. Nothing was changed. Try again in a moment."
 	return fault.New(fault.Busy, message).Retry(5 * time.Second)
+}
+
+// ErrRowsInUse is the fault of an import that has given way to the application.
+func ErrRowsInUse() error {
+	const message = "The application is holding or changing rows that this import writes. Nothing was changed. " +
+		"Try again, at a quieter time or with a higher --lock-wait-seconds."
+	return fault.New(fault.Busy, message).Retry(5 * time.Second)
+}
+
+// ErrConcealed is the fault of a read that would not give what is really stored.
+func ErrConcealed(concealments []string) error {
+	return fault.New(fault.Forbidden, "%s", strings.Join(concealments, "\n"))
 }
 
 func errUnavailable(reason string) *fault.Error {
@@ -86,7 +113,7 @@ func errUntranslatable(reason string) *fault.Error {
 // errUnknownAddress does not repeat the address, since it may hold a password.
 func errUnknownAddress() error {
 	const message = "The database's address is of no known kind. " +
-		"Give the path of a SQLite file, postgres://… or sqlserver://…."
+		"Give the path of a SQLite file, postgres://…, sqlserver://…, or an ADO or ODBC string like Server=…;Database=…."
 	return fault.New(fault.Usage, message)
 }
 

@@ -48,7 +48,7 @@ func (m Migrations) statements(d dialect.Dialect) []string {
 // Script returns SQL that brings a database of the named dialect up to date,
 // whatever state it is in.
 func Script(name string, series ...Migrations) (string, error) {
-	d := dialectsByName(0)[name]
+	d := dialectsByName(dialect.Limits{})[name]
 	if d == nil {
 		return "", errUnknownDialect(name)
 	}

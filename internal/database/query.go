@@ -1,6 +1,10 @@
 package database
 
-import "context"
+import (
+	"context"
+
+	"github.com/jmoiron/sqlx"
+)
 
 // Querier is a database or a transaction on it.
 type Querier interface {
@@ -25,11 +29,16 @@ func One[T any](ctx context.Context, q Querier, query string, args ...any) (row 
 }
 
 func (db *DB) query(ctx context.Context, into any, query string, args []any) error {
-	return db.Fault(db.SelectContext(ctx, into, db.Rebind(query), args...))
+	return db.Fault(db.dialect.Alone(ctx, db.DB, func(conn sqlx.ExtContext) error {
+		return sqlx.SelectContext(ctx, conn, into, db.Rebind(query), args...)
+	}))
 }
 
 // Page makes an ordered query skip some rows and return at most n.
 func (db *DB) Page(query string, skip, n int) string { return db.dialect.Page(query, skip, n) }
+
+// ByteLength returns SQL for the size of a binary value.
+func (tx *Tx) ByteLength(expression string) string { return tx.db.dialect.ByteLength(expression) }
 
 // Run executes one statement, written with ? placeholders.
 func (db *DB) Run(ctx context.Context, query string, args ...any) error {
@@ -38,12 +47,15 @@ func (db *DB) Run(ctx context.Context, query string, args ...any) error {
 }
 
 // RunAndCount executes one statement as [DB.Run] does, and returns how many rows it changed.
-func (db *DB) RunAndCount(ctx context.Context, query string, args ...any) (int64, error) {
-	result, err := db.ExecContext(ctx, db.Rebind(query), args...)
-	if err != nil {
-		return 0, db.Fault(err)
-	}
-	return result.RowsAffected()
+func (db *DB) RunAndCount(ctx context.Context, query string, args ...any) (changed int64, err error) {
+	err = db.dialect.Alone(ctx, db.DB, func(conn sqlx.ExtContext) error {
+		result, err := conn.ExecContext(ctx, db.Rebind(query), args...)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return changed, db.Fault(err)
 }
 
 // DeleteSome deletes at most n of the rows of one of Transport's tables that meet a condition.

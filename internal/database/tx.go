@@ -3,12 +3,11 @@ package database
 import (
 	"context"
 	"database/sql/driver"
-	"slices"
+	"sync"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
-	"transport/internal/database/dialect"
-	"transport/internal/entity"
 	"transport/internal/schema"
 )
 
@@ -19,10 +18,11 @@ type Tx struct {
 	// It is empty where there is nothing to tell.
 	Caveat string
 
-	tx       *sqlx.Tx
-	conn     *sqlx.Conn
-	db       *DB
-	writing  bool
+	tx   *sqlx.Tx
+	conn *sqlx.Conn
+	db   *DB
+	// busy is held during each statement, and guards firstErr.
+	busy     sync.Mutex
 	firstErr error
 	// schema is nil until the tables have been inspected.
 	schema *schema.Schema
@@ -69,8 +69,8 @@ func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) erro
 		return db.Fault(err)
 	}
 	defer conn.Close()
-	tx := &Tx{conn: conn, db: db, writing: purpose != reading}
-	if tx.writing {
+	tx := &Tx{conn: conn, db: db}
+	if purpose != reading {
 		tx.tx, err = db.dialect.BeginImport(ctx, conn)
 	} else {
 		tx.tx, tx.Caveat, err = db.dialect.BeginRead(ctx, conn)
@@ -79,7 +79,7 @@ func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) erro
 		return db.Fault(err)
 	}
 	defer func() { _ = tx.tx.Rollback() }() // After a commit this does nothing.
-	if err := work(tx); err != nil {
+	if err := tx.keptAlive(ctx, work); err != nil {
 		return db.Fault(err)
 	}
 	if tx.firstErr != nil {
@@ -96,8 +96,33 @@ func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) erro
 	return nil
 }
 
+// keptAlive runs work, and meanwhile keeps the server from taking a long plan for a node that is gone.
+func (tx *Tx) keptAlive(ctx context.Context, work func(*Tx) error) error {
+	const signsInSilence = 6
+	ticker := time.NewTicker(tx.db.limits.Silence / signsInSilence)
+	defer ticker.Stop()
+	done := make(chan struct{})
+	var signalling sync.WaitGroup
+	defer signalling.Wait()
+	defer close(done)
+	signalling.Go(func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				// The transaction keeps a failure for its next statement.
+				_ = tx.unlessFailed(func() error { return tx.db.dialect.KeepAlive(ctx, tx.tx) })
+			}
+		}
+	})
+	return work(tx)
+}
+
 // unlessFailed runs a statement unless an earlier one failed, and returns the transaction's first error.
 func (tx *Tx) unlessFailed(statement func() error) error {
+	tx.busy.Lock()
+	defer tx.busy.Unlock()
 	if tx.firstErr == nil {
 		tx.firstErr = statement()
 	}
@@ -139,81 +164,4 @@ func (tx *Tx) exec(ctx context.Context, query string, args ...any) error {
 
 func (tx *Tx) query(ctx context.Context, into any, query string, args []any) error {
 	return tx.unlessFailed(func() error { return tx.tx.SelectContext(ctx, into, tx.tx.Rebind(query), args...) })
-}
-
-// Select passes each row to yield, in a buffer that it then reuses.
-func (tx *Tx) Select(ctx context.Context, q dialect.Query, yield func(entity.Tuple) error) error {
-	for _, filter := range q.Filters {
-		if len(filter.Values) == 0 {
-			return nil // No row can pass this filter.
-		}
-	}
-	q.Lock = q.Lock && tx.writing
-	// A reading transaction has a caveat when it has no snapshot, and so must hold its rows.
-	q.Hold = tx.Caveat != ""
-	return tx.unlessFailed(func() error { return tx.db.dialect.Select(ctx, tx.tx, q, yield) })
-}
-
-// Fold returns, for each text, the position of the first that the column's
-// collation holds equal to it.
-func (tx *Tx) Fold(ctx context.Context, column *schema.Column, texts []entity.Value) (first []int, err error) {
-	err = tx.unlessFailed(func() error {
-		first, err = tx.db.dialect.Fold(ctx, tx.tx, column, texts)
-		return err
-	})
-	return first, err
-}
-
-// Keeps reports of each value, none of them NULL, whether the column's type and code page hold all of it.
-func (tx *Tx) Keeps(ctx context.Context, column *schema.Column, values []entity.Value) (kept []bool, err error) {
-	if column.Narrowing == "" {
-		return slices.Repeat([]bool{true}, len(values)), nil
-	}
-	err = tx.unlessFailed(func() error {
-		kept, err = tx.db.dialect.Keeps(ctx, tx.tx, column, values)
-		return err
-	})
-	return kept, err
-}
-
-// CheckDeferred runs now the constraints and triggers that wait for the commit.
-func (tx *Tx) CheckDeferred(ctx context.Context) error {
-	return tx.unlessFailed(func() error {
-		if err := tx.db.dialect.CheckDeferred(ctx, tx.conn, tx.tx); err != nil {
-			return DeferredError{error: err}
-		}
-		return nil
-	})
-}
-
-// Max returns the largest value of a column of numbers, or 0.
-func (tx *Tx) Max(ctx context.Context, table *schema.Table, column *schema.Column) (int64, error) {
-	largest := "COALESCE(MAX(" + tx.db.dialect.Quote(column.Name) + "), 0)"
-	return tx.selectNumber(ctx, "SELECT CAST("+largest+" AS BIGINT) FROM "+tx.db.dialect.Table(table))
-}
-
-// Count returns how many rows a table has. Given a column, it counts only the rows where that is NULL.
-func (tx *Tx) Count(ctx context.Context, table *schema.Table, nullColumn *schema.Column) (int64, error) {
-	query := "SELECT COUNT(*) FROM " + tx.db.dialect.Table(table)
-	if nullColumn != nil {
-		query += " WHERE " + tx.db.dialect.Quote(nullColumn.Name) + " IS NULL"
-	}
-	return tx.selectNumber(ctx, query)
-}
-
-func (tx *Tx) selectNumber(ctx context.Context, query string) (int64, error) {
-	// The result is read to its end, since an error may follow the one row.
-	var numbers []int64
-	if err := tx.unlessFailed(func() error { return tx.tx.SelectContext(ctx, &numbers, query) }); err != nil {
-		return 0, err
-	}
-	return numbers[0], nil
-}
-
-// Write inserts, updates or deletes a batch of rows.
-func (tx *Tx) Write(ctx context.Context, batch dialect.Batch) error {
-	if len(batch.Rows) == 0 {
-		return nil
-	}
-	return tx.unlessFailed(func() error { return tx.db.dialect.Write(ctx, tx.tx, batch) })
 }

@@ -66,6 +66,13 @@ func (x *Exporter) Gather(ctx context.Context, selection Selection) (*Found, err
 		if tx.Caveat != "" {
 			found.Warnings = append(found.Warnings, tx.Caveat)
 		}
+		tables, err := tx.Inspect(ctx)
+		if err != nil {
+			return err
+		}
+		if tables.Caveat != "" {
+			found.Warnings = append(found.Warnings, tables.Caveat)
+		}
 		rows, err := found.selectRows(ctx, selection)
 		if err != nil {
 			return err

@@ -32,6 +32,9 @@ const (
 	PlanBlocked         Code = "plan_blocked"
 	PlanStale           Code = "plan_stale"
 	ApplyRefused        Code = "apply_refused"
+	// These two are the command line's alone.
+	WriteFailed Code = "write_failed"
+	CheckFailed Code = "check_failed"
 )
 
 func (c Code) outcome() (status, exit int) {

@@ -194,16 +194,42 @@ func (s baseSearch) addEarlier(
 // replacedBy returns the fingerprints that the entities had before the imports that left them.
 func (l *Ledger) replacedBy(ctx context.Context, left fingerprintByRoot) (fingerprintByRoot, error) {
 	earlier := fingerprintByRoot{}
-	for id, roots := range left.byImport() {
-		replaced, err := l.replacedByImport(ctx, id)
+	for root, later := range left {
+		f, err := l.earlierWithRecord(ctx, root, later.Import)
 		if err != nil {
 			return nil, err
 		}
-		for _, root := range roots {
-			if f := replaced.fingerprints[l.asAfter(id-1).ID(root)]; f.exists() && !l.wasRenamedSince(f, root) {
-				earlier[root] = f
-			}
+		if f.exists() {
+			earlier[root] = f
 		}
 	}
 	return earlier, nil
+}
+
+// earlierWithRecord returns the fingerprint that an entity had before an import. It passes over
+// those whose rows a trim has deleted, which covered nothing that a later one does not.
+func (l *Ledger) earlierWithRecord(ctx context.Context, root *entity.Row, id int64) (fingerprint, error) {
+	for {
+		replaced, err := l.replacedByImport(ctx, id)
+		if err != nil {
+			return fingerprint{}, err
+		}
+		f := replaced.fingerprints[l.asAfter(id-1).ID(root)]
+		if !f.exists() || l.wasRenamedSince(f, root) {
+			return fingerprint{}, nil
+		}
+		if kept, err := l.keepsEntitiesOf(ctx, f.Import); err != nil || kept {
+			return f, err
+		}
+		id = f.Import
+	}
+}
+
+func (l *Ledger) keepsEntitiesOf(ctx context.Context, id int64) (kept bool, err error) {
+	kept, known := l.keepsEntities[id]
+	if !known {
+		kept, err = hasPart(ctx, l.tx, id, afterPart)
+		l.keepsEntities[id] = kept
+	}
+	return kept, err
 }

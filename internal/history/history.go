@@ -32,6 +32,8 @@ type Import struct {
 	UndoneBy       int64        `json:"undone_by,omitempty"`
 	PartlyUndoneBy int64        `json:"partly_undone_by,omitempty"`
 	Summary        plan.Summary `json:"summary"`
+	// Trimmed is set once the rows that it overwrote are deleted, and with them its undo and its changes.
+	Trimmed bool `json:"trimmed,omitempty"`
 	// leftNoFingerprints is set on an undo of release 1, which only put earlier ones back.
 	leftNoFingerprints bool
 	// Run is the id of the apply that made it.
@@ -55,6 +57,7 @@ type importRow struct {
 	Digest      string
 	Undoes      int64
 	Summary     string
+	Trimmed     int
 }
 
 // storedSummary is the JSON in a row's summary. It also has the parts of the heading that have no column.
@@ -67,7 +70,9 @@ type storedSummary struct {
 
 const selectImports = `
 	SELECT i.id, i.applied_at, i.actor, i.address, i.catalog_name, i.source, i.content_hash, i.digest, i.undoes,
-		i.summary
+		i.summary, CASE WHEN EXISTS (
+			SELECT 1 FROM transport_import_part p WHERE p.import_id = i.id AND p.name = '` + beforePart + `'
+		) THEN 0 ELSE 1 END AS trimmed
 	FROM transport_import i WHERE `
 
 // readImports returns headings, each of which says how far its import is undone.
@@ -119,6 +124,7 @@ func (row importRow) heading() (Import, error) {
 		Exported:           stored.Exported,
 		leftNoFingerprints: row.Undoes != 0 && stored.Partial == nil,
 		Partial:            partial,
+		Trimmed:            row.Trimmed != 0,
 		Summary:            stored.Summary,
 	}, nil
 }
@@ -127,6 +133,12 @@ func (row importRow) heading() (Import, error) {
 func ErrNoImport(id int64) error {
 	return fault.New(fault.NotFound,
 		"There is no import %d in this environment's history. Take the number from the list of imports.", id)
+}
+
+// ErrTrimmed is the fault of asking for what a trim has deleted.
+func ErrTrimmed(id int64) error {
+	return fault.New(fault.NotFound, "The record of import %d has been trimmed, so it can no longer be undone, "+
+		"and its choices are gone. To go back, import a bundle that has the earlier configuration.", id)
 }
 
 // Get returns one import.

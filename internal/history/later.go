@@ -16,6 +16,10 @@ func (l *Ledger) RenamedBetween(after, last int64) []plan.Rename {
 // UndoneBy implements [undo.History].
 func (l *Ledger) UndoneBy(ctx context.Context, id int64) (int64, error) {
 	past, err := Get(ctx, l.tx, id)
+	if past.Trimmed {
+		// The trim came while the undo was under review.
+		return 0, ErrTrimmed(id)
+	}
 	return past.UndoneBy, err
 }
 

@@ -26,6 +26,8 @@ type Ledger struct {
 	fingerprints map[plan.Hash]fingerprint
 	// replacements has an entry for each import whose details were read.
 	replacements map[int64]replacement
+	// keepsEntities says, of each import that was asked about, whether the entities that it left are still stored.
+	keepsEntities map[int64]bool
 	// hashers has those that asAfter has made.
 	hashers map[int64]*plan.Hasher
 }
@@ -41,13 +43,14 @@ func OpenLedger(ctx context.Context, tx *database.Tx, c *catalog.Catalog) (*Ledg
 		return nil, err
 	}
 	return &Ledger{
-		Renames:      renames,
-		tx:           tx,
-		catalog:      c,
-		empty:        !exists,
-		fingerprints: map[plan.Hash]fingerprint{},
-		replacements: map[int64]replacement{},
-		hashers:      map[int64]*plan.Hasher{},
+		Renames:       renames,
+		tx:            tx,
+		catalog:       c,
+		empty:         !exists,
+		fingerprints:  map[plan.Hash]fingerprint{},
+		replacements:  map[int64]replacement{},
+		keepsEntities: map[int64]bool{},
+		hashers:       map[int64]*plan.Hasher{},
 	}, nil
 }
 

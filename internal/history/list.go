@@ -46,6 +46,9 @@ func find(ctx context.Context, db *database.DB, text string) iter.Seq2[Import, e
 	}
 }
 
+// TrimmedWord marks a trimmed import in the list.
+const TrimmedWord = "trimmed"
+
 // Line is the import as a list shows it. That of an undo ends with the source of what it takes back.
 func (i Import) Line() string {
 	cells := []string{
@@ -53,6 +56,9 @@ func (i Import) Line() string {
 	}
 	if words, by := i.TakenBack(); by != 0 {
 		cells = append(cells, fmt.Sprint(words, " by ", by))
+	}
+	if i.Trimmed {
+		cells = append(cells, TrimmedWord)
 	}
 	if i.Undoes != 0 {
 		cells = append(cells, i.Source)

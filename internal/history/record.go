@@ -13,6 +13,7 @@ import (
 	"transport/internal/bundle"
 	"transport/internal/database"
 	"transport/internal/entity"
+	"transport/internal/fault"
 	"transport/internal/plan"
 )
 
@@ -66,9 +67,20 @@ func readPart(ctx context.Context, q database.Querier, id int64, name string) (*
 	return bytes.NewReader(data), nil
 }
 
-// GetDetails returns an import's details.
+func hasPart(ctx context.Context, q database.Querier, id int64, name string) (bool, error) {
+	const query = "SELECT import_id FROM transport_import_part WHERE import_id = ? AND name = ?"
+	_, found, err := database.One[int64](ctx, q, query, id, name)
+	return found, err
+}
+
+// GetDetails returns an import's details, which are empty if a trim has deleted them.
 func GetDetails(ctx context.Context, q database.Querier, id int64) (Details, error) {
 	packed, err := readPart(ctx, q, id, detailsPart)
+	if fault.Is(err, fault.NotFound) {
+		if past, err := Get(ctx, q, id); err != nil || past.Trimmed {
+			return Details{}, err
+		}
+	}
 	if err != nil {
 		return Details{}, err
 	}
@@ -98,10 +110,15 @@ func readSnapshot(ctx context.Context, q database.Querier, id int64, part string
 	return &content.Snapshot, nil
 }
 
-// Load returns the whole record of an import.
+// Load returns the whole record of an import. That of a trimmed one has its heading alone.
 func Load(ctx context.Context, q database.Querier, id int64) (r Record, err error) {
 	if r.Import, err = Get(ctx, q, id); err != nil {
 		return r, err
+	}
+	if r.Trimmed {
+		r.Before, r.After = &entity.Snapshot{}, &entity.Snapshot{}
+		r.Choices.Version = plan.ChoicesVersion
+		return r, nil
 	}
 	if r.Details, err = GetDetails(ctx, q, id); err != nil {
 		return r, err

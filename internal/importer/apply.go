@@ -64,26 +64,48 @@ func (im *Importer) planAndWrite(
 ) (int64, error) {
 	var id int64
 	err := transact(ctx, func(tx *database.Tx) error {
-		// The reviewed plan goes first, so that two large ones are never held at once.
-		s.SetPlan(nil)
-		work, err := im.beginPlanning(ctx, tx)
+		work, err := im.planAndLock(ctx, tx, s, r)
 		if err != nil {
-			return err
-		}
-		if s.Plan, err = work.plan(ctx, s, r.ChoicesWithConsent()); err != nil {
-			return err
-		}
-		if err := r.checkApplicable(s.Plan); err != nil {
-			followStalePlan(s, r)
 			return err
 		}
 		id, err = im.write(ctx, work, s, r, run)
 		return err
 	})
+	if im.DB.MayHaveCommitted(err) {
+		return im.settleCommit(ctx, s, run, err)
+	}
 	if err != nil {
 		return 0, im.explain(ctx, s, r, err)
 	}
 	return id, nil
+}
+
+// mostPlans is how often one apply plans before it gives way to the application.
+const mostPlans = 5
+
+// planAndLock plans until it holds the locks of a plan whose rows have not moved. It leaves that plan in the session.
+func (im *Importer) planAndLock(
+	ctx context.Context, tx *database.Tx, s *importsession.Session, r Request,
+) (*planning, error) {
+	for range mostPlans {
+		// The earlier plan goes first, so that two large ones are never held at once.
+		s.SetPlan(nil)
+		work, err := im.beginPlanning(ctx, tx)
+		if err != nil {
+			return nil, err
+		}
+		if s.Plan, err = work.plan(ctx, s, r.ChoicesWithConsent()); err != nil {
+			return nil, err
+		}
+		if err := r.checkApplicable(s.Plan); err != nil {
+			followStalePlan(s, r)
+			return nil, err
+		}
+		if unmoved, err := work.reader.Lock(ctx, s.Plan); err != nil || unmoved {
+			return work, err
+		}
+	}
+	return nil, database.ErrRowsInUse()
 }
 
 // write writes the session's plan and its record.

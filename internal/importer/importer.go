@@ -102,6 +102,9 @@ func (im *Importer) Load(s *importsession.Session, r io.Reader) (err error) {
 // LoadUndo readies a new session to take an import back. If that is refused, the session is released.
 func (im *Importer) LoadUndo(ctx context.Context, s *importsession.Session, id int64) error {
 	record, err := im.Record(ctx, id)
+	if err == nil && record.Trimmed {
+		err = history.ErrTrimmed(id)
+	}
 	if err == nil && !strings.EqualFold(record.Catalog, im.Catalog.Name) {
 		err = fault.New(fault.Usage, "Import %d was made under the catalog “%s”, not “%s”. "+
 			"Give that catalog with --catalog.", id, record.Catalog, im.Catalog.Name)
@@ -120,6 +123,17 @@ func (im *Importer) LoadUndo(ctx context.Context, s *importsession.Session, id i
 
 // Record returns what history has of an import.
 func (im *Importer) Record(ctx context.Context, id int64) (history.Record, error) {
+	record, err := im.readRecord(ctx, id)
+	if !fault.Is(err, fault.NotFound) {
+		return record, err
+	}
+	if err := im.awaitImport(ctx); err != nil {
+		return history.Record{}, err
+	}
+	return im.readRecord(ctx, id)
+}
+
+func (im *Importer) readRecord(ctx context.Context, id int64) (history.Record, error) {
 	var record history.Record
 	err := im.DB.Read(ctx, func(tx *database.Tx) error {
 		exists, err := history.Exists(ctx, tx)

@@ -158,10 +158,19 @@ func (w *planning) plan(ctx context.Context, s *importsession.Session, choices p
 		SourceHash: s.Content.Manifest.ContentHash,
 		Choices:    choices,
 	}
-	if s.Undo != nil {
-		return s.Undo.Plan(ctx, in, w.reader, w.ledger)
+	tables, err := w.tx.Inspect(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return w.planImport(ctx, in, s.Content)
+	if s.Undo != nil {
+		p, err = s.Undo.Plan(ctx, in, w.reader, w.ledger)
+	} else {
+		p, err = w.planImport(ctx, in, s.Content)
+	}
+	if err == nil && tables.Caveat != "" {
+		p.Warnings = append(p.Warnings, tables.Caveat)
+	}
+	return p, err
 }
 
 // planImport plans a bundle's import with what history knows of that bundle and of its environment.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"transport/internal/database"
 	"transport/internal/entity"
@@ -28,19 +27,21 @@ func (im *Importer) explain(ctx context.Context, s *importsession.Session, r Req
 	_, deferred := errors.AsType[database.DeferredError](err)
 	reason, refused := im.DB.Refusal(err)
 	switch {
-	case atCommit && fault.Is(err, fault.DatabaseUnavailable):
-		return errLostAtCommit(fault.As(err).RetryAfter)
 	case refused && inBatch:
 		return errRefused(im.nameRefusedRow(ctx, s, r, batch), im.redactReason(ctx, s.Plan, reason))
 	case refused && (atCommit || deferred):
 		return errRefused("the import at its commit", im.redactReason(ctx, s.Plan, reason))
 	default:
-		return im.DB.Redact(err, func(text string) string {
-			// A database that is out of order cannot be read, and the user needs its words to mend it.
-			redacted, _ := im.redact(ctx, s.Plan, text)
-			return redacted
-		})
+		return im.redactError(ctx, s.Plan, err)
 	}
+}
+
+func (im *Importer) redactError(ctx context.Context, p *plan.Plan, err error) error {
+	return im.DB.Redact(err, func(text string) string {
+		// A database that is out of order cannot be read, and the user needs its words to mend it.
+		redacted, _ := im.redact(ctx, p, text)
+		return redacted
+	})
 }
 
 // redactReason withholds the reason for a refusal if it cannot be held against every secret.
@@ -62,11 +63,6 @@ func (im *Importer) redact(ctx context.Context, p *plan.Plan, text string) (stri
 		return target.EachSecret(ctx, tx, p.Catalog, redaction.HideWhole)
 	})
 	return redaction.String(), err
-}
-
-func errLostAtCommit(retryAfter time.Duration) error {
-	return fault.New(fault.DatabaseUnavailable, "The connection to the database was lost during the commit. "+
-		"The import was applied whole or not at all: history shows which.").Retry(retryAfter)
 }
 
 func errRefused(what, reason string) error {
@@ -96,6 +92,9 @@ func (im *Importer) nameRefusedRow(
 		defer p.Zero()
 		if p.Digest != s.Plan.Digest {
 			return nil
+		}
+		if unmoved, err := work.reader.Lock(ctx, p); err != nil || !unmoved {
+			return err
 		}
 		writer := target.Writer{Tx: tx, Plan: p, Suspect: batch, Progress: func(int, int) {}}
 		if failed, ok := errors.AsType[*target.WriteError](writer.Write(ctx)); ok && len(failed.Rows) == 1 {

@@ -28,6 +28,8 @@ type Run struct {
 	ended    chan struct{}
 	importID int64
 	err      error
+	// unsettled is set with them if the database could not say whether it has committed.
+	unsettled bool
 }
 
 func (r *Run) setProgress(done, total int) {
@@ -58,6 +60,12 @@ func (r *Run) Outcome() (int64, error) {
 	return r.importID, r.err
 }
 
+// OutcomeUnknown waits for the end, and reports whether the apply may have committed despite its error.
+func (r *Run) OutcomeUnknown() bool {
+	<-r.ended
+	return r.unsettled
+}
+
 // FindRun returns a run that this node made lately, or nil. A committed one can be found in
 // history ever after.
 func (im *Importer) FindRun(id string) *Run {
@@ -67,6 +75,11 @@ func (im *Importer) FindRun(id string) *Run {
 		}
 	}
 	return nil
+}
+
+// IsApplying reports whether this node is in the middle of an apply.
+func (im *Importer) IsApplying() bool {
+	return slices.ContainsFunc(im.runs.all(), func(run *Run) bool { return !run.Rehearsal && !run.Over() })
 }
 
 // CommittedRun returns the run that has applied a session on this node lately, or nil.

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -136,6 +136,9 @@ func (c *Column) fitText(v entity.Value) (entity.Value, error) {
 	case c.Length == 0 || len(data) <= c.Length:
 		return v, nil
 	}
+	if c.UTF8 {
+		return nil, fmt.Errorf("is longer than the column's %d bytes", c.Length)
+	}
 	length := utf8.RuneCount(data)
 	if c.UTF16 {
 		length = len(utf16.Encode(bytes.Runes(data)))
@@ -197,10 +200,23 @@ func (c *Column) fitFloat(v entity.Value) (entity.Value, error) {
 	switch {
 	case math.IsNaN(f) && c.AcceptsAnyType:
 		return nil, errors.New("is NaN, which this database cannot store")
+	case c.Finite && math.IsNaN(f):
+		return nil, errors.New("is NaN, which this database cannot store")
+	case c.Finite && math.IsInf(f, 0):
+		return nil, errors.New("is infinite, which this database cannot store")
 	case c.Bits == 32 && !math.IsNaN(f) && Widen(float32(f)) != f:
 		return nil, errRounded
+	case c.Finite && c.isSubnormal(f):
+		return nil, errors.New("is closer to zero than the column can store")
 	}
 	return v, nil
+}
+
+func (c *Column) isSubnormal(f float64) bool {
+	if c.Bits == 32 {
+		return f != 0 && float32(math.Abs(f)) < 0x1p-126
+	}
+	return f != 0 && math.Abs(f) < 0x1p-1022
 }
 
 // Widen returns the float64 that prints as f does, so that a 32-bit 0.1 travels as 0.1.
@@ -226,6 +242,8 @@ func (c *Column) fitDecimal(v entity.Value) (entity.Value, error) {
 		return c.fitFloat(v)
 	case !c.holdsDigits(len(decimal.Whole), len(decimal.Fraction)):
 		return nil, errRounded
+	case !c.holdsDecimal(decimal):
+		return nil, c.errOutsideRange()
 	case v.Kind() == entity.KindText && !bytes.ContainsAny(v.Data(), "eE"):
 		return v, nil
 	}
@@ -238,6 +256,21 @@ func (c *Column) holdsDigits(before, after int) bool {
 		return true
 	}
 	return before <= c.Precision-c.Scale && after <= c.Scale
+}
+
+func (c *Column) holdsDecimal(decimal entity.Decimal) bool {
+	if c.Lowest == "" {
+		return true
+	}
+	// All three are decimals, so each can be read.
+	number, _ := new(big.Rat).SetString(decimal.String())
+	lowest, _ := new(big.Rat).SetString(c.Lowest)
+	highest, _ := new(big.Rat).SetString(c.Highest)
+	return number.Cmp(lowest) >= 0 && number.Cmp(highest) <= 0
+}
+
+func (c *Column) errOutsideRange() error {
+	return fmt.Errorf("is outside the column's range of %s to %s", c.Lowest, c.Highest)
 }
 
 func fitBoolean(v entity.Value) (entity.Value, error) {
@@ -283,42 +316,8 @@ func (c *Column) fitBinary(v entity.Value) (entity.Value, error) {
 	if c.Length > 0 && len(v.Data()) > c.Length {
 		return nil, fmt.Errorf("is longer than the column's %d bytes", c.Length)
 	}
+	if c.Padded && len(v.Data()) < c.Length {
+		return nil, fmt.Errorf("is shorter than the column's %d bytes, and would be filled up with zeros", c.Length)
+	}
 	return v, nil
-}
-
-// farDate matches a date after the year 9999 or before the year 1.
-var farDate = regexp.MustCompile(`^\d{5,}-\d\d-\d\d|^\d{4}-\d\d-\d\d.* BC$`)
-
-func (c *Column) fitTime(v entity.Value) (entity.Value, error) {
-	at, zoned, ok := entity.ParseTime(v.String())
-	hasDate := at.Year() != 0
-	needsDate := c.Type != entity.TypeTime
-	switch {
-	case !ok && c.AnyYear && farDate.MatchString(v.String()):
-		return v, nil
-	case !ok:
-		return nil, errors.New("is not a date or time like 2025-12-31 23:59:00")
-	case c.AcceptsAnyType:
-		return v, nil
-	case hasDate != needsDate:
-		return nil, fmt.Errorf("is not a %s", c.Type)
-	case c.Type == entity.TypeInstant && !zoned:
-		return nil, errors.New("names no time zone, and the column needs one")
-	case c.Type != entity.TypeInstant:
-		at = at.UTC()
-	}
-	stored := entity.Text(c.Type.FormatTime(at))
-	if !c.Type.Same(stored, v) || !c.onTick(at.Nanosecond()) {
-		return nil, errors.New("is more precise than the column")
-	}
-	return stored, nil
-}
-
-// onTick reports whether the column can store this fraction of a second exactly.
-func (c *Column) onTick(nanoseconds int) bool {
-	if c.Tick == ThirdTick {
-		// The 300ths of a second are read as whole milliseconds, which end in 0, 3 or 7.
-		return slices.Contains([]int{0, 3e6, 7e6}, nanoseconds%1e7)
-	}
-	return c.Tick == 0 || nanoseconds%c.Tick == 0
 }

@@ -17,6 +17,8 @@ const OwnPrefix = "transport_"
 // Schema is every table of a database.
 type Schema struct {
 	Tables []*Table
+	// Caveat says what the database may be keeping from inspection, and how to end that. It is mostly empty.
+	Caveat string
 }
 
 // ThirdTick is the Tick of a column that counts time in 300ths of a second.
@@ -40,6 +42,8 @@ type Table struct {
 	HasTriggers bool
 	// HasChildTables is set where a query would reach other tables' rows too.
 	HasChildTables bool
+	// Concealed says why Transport may not see every row, and the way out. It is empty where it sees them all.
+	Concealed string
 }
 
 // Unique is a unique index.
@@ -92,13 +96,17 @@ type Column struct {
 	Native struct{ Type, Sequence string }
 	// AcceptsAnyType is set where the database keeps a value of any type, as SQLite does.
 	AcceptsAnyType bool
+	// Concealed says why Transport would not read the real values, and the way out. It is empty where it would.
+	Concealed string
+	// Uncarried is set where the type's values cannot be read and written exactly.
+	Uncarried bool
 
 	// The remaining fields limit what the column holds. Each is zero where there is no limit.
 
 	// Length is the most characters of text, or the most bytes of binary data.
 	Length int
-	// UTF16 is set where Length counts UTF-16 units.
-	UTF16 bool
+	// UTF16 is set where Length counts UTF-16 units, and UTF8 where it counts the bytes of UTF-8.
+	UTF16, UTF8 bool
 	// NoNUL is set where text cannot hold the character U+0000.
 	NoNUL bool
 	// CodePage has the characters that text can hold, where those take one byte each.
@@ -107,11 +115,16 @@ type Column struct {
 	Bits int
 	// Precision is how many digits a decimal has, and Scale how many of them follow the point.
 	Precision, Scale int
+	// Finite is set where a float holds neither NaN, an infinity nor a subnormal number.
+	Finite bool
+	// Lowest and Highest are the ends of the range of a decimal or a time, where that is narrower than its digits.
+	Lowest, Highest string
 	// Tick is the nanoseconds between two times that the column tells apart.
 	Tick int
 	// AnyYear is set where the column also holds years before 1 and after 9999.
 	AnyYear bool
-	// Padded is set where text is filled up with spaces, which are no part of it.
+	// Padded is set where a value is filled up to Length. Text gets spaces, which are no part of it.
+	// Binary data gets zeros, which are.
 	Padded bool
 	// Labels are all that an enum holds, or the words such as "infinity" that a
 	// column of another type holds too.
@@ -136,6 +149,20 @@ func (t *Table) Label() string {
 		return t.Name
 	}
 	return t.Schema + "." + t.Name
+}
+
+// Concealments says what would make a read of some columns untrue, a sentence and its way out for each.
+func (t *Table) Concealments(columns []*Column) []string {
+	var concealments []string
+	if t.Concealed != "" {
+		concealments = append(concealments, "Table "+t.Label()+" "+t.Concealed)
+	}
+	for _, column := range columns {
+		if column.Concealed != "" {
+			concealments = append(concealments, t.Label()+"."+column.Name+" "+column.Concealed)
+		}
+	}
+	return concealments
 }
 
 // Own reports whether t is one of Transport's tables.

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,6 +34,19 @@ func Check(ctx context.Context, tx *database.Tx, file *catalog.File) (*catalog.C
 		}
 	}
 	return bound, problems.Err()
+}
+
+// Warnings says what a catalog that fits keeps an import from doing.
+func Warnings(bound *catalog.Catalog) []string {
+	const unfilled = "line %d: %s.%s does not travel and has no default, so no row can be created in this database. " +
+		"Set `new_id` if it is an id, or take it out of `ignore`."
+	var warnings []string
+	for _, table := range bound.Tables {
+		for _, column := range table.Unfilled {
+			warnings = append(warnings, fmt.Sprintf(unfilled, table.Line, table.Name, column.Name))
+		}
+	}
+	return warnings
 }
 
 // checkSecrets adds a problem for each column that looks secret, unless the catalog says whether it is.

@@ -52,6 +52,9 @@ func (d *drafter) reasonToIgnore(table *tableDraft, column *schema.Column) strin
 	if table.isKeyOrComputed(column) {
 		return ""
 	}
+	if column.Uncarried {
+		return column.Name + " is of type " + column.Declared + ", which cannot be carried exactly"
+	}
 	if isOptionalAudit(column) {
 		return "audit columns"
 	}

@@ -90,7 +90,7 @@ func (d *drafter) usableAsKey(table *tableDraft, columns []*schema.Column) bool 
 }
 
 func (d *drafter) usableInKey(table *tableDraft, column *schema.Column) bool {
-	if column.Computed {
+	if column.Computed || column.Uncarried {
 		return false
 	}
 	fk := table.referenceOf(column)

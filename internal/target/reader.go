@@ -9,6 +9,7 @@ import (
 	"transport/internal/database"
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
+	"transport/internal/plan"
 )
 
 // Reader gathers linked rows from one transaction, each row once.
@@ -26,6 +27,8 @@ type Reader struct {
 	indexes        map[columnSpan]*referenceIndex
 	stubReasons    map[*entity.Row]string
 	identityBuffer []byte
+	// uses is what was last counted by [Reader.Uses].
+	uses plan.Uses
 }
 
 // tableRows is what has been read of one table.
@@ -106,7 +109,7 @@ func (r *Reader) read(ctx context.Context, table *catalog.Table, filters ...dial
 	}
 	known.indexByIdentity(table)
 	var found []*entity.Row
-	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: filters, Lock: true}
+	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: filters}
 	err := r.tx.Select(ctx, query, func(values entity.Tuple) error {
 		var row *entity.Row
 		if len(known.byIdentity) > 0 {

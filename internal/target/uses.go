@@ -11,14 +11,20 @@ import (
 )
 
 // Uses counts what refers to each of rows, from any table of the database.
-func (r *Reader) Uses(ctx context.Context, rows []*entity.Row) (plan.Uses, error) {
+func (r *Reader) Uses(ctx context.Context, rows []*entity.Row) (_ plan.Uses, err error) {
+	r.uses, err = r.countAllUses(ctx, rows, false)
+	return r.uses, err
+}
+
+// countAllUses is [Reader.Uses]. With hold, no reference to the rows can be added until the transaction ends.
+func (r *Reader) countAllUses(ctx context.Context, rows []*entity.Row, hold bool) (plan.Uses, error) {
 	uses := plan.Uses{}
 	for i, rows := range r.byTable(rows) {
 		if len(rows) == 0 {
 			continue
 		}
 		for _, fk := range r.catalog.Tables[i].Inbound {
-			if err := r.countUses(ctx, fk, rows, uses); err != nil {
+			if err := r.countUses(ctx, fk, rows, hold, uses); err != nil {
 				return nil, err
 			}
 		}
@@ -27,7 +33,9 @@ func (r *Reader) Uses(ctx context.Context, rows []*entity.Row) (plan.Uses, error
 }
 
 // countUses adds the references by one foreign key to some rows of the table that it refers to.
-func (r *Reader) countUses(ctx context.Context, fk *schema.ForeignKey, rows []*entity.Row, uses plan.Uses) error {
+func (r *Reader) countUses(
+	ctx context.Context, fk *schema.ForeignKey, rows []*entity.Row, hold bool, uses plan.Uses,
+) error {
 	referred, _ := r.catalog.Of(rows[0]).Positions(fk.ToColumns)
 	// The query yields the foreign key's columns, and then how many rows have those values.
 	groupColumns := make([]int, len(fk.Columns))
@@ -36,7 +44,8 @@ func (r *Reader) countUses(ctx context.Context, fk *schema.ForeignKey, rows []*e
 	}
 	index := referenceIndex{columns: fk.ToColumns}
 	counts := map[string]int{}
-	query := dialect.Query{Table: fk.From, Columns: fk.Columns, Filters: referringTo(fk, rows, referred), Count: true}
+	query := dialect.Query{Table: fk.From, Columns: fk.Columns, Count: true, Hold: hold}
+	query.Filters = referringTo(fk, rows, referred)
 	err := r.tx.Select(ctx, query, func(group entity.Tuple) error {
 		if text, null := index.comparableText(group, groupColumns); !null {
 			counts[string(text)] += int(group.At(len(groupColumns)).Int())

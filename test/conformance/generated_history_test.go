@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"transport/internal/api"
+	"transport/internal/history"
 	"transport/test/kit"
 )
 
@@ -23,7 +24,8 @@ func TestInAnyHistoryThePlanSaysWhatHappensAndNothingIsLostOrShown(t *testing.T)
 			events = append(events,
 				"import apply_refused", "undo plan_blocked", "drift flagged", "drift overwritten", "drift skipped",
 				"removed by hand", "row renamed", "row deleted", "catalog grown", "column marked", "catalogs differ",
-				"older bundle", "secret blanked", "default child taken over", "default child stays", "undo applied")
+				"older bundle", "secret blanked", "default child taken over", "default child stays", "undo applied",
+				"record trimmed")
 		}
 		seen := map[string]int{}
 		newTarget := emptyDatabases(t, d)
@@ -148,6 +150,7 @@ func (h *drawnHistory) dropSomeDefaultChildren() {
 }
 
 func (h *drawnHistory) step() {
+	h.trimAtTimes()
 	switch n := h.dice.below(100); {
 	case n < 20:
 		h.source.edit()
@@ -165,6 +168,22 @@ func (h *drawnHistory) step() {
 	default:
 		h.markColumn()
 	}
+}
+
+// trimAtTimes trims all but the latest import, which must change nothing that a later plan says.
+// It draws nothing, so that the histories are the same with it and without.
+func (h *drawnHistory) trimAtTimes() {
+	const trimAt = 3
+	if len(h.imports) < trimAt {
+		return
+	}
+	latest, err := history.Get(h.t.Context(), h.target.DB, h.imports[len(h.imports)-1].plan.ImportID)
+	kit.Check(h.t, err)
+	trim := trimBefore(h.target.Env, latest.Time)
+	h.seen["record trimmed"] += len(trim.Parts["after"])
+	h.imports = slices.DeleteFunc(h.imports, func(r *drawnRun) bool {
+		return slices.Contains(trim.Parts["before"], r.plan.ImportID)
+	})
 }
 
 func (h *drawnHistory) editByHand() {

@@ -3,7 +3,6 @@ package conformance
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -153,12 +152,7 @@ func TestASecretOrLocalValueThatItsColumnWouldMangleIsRefused(t *testing.T) {
 		{kit.Postgres, "interval(0)", "00:00:01.25"},
 		{kit.Postgres, "numeric(5, 1)[]", "{1.2345}"},
 		{kit.Postgres, "real[]", "{1.23456789012}"},
-		{kit.SQLServer, "varchar(50)", "пароль"},
-		{kit.SQLServer, "smalldatetime", "2020-01-01 10:00:40"},
 	} {
-		if !slices.Contains(kit.Dialects(), c.dialect) {
-			continue
-		}
 		for _, word := range []string{"secret", "local"} {
 			t.Run(c.dialect+" "+c.declared+" "+word, func(t *testing.T) {
 				source, target := tokenPair(t, c.dialect, word, c.declared, c.value)

@@ -38,7 +38,14 @@ type Env struct {
 // Open returns the environment of a database. An empty catalog is the built-in one.
 func Open(t testing.TB, dsn, name, catalogText string) *Env {
 	t.Helper()
-	db, err := database.Open(t.Context(), dsn, database.Options{Access: dialect.Create, Wait: time.Minute})
+	return OpenWith(t, dsn, name, catalogText, database.Options{Wait: time.Minute})
+}
+
+// OpenWith is [Open] with other limits on waiting.
+func OpenWith(t testing.TB, dsn, name, catalogText string, options database.Options) *Env {
+	t.Helper()
+	options.Access = dialect.Create
+	db, err := database.Open(t.Context(), dsn, options)
 	Check(t, err)
 	t.Cleanup(func() { Check(t, db.Close()) })
 	file, err := plant.Catalog()

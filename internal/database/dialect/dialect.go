@@ -4,6 +4,7 @@ package dialect
 
 import (
 	"context"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -38,9 +39,7 @@ type Query struct {
 	Filters []Filter
 	// Count groups by Columns and adds each group's size as a last value.
 	Count bool
-	// Lock keeps others from changing the rows until the transaction ends.
-	Lock bool
-	// Hold keeps the rows as they are, in a reading transaction that has no snapshot.
+	// Hold keeps the result as it is until the transaction ends, where a dialect needs locks for that.
 	Hold bool
 }
 
@@ -71,7 +70,17 @@ const (
 	Untranslatable
 	// Denied means that the account lacks a right.
 	Denied
+	// Diagnosed means that the database cannot be used, and that the dialect's words give the way out too.
+	Diagnosed
 )
+
+// Limits bound how long Transport and others wait for each other.
+type Limits struct {
+	// Wait is how long a statement waits for a lock.
+	Wait time.Duration
+	// Silence is how long a server keeps a transaction whose node it does not hear from.
+	Silence time.Duration
+}
 
 // Dialect is one kind of database.
 type Dialect interface {
@@ -81,12 +90,23 @@ type Dialect interface {
 	Open(dsn string, access Access) (db *sqlx.DB, name string, err error)
 	// Serve readies the database for a server's concurrent use.
 	Serve(ctx context.Context, db *sqlx.DB) error
+	// Alone runs one statement that is part of no transaction.
+	Alone(ctx context.Context, db *sqlx.DB, statement func(sqlx.ExtContext) error) error
 	// BeginRead starts a transaction that sees one consistent state. It has a
 	// caveat if it does that by holding locks.
 	BeginRead(ctx context.Context, conn *sqlx.Conn) (tx *sqlx.Tx, caveat string, err error)
 	// BeginImport starts a transaction that holds the import lock, with every
 	// constraint that can wait for the commit deferred.
 	BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error)
+	// AwaitImport returns once the transaction that has the import lock, if any, has ended.
+	// It needs no right to write.
+	AwaitImport(ctx context.Context, db *sqlx.DB) error
+	// KeepAlive tells the server that a transaction's node is still there.
+	KeepAlive(ctx context.Context, tx *sqlx.Tx) error
+	// Lock takes all the row locks of an import, which has written nothing yet, and tells found of each
+	// row. It may give up the locks of an earlier call, and tell of a row more than once. Where the
+	// import lock keeps every other writer out, it tells of none.
+	Lock(ctx context.Context, tx *sqlx.Tx, locks []RowLock, found LockedRow) error
 	// CheckDeferred fails if a constraint or a trigger that waits for the commit would refuse it.
 	// The transaction is one that BeginImport has started on the connection.
 	CheckDeferred(ctx context.Context, conn *sqlx.Conn, tx *sqlx.Tx) error
@@ -105,6 +125,7 @@ type Dialect interface {
 	// Explain classifies an error and gives the database's own words for it.
 	Explain(err error) (ErrorKind, string)
 	Syntax
+	Examiner
 }
 
 // Syntax is the pieces of SQL that dialects spell differently.
@@ -113,6 +134,8 @@ type Syntax interface {
 	Quote(name string) string
 	// Table names a table as a query reads from it.
 	Table(t *schema.Table) string
+	// ByteLength gives the size of a binary value.
+	ByteLength(expression string) string
 	// Page makes an ordered query skip some rows and return at most n.
 	Page(query string, skip, n int) string
 	// DeleteSome deletes at most n of the rows that meet a condition.

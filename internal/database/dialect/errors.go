@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"strings"
 
 	"transport/internal/fault"
 )
@@ -20,9 +21,13 @@ func Unreachable(err error) bool {
 		errors.Is(err, sql.ErrConnDone)
 }
 
-// ErrAddress stands in for a driver's error about a DSN, which may quote the password.
-func ErrAddress(example string) error {
-	const message = "The database's address cannot be read. " +
-		"Write it like %s, and percent-encode special characters in the password."
-	return fault.New(fault.Usage, message, example)
+// ErrAddress is the fault of a DSN. What is wrong must not quote it, since any part may be of the password.
+func ErrAddress(wrong, wayOut string) error {
+	return fault.New(fault.Usage, "The database's address cannot be used: %s. %s.", wrong, wayOut)
+}
+
+// Full words a database's report that it has no room left.
+func Full(words string) string {
+	return "The database has no room left: " + strings.TrimSuffix(words, ".") +
+		". Free some space on its disk, or raise its limit, then try again."
 }

@@ -34,7 +34,9 @@ type columnRow struct {
 	Required  bool
 	Defaulted bool
 	Computed  bool
+	// Inherited is set if the table has children, and Policed if its row-level security applies to this role.
 	Inherited bool
+	Policed   bool
 }
 
 // typmodOffset is what PostgreSQL adds to the type modifier of a text or a numeric.
@@ -88,6 +90,7 @@ func (r columnRow) describeType(column *schema.Column) {
 		column.Type = entity.TypeDecimal
 		column.Precision = 19
 		column.Scale = 2
+		column.Lowest, column.Highest = "-92233720368547758.08", "92233720368547758.07"
 		column.Native.Type = "numeric"
 	case "bool":
 		column.Type = entity.TypeBoolean

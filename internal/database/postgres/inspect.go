@@ -21,6 +21,7 @@ WITH RECURSIVE base (oid, base, typmod, required, defaulted) AS (
 )
 SELECT c.oid::bigint AS table_id, n.nspname AS schema_name, c.relname AS table_name,
 	coalesce(n.nspname = current_schema(), false) AS in_default, c.relkind = 'r' AND c.relhassubclass AS inherited,
+	c.relrowsecurity AND row_security_active(c.oid) AS policed,
 	a.attnum AS column_id, a.attname AS name, current_setting('server_encoding') AS encoding,
 	format_type(a.atttypid, a.atttypmod) AS declared, t.typname AS base, format_type(b.base, -1) AS spelt,
 	greatest(a.atttypmod, b.typmod) AS typmod, a.attnotnull OR b.required AS required,
@@ -92,6 +93,9 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	return &builder.Schema, err
 }
 
+const rowSecurity = "has row-level security, which may hide rows from Transport. " +
+	"Have a DBA give Transport's role BYPASSRLS."
+
 // inspectColumns adds every table with its columns, and returns each column's number within its table.
 func inspectColumns(ctx context.Context, tx *sqlx.Tx, builder *dialect.Builder) (map[*schema.Column]int64, error) {
 	var rows []columnRow
@@ -105,7 +109,11 @@ func inspectColumns(ctx context.Context, tx *sqlx.Tx, builder *dialect.Builder) 
 			return nil, err
 		}
 		builder.AddColumn(row.Place, column)
-		builder.TableOf(row.TableID).HasChildTables = row.Inherited
+		table := builder.TableOf(row.TableID)
+		table.HasChildTables = row.Inherited
+		if row.Policed {
+			table.Concealed = rowSecurity
+		}
 		columnIDs[column] = row.ColumnID
 	}
 	return columnIDs, nil
@@ -118,6 +126,9 @@ type uniqueRow struct {
 	Expression string
 }
 
+// caseFolding is the collation of a column with a unique index on its lower or upper case.
+const caseFolding = "lower(%s)"
+
 func inspectUniques(
 	ctx context.Context, tx *sqlx.Tx, builder *dialect.Builder, columnIDs map[*schema.Column]int64,
 ) error {
@@ -125,7 +136,6 @@ func inspectUniques(
 	if err := tx.SelectContext(ctx, &rows, uniquesSQL); err != nil {
 		return err
 	}
-	const caseFolding = "lower(%s)"
 	var parts []dialect.Part
 	var folded []*schema.Column
 	for _, row := range rows {

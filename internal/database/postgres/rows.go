@@ -22,9 +22,6 @@ func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield
 		return inArraySQL(column, "$"+strconv.Itoa(len(args)))
 	}
 	query := dialect.SelectSQL(q, d.Table(q.Table), dialect.Quote, readSQL, in)
-	if q.Lock {
-		query += " FOR UPDATE"
-	}
 	rows, err := tx.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
@@ -33,8 +30,10 @@ func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield
 }
 
 // readSQL returns a column as it is selected.
-func readSQL(column *schema.Column) string {
-	name := dialect.Quote(column.Name)
+func readSQL(column *schema.Column) string { return readAsSQL(dialect.Quote(column.Name), column) }
+
+// readAsSQL is readSQL for a column that the query has to name in another way.
+func readAsSQL(name string, column *schema.Column) string {
 	readWithoutCast := []entity.Type{entity.TypeInteger, entity.TypeFloat, entity.TypeBoolean, entity.TypeBinary}
 	switch {
 	case column.Type == entity.TypeFloat && column.Bits == 32:

@@ -21,6 +21,9 @@ func (Dialect) Table(t *schema.Table) string {
 
 func tableName(t *schema.Table) string { return dialect.Quote(t.Schema) + "." + dialect.Quote(t.Name) }
 
+// ByteLength implements dialect.Syntax.
+func (Dialect) ByteLength(expression string) string { return "octet_length(" + expression + ")" }
+
 // Page implements dialect.Syntax.
 func (Dialect) Page(query string, skip, n int) string {
 	return fmt.Sprintf("%s OFFSET %d LIMIT %d", query, skip, n)
@@ -32,8 +35,8 @@ func (Dialect) DeleteSome(table, condition string, n int) string {
 	return fmt.Sprintf(format, table, condition, n)
 }
 
-// Goose implements dialect.Syntax.
-func (Dialect) Goose() (string, bool) { return "postgres", true }
+// Goose implements dialect.Syntax. A pooler may have no second connection to give.
+func (Dialect) Goose() (string, bool) { return "postgres", false }
 
 // VersionTable implements dialect.Syntax.
 func (Dialect) VersionTable(name string) string {

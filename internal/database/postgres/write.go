@@ -14,8 +14,17 @@ import (
 
 // Write implements dialect.Dialect. It passes the batch as one array for each column.
 func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch) error {
-	arrays := make([]array, len(batch.Set)+len(batch.Where))
-	for _, row := range batch.Rows {
+	args := arraysOf(batch.Rows, len(batch.Set)+len(batch.Where))
+	if _, err := tx.ExecContext(ctx, d.writeSQL(batch), args...); err != nil {
+		return err
+	}
+	return d.advanceSequences(ctx, tx, batch)
+}
+
+// arraysOf returns a parameter for each column of some rows.
+func arraysOf(rows []entity.Tuple, columns int) []any {
+	arrays := make([]array, columns)
+	for _, row := range rows {
 		for i := range arrays {
 			var v entity.Value
 			v, row = row.Cut()
@@ -27,22 +36,13 @@ func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch) er
 		args[i] = a.String()
 		clear(a)
 	}
-	if _, err := tx.ExecContext(ctx, d.writeSQL(batch), args...); err != nil {
-		return err
-	}
-	return d.advanceSequences(ctx, tx, batch)
+	return args
 }
 
 // writeSQL calls the table that is written t, and the batch's rows v.
 func (d Dialect) writeSQL(batch dialect.Batch) string {
 	source := unnestSQL(slices.Concat(batch.Set, batch.Where))
-	where := dialect.List(batch.Where, " AND ", func(i int, c *schema.Column) string {
-		equals := " = "
-		if c.Nullable {
-			equals = " IS NOT DISTINCT FROM "
-		}
-		return "t." + dialect.Quote(c.Name) + equals + valueSQL(len(batch.Set)+i, c)
-	})
+	where := matchSQL(batch.Where, len(batch.Set))
 	switch {
 	case len(batch.Where) == 0:
 		names := dialect.List(batch.Set, ", ", func(_ int, c *schema.Column) string { return dialect.Quote(c.Name) })
@@ -57,6 +57,17 @@ func (d Dialect) writeSQL(batch dialect.Batch) string {
 		})
 		return fmt.Sprintf("UPDATE %s t SET %s FROM %s WHERE %s", d.Table(batch.Table), set, source, where)
 	}
+}
+
+// matchSQL tests columns of t against those of v from the first on. NULL matches NULL.
+func matchSQL(columns []*schema.Column, first int) string {
+	return dialect.List(columns, " AND ", func(i int, c *schema.Column) string {
+		equals := " = "
+		if c.Nullable {
+			equals = " IS NOT DISTINCT FROM "
+		}
+		return "t." + dialect.Quote(c.Name) + equals + valueSQL(first+i, c)
+	})
 }
 
 // unnestSQL turns one array parameter for each column into the table v, with the columns c0, c1 and so on.

@@ -17,7 +17,7 @@ import (
 	"transport/internal/schema"
 )
 
-// Select implements dialect.Dialect. An import already holds the only write lock.
+// Select implements dialect.Dialect.
 func (Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
 	var args []any
 	in := func(column *schema.Column, values []entity.Value) string {

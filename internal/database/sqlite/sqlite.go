@@ -8,10 +8,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/jmoiron/sqlx"
 	"modernc.org/sqlite"
@@ -22,10 +20,7 @@ import (
 )
 
 // Dialect is SQLite.
-type Dialect struct {
-	// Wait is how long a writer waits for another.
-	Wait time.Duration
-}
+type Dialect struct{ dialect.Limits }
 
 // Name implements dialect.Dialect.
 func (Dialect) Name() string { return "sqlite" }
@@ -39,14 +34,42 @@ func (d Dialect) Open(path string, access dialect.Access) (*sqlx.DB, string, err
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) && access != dialect.Create {
 		return nil, "", errNoDatabase(path)
 	}
+	if access == dialect.ReadOnly {
+		d.rollBackHotJournal(absolute)
+	}
+	db, err := d.openFile(absolute, access)
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	return db, name, err
+}
+
+func (d Dialect) openFile(absolute string, access dialect.Access) (*sqlx.DB, error) {
 	file := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
 		RawQuery: d.driverOptions(access).Encode(),
 	}
-	db, err := sqlx.Open("sqlite", file.String())
-	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	return db, name, err
+	return sqlx.Open("sqlite", file.String())
+}
+
+// rollBackHotJournal puts a file back to its last commit after a writer's crash. Any reader that may
+// write does so, and one that may not cannot read the file before.
+func (d Dialect) rollBackHotJournal(absolute string) {
+	waitingForNobody := Dialect{}
+	err := waitingForNobody.readOnce(absolute, dialect.ReadOnly)
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code() == lib.SQLITE_READONLY_ROLLBACK {
+		// If this fails, the next read says that the journal is still hot.
+		_ = d.readOnce(absolute, dialect.ReadWrite)
+	}
+}
+
+func (d Dialect) readOnce(absolute string, access dialect.Access) error {
+	db, err := d.openFile(absolute, access)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	_, err = db.ExecContext(context.Background(), "PRAGMA schema_version")
+	return err
 }
 
 func errNoDatabase(path string) error {
@@ -78,6 +101,11 @@ func (Dialect) Serve(ctx context.Context, db *sqlx.DB) error {
 	return err
 }
 
+// Alone implements dialect.Dialect.
+func (Dialect) Alone(_ context.Context, db *sqlx.DB, statement func(sqlx.ExtContext) error) error {
+	return statement(db)
+}
+
 // BeginRead implements dialect.Dialect.
 func (Dialect) BeginRead(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, string, error) {
 	tx, err := conn.BeginTxx(ctx, &sql.TxOptions{ReadOnly: true})
@@ -96,6 +124,17 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 	return tx, nil
 }
 
+// AwaitImport implements dialect.Dialect. No commit outlives the process that makes it, so there is none to wait for.
+func (Dialect) AwaitImport(context.Context, *sqlx.DB) error { return nil }
+
+// KeepAlive implements dialect.Dialect. The system frees a file's locks when their process ends.
+func (Dialect) KeepAlive(context.Context, *sqlx.Tx) error { return nil }
+
+// Lock implements dialect.Dialect. An import already holds the only write lock.
+func (Dialect) Lock(context.Context, *sqlx.Tx, []dialect.RowLock, dialect.LockedRow) error {
+	return nil
+}
+
 // errForeignKey has the words in which SQLite would refuse the commit.
 var errForeignKey = errors.New("FOREIGN KEY constraint failed")
 
@@ -109,32 +148,4 @@ func (Dialect) CheckDeferred(_ context.Context, conn *sqlx.Conn, _ *sqlx.Tx) err
 		}
 		return err
 	})
-}
-
-// driverWrapping matches the general description and the code that the driver puts around SQLite's words.
-var driverWrapping = regexp.MustCompile(`^(constraint failed|SQL logic error): | \(\d+\)( \(SQLITE_BUSY\))?$`)
-
-// Explain implements dialect.Dialect.
-func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
-	if errors.Is(err, errForeignKey) {
-		return dialect.Refused, errForeignKey.Error()
-	}
-	sqliteErr, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return dialect.Unknown, ""
-	}
-	reason := driverWrapping.ReplaceAllString(sqliteErr.Error(), "")
-	primaryCode := sqliteErr.Code() & 0xff
-	switch primaryCode {
-	case lib.SQLITE_BUSY, lib.SQLITE_LOCKED:
-		return dialect.Busy, reason
-	case lib.SQLITE_CONSTRAINT, lib.SQLITE_MISMATCH, lib.SQLITE_TOOBIG, lib.SQLITE_ERROR:
-		// SQLITE_ERROR is how a broken trigger fails.
-		return dialect.Refused, reason
-	case lib.SQLITE_READONLY, lib.SQLITE_PERM:
-		return dialect.Denied, reason
-	case lib.SQLITE_CANTOPEN, lib.SQLITE_NOTADB, lib.SQLITE_CORRUPT, lib.SQLITE_IOERR, lib.SQLITE_FULL:
-		return dialect.Unavailable, reason
-	}
-	return dialect.Unknown, reason
 }

@@ -13,6 +13,9 @@ func (Dialect) Quote(name string) string { return dialect.Quote(name) }
 // Table implements dialect.Syntax.
 func (Dialect) Table(t *schema.Table) string { return dialect.Quote(t.Name) }
 
+// ByteLength implements dialect.Syntax.
+func (Dialect) ByteLength(expression string) string { return "length(" + expression + ")" }
+
 // Page implements dialect.Syntax.
 func (Dialect) Page(query string, skip, n int) string {
 	return fmt.Sprintf("%s LIMIT %d OFFSET %d", query, n, skip)

@@ -3,6 +3,9 @@ package sqlserver
 import (
 	"fmt"
 	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
@@ -26,6 +29,11 @@ type columnRow struct {
 	Numbered  bool
 	Defaulted bool
 	Computed  bool
+	// Encrypted is set under Always Encrypted, and Masked under dynamic data masking.
+	Encrypted bool
+	Masked    bool
+	// CodePage is the collation's.
+	CodePage int `db:"code_page"`
 }
 
 // longText is the type through which JSON reaches every column of text.
@@ -33,6 +41,10 @@ const longText = "nvarchar(max)"
 
 // describe sets the column's Native.Type to the type through which JSON reaches the column.
 func (r columnRow) describe() *schema.Column {
+	if r.Base == "sysname" {
+		// This is an alias type that comes with the server.
+		r.Base = "nvarchar"
+	}
 	column := &schema.Column{
 		Name:       r.Name,
 		Declared:   r.Base,
@@ -49,6 +61,7 @@ func (r columnRow) describe() *schema.Column {
 	case "real", "float":
 		column.Type = entity.TypeFloat
 		column.Bits = 8 * r.Size
+		column.Finite = true
 		column.Native.Type = "float"
 	case "decimal", "numeric", "money", "smallmoney":
 		column.Type = entity.TypeDecimal
@@ -63,6 +76,10 @@ func (r columnRow) describe() *schema.Column {
 	case "binary", "varbinary":
 		column.Type = entity.TypeBinary
 		column.Length = max(r.Size, 0)
+		column.Padded = r.Base == "binary"
+		if column.Length > 0 {
+			column.Declared = fmt.Sprintf("%s(%d)", r.Base, column.Length)
+		}
 	case "image":
 		column.Type = entity.TypeBinary
 	case "timestamp", "rowversion":
@@ -77,28 +94,65 @@ func (r columnRow) describe() *schema.Column {
 	case "datetimeoffset":
 		column.Type = entity.TypeInstant
 		column.Tick = dialect.Tick(r.Decimals)
-	case "datetime2", "smalldatetime":
+	case "datetime2":
 		describeTimestamp(column, dialect.Tick(r.Decimals))
+	case "smalldatetime":
+		describeTimestamp(column, int(time.Minute))
 	case "datetime":
 		describeTimestamp(column, schema.ThirdTick)
-	default:
+	case "char", "varchar", "nchar", "nvarchar", "text", "ntext", "xml", "json", "hierarchyid":
 		r.describeText(column)
+	default:
+		// The text of a sql_variant lacks its type, and that of a geometry its SRID, Z and M.
+		r.describeText(column)
+		column.Uncarried = true
 	}
+	if r.Encrypted {
+		column.Declared += " under Always Encrypted"
+		column.Uncarried = true
+	}
+	column.Lowest, column.Highest = ranges[r.Base].lowest, ranges[r.Base].highest
 	column.Narrowing = r.narrowing()
 	return column
 }
 
-// narrowing covers the types that lose something without an error: a code page turns the characters
-// that it lacks into others, and smalldatetime rounds to the minute.
+// ranges has the types that hold less than their digits would.
+var ranges = map[string]struct{ lowest, highest string }{
+	"money":          {"-922337203685477.5808", "922337203685477.5807"},
+	"smallmoney":     {"-214748.3648", "214748.3647"},
+	"datetime":       {"1753-01-01", "9999-12-31 23:59:59.997"},
+	"smalldatetime":  {"1900-01-01", "2079-06-06 23:59"},
+	"datetimeoffset": {"0001-01-01 00:00Z", "9999-12-31 23:59:59.9999999Z"},
+}
+
+// codePages are those of one byte a character. For any other, only the read-back finds a lost character.
+var codePages = map[int]*charmap.Charmap{
+	437:  charmap.CodePage437,
+	850:  charmap.CodePage850,
+	874:  charmap.Windows874,
+	1250: charmap.Windows1250,
+	1251: charmap.Windows1251,
+	1252: charmap.Windows1252,
+	1253: charmap.Windows1253,
+	1254: charmap.Windows1254,
+	1255: charmap.Windows1255,
+	1256: charmap.Windows1256,
+	1257: charmap.Windows1257,
+	1258: charmap.Windows1258,
+}
+
+const utf8CodePage = 65001
+
+func (r columnRow) usesCodePage() bool {
+	return r.Base == "char" || r.Base == "varchar" || r.Base == "text"
+}
+
+// narrowing covers the code pages, which turn the characters that they lack into others without an error.
 func (r columnRow) narrowing() string {
-	switch r.Base {
-	case "char", "varchar", "text":
-		return "CAST(%s COLLATE " + r.Collated + " AS varchar(max))"
-	case "smalldatetime":
-		return "CAST(%s AS smalldatetime)"
-	default:
+	if !r.usesCodePage() {
 		return ""
 	}
+	return "CAST(%s COLLATE " + r.Collated + " AS varchar(max))"
 }
 
 func describeTimestamp(column *schema.Column, tick int) {
@@ -111,6 +165,10 @@ func describeTimestamp(column *schema.Column, tick int) {
 func (r columnRow) describeText(column *schema.Column) {
 	column.Type = entity.TypeText
 	column.Native.Type = longText
+	if r.usesCodePage() {
+		column.CodePage = codePages[r.CodePage]
+		column.UTF8 = r.CodePage == utf8CodePage
+	}
 	if !strings.HasSuffix(r.Base, "char") {
 		return
 	}

@@ -50,19 +50,33 @@ func sampleStatements() string {
 	var out strings.Builder
 	add := func(heading, text string) { fmt.Fprintf(&out, "-- %s\n%s\n\n", heading, text) }
 	addQuery := func(heading string, q dialect.Query) { add(heading, d.selectSQL(&statement{}, q)) }
+	addLock := func(heading string, purpose dialect.Purpose) {
+		lock := dialect.RowLock{Table: table, Purpose: purpose, Where: columns[:1], Read: columns[:3]}
+		add(heading, d.lockRowsSQL(&statement{}, lock, nil))
+	}
 	addBatch := func(heading string, batch dialect.Batch) { add(heading, d.writeSQL(&statement{}, batch)) }
 
 	add("columns", columnsSQL)
 	add("unique indexes", fmt.Sprintf(uniquesSQL, filterSQL))
 	add("foreign keys", foreignKeysSQL)
 	add("triggers", triggersSQL)
-	add("the kind of server", isBabelfishSQL)
+	add("the server", serverSQL)
+	add("masked columns", maskedSQL)
+	add("filtered tables", filteredSQL)
+	add("each use of a connection", fmt.Sprintf(sessionSQL, 10000))
+	add("doctor: the database's state", stateSQL)
+	add("doctor: a right", hasRightSQL)
+	add("doctor: the right to migrate", mayCreateSQL)
+	add("doctor: the database's collation", collationSQL)
 	add("snapshot isolation", snapshotSQL)
-	add("the import lock", fmt.Sprintf(lockSQL, 10000))
+	add("the import lock", fmt.Sprintf(lockSQL, "Exclusive", 10000))
 	add("whether OPENJSON reads escapes", escapesSQL)
-	addQuery("read in an apply", dialect.Query{Table: table, Columns: columns, Filters: filters, Lock: true})
+	addQuery("read in an apply", dialect.Query{Table: table, Columns: columns, Filters: filters})
+	addLock("lock rows to write", dialect.ToUpdate)
+	addLock("lock rows to refer to", dialect.ToRefer)
 	addQuery("read without a snapshot", dialect.Query{Table: table, Columns: columns[:1], Hold: true})
-	addQuery("count references", dialect.Query{Table: table, Columns: columns[:1], Filters: filters[:1], Count: true})
+	addQuery("count references before a delete",
+		dialect.Query{Table: table, Columns: columns[:1], Filters: filters[:1], Count: true, Hold: true})
 	add("compare keys", foldSQL(&statement{}, columns[1], nil))
 	add("what a code page keeps", narrowSQL(&statement{}, columns[2], nil))
 	addBatch("insert", dialect.Batch{Table: table, Set: columns[1:]})

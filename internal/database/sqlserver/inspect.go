@@ -10,18 +10,23 @@ import (
 	"transport/internal/schema"
 )
 
-// columnsSQL reports an alias type as the system type that it is made of.
+// columnsSQL reports an alias type as the system type that it is made of. A login may have no right
+// to see the alias in sys.types.
 const columnsSQL = `SELECT t.object_id AS table_id, s.name AS schema_name, t.name AS table_name,
 	CAST(CASE WHEN s.name = SCHEMA_NAME() THEN 1 ELSE 0 END AS bit) AS in_default, c.column_id, c.name,
-	COALESCE(CASE WHEN u.is_user_defined = 1 THEN TYPE_NAME(c.system_type_id) END, u.name) AS base,
+	COALESCE(CASE WHEN u.is_user_defined = 0 THEN u.name END,
+		TYPE_NAME(c.system_type_id), u.name, N'user-defined') AS base,
 	CAST(c.max_length AS int) AS size, CAST(c.precision AS int) AS digits, CAST(c.scale AS int) AS decimals,
 	COALESCE(c.collation_name, N'') AS collated, c.is_nullable AS nullable, c.is_identity AS numbered,
 	CAST(CASE WHEN c.default_object_id <> 0 THEN 1 ELSE 0 END AS bit) AS defaulted,
-	CAST(CASE WHEN c.is_computed = 1 OR c.generated_always_type <> 0 THEN 1 ELSE 0 END AS bit) AS computed
+	CAST(CASE WHEN c.is_computed = 1 OR c.generated_always_type <> 0 THEN 1 ELSE 0 END AS bit) AS computed,
+	CAST(CASE WHEN c.encryption_type IS NULL THEN 0 ELSE 1 END AS bit) AS encrypted,
+	CAST(COALESCE(c.is_masked, 0) AS bit) AS masked,
+	COALESCE(CAST(COLLATIONPROPERTY(c.collation_name, 'CodePage') AS int), 0) AS code_page
 FROM sys.tables t
 JOIN sys.schemas s ON s.schema_id = t.schema_id
 JOIN sys.columns c ON c.object_id = t.object_id
-JOIN sys.types u ON u.user_type_id = c.user_type_id
+LEFT JOIN sys.types u ON u.user_type_id = c.user_type_id
 WHERE t.is_ms_shipped = 0
 ORDER BY s.name, t.name, c.column_id`
 
@@ -41,8 +46,6 @@ const babelfishFilterSQL = `(SELECT CAST(pg_catalog.pg_get_expr(x.indpred, x.ind
 	FROM pg_catalog.pg_index x JOIN pg_catalog.pg_class c ON c.oid = x.indexrelid
 	WHERE x.indrelid = i.object_id AND CAST(c.relname AS sysname) = i.name)`
 
-const isBabelfishSQL = `SELECT COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0)`
-
 const triggersSQL = `SELECT DISTINCT parent_id FROM sys.triggers`
 
 const foreignKeysSQL = `SELECT f.object_id AS id, k.parent_object_id AS table_id, k.parent_column_id AS column_id,
@@ -54,12 +57,15 @@ ORDER BY f.object_id, k.constraint_column_id`
 
 // Inspect implements dialect.Dialect.
 func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error) {
-	var isBabelfish []int
-	if err := tx.SelectContext(ctx, &isBabelfish, isBabelfishSQL); err != nil {
+	server, err := describeServer(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if err := server.checkVersion(); err != nil {
 		return nil, err
 	}
 	filter := filterSQL
-	if isBabelfish[0] != 0 {
+	if server.Babelfish {
 		filter = babelfishFilterSQL
 	}
 	var columns []columnRow
@@ -79,10 +85,10 @@ func (Dialect) Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	}
 	var builder dialect.Builder
 	for _, row := range columns {
-		builder.AddColumn(row.Place, row.describe())
+		builder.AddColumn(row.Place, server.describe(row))
 	}
 	builder.MarkTriggers(withTriggers)
 	builder.AddUniques(uniques)
 	builder.AddForeignKeys(foreignKeys)
-	return &builder.Schema, nil
+	return &builder.Schema, markConcealed(ctx, tx, server, columns, &builder)
 }

@@ -33,10 +33,7 @@ func query(ctx context.Context, tx *sqlx.Tx, build func(*statement) string) (*sq
 
 func (d Dialect) selectSQL(s *statement, q dialect.Query) string {
 	from := d.Table(q.Table)
-	switch {
-	case q.Lock:
-		from += " WITH (UPDLOCK, HOLDLOCK)"
-	case q.Hold:
+	if q.Hold {
 		from += " WITH (HOLDLOCK)"
 	}
 	in := func(column *schema.Column, values []entity.Value) string {
@@ -51,15 +48,18 @@ func (d Dialect) selectSQL(s *statement, q dialect.Query) string {
 }
 
 // readSQL returns a column as it is selected.
-func readSQL(column *schema.Column) string {
+func readSQL(column *schema.Column) string { return readAsSQL(quote(column.Name), column) }
+
+// readAsSQL is readSQL for a column that the query has to name in another way.
+func readAsSQL(name string, column *schema.Column) string {
 	switch {
-	case column.Padded:
-		return "RTRIM(" + quote(column.Name) + ")"
+	case column.Type == entity.TypeText && column.Padded:
+		return "RTRIM(" + name + ")"
 	case column.Type == entity.TypeText && column.Collation == "":
 		// These are the types such as xml and text, which only travel as plain text.
-		return "CAST(" + quote(column.Name) + " AS nvarchar(max))"
+		return "CAST(" + name + " AS nvarchar(max))"
 	default:
-		return quote(column.Name)
+		return name
 	}
 }
 
@@ -67,6 +67,9 @@ func decode(row entity.Tuple, column *schema.Column, value any) (entity.Tuple, e
 	switch v := value.(type) {
 	case time.Time:
 		value = column.Type.FormatTime(v)
+	case float32:
+		// The driver widens a real only if its column may be NULL.
+		value = schema.Widen(v)
 	case float64:
 		if column.Bits == 32 {
 			value = schema.Widen(float32(v))
@@ -96,15 +99,19 @@ func (Dialect) Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, tex
 	return dialect.Positions(rows, len(texts))
 }
 
-// numbered passes each value as v.c0, with its position as v.c1.
-func (s *statement) numbered(column *schema.Column, values []entity.Value) string {
+func positionColumn() *schema.Column {
 	position := &schema.Column{}
 	position.Native.Type = "int"
+	return position
+}
+
+// numbered passes each value as v.c0, with its position as v.c1.
+func (s *statement) numbered(column *schema.Column, values []entity.Value) string {
 	rows := make([]entity.Tuple, len(values))
 	for i, value := range values {
 		rows[i] = entity.TupleOf(value).AppendInt(int64(i))
 	}
-	return s.table([]*schema.Column{column, position}, rows)
+	return s.table([]*schema.Column{column, positionColumn()}, rows)
 }
 
 func foldSQL(s *statement, column *schema.Column, texts []entity.Value) string {

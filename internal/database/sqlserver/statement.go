@@ -94,10 +94,10 @@ func (s *statement) table(columns []*schema.Column, rows []entity.Tuple) string 
 
 // valueSQL returns column i of the table v, as it is written to its column.
 func valueSQL(i int, column *schema.Column) string {
-	if column.Declared == "datetime" {
-		// Without the cast the two would be compared as datetime2, in which a datetime's
-		// 300ths of a second are not whole milliseconds.
-		return fmt.Sprintf("CAST(v.c%d AS datetime)", i)
+	if column.Declared == "datetime" || column.Declared == "real" {
+		// Without the cast the two would be compared in the wider type. There, a datetime's 300ths
+		// of a second are not whole milliseconds, and a real's 0.1 is not 0.1.
+		return fmt.Sprintf("CAST(v.c%d AS %s)", i, column.Declared)
 	}
 	return fmt.Sprintf("v.c%d", i)
 }

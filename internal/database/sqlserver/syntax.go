@@ -13,7 +13,15 @@ func (Dialect) Quote(name string) string { return quote(name) }
 func quote(name string) string { return "[" + strings.ReplaceAll(name, "]", "]]") + "]" }
 
 // Table implements dialect.Syntax.
-func (Dialect) Table(t *schema.Table) string { return quote(t.Schema) + "." + quote(t.Name) }
+func (Dialect) Table(t *schema.Table) string {
+	if isTemporary := t.Schema == ""; isTemporary {
+		return quote(t.Name)
+	}
+	return quote(t.Schema) + "." + quote(t.Name)
+}
+
+// ByteLength implements dialect.Syntax.
+func (Dialect) ByteLength(expression string) string { return "DATALENGTH(" + expression + ")" }
 
 // Page implements dialect.Syntax.
 func (Dialect) Page(query string, skip, n int) string {

@@ -13,12 +13,18 @@ import (
 
 // Write implements dialect.Dialect.
 func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch) error {
-	text, args, err := buildForServer(ctx, tx, func(s *statement) string { return d.writeSQL(s, batch) })
-	if err != nil {
-		return err
+	for rows := range slices.Chunk(batch.Rows, rowsPerStatement) {
+		part := batch
+		part.Rows = rows
+		text, args, err := buildForServer(ctx, tx, func(s *statement) string { return d.writeSQL(s, part) })
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, text, args...); err != nil {
+			return err
+		}
 	}
-	_, err = tx.ExecContext(ctx, text, args...)
-	return err
+	return nil
 }
 
 // writeSQL calls the table that is written t, and the batch's rows v.

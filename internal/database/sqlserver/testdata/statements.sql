@@ -1,15 +1,19 @@
 -- columns
 SELECT t.object_id AS table_id, s.name AS schema_name, t.name AS table_name,
 	CAST(CASE WHEN s.name = SCHEMA_NAME() THEN 1 ELSE 0 END AS bit) AS in_default, c.column_id, c.name,
-	COALESCE(CASE WHEN u.is_user_defined = 1 THEN TYPE_NAME(c.system_type_id) END, u.name) AS base,
+	COALESCE(CASE WHEN u.is_user_defined = 0 THEN u.name END,
+		TYPE_NAME(c.system_type_id), u.name, N'user-defined') AS base,
 	CAST(c.max_length AS int) AS size, CAST(c.precision AS int) AS digits, CAST(c.scale AS int) AS decimals,
 	COALESCE(c.collation_name, N'') AS collated, c.is_nullable AS nullable, c.is_identity AS numbered,
 	CAST(CASE WHEN c.default_object_id <> 0 THEN 1 ELSE 0 END AS bit) AS defaulted,
-	CAST(CASE WHEN c.is_computed = 1 OR c.generated_always_type <> 0 THEN 1 ELSE 0 END AS bit) AS computed
+	CAST(CASE WHEN c.is_computed = 1 OR c.generated_always_type <> 0 THEN 1 ELSE 0 END AS bit) AS computed,
+	CAST(CASE WHEN c.encryption_type IS NULL THEN 0 ELSE 1 END AS bit) AS encrypted,
+	CAST(COALESCE(c.is_masked, 0) AS bit) AS masked,
+	COALESCE(CAST(COLLATIONPROPERTY(c.collation_name, 'CodePage') AS int), 0) AS code_page
 FROM sys.tables t
 JOIN sys.schemas s ON s.schema_id = t.schema_id
 JOIN sys.columns c ON c.object_id = t.object_id
-JOIN sys.types u ON u.user_type_id = c.user_type_id
+LEFT JOIN sys.types u ON u.user_type_id = c.user_type_id
 WHERE t.is_ms_shipped = 0
 ORDER BY s.name, t.name, c.column_id
 
@@ -32,8 +36,49 @@ ORDER BY f.object_id, k.constraint_column_id
 -- triggers
 SELECT DISTINCT parent_id FROM sys.triggers
 
--- the kind of server
-SELECT COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0)
+-- the server
+SELECT CAST(SERVERPROPERTY('ProductVersion') AS nvarchar(128)) AS version,
+	CAST(SERVERPROPERTY('EngineEdition') AS int) AS edition,
+	CAST(COALESCE(CAST(SERVERPROPERTY('Babelfish') AS int), 0) AS bit) AS babelfish,
+	CAST(compatibility_level AS int) AS level, DB_NAME() AS name, USER_NAME() AS db_user,
+	CAST(COALESCE(HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'VIEW DEFINITION'), 0) AS bit) AS sees_all
+FROM sys.databases WHERE name = DB_NAME()
+
+-- masked columns
+SELECT c.object_id AS table_id, c.column_id
+FROM sys.masked_columns c
+WHERE c.is_masked = 1 AND 1 <> COALESCE(CASE
+	WHEN EXISTS (SELECT 1 FROM sys.fn_builtin_permissions('OBJECT') WHERE permission_name = 'UNMASK')
+	THEN HAS_PERMS_BY_NAME(QUOTENAME(OBJECT_SCHEMA_NAME(c.object_id)) + '.' + QUOTENAME(OBJECT_NAME(c.object_id)),
+		'OBJECT', 'UNMASK', c.name, 'COLUMN')
+	ELSE HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'UNMASK') END, 0)
+
+-- filtered tables
+SELECT p.target_object_id AS table_id, y.name AS policy
+FROM sys.security_predicates p
+JOIN sys.security_policies y ON y.object_id = p.object_id
+WHERE y.is_enabled = 1 AND p.predicate_type = 0
+	AND NOT EXISTS (SELECT 1 FROM sys.database_principals r
+		WHERE r.name = N'transport_bypass_rls' AND r.type = 'R' AND IS_ROLEMEMBER(r.name, USER_NAME()) = 1)
+
+-- each use of a connection
+SET XACT_ABORT ON; SET NOCOUNT OFF; SET LOCK_TIMEOUT 10000; SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET DEADLOCK_PRIORITY -10
+
+-- doctor: the database's state
+SELECT GETUTCDATE() AS clock,
+	COALESCE(CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128)), N'') AS updateability
+
+-- doctor: a right
+SELECT COALESCE(HAS_PERMS_BY_NAME(@p1, 'OBJECT', @p2), 0)
+
+-- doctor: the right to migrate
+SELECT COALESCE(HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE'), 0)
+	& COALESCE(HAS_PERMS_BY_NAME(QUOTENAME(SCHEMA_NAME()), 'SCHEMA', 'ALTER'), 0)
+
+-- doctor: the database's collation
+SELECT collation_name AS collated,
+	COALESCE(CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int), 0) AS code_page
+FROM sys.databases WHERE name = DB_NAME()
 
 -- snapshot isolation
 SELECT CAST(snapshot_isolation_state AS int) FROM sys.databases WHERE name = DB_NAME()
@@ -47,13 +92,19 @@ SELECT @result
 SELECT LEN(c0) FROM OPENJSON(N'[{"c0": "\n"}]') WITH (c0 nvarchar(max))
 
 -- read in an apply
-SELECT [id], [na]]me], RTRIM([code]), [amount], [gain], [on], [uid], [blob], [seen], [moment], CAST([doc] AS nvarchar(max)) FROM [dbo].[Device] WITH (UPDLOCK, HOLDLOCK) WHERE [id] IN (SELECT v.c0 FROM OPENJSON(@p1) WITH (c0 int) AS v) AND ([na]]me] IN (SELECT CAST(v.c0 AS nvarchar(4000)) COLLATE Latin1_General_CI_AS FROM OPENJSON(@p2) WITH (c0 nvarchar(max)) AS v) OR [na]]me] IS NULL)
+SELECT [id], [na]]me], RTRIM([code]), [amount], [gain], [on], [uid], [blob], [seen], [moment], CAST([doc] AS nvarchar(max)) FROM [dbo].[Device] WHERE [id] IN (SELECT v.c0 FROM OPENJSON(@p1) WITH (c0 int) AS v) AND ([na]]me] IN (SELECT CAST(v.c0 AS nvarchar(4000)) COLLATE Latin1_General_CI_AS FROM OPENJSON(@p2) WITH (c0 nvarchar(max)) AS v) OR [na]]me] IS NULL)
+
+-- lock rows to write
+SELECT v.c1, t.[id], t.[na]]me], RTRIM(t.[code]) FROM [dbo].[Device] AS t WITH (UPDLOCK, ROWLOCK) JOIN OPENJSON(@p1) WITH (c0 int, c1 int) AS v ON t.[id] = v.c0
+
+-- lock rows to refer to
+SELECT v.c1, t.[id], t.[na]]me], RTRIM(t.[code]) FROM [dbo].[Device] AS t WITH (REPEATABLEREAD, ROWLOCK) JOIN OPENJSON(@p1) WITH (c0 int, c1 int) AS v ON t.[id] = v.c0
 
 -- read without a snapshot
 SELECT [id] FROM [dbo].[Device] WITH (HOLDLOCK)
 
--- count references
-SELECT [id], COUNT(*) FROM [dbo].[Device] WHERE [id] IN (SELECT v.c0 FROM OPENJSON(@p1) WITH (c0 int) AS v) GROUP BY [id]
+-- count references before a delete
+SELECT [id], COUNT(*) FROM [dbo].[Device] WITH (HOLDLOCK) WHERE [id] IN (SELECT v.c0 FROM OPENJSON(@p1) WITH (c0 int) AS v) GROUP BY [id]
 
 -- compare keys
 SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE Latin1_General_CI_AS) FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 int) AS v
@@ -62,7 +113,7 @@ SELECT v.c1, MIN(v.c1) OVER (PARTITION BY RTRIM(v.c0) COLLATE Latin1_General_CI_
 SELECT CAST(v.c0 COLLATE Latin1_General_CI_AS AS varchar(max)) FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 int) AS v ORDER BY v.c1
 
 -- insert
-INSERT INTO [dbo].[Device] ([na]]me], [code], [amount], [gain], [on], [uid], [blob], [seen], [moment], [doc]) SELECT v.c0, v.c1, v.c2, v.c3, v.c4, v.c5, v.c6, CAST(v.c7 AS datetime), v.c8, v.c9 FROM (SELECT c0, c1, c2, c3, c4, c5, SUBSTRING(@p2, c6, n6) AS c6, c7, c8, c9 FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max), c2 decimal(19, 4), c3 float, c4 bit, c5 uniqueidentifier, c6 int, n6 int, c7 datetime2, c8 datetimeoffset, c9 nvarchar(max)) AS v) AS v
+INSERT INTO [dbo].[Device] ([na]]me], [code], [amount], [gain], [on], [uid], [blob], [seen], [moment], [doc]) SELECT v.c0, v.c1, v.c2, CAST(v.c3 AS real), v.c4, v.c5, v.c6, CAST(v.c7 AS datetime), v.c8, v.c9 FROM (SELECT c0, c1, c2, c3, c4, c5, SUBSTRING(@p2, c6, n6) AS c6, c7, c8, c9 FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max), c2 decimal(19, 4), c3 float, c4 bit, c5 uniqueidentifier, c6 int, n6 int, c7 datetime2, c8 datetimeoffset, c9 nvarchar(max)) AS v) AS v
 
 -- insert with the old id
 SET IDENTITY_INSERT [dbo].[Device] ON; INSERT INTO [dbo].[Device] ([id], [na]]me]) SELECT v.c0, v.c1 FROM OPENJSON(@p1) WITH (c0 int, c1 nvarchar(max)) AS v; SET IDENTITY_INSERT [dbo].[Device] OFF

@@ -1,0 +1,45 @@
+package database
+
+import (
+	"context"
+	"regexp"
+
+	"transport/internal/database/dialect"
+)
+
+// Examine looks at the server and at the link to it.
+func (db *DB) Examine(ctx context.Context) (dialect.Server, error) {
+	server, err := db.dialect.Examine(ctx, db.DB, db.dsn)
+	return server, db.Fault(err)
+}
+
+// CheckRights returns a finding for each right that is missing. The transaction must be a rehearsal.
+func (tx *Tx) CheckRights(ctx context.Context, needs dialect.Needs) (missing []dialect.Finding, err error) {
+	err = tx.unlessFailed(func() error {
+		missing, err = tx.db.dialect.CheckRights(ctx, tx.tx, needs)
+		return err
+	})
+	return missing, err
+}
+
+// Probes returns the temporary tables in which to try the database's types out.
+func (tx *Tx) Probes(ctx context.Context) (probes []dialect.Probe, err error) {
+	err = tx.unlessFailed(func() error {
+		probes, err = tx.db.dialect.Probes(ctx, tx.tx)
+		return err
+	})
+	return probes, err
+}
+
+var createTable = regexp.MustCompile(`CREATE TABLE (?:IF NOT EXISTS )?(\w+)`)
+
+// TablesOf returns the names of the tables that a series of migrations makes, that of its versions first.
+func (db *DB) TablesOf(m Migrations) []string {
+	names := []string{m.Table}
+	for _, block := range m.blocks(db.dialect) {
+		for _, match := range createTable.FindAllStringSubmatch(block, -1) {
+			names = append(names, match[1])
+		}
+	}
+	return names
+}
