@@ -16,7 +16,8 @@ type budget struct {
 }
 
 // budgetsOf returns the two budgets that an attempt draws on.
-func (g *Gate) budgetsOf(caller audit.Caller, name string) []budget {
+func (g *Gate) budgetsOf(address, name string) []budget {
+	caller := audit.Caller{Address: address}
 	return []budget{
 		{Throttle: g.byClient, bucket: unlock.Bucket(caller.IP())},
 		// The name is hashed, since people mistype their password into it.

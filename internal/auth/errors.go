@@ -92,7 +92,16 @@ func errInvalidFilter(filter string) error {
 func errDirectoryOutage(what outage, cause error) error {
 	const message = "The directory %s, so your password was not checked. This does not count as a failed sign-in. " +
 		"Try again later, or sign in with a local account; the server's log has the details."
-	return fault.New(fault.DatabaseUnavailable, message, what).Retry(30 * time.Second).Because(cause)
+	return fault.New(fault.DatabaseUnavailable, message, what).Retry(30 * time.Second).
+		Because(outageError{error: cause, kind: what})
+}
+
+// causeOf returns what the log should say of an error, since a fault's message is written for a page.
+func causeOf(err error) error {
+	if f := fault.As(err); f != nil && f.Cause != nil {
+		return f.Cause
+	}
+	return err
 }
 
 func errNotInAnyGroup() error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
@@ -26,6 +27,20 @@ const (
 	searchRefused     outage = "refused Transport's search for users or groups"
 	passwordUnchecked outage = "failed to check the password"
 )
+
+// outageError is the cause of an outage's fault. It lets [Directory.Verify] tell the kinds apart.
+type outageError struct {
+	error
+	kind outage
+}
+
+func (e outageError) Unwrap() error { return e.error }
+
+// outageOf returns the kind of outage that err is, or "" if it is none.
+func outageOf(err error) outage {
+	cause, _ := errors.AsType[outageError](err)
+	return cause.kind
+}
 
 // directoryConn is an encrypted connection that is ready to search. Each of its errors is an outage.
 type directoryConn struct {
@@ -58,15 +73,11 @@ func (d *Directory) connect(ctx context.Context) (*directoryConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	port := ldap.DefaultLdapPort
-	if address.Scheme == "ldaps" {
-		port = ldap.DefaultLdapsPort
-	}
 	c := &directoryConn{timeout: cmp.Or(d.Timeout, defaultDirectoryTimeout)}
 	var socket net.Conn
 	err = c.step(unreachable, func() (err error) {
 		dialer := net.Dialer{Timeout: c.timeout}
-		socket, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)))
+		socket, err = dialer.DialContext(ctx, "tcp", hostAndPort(address))
 		return err
 	})
 	if err != nil {
@@ -86,6 +97,14 @@ func (d *Directory) connect(ctx context.Context) (*directoryConn, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+func hostAndPort(address *url.URL) string {
+	port := ldap.DefaultLdapPort
+	if address.Scheme == "ldaps" {
+		port = ldap.DefaultLdapsPort
+	}
+	return net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port))
 }
 
 // secure starts LDAP over TLS on a socket.
@@ -116,7 +135,16 @@ func (c *directoryConn) secure(ctx context.Context, socket net.Conn, scheme stri
 // noAttributes is LDAP's way to ask for entries with nothing but their DNs.
 const noAttributes = "1.1"
 
-func (c *directoryConn) search(base string, scope int, filter string) (found []*ldap.Entry, err error) {
+// anyEntry is the filter that every entry matches.
+const anyEntry = "(objectClass=*)"
+
+// search follows none of the referrals that come with its entries, since they lead to other servers.
+func (c *directoryConn) search(
+	base string, scope int, filter string, attributes ...string,
+) (found []*ldap.Entry, err error) {
+	if len(attributes) == 0 {
+		attributes = []string{noAttributes}
+	}
 	err = c.step(searchRefused, func() error {
 		result, err := c.Search(&ldap.SearchRequest{
 			BaseDN:       base,
@@ -124,7 +152,7 @@ func (c *directoryConn) search(base string, scope int, filter string) (found []*
 			DerefAliases: ldap.NeverDerefAliases,
 			TimeLimit:    int(c.timeout.Seconds()),
 			Filter:       filter,
-			Attributes:   []string{noAttributes},
+			Attributes:   attributes,
 		})
 		if err != nil {
 			return fmt.Errorf("searching %s: %w", base, err)
@@ -133,6 +161,27 @@ func (c *directoryConn) search(base string, scope int, filter string) (found []*
 		return nil
 	})
 	return found, err
+}
+
+// read returns the entry that has a DN, or nil if a filter does not match it.
+func (c *directoryConn) read(dn, filter string, attributes ...string) (*ldap.Entry, error) {
+	found, err := c.search(dn, ldap.ScopeBaseObject, filter, attributes...)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// isBadBase reports whether a search failed for the DN that it started from: this server has no such
+// entry, or does not show it. To ask again would not help.
+func isBadBase(err error) bool {
+	return ldap.IsErrorAnyOf(err,
+		ldap.LDAPResultNoSuchObject,
+		ldap.LDAPResultReferral,
+		ldap.LDAPResultInvalidDNSyntax,
+		ldap.LDAPResultNamingViolation,
+		ldap.LDAPResultInsufficientAccessRights,
+	)
 }
 
 // accepts reports whether a password is that of an entry. The connection is of no further use.

@@ -32,6 +32,7 @@ type Gate struct {
 	byClient, byAccount *unlock.Throttle
 	// hashingSlots bounds how many passwords are hashed at once, and so the memory that they take.
 	hashingSlots chan struct{}
+	rechecks     *rechecks
 }
 
 // NewGate returns a gate whose throttles count in db.
@@ -47,7 +48,7 @@ func NewGate(db *database.DB, directory *Directory, limits SignInLimits, env unl
 			Period: 15 * time.Minute,
 		}
 	}
-	return &Gate{
+	g := &Gate{
 		Accounts:     Accounts{DB: db, Now: env.Now},
 		Directory:    directory,
 		env:          env,
@@ -55,6 +56,8 @@ func NewGate(db *database.DB, directory *Directory, limits SignInLimits, env unl
 		byAccount:    throttle(limits.PerAccount),
 		hashingSlots: make(chan struct{}, 4),
 	}
+	g.rechecks = &rechecks{gate: g, bySignIn: map[string]*recheck{}}
+	return g
 }
 
 // Attempt is one try at signing in.
@@ -66,20 +69,18 @@ type Attempt struct {
 // SignIn checks a password and returns the id of a new sign-in. Only a wrong name or password,
 // or a user without a role, counts as a failure.
 func (g *Gate) SignIn(ctx context.Context, attempt Attempt) (string, error) {
-	name := NormalizeName(attempt.Name)
+	attempt.Name = NormalizeName(attempt.Name)
 	now := g.Now()
-	caller := audit.Caller{Address: attempt.Address}
-	budgets := g.budgetsOf(caller, name)
-	signIn, err := g.authenticate(ctx, name, attempt.Password, budgets, now)
-	caller.Actor = signIn.Account
+	result, err := g.authenticate(ctx, attempt, now)
+	caller := audit.Caller{Actor: result.Account, Address: attempt.Address}
 	if isFailure(err) {
-		g.auditFailure(ctx, caller, budgets, now)
+		g.auditFailure(ctx, caller, result.spent, now)
 	}
 	if err != nil {
 		return "", err
 	}
-	g.refund(ctx, budgets, now)
-	return g.storeSignIn(ctx, caller, signIn, now)
+	g.refund(ctx, result.spent, now)
+	return g.storeSignIn(ctx, caller, result, now)
 }
 
 func isFailure(err error) bool {
@@ -95,29 +96,43 @@ type signInRow struct {
 	PasswordMark string `db:"password_mark"`
 }
 
-// authenticate tries the local accounts, and then the directory. If the account exists, the result
-// names it even when the sign-in is refused. Only a success or a failure has spent from the budgets.
-func (g *Gate) authenticate(
-	ctx context.Context, name, password string, budgets []budget, now time.Time,
-) (signInRow, error) {
-	account, isLocal, err := findAccount(ctx, g.DB, name)
+func (row signInRow) directoryUser() User {
+	return User{Name: row.Account, Role: row.DirectoryRole, FromDirectory: true}
+}
+
+// authentication is what came of an attempt. If the account exists, it is named even when the
+// sign-in is refused.
+type authentication struct {
+	signInRow
+	// spent has the budgets that the attempt drew on. Only a success or a failure has any.
+	spent []budget
+	// entry leads back to a directory user.
+	entry entryKey
+}
+
+// authenticate tries the local accounts, and then the directory. The attempt's name is normalised.
+func (g *Gate) authenticate(ctx context.Context, attempt Attempt, now time.Time) (authentication, error) {
+	account, isLocal, err := findAccount(ctx, g.DB, attempt.Name)
 	if err != nil {
-		return signInRow{}, err
+		return authentication{}, err
 	}
-	if !isLocal && g.Directory != nil && validName(name) {
-		signIn, err := g.askDirectory(ctx, name, password, budgets, now)
-		if f := fault.As(err); f != nil && f.Cause != nil {
-			g.env.Log.WarnContext(ctx, "the directory failed", "error", f.Cause)
+	if !isLocal && g.Directory != nil && validSpelling(attempt.Name) {
+		result, err := g.askDirectory(ctx, attempt, now)
+		if outageOf(err) != "" {
+			g.env.Log.WarnContext(ctx, "the directory failed", "error", causeOf(err))
 		}
-		return signIn, err
+		return result, err
 	}
+	budgets := g.budgetsOf(attempt.Address, attempt.Name)
 	if err := g.spend(ctx, budgets, now); err != nil {
-		return signInRow{}, err
+		return authentication{}, err
 	}
-	if !g.matches(account.Hash, password) {
-		return signInRow{Account: account.Name}, errWrongNameOrPassword
+	result := authentication{signInRow: signInRow{Account: account.Name}, spent: budgets}
+	if !g.matches(account.Hash, attempt.Password) {
+		return result, errWrongNameOrPassword
 	}
-	return signInRow{Account: account.Name, PasswordMark: digest(account.Hash)}, nil
+	result.PasswordMark = digest(account.Hash)
+	return result, nil
 }
 
 func (g *Gate) matches(hash, password string) bool {
@@ -126,57 +141,25 @@ func (g *Gate) matches(hash, password string) bool {
 	return passwordMatches(hash, password)
 }
 
-// askDirectory spends nothing until the directory has answered a search. Attempts that wait for
-// one which hangs would otherwise use the budgets up between them.
-func (g *Gate) askDirectory(
-	ctx context.Context, name, password string, budgets []budget, now time.Time,
-) (signInRow, error) {
-	if err := g.checkBudgets(ctx, budgets); err != nil {
-		return signInRow{}, err
-	}
-	conn, err := g.Directory.connect(ctx)
-	if err != nil {
-		return signInRow{}, err
-	}
-	defer conn.Close()
-	user, err := g.Directory.find(conn, name)
-	if err != nil {
-		return signInRow{}, err
-	}
-	if err := g.spend(ctx, budgets, now); err != nil {
-		return signInRow{}, err
-	}
-	// This takes the time that a local account would, which hides what kind of name it is.
-	g.matches("", password)
-	if user.dn == "" {
-		return signInRow{}, errWrongNameOrPassword
-	}
-	accepted, err := conn.accepts(user.dn, password)
-	switch {
-	case err != nil:
-		g.refund(ctx, budgets, now)
-		return signInRow{}, err
-	case !accepted:
-		return signInRow{Account: name}, errWrongNameOrPassword
-	case user.role == "":
-		return signInRow{Account: name}, errNotInAnyGroup()
-	}
-	return signInRow{Account: name, DirectoryRole: user.role}, nil
-}
-
 // storeSignIn audits and stores a new sign-in, and returns its id.
-func (g *Gate) storeSignIn(ctx context.Context, caller audit.Caller, signIn signInRow, now time.Time) (string, error) {
+func (g *Gate) storeSignIn(
+	ctx context.Context, caller audit.Caller, signIn authentication, now time.Time,
+) (string, error) {
 	if err := g.pruneExpired(ctx, now); err != nil {
 		return "", err
 	}
+	id := rand.Text()
 	detail := "local account"
 	if signIn.DirectoryRole != "" {
 		detail = "directory account, as " + string(signIn.DirectoryRole)
+		if err := g.storeEntryKey(ctx, id, signIn.entry, now); err != nil {
+			return "", err
+		}
+		g.rechecks.confirm(id, signIn.directoryUser(), now)
 	}
 	if err := audit.Record(ctx, g.DB, caller.Event(now, audit.SignedIn, detail)); err != nil {
 		return "", err
 	}
-	id := rand.Text()
 	expires := now.Add(SignInLifetime).UnixMilli()
 	const insert = "INSERT INTO transport_sign_in (id, account, directory_role, password_mark, expires_at)" +
 		" VALUES (?, ?, ?, ?, ?)"
@@ -194,7 +177,7 @@ func (g *Gate) pruneExpired(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// BySignIn returns who is signed in, with the role that they have now.
+// BySignIn returns who is signed in, with the role that they have now. It never waits for a writer.
 func (g *Gate) BySignIn(ctx context.Context, id string) (user User, ok bool, err error) {
 	const query = "SELECT account, directory_role, password_mark FROM transport_sign_in WHERE id = ? AND expires_at > ?"
 	signIn, found, err := database.One[signInRow](ctx, g.DB, query, id, g.Now().UnixMilli())
@@ -203,7 +186,10 @@ func (g *Gate) BySignIn(ctx context.Context, id string) (user User, ok bool, err
 	}
 	if signIn.DirectoryRole != "" {
 		// A sign-in through the directory holds only while the server has a directory.
-		return User{Name: signIn.Account, Role: signIn.DirectoryRole, FromDirectory: true}, g.Directory != nil, nil
+		if g.Directory == nil {
+			return User{}, false, nil
+		}
+		return g.rechecks.current(ctx, id, signIn.directoryUser())
 	}
 	account, found, err := findAccount(ctx, g.DB, signIn.Account)
 	samePassword := found && digest(account.Hash) == signIn.PasswordMark
