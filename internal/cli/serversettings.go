@@ -132,7 +132,8 @@ func (d *directorySettings) defineFlags(f *pflag.FlagSet) {
 	f.StringVar(&d.BaseDN, "ldap-base-dn", "", "the `DN` under which users are found")
 	f.StringVar(&d.UserFilter, "ldap-user-filter", auth.DefaultUserFilter, "the `FILTER` that finds a user")
 	f.StringVar(&d.GroupFilter, "ldap-group-filter", auth.DefaultGroupFilter,
-		"the `FILTER` that tests a group for a member")
+		"the `FILTER` that tests a group for a member; the default also follows Active Directory's nested and "+
+			"primary groups")
 	f.StringArrayVar(&d.AdminGroups, "ldap-admin-group", nil, "the `DN` of a group of administrators")
 	f.StringArrayVar(&d.ViewerGroups, "ldap-viewer-group", nil, "the `DN` of a group of viewers")
 }

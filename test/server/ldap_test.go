@@ -3,6 +3,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-ldap/ldap/v3"
+
 	"transport/internal/auth"
 	"transport/test/kit"
 )
@@ -19,6 +22,7 @@ import (
 // With bind_anon_dn, slapd takes an empty password as Active Directory does.
 const slapdConfig = `include /etc/ldap/schema/core.schema
 include /etc/ldap/schema/cosine.schema
+include /etc/ldap/schema/nis.schema
 modulepath /usr/lib/ldap
 moduleload back_mdb
 allow bind_anon_dn
@@ -28,6 +32,8 @@ security tls=1
 database mdb
 suffix dc=plant
 directory %s
+rootdn cn=root,dc=plant
+rootpw root
 access to * by users read by anonymous auth
 `
 
@@ -79,6 +85,53 @@ func startDirectory(t *testing.T, scheme string, more ...string) (auth.Directory
 	}
 	kit.Check(t, directory.Check())
 	return directory, slapd
+}
+
+// slapdRoot may change everything in a slapd.
+type slapdRoot struct {
+	*ldap.Conn
+	t *testing.T
+}
+
+// rootOf takes a directory that was started with the scheme ldaps.
+func rootOf(t *testing.T, directory auth.Directory) slapdRoot {
+	t.Helper()
+	trust := &tls.Config{RootCAs: directory.Roots, MinVersion: tls.VersionTLS12}
+	conn, err := ldap.DialURL(directory.URL, ldap.DialWithTLSConfig(trust))
+	kit.Check(t, err)
+	t.Cleanup(func() { conn.Close() })
+	kit.Check(t, conn.Bind("cn=root,dc=plant", "root"))
+	return slapdRoot{Conn: conn, t: t}
+}
+
+func (r slapdRoot) set(dn, attribute string, values ...string) {
+	r.t.Helper()
+	request := ldap.NewModifyRequest(dn, nil)
+	request.Replace(attribute, values)
+	kit.Check(r.t, r.Modify(request))
+}
+
+func (r slapdRoot) add(dn string, attributes map[string][]string) {
+	r.t.Helper()
+	request := ldap.NewAddRequest(dn, nil)
+	for attribute, values := range attributes {
+		request.Attribute(attribute, values)
+	}
+	kit.Check(r.t, r.Add(request))
+}
+
+// roleOf returns the role that a client's pages have, or "" if it is not signed in.
+func roleOf(c *kit.Client) string {
+	c.T.Helper()
+	page := c.Get("/accounts")
+	if page.Path == "/sign-in" {
+		return ""
+	}
+	if page.Status == http.StatusForbidden {
+		return "viewer"
+	}
+	page.Want(http.StatusOK, "Sign out")
+	return "admin"
 }
 
 func TestDirectoryUsersSignInWithTheRoleOfTheirGroup(t *testing.T) {
@@ -195,4 +248,41 @@ func TestADirectoryUserMakesNoTokenEvenForALocalAccountOfTheirName(t *testing.T)
 	c.Post("/accounts/token", "name", "engineer", "days", "0").Want(http.StatusForbidden, advice)
 	s.Want(`SELECT id FROM transport_token`)
 	kit.Equal(t, "where removing it leads", c.Post("/accounts/remove", "name", "engineer").Path, "/accounts")
+}
+
+func TestAnOpenLDAPUserHasOneNameAndOneBudget(t *testing.T) {
+	directory, _ := startDirectory(t, "ldaps")
+	root := rootOf(t, directory)
+	root.set("uid=engineer,dc=plant", "uid", "alias", "engineer")
+	root.set("uid=engineer,dc=plant", "description", "erin@plant.example")
+	root.set("uid=admin,dc=plant", "description", "boss@plant.example")
+	root.add("cn=Jo Bloggs,dc=plant", map[string][]string{
+		"objectClass": {"person"}, "cn": {"Jo Bloggs"}, "sn": {"Bloggs"},
+		"description": {"jo@plant.example"}, "userPassword": {"directory password"},
+	})
+	root.set("cn=viewers,dc=plant", "member", "cn=Jo Bloggs,dc=plant")
+	root.add("cn=posix,dc=plant", map[string][]string{
+		"objectClass": {"posixGroup"}, "cn": {"posix"}, "gidNumber": {"1"}, "memberUid": {"engineer", "admin"},
+	})
+	directory.UserFilter = "(|(uid={user})(description={user}))"
+	directory.GroupFilter = "(|(member={dn})(memberUid={user}))"
+	directory.AdminGroups = []string{"cn=posix,dc=plant"}
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory})
+	signIn := func(name, password string) kit.Answer { return kit.NewClient(t, s.URL).SignIn(name, password) }
+
+	spellings := []string{"engineer", "Alias", "erin@plant.example"}
+	for _, spelling := range append(spellings, "jo@plant.example") {
+		signIn(spelling, "directory password").Want(http.StatusOK, "Sign out")
+	}
+	s.Want(`SELECT account, directory_role FROM transport_sign_in`,
+		"engineer|admin", "engineer|admin", "engineer|admin", "jo bloggs|viewer")
+	for _, spelling := range []string{"boss@plant.example", `PLANT\engineer`, "engineer@plant"} {
+		signIn(spelling, "directory password").Want(http.StatusUnauthorized)
+	}
+	for i := range auth.DefaultSignInLimits.PerAccount {
+		signIn(spellings[i%len(spellings)], "wrong").Want(http.StatusUnauthorized)
+	}
+	for _, spelling := range spellings {
+		signIn(spelling, "directory password").Want(http.StatusTooManyRequests, "for this account")
+	}
 }
