@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/go-ldap/ldap/v3"
@@ -175,13 +176,21 @@ func (c *directoryConn) read(dn, filter string, attributes ...string) (*ldap.Ent
 // isBadBase reports whether a search failed for the DN that it started from: this server has no such
 // entry, or does not show it. To ask again would not help.
 func isBadBase(err error) bool {
-	return ldap.IsErrorAnyOf(err,
-		ldap.LDAPResultNoSuchObject,
+	return isNoSuchEntry(err) || ldap.IsErrorAnyOf(err,
 		ldap.LDAPResultReferral,
 		ldap.LDAPResultInvalidDNSyntax,
 		ldap.LDAPResultNamingViolation,
 		ldap.LDAPResultInsufficientAccessRights,
 	)
+}
+
+func isNoSuchEntry(err error) bool {
+	// Microsoft's servers give this code, in an operations error, for a DN that ends in no domain.
+	const missingSuperiorReference = "000020D6"
+	if ldap.IsErrorWithCode(err, ldap.LDAPResultOperationsError) {
+		return strings.Contains(causeOf(err).Error(), missingSuperiorReference)
+	}
+	return ldap.IsErrorWithCode(err, ldap.LDAPResultNoSuchObject)
 }
 
 // accepts reports whether a password is that of an entry. The connection is of no further use.

@@ -88,7 +88,8 @@ func mistakeTLS(cause error) string {
 	case has("has expired or is not yet valid"):
 		remedy = "Renew the directory's certificate, or correct this machine's clock"
 	case has("certificate is valid for"), has("not valid for any names"), has("IP SANs"), has("Common Name"):
-		remedy = "Use in --ldap-url a host that the certificate has as a subject alternative name, or issue one that has"
+		remedy = "Give --ldap-url a host that is a subject alternative name of the certificate, " +
+			"or issue a certificate with that host"
 	case has("does not look like a TLS handshake"):
 		remedy = "Check the port in --ldap-url, and use ldap:// for one that takes StartTLS"
 	default:

@@ -83,7 +83,8 @@ func (l *lookup) find(value string) (*directoryUser, error) {
 	found, err := l.searchUsers(fillFilter(l.UserFilter, value, ""))
 	if len(found) > 1 {
 		// A user's name must lead to them, even if another has it as an alias.
-		found = slices.DeleteFunc(found, func(e *ldap.Entry) bool { return userEntry{e}.name() != NormalizeName(value) })
+		name := NormalizeName(value)
+		found = slices.DeleteFunc(found, func(e *ldap.Entry) bool { return userEntry{e}.name() != name })
 	}
 	if len(found) != 1 || !validName(userEntry{found[0]}.name()) {
 		return nil, err

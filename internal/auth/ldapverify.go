@@ -30,9 +30,9 @@ func (d *Directory) findMistakes(ctx context.Context) (mistakes []string, err er
 	l, err := d.open(ctx)
 	if err != nil {
 		if mistake := d.connectionMistake(ctx, err); mistake != "" {
-			return append([]string{mistake}, d.malformedDNs()...), nil
+			return append([]string{mistake}, d.syntaxMistakes()...), nil
 		}
-		return d.malformedDNs(), err
+		return d.syntaxMistakes(), err
 	}
 	defer l.conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = l.conn.Close() })()
@@ -55,8 +55,8 @@ func (d *Directory) findMistakes(ctx context.Context) (mistakes []string, err er
 
 const baseFlag = "--ldap-base-dn"
 
-// malformedDNs finds what can be found without the directory. With it, the server is the judge of a DN.
-func (d *Directory) malformedDNs() (mistakes []string) {
+// syntaxMistakes finds what can be found without the directory. With it, the server is the judge of a DN.
+func (d *Directory) syntaxMistakes() (mistakes []string) {
 	if isMalformed(d.BaseDN) {
 		mistakes = append(mistakes, mistakeMalformedDN(baseFlag, d.BaseDN))
 	}
@@ -92,7 +92,7 @@ func (l *lookup) entryMistake(flag, dn string) (string, error) {
 		return mistakeMalformedDN(flag, dn), nil
 	case ldap.IsErrorWithCode(err, ldap.LDAPResultReferral):
 		return mistakeEntryElsewhere(flag, dn), nil
-	case ldap.IsErrorWithCode(err, ldap.LDAPResultNoSuchObject):
+	case isNoSuchEntry(err):
 		return mistakeNoEntry(flag, dn, l.BindDN), nil
 	}
 	return mistakeUnreadableEntry(flag, dn, l.BindDN), nil

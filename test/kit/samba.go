@@ -85,7 +85,7 @@ func StartDomainController(t testing.TB) *DomainController {
 	trust := &tls.Config{RootCAs: dc.Authority.Roots, MinVersion: tls.VersionTLS12}
 	dc.Admin, err = ldap.DialURL("ldaps://"+dc.Host, ldap.DialWithTLSConfig(trust))
 	Check(t, err)
-	t.Cleanup(func() { dc.Admin.Close() })
+	t.Cleanup(func() { _ = dc.Admin.Close() })
 	Check(t, dc.Admin.Bind("Administrator@plant.example", DomainPassword))
 	dc.AddUser("CN=transport,CN=Users,"+DomainDN, "transport")
 	dc.AddGroup("Admins")
@@ -203,8 +203,8 @@ func (dc *DomainController) AddUser(dn, account string, pairs ...string) string 
 		password = binary.LittleEndian.AppendUint16(password, unit)
 	}
 	const normalAccount = "512"
-	pairs = append(pairs, "sAMAccountName", account, "unicodePwd", string(password), "userAccountControl", normalAccount)
-	return dc.Add(dn, "user", pairs...)
+	own := []string{"sAMAccountName", account, "unicodePwd", string(password), "userAccountControl", normalAccount}
+	return dc.Add(dn, "user", append(own, pairs...)...)
 }
 
 // AddGroup adds a security group with members, and returns its DN.

@@ -99,7 +99,7 @@ func rootOf(t *testing.T, directory auth.Directory) slapdRoot {
 	trust := &tls.Config{RootCAs: directory.Roots, MinVersion: tls.VersionTLS12}
 	conn, err := ldap.DialURL(directory.URL, ldap.DialWithTLSConfig(trust))
 	kit.Check(t, err)
-	t.Cleanup(func() { conn.Close() })
+	t.Cleanup(func() { _ = conn.Close() })
 	kit.Check(t, conn.Bind("cn=root,dc=plant", "root"))
 	return slapdRoot{Conn: conn, t: t}
 }

@@ -13,6 +13,8 @@ import (
 
 	"transport/internal/auth"
 	"transport/internal/database"
+	"transport/internal/database/dialect"
+	"transport/internal/fault"
 	"transport/test/kit"
 )
 
@@ -42,7 +44,7 @@ func relayTo(t *testing.T, directory *auth.Directory) *relay {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	kit.Check(t, err)
-	t.Cleanup(func() { listener.Close() })
+	t.Cleanup(func() { _ = listener.Close() })
 	scheme, address, _ := strings.Cut(directory.URL, "://")
 	directory.URL = scheme + "://" + listener.Addr().String()
 	r := &relay{}
@@ -84,13 +86,13 @@ type signedInEngineer struct {
 	relay     *relay
 }
 
-func signInEngineer(t *testing.T, dialect string, slapdLines ...string) *signedInEngineer {
+func signInEngineer(t *testing.T, d string, slapdLines ...string) *signedInEngineer {
 	t.Helper()
 	e := &signedInEngineer{}
 	e.directory, _ = startDirectory(t, "ldaps", slapdLines...)
 	e.root = rootOf(t, e.directory)
 	e.relay = relayTo(t, &e.directory)
-	e.Server = kit.Plant(t, dialect).Serve(kit.Options{Directory: &e.directory})
+	e.Server = kit.Plant(t, d).Serve(kit.Options{Directory: &e.directory})
 	e.client = kit.NewClient(t, e.URL)
 	e.client.SignIn("engineer", "directory password").Want(http.StatusOK, "Upload a bundle")
 	return e
@@ -121,8 +123,8 @@ func (e *signedInEngineer) awaitRoleChanges(count int) {
 }
 
 func TestADirectoryRoleIsCheckedAgainOnEveryNode(t *testing.T) {
-	kit.Each(t, func(t *testing.T, dialect string) {
-		e := signInEngineer(t, dialect)
+	kit.Each(t, func(t *testing.T, d string) {
+		e := signInEngineer(t, d)
 		other := e.onNewNode()
 		kit.Equal(t, "the role on another node", roleOf(other), "admin")
 
@@ -206,6 +208,27 @@ func TestACheckDoesNotWaitForAnApply(t *testing.T) {
 			e.giveRole(role)
 			e.Clock.Pass(auth.RecheckAfter)
 			kit.Equal(t, "the role while the database is locked", roleOf(e.client), role)
+		}
+		return nil
+	}))
+	kit.Has(t, awaitEnd(e.Server), "in no group")
+}
+
+func TestAnEndIsStoredAfterAnApplyThatOutlastsAWritersWait(t *testing.T) {
+	e := signInEngineer(t, kit.SQLite)
+	applying := e.DB
+	options := database.Options{Access: dialect.ReadWrite, Wait: 50 * time.Millisecond}
+	impatient, err := database.Open(t.Context(), e.DSN, options)
+	kit.Check(t, err)
+	t.Cleanup(func() { kit.Check(t, impatient.Close()) })
+	e.DB = impatient
+	c := e.onNewNode()
+	e.giveRole("")
+	kit.Check(t, applying.Write(t.Context(), func(*database.Tx) error {
+		kit.Equal(t, "the role of a user in no group", roleOf(c), "")
+		// These writes wait as long as the server's does, so that one has by then been refused too.
+		for range 4 {
+			kit.Fault(t, impatient.Run(t.Context(), "DELETE FROM transport_token"), fault.Busy)
 		}
 		return nil
 	}))

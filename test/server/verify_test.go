@@ -64,7 +64,8 @@ func TestVerifyTellsAMistakeFromAnOutage(t *testing.T) {
 				fault.Usage, "TLS", "Give the authority", "--ldap-ca-cert")
 			kit.Fault(t, verify(replacing("127.0.0.1", "localhost")), fault.Usage, "subject alternative name")
 			kit.Fault(t, verify(replacing(scheme, otherScheme)), fault.Usage, "Use "+directory.URL)
-			kit.Fault(t, verify(func(d *auth.Directory) { d.BindDN = "search" }), fault.Usage, "--ldap-bind-dn “search”")
+			kit.Fault(t, verify(func(d *auth.Directory) { d.BindDN = "search" }),
+				fault.Usage, "--ldap-bind-dn “search”")
 			kit.Fault(t, verify(func(d *auth.Directory) { d.BindDN, d.BindPassword = "", "" }),
 				fault.Usage, "--ldap-admin-group “cn=admins,dc=plant”", "give an --ldap-bind-dn")
 			kit.Fault(t, verify(func(d *auth.Directory) { d.AdminGroups = []string{"cn=x,dc=plant", "x=y,dc=plant"} }),
@@ -82,13 +83,22 @@ func TestVerifyTellsAMistakeFromAnOutage(t *testing.T) {
 	}
 }
 
-func TestAGroupOnAnotherServerIsNamedAndKeepsNobodyOut(t *testing.T) {
-	directory, _ := startDirectory(t, "ldaps")
+func TestAGroupThatTheServerWithholdsIsNamedAndKeepsNobodyOut(t *testing.T) {
+	// The overlay denies access to one group, and answers for another as if its DN ended in no domain.
+	directory, _ := startDirectory(t, "ldaps", "moduleload retcode", "overlay retcode",
+		`retcode-parent "ou=faults,dc=plant"`, `retcode-item "cn=denied" 0x32`,
+		`retcode-item "cn=rootless" 0x01 text="000020D6: SvcErr"`, "")
 	rootOf(t, directory).add("ou=remote,dc=plant", map[string][]string{
 		"objectClass": {"referral", "extensibleObject"}, "ou": {"remote"}, "ref": {"ldap://" + kit.FreeAddress(t)},
 	})
-	directory.AdminGroups = []string{"cn=admins,ou=remote,dc=plant", "admins", "cn=gone,dc=plant"}
-	kit.Fault(t, directory.Verify(t.Context()), fault.Usage, "ou=remote,dc=plant” does not exist on this server")
+	directory.AdminGroups = []string{
+		"cn=admins,ou=remote,dc=plant", "cn=denied,ou=faults,dc=plant", "cn=rootless,ou=faults,dc=plant", "admins",
+	}
+	kit.Fault(t, directory.Verify(t.Context()), fault.Usage,
+		"“cn=admins,ou=remote,dc=plant” does not exist on this server",
+		"“cn=denied,ou=faults,dc=plant” cannot be read",
+		"“cn=rootless,ou=faults,dc=plant” does not exist",
+	)
 	c := kit.NewClient(t, kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory}).URL)
 	c.SignIn("operator", "directory password")
 	kit.Equal(t, "the role that the right group gives", roleOf(c), "viewer")
