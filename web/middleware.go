@@ -1,9 +1,11 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -40,7 +42,8 @@ func (s *server) logRequest(r *http.Request, status int, duration time.Duration)
 	client := visitorOf(r)
 	level := slog.LevelInfo
 	// Probes and static files would drown the other requests.
-	if r.Method == http.MethodGet && client.isAnonymous() && status < http.StatusBadRequest {
+	onlyReads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	if onlyReads && client.isAnonymous() && status < http.StatusBadRequest {
 		level = slog.LevelDebug
 	}
 	s.log.Log(r.Context(), level, "request",
@@ -68,6 +71,29 @@ func protectiveHeaders(next http.Handler) http.Handler {
 	})
 }
 
+// maxAddressBytes keeps an answer's header within the 4 KiB that nginx has for it by default.
+const maxAddressBytes = 3000
+
+// shortenAddresses drops the query of an address that is too long for a header. Such addresses repeat what
+// a request held, and a proxy counts a header that it cannot hold as the node's failure.
+func shortenAddresses(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		serveWithHook(next, w, r, func() {
+			for _, name := range []string{"Location", "HX-Redirect", "HX-Replace-Url"} {
+				address := w.Header().Get(name)
+				if len(address) <= maxAddressBytes {
+					continue
+				}
+				path, _, _ := strings.Cut(address, "?")
+				if len(path) > maxAddressBytes {
+					path = "/"
+				}
+				w.Header().Set(name, path)
+			}
+		})
+	})
+}
+
 func (s *server) sameOrigin() func(http.Handler) http.Handler {
 	protection := http.NewCrossOriginProtection()
 	protection.SetDenyHandler(s.handle(func(http.ResponseWriter, *http.Request) error {
@@ -85,10 +111,21 @@ func (s *server) parseForm(next http.Handler) http.Handler {
 		if !strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
 			r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 		}
-		if err := r.ParseForm(); err != nil {
+		isEncoded := strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded")
+		if isEncoded && r.ContentLength > maxFormBytes {
+			return errUnreadableForm()
+		}
+		switch err := r.ParseForm(); {
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return errFormTooSlow()
+		case err != nil:
 			return errUnreadableForm()
 		}
 		next.ServeHTTP(w, r)
 		return nil
 	})
+}
+
+func errFormTooSlow() error {
+	return fault.New(fault.Usage, "The form stalled on its way to the server. Check your link, and send it again.")
 }

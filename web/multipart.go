@@ -6,38 +6,10 @@ import (
 	"mime/multipart"
 	"net/http"
 	"os"
-	"time"
 
 	"transport/internal/bundle"
 	"transport/internal/fault"
 )
-
-// maxStall is how long an upload may send nothing.
-const maxStall = 30 * time.Second
-
-// timedBody is a body that may neither stall nor trickle for ever, since an upload holds one of the
-// few import sessions.
-type timedBody struct {
-	io.ReadCloser
-	connection *http.ResponseController
-	deadline   time.Time
-	// readErr is the body's own failure, kept because the readers above it may reword it.
-	readErr error
-}
-
-// Read ignores the errors of SetReadDeadline, since every connection of net/http takes a deadline.
-func (b *timedBody) Read(p []byte) (int, error) {
-	timeout := min(maxStall, time.Until(b.deadline))
-	_ = b.connection.SetReadDeadline(time.Now().Add(timeout))
-	n, err := b.ReadCloser.Read(p)
-	if errors.Is(err, io.EOF) {
-		// A deadline that was left in place would cancel the work that follows the upload.
-		_ = b.connection.SetReadDeadline(time.Time{})
-	} else if err != nil {
-		b.readErr = err
-	}
-	return n, err
-}
 
 // streamParts hands each part of a multipart form to readPart as it arrives, so that none reaches the disk.
 func (s *server) streamParts(w http.ResponseWriter, r *http.Request, readPart func(*multipart.Part) error) error {
@@ -46,23 +18,20 @@ func (s *server) streamParts(w http.ResponseWriter, r *http.Request, readPart fu
 	if r.ContentLength > maxBodyBytes {
 		return errBundleTooLarge(maxBodyBytes, limits)
 	}
-	body := &timedBody{
-		ReadCloser: http.MaxBytesReader(w, r.Body, maxBodyBytes),
-		connection: http.NewResponseController(w),
-		deadline:   time.Now().Add(s.UploadTime),
-	}
-	r.Body = body
+	// An upload holds one of the few import sessions, so its time is limited.
+	body := bodyOf(r)
+	body.allow(s.UploadTime, maxStall)
+	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 	err := readEachPart(r, readPart)
 	if err == io.EOF { //nolint:errorlint // Only a bare EOF ends a form. A wrapped one means that it was cut short.
 		// The body lifts its deadline only once it is read to its end.
-		_, err = io.Copy(io.Discard, body)
+		_, err = io.Copy(io.Discard, r.Body)
 	}
 
-	_, tooLarge := errors.AsType[*http.MaxBytesError](body.readErr)
 	switch {
-	case tooLarge:
+	case body.size > maxBodyBytes:
 		return errBundleTooLarge(maxBodyBytes, limits)
-	case errors.Is(body.readErr, os.ErrDeadlineExceeded):
+	case errors.Is(body.err, os.ErrDeadlineExceeded):
 		return errUploadTooSlow(s.UploadTime)
 	case err != nil && fault.As(err) == nil:
 		return errUploadCutShort(err)

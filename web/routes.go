@@ -12,7 +12,7 @@ import (
 
 func (s *server) routes() chi.Router {
 	r := chi.NewRouter()
-	r.Use(s.identifyClient(), s.observe, protectiveHeaders, s.sameOrigin())
+	r.Use(s.manageBody, shortenAddresses, s.identifyClient(), s.observe, protectiveHeaders, s.sameOrigin(), headAsGet)
 	r.NotFound(s.handle(noSuchRoute))
 	r.MethodNotAllowed(s.handle(noSuchRoute))
 
@@ -24,11 +24,11 @@ func (s *server) routes() chi.Router {
 	r.Post("/import/leave", handleBeacon(s.Importer.Sessions.PageLeft))
 	r.Route("/api/v1", s.apiRoutes)
 	r.Group(func(r chi.Router) {
-		r.Use(s.loadBrowserSession, s.parseForm)
-		r.Get("/sign-in", s.handle(s.signInPage))
-		r.Post("/sign-in", s.handle(s.signIn))
-		r.With(s.requireSignIn(auth.Viewer)).Group(s.viewerRoutes)
-		r.With(s.requireSignIn(auth.Admin)).Group(s.adminRoutes)
+		r.Use(s.loadBrowserSession)
+		r.With(s.parseForm).Get("/sign-in", s.handle(s.signInPage))
+		r.With(s.parseForm).Post("/sign-in", s.handle(s.signIn))
+		r.With(s.requireSignIn(auth.Viewer), s.parseForm).Group(s.viewerRoutes)
+		r.With(s.requireSignIn(auth.Admin), s.parseForm, s.keepHeadHarmless).Group(s.adminRoutes)
 	})
 	return r
 }

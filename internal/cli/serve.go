@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -14,11 +15,16 @@ import (
 	"transport/internal/auth"
 	"transport/internal/catalog"
 	"transport/internal/database"
+	"transport/internal/fault"
 	"transport/internal/importer"
 	"transport/internal/metrics"
 	"transport/internal/unlock"
 	"transport/web"
 )
+
+// IdleTimeout is how long a server keeps an idle connection. A proxy must keep one for less, or it may send a
+// request just as the connection closes.
+const IdleTimeout = 2 * time.Minute
 
 func (a *app) serveCommand() *cobra.Command {
 	settings := newServerSettings()
@@ -31,32 +37,54 @@ func (a *app) serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			listener, err := settings.listen()
-			if err != nil {
-				return err
-			}
-			defer listener.Close()
-			return a.runServer(c.Context(), settings, listener, log, func() {})
+			return a.listenAndServe(c.Context(), settings, log, func() {})
 		},
 	}
 	settings.addServerFlags(command)
 	return command
 }
 
+// listenAndServe serves on the settings' address until ctx ends. It calls ready once requests are answered.
+func (a *app) listenAndServe(ctx context.Context, settings *serverSettings, log *slog.Logger, ready func()) error {
+	listener, err := settings.listen()
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	return a.runServer(ctx, settings, listener, log, ready)
+}
+
+// readTLS returns nil if no certificate is given.
+func (s *serverSettings) readTLS() (*tls.Config, error) {
+	if s.tlsCertFile == "" && s.tlsKeyFile == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(s.tlsCertFile, s.tlsKeyFile)
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, errCannotReadCertificate(err)
+	}
+	if err != nil {
+		return nil, errBadServerCertificate(err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
+}
+
+func errCannotReadCertificate(cause error) error {
+	return fault.New(fault.Usage, "The server's certificate cannot be used: %v. "+
+		"Let the account that runs Transport read that file.", cause)
+}
+
 // listen opens the server's address, with TLS if a certificate is given.
 func (s *serverSettings) listen() (net.Listener, error) {
-	var tlsConfig *tls.Config
-	if s.tlsCertFile != "" || s.tlsKeyFile != "" {
-		certificate, err := tls.LoadX509KeyPair(s.tlsCertFile, s.tlsKeyFile)
-		if err != nil {
-			return nil, errBadServerCertificate(err)
-		}
-		tlsConfig = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	tlsConfig, err := s.readTLS()
+	if err != nil {
+		return nil, err
 	}
 	listener, err := net.Listen("tcp", s.address)
 	if err != nil {
 		return nil, errCannotListen(err)
 	}
+	listener = web.Linger(listener, s.limits)
 	if tlsConfig != nil {
 		return tls.NewListener(listener, tlsConfig), nil
 	}
@@ -145,9 +173,10 @@ func serveUntilDone(
 ) error {
 	server := &http.Server{
 		Handler:           handler,
+		BaseContext:       func(net.Listener) context.Context { return web.BaseContext(ctx) },
 		ReadHeaderTimeout: 20 * time.Second,
 		ReadTimeout:       time.Minute,
-		IdleTimeout:       2 * time.Minute,
+		IdleTimeout:       IdleTimeout,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelInfo),
 	}
 	failed := make(chan error, 1)
