@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,9 +14,6 @@ import (
 	"transport/internal/api"
 	"transport/internal/fault"
 )
-
-// version is set when a release is built.
-var version string
 
 // Options are what tests change of the program.
 type Options struct {
@@ -90,10 +86,11 @@ func (a *app) rootCommand() *cobra.Command {
 			return err
 		},
 	}
-	root.SetVersionTemplate("transport {{.Version}}\n")
+	explainVersion(root)
 	root.AddCommand(
 		a.demoCommand(),
 		a.serveCommand(),
+		a.serviceCommand(),
 		a.exportCommand(),
 		a.inspectCommand(),
 		a.previewCommand(),
@@ -118,14 +115,4 @@ func groupCommand(name, short string, commands ...*cobra.Command) *cobra.Command
 	}
 	group.AddCommand(commands...)
 	return group
-}
-
-func buildVersion() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return ""
 }
