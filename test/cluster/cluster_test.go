@@ -73,22 +73,33 @@ func deploy(t *testing.T) *plantNetwork {
 		n.addresses[i] = kit.FreeAddress(t)
 		n.start(i)
 	}
+	n.startNginx(n.proxy, documentedSite(t))
+	return n
+}
 
-	site := strings.NewReplacer(
+func documentedSite(t *testing.T) string {
+	t.Helper()
+	return string(kit.Read(t, kit.Root("docs", "deploy", "nginx.conf")))
+}
+
+// startNginx runs a site that has the documented addresses and paths, in front of the nodes.
+func (n *plantNetwork) startNginx(address, site string) {
+	t := n.t
+	t.Helper()
+	site = strings.NewReplacer(
 		"10.0.0.11:8080", n.addresses[0],
 		"10.0.0.12:8080", n.addresses[1],
-		"listen 443", "listen "+n.proxy,
+		"listen 443", "listen "+address,
 		"/etc/ssl/transport/cert.pem", n.certificate.File,
 		"/etc/ssl/transport/key.pem", n.certificate.KeyFile,
-	).Replace(string(kit.Read(t, kit.Root("docs", "deploy", "nginx.conf"))))
+	).Replace(site)
 	// nginx's workers cannot write to the test's folder, so one temporary file would fail a request.
-	main := "daemon off; pid nginx.pid; events {} http { access_log off; "
+	main := "daemon off; pid nginx.pid; worker_processes 2; events {} http { access_log off; "
 	for _, kind := range strings.Fields("client_body proxy fastcgi uwsgi scgi") {
 		main += kind + "_temp_path " + kind + "; "
 	}
 	config := kit.Write(t, "nginx.conf", main+site+"}")
-	kit.Start(t, n.proxy, kit.Program(t, "nginx"), "-p", filepath.Dir(config), "-c", config, "-e", "stderr")
-	return n
+	kit.Start(t, address, kit.Program(t, "nginx"), "-p", filepath.Dir(config), "-c", config, "-e", "stderr")
 }
 
 // limited returns the DSN of the role that has no DDL rights.
