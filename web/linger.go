@@ -57,7 +57,7 @@ func (c *lingeringConn) Close() error {
 
 // linger discards what arrives until the peer hangs up. Each error means that it has, or that the time is over.
 func (c *lingeringConn) linger() {
-	defer c.TCPConn.Close()
+	defer func() { _ = c.TCPConn.Close() }()
 	_ = c.CloseWrite()
 	_ = c.SetReadDeadline(time.Now().Add(lingerTime))
 	if _, err := io.CopyN(io.Discard, c.TCPConn, c.listener.maxBytes); err == nil {
