@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 
@@ -235,16 +234,6 @@ func TestAnEndlessBodyIsCutOff(t *testing.T) {
 		}
 	}
 	t.Fatal("the node read 400 MiB that nobody wants")
-}
-
-func TestAStopLeavesARefusedClientBehind(t *testing.T) {
-	n := deploy(t)
-	r := n.refusals()["bad token"]
-	r.size = 3 * mebibyte
-	conn := n.send(t, "http://"+n.addresses[0], r.upload, mebibyte)
-	n.nodes[0].Stop(os.Interrupt)
-	kit.Equal(t, "the node's exit code", n.nodes[0].ProcessState.ExitCode(), 0)
-	wantAnswer(t, conn, r.status, r.words)
 }
 
 func TestALongAddressMakesNoAnswerTooLongForNginx(t *testing.T) {

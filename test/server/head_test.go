@@ -61,3 +61,11 @@ func TestHeadNeitherKeepsNorReleasesAnImportSession(t *testing.T) {
 	s.Clock.Pass(2 * time.Minute)
 	kit.Equal(t, "open sessions once the time is over", s.Open(), "0")
 }
+
+func TestHeadLeavesADownloadToBeStarted(t *testing.T) {
+	c := source(t).Serve(kit.Options{}).SignIn("admin")
+	address := submitExport(c, c.Get("/export"), "external_system", "download", "yes").Find(`id="fetch" href="([^"]*)"`)
+	head := c.Do(http.MethodHead, address, "", nil).Want(http.StatusOK)
+	kit.Equal(t, "the header that starts the download", c.Get("/export").Header.Get("Refresh"), "0; url="+address)
+	kit.Equal(t, "the length", head.Header.Get("Content-Length"), c.Get(address).Header.Get("Content-Length"))
+}
