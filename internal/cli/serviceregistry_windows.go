@@ -25,8 +25,23 @@ func settingsKey(name string) string { return parametersKey(name) + `\Serve` }
 // storeArguments keeps the settings where only administrators, the system and the service can read them.
 // Their key is made after its parent is closed to others, so that nobody can have opened it before.
 func storeArguments(service windowsService) error {
+	for _, path := range []string{parametersKey(service.name), settingsKey(service.name)} {
+		if err := createPrivateKey(path, serviceSID(service.name)); err != nil {
+			return err
+		}
+	}
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, settingsKey(service.name), registry.SET_VALUE)
+	if err != nil {
+		return err
+	}
+	defer key.Close()
+	return key.SetStringsValue(argumentsValue, service.arguments)
+}
+
+// createPrivateKey makes a key that belongs to the system and the administrators, and that one other may read.
+func createPrivateKey(path, readerSID string) error {
 	descriptor, err := windows.SecurityDescriptorFromString(
-		"D:P(A;CI;KA;;;SY)(A;CI;KA;;;BA)(A;CI;KR;;;" + serviceSID(service.name) + ")")
+		"D:P(A;CI;KA;;;SY)(A;CI;KA;;;BA)(A;CI;KR;;;" + readerSID + ")")
 	if err != nil {
 		return err
 	}
@@ -34,22 +49,13 @@ func storeArguments(service windowsService) error {
 	if err != nil {
 		return err
 	}
-	parent, _, err := registry.CreateKey(registry.LOCAL_MACHINE, parametersKey(service.name), registry.ALL_ACCESS)
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	err = windows.SetSecurityInfo(windows.Handle(parent), windows.SE_REGISTRY_KEY,
-		windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, rights, nil)
-	if err != nil {
-		return err
-	}
-	key, _, err := registry.CreateKey(registry.LOCAL_MACHINE, settingsKey(service.name), registry.SET_VALUE)
+	key, _, err := registry.CreateKey(registry.LOCAL_MACHINE, path, registry.ALL_ACCESS)
 	if err != nil {
 		return err
 	}
 	defer key.Close()
-	return key.SetStringsValue(argumentsValue, service.arguments)
+	return windows.SetSecurityInfo(windows.Handle(key), windows.SE_REGISTRY_KEY,
+		windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, rights, nil)
 }
 
 func loadArguments(name string) ([]string, error) {
