@@ -28,6 +28,10 @@ func errRequestGivenUp() error {
 
 // Forms and uploads.
 
+func errFormTooSlow() error {
+	return fault.New(fault.Usage, "The form stalled on its way to the server. Check your link, and send it again.")
+}
+
 func errUnreadableForm() error {
 	return fault.New(fault.Usage, "The form is malformed or too large. "+
 		"Reload the page, and select whole tables rather than thousands of entities.")

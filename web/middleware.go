@@ -125,7 +125,3 @@ func (s *server) parseForm(next http.Handler) http.Handler {
 		return nil
 	})
 }
-
-func errFormTooSlow() error {
-	return fault.New(fault.Usage, "The form stalled on its way to the server. Check your link, and send it again.")
-}

@@ -258,7 +258,7 @@ components:
         partial: {type: boolean, description: Set on an undo that skipped something which it could have taken back.}
         undone_by: {type: integer, description: Set while all of the import is taken back.}
         partly_undone_by: {type: integer, description: Set while only some of it is.}
-        trimmed: {type: boolean, description: Set once its changes are deleted from its record, which ends its undo.}
+        trimmed: {type: boolean, description: "Set once its changes are deleted from its record, which ends its undo."}
         summary: *summary
     Record:
       type: object

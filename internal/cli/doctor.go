@@ -49,7 +49,7 @@ func patientOf(settings *targetSettings, directorySettings *directorySettings) d
 	if directory, err := directorySettings.read(); err != nil {
 		patient.VerifyDirectory = func(context.Context) error { return err }
 	} else if directory != nil {
-		patient.VerifyDirectory = func(context.Context) error { return directory.Check() }
+		patient.VerifyDirectory = directory.Verify
 	}
 	return patient
 }

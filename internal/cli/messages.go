@@ -203,6 +203,11 @@ func errBadServerCertificate(cause error) error {
 		"Give PEM files with both --tls-cert and --tls-key.", cause)
 }
 
+func errCannotReadCertificate(cause error) error {
+	return fault.New(fault.Usage, "The server's certificate cannot be used: %v. "+
+		"Let the account that runs Transport read that file.", cause)
+}
+
 func errCannotListen(cause error) error {
 	return fault.New(fault.Usage, "The server cannot start: %v. "+
 		"Stop what uses that address, or choose another with --listen.", cause)

@@ -15,7 +15,6 @@ import (
 	"transport/internal/auth"
 	"transport/internal/catalog"
 	"transport/internal/database"
-	"transport/internal/fault"
 	"transport/internal/importer"
 	"transport/internal/metrics"
 	"transport/internal/unlock"
@@ -67,11 +66,6 @@ func (s *serverSettings) readTLS() (*tls.Config, error) {
 		return nil, errBadServerCertificate(err)
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
-}
-
-func errCannotReadCertificate(cause error) error {
-	return fault.New(fault.Usage, "The server's certificate cannot be used: %v. "+
-		"Let the account that runs Transport read that file.", cause)
 }
 
 // listen opens the server's address, with TLS if a certificate is given.
@@ -132,9 +126,19 @@ func (a *app) runServer(
 			"catalog", file.Name,
 			"version", buildVersion(),
 		)
+		if directory != nil {
+			// Local accounts must work meanwhile, even if the directory hangs.
+			go reportDirectoryMistakes(ctx, directory, log)
+		}
 		ready()
 		return serveUntilDone(ctx, listener, handler, im, log)
 	})
+}
+
+func reportDirectoryMistakes(ctx context.Context, directory *auth.Directory, log *slog.Logger) {
+	if err := directory.Verify(ctx); err != nil && ctx.Err() == nil {
+		log.ErrorContext(ctx, "the directory's settings did not pass their check", "error", err)
+	}
 }
 
 // prepareDB migrates the database, or only checks it under --no-migrate, and readies it for concurrent use.

@@ -57,6 +57,15 @@ func TestOnlyTheFilesOfADSNAreChanged(t *testing.T) {
 	}
 }
 
+func TestAServiceTakesAConnectionStringAsItIsAndNeverPrintsIt(t *testing.T) {
+	const dsn = `Server=db;UID=t;PWD=hunter2/x?certificate=y`
+	_, command := parseServerFlags(t, "--db", dsn)
+	arguments, err := serveArguments(command.Flags())
+	kit.Check(t, err)
+	kit.Same(t, "the settings", arguments, []string{"--db=" + dsn})
+	kit.Lacks(t, describeInstalled(windowsService{name: "Transport", arguments: arguments}), "hunter2")
+}
+
 func TestAServicesSettingsAreCheckedWithoutItsDatabase(t *testing.T) {
 	t.Chdir(t.TempDir())
 	check := func(args ...string) error {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"transport/internal/database"
 	"transport/internal/fault"
 )
 
@@ -18,7 +19,7 @@ func describeInstalled(service windowsService) string {
 	}
 	lines = append(lines, "It must be able to read this program and each file that the flags name.")
 	for _, argument := range service.arguments {
-		if dsn, isDSN := strings.CutPrefix(argument, "--db="); isDSN && isSQLiteFile(dsn) {
+		if dsn, isDSN := strings.CutPrefix(argument, "--db="); isDSN && database.IsFilePath(dsn) {
 			const grant = `Let it write to the database's folder: icacls "%s" /grant "%s:(OI)(CI)M"`
 			lines = append(lines, fmt.Sprintf(grant, filepath.Dir(dsn), service.ownAccount()))
 		}

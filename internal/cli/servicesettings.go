@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,17 +42,17 @@ func withAbsolutePaths(flag *pflag.Flag, value string) (string, error) {
 	switch placeholder, _ := pflag.UnquoteUsage(flag); {
 	case value == "":
 		return "", nil
-	case placeholder == "FILE", placeholder == "DSN" && isSQLiteFile(value):
+	case placeholder == "FILE", placeholder == "DSN" && database.IsFilePath(value):
 		return filepath.Abs(value)
-	case placeholder == "DSN":
+	case placeholder == "DSN" && urlScheme.MatchString(value):
 		return withAbsoluteParameters(value)
 	}
 	return value, nil
 }
 
-func isSQLiteFile(dsn string) bool { return !strings.Contains(dsn, "://") }
+var urlScheme = regexp.MustCompile(`^\w+://`)
 
-// withAbsoluteParameters changes the parameters of a DSN that name files, and leaves the rest as it is spelled.
+// withAbsoluteParameters changes the parameters of a URL that name files, and leaves the rest as it is spelled.
 func withAbsoluteParameters(dsn string) (string, error) {
 	fileParameters := []string{"certificate", "passfile", "servicefile", "sslcert", "sslkey", "sslrootcert"}
 	address, query, hasQuery := strings.Cut(dsn, "?")

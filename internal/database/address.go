@@ -25,6 +25,12 @@ var fromPasswordOn = regexp.MustCompile(`(?is)\b(?:pwd|password)\s*=.*`)
 // a wrong separator has put the rest of the address.
 func withoutPassword(words string) string { return fromPasswordOn.ReplaceAllString(words, "…") }
 
+// IsFilePath reports whether a DSN is the path of a SQLite file, which need not exist.
+func IsFilePath(dsn string) bool {
+	name, _ := dialectOf(dsn) // An address of no known kind has no name.
+	return name == "sqlite"
+}
+
 // dialectOf names the dialect that a DSN is for.
 func dialectOf(dsn string) (string, error) {
 	scheme, _, isURL := strings.Cut(dsn, "://")
@@ -33,7 +39,7 @@ func dialectOf(dsn string) (string, error) {
 		return "postgres", nil
 	case isURL && scheme == "sqlserver":
 		return "sqlserver", nil
-	case isFile(dsn):
+	case exists(dsn):
 		return "sqlite", nil
 	case postgresKeywords.MatchString(dsn):
 		return "postgres", nil
@@ -49,7 +55,7 @@ func dialectOf(dsn string) (string, error) {
 // isAnotherURL tells a scheme such as jdbc:sqlserver from the start of a string whose password has "://".
 func isAnotherURL(scheme string, isURL bool) bool { return isURL && !strings.Contains(scheme, "=") }
 
-func isFile(path string) bool {
+func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }

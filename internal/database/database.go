@@ -5,6 +5,7 @@ package database
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -75,8 +76,8 @@ func (db *DB) Dialect() string { return db.dialect.Name() }
 // Check reports whether the database answers.
 func (db *DB) Check(ctx context.Context) error {
 	err := db.ping(ctx)
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
 	}
 	kind, reason := db.dialect.Explain(err)
 	reason = withoutPassword(cmp.Or(reason, err.Error()))

@@ -171,7 +171,7 @@ func (h *drawnHistory) step() {
 }
 
 // trimAtTimes trims all but the latest import, which must change nothing that a later plan says.
-// It draws nothing, so that the histories are the same with it and without.
+// An import whose undo the trim ended is no longer drawn for one.
 func (h *drawnHistory) trimAtTimes() {
 	const trimAt = 3
 	if len(h.imports) < trimAt {

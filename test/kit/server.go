@@ -12,6 +12,7 @@ import (
 
 	"transport/internal/auth"
 	"transport/internal/database"
+	"transport/internal/database"
 	"transport/internal/importer"
 	"transport/internal/metrics"
 	"transport/web"
@@ -50,7 +51,9 @@ func (e *Env) Serve(o Options) *Server {
 		}
 	})
 	s := &Server{Env: &node, Gate: auth.NewGate(e.DB, o.Directory, auth.DefaultSignInLimits, node.Importer.Env)}
-	if len(e.Rows("SELECT name FROM transport_account")) == 0 {
+	accounts, err := database.All[string](ctx, e.DB, "SELECT name FROM transport_account")
+	Check(t, err)
+	if len(accounts) == 0 {
 		Check(t, s.Gate.Add(ctx, e.Caller, "admin", auth.Admin, Password))
 		Check(t, s.Gate.Add(ctx, e.Caller, "viewer", auth.Viewer, Password))
 	}

@@ -1,0 +1,53 @@
+package cluster
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"transport/internal/plant"
+	"transport/test/kit"
+)
+
+// crashedFile returns a SQLite file and its journal as a writer leaves them that is killed in the
+// middle of a transaction, with a bundle of what was committed.
+func crashedFile(t *testing.T) (path, bundle string) {
+	t.Helper()
+	e := kit.Plant(t, kit.SQLite)
+	kit.Check(t, plant.FillStaging(t.Context(), e.DB))
+	bundle = kit.Write(t, "x.bundle", e.Bundle())
+	tx, err := e.DB.BeginTx(t.Context(), nil)
+	kit.Check(t, err)
+	// With so small a cache, changed pages reach the file before the commit.
+	const change = `PRAGMA cache_size = 1; DELETE FROM binding; UPDATE instance SET name = name || '!'`
+	_, err = tx.ExecContext(t.Context(), change)
+	kit.Check(t, err)
+	path = kit.Write(t, "crashed.db", kit.Read(t, e.DSN))
+	kit.Check(t, os.WriteFile(path+"-journal", kit.Read(t, e.DSN+"-journal"), 0o600))
+	kit.Check(t, tx.Rollback())
+	return path, bundle
+}
+
+func TestACommandThatOnlyReadsGetsPastAHotJournal(t *testing.T) {
+	path, bundle := crashedFile(t)
+	kit.Has(t, transport(t, "preview", bundle, "--db", path), "0 to create, 0 to update, 290 unchanged")
+	path, _ = crashedFile(t)
+	kit.Has(t, transport(t, "history", "--db", path), "No imports")
+	path, _ = crashedFile(t)
+	transport(t, "export", "--db", path, "--all", "--no-encrypt", "--out", filepath.Join(t.TempDir(), "y.bundle"))
+}
+
+func TestAReaderWhoCannotRollAHotJournalBackIsToldOfIt(t *testing.T) {
+	path, _ := crashedFile(t)
+	kit.Check(t, os.Chmod(path, 0o400))
+	args := []string{os.Args[0], "history", "--db", path}
+	if os.Geteuid() == 0 {
+		// Without this, root may write any file.
+		args = append([]string{kit.Program(t, "setpriv"), "--bounding-set=-dac_override"}, args...)
+	}
+	output, err := exec.CommandContext(t.Context(), args[0], args[1:]...).CombinedOutput()
+	kit.Equal(t, "the command fails", err != nil, true)
+	kit.Has(t, string(output), "hot journal", "Do not delete")
+	kit.Lacks(t, string(output), "Grant the missing right")
+}
