@@ -12,7 +12,6 @@ import (
 
 	"transport/internal/auth"
 	"transport/internal/database"
-	"transport/internal/database"
 	"transport/internal/importer"
 	"transport/internal/metrics"
 	"transport/web"
