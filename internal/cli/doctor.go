@@ -40,7 +40,8 @@ func (a *app) doctorCommand() *cobra.Command {
 func patientOf(settings *targetSettings, directorySettings *directorySettings) doctor.Patient {
 	patient := doctor.Patient{
 		OpenDB: func(ctx context.Context) (*database.DB, error) {
-			return database.Open(ctx, settings.dsn, database.Options{Access: dialect.ReadWrite, Wait: settings.lockWait})
+			options := database.Options{Access: dialect.ReadWrite, Wait: settings.lockWait}
+			return database.Open(ctx, settings.dsn, options)
 		},
 		ReadCatalog: settings.readCatalog,
 		BuiltIn:     settings.usesBuiltInCatalog(),

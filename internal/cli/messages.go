@@ -152,7 +152,8 @@ func errPlanNotShown(cause error) error {
 
 func errAppliedUnreported(p *api.Plan, cause error) error {
 	return fault.New(fault.WriteFailed, "The plan was applied to %s as import %d (%s), but the report could not "+
-		"be written: %v. `transport history %[2]d` shows it.", p.Target, p.ImportID, api.Done(p.Summary), withoutPath(cause))
+		"be written: %v. `transport history %[2]d` shows it.",
+		p.Target, p.ImportID, api.Done(p.Summary), withoutPath(cause))
 }
 
 func errTokenNotShown(id string, cause, revokeErr error) error {
@@ -180,8 +181,8 @@ func errImportCannotWork(failures int) error {
 }
 
 func errBadDate(text string) error {
-	return fault.New(fault.Usage, "--before %q is no date. Write it like 2025-12-31, which is that day's start in UTC, "+
-		"or like 2025-12-31T18:00+01:00.", text)
+	return fault.New(fault.Usage, "--before %q is no date. Write it like 2025-12-31, which is that day's start "+
+		"in UTC, or like 2025-12-31T18:00+01:00.", text)
 }
 
 func errTrimNotConfirmed() error {

@@ -93,7 +93,8 @@ func describeTrim(db *database.DB, trim history.Trim) string {
 		verb, ends = "The trim deleted ", "It ended "
 	}
 	kibibytes := entity.Number(int((trim.Bytes + 1023) / 1024))
-	text := verb + kibibytes + " KiB from the records of " + history.NameImports(trim.Imports()) + " in " + db.Name + "."
+	imports := history.NameImports(trim.Imports())
+	text := verb + kibibytes + " KiB from the records of " + imports + " in " + db.Name + "."
 	switch {
 	case len(trim.Parts) == 0:
 		text = "There is nothing to trim in " + db.Name + " before " + api.Time(trim.Before) + "."

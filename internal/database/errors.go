@@ -113,7 +113,8 @@ func errUntranslatable(reason string) *fault.Error {
 // errUnknownAddress does not repeat the address, since it may hold a password.
 func errUnknownAddress() error {
 	const message = "The database's address is of no known kind. " +
-		"Give the path of a SQLite file, postgres://…, sqlserver://…, or an ADO or ODBC string like Server=…;Database=…."
+		"Give the path of a SQLite file, postgres://…, sqlserver://…, " +
+		"or an ADO or ODBC string like Server=…;Database=…."
 	return fault.New(fault.Usage, message)
 }
 

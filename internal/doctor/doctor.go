@@ -90,7 +90,8 @@ func Examine(ctx context.Context, patient Patient) Report {
 		return slices.Index(databaseChecks, a.Check) - slices.Index(databaseChecks, b.Check)
 	})
 	if e.VerifyDirectory != nil {
-		e.conclude(Directory, e.VerifyDirectory(ctx), "It takes the service account, and has the base DN and each group.")
+		e.conclude(Directory, e.VerifyDirectory(ctx),
+			"It takes the service account, and has the base DN and each group.")
 	}
 	report := Report{Findings: e.findings}
 	report.OK = report.Count(dialect.Failed) == 0

@@ -135,7 +135,8 @@ func (e *examination) checkLockAndRights(ctx context.Context, needs dialect.Need
 	}
 	e.add(Rights, missing...)
 	if len(missing) == 0 && needsAreWhole {
-		e.add(Rights, dialect.Pass("Transport may write the catalog's tables and its own, and read all that refer to them."))
+		const granted = "Transport may write the catalog's tables and its own, and read all that refer to them."
+		e.add(Rights, dialect.Pass(granted))
 	}
 	return true
 }

@@ -58,7 +58,8 @@ func (t Trimmer) Plan(ctx context.Context, before time.Time) (trim Trim, err err
 		if err != nil {
 			return err
 		}
-		// An undo reads the records of all later imports, so none is old after one that is not, whatever its clock said.
+		// An undo reads the records of all later imports, so none is old after one that is not,
+		// whatever its clock said.
 		var last int64
 		for _, past := range imports {
 			if !past.Time.Before(before) {
@@ -155,7 +156,8 @@ func (t Trimmer) plan(
 	return trim, nil
 }
 
-// auditDetail names every part that is deleted, so that one which is missing can be told from one that was removed by hand.
+// auditDetail names every part that is deleted, so that one which is missing can be told from one
+// that was removed by hand.
 func (t Trim) auditDetail() string {
 	var parts []string
 	for _, name := range bulkyParts {
@@ -163,7 +165,7 @@ func (t Trim) auditDetail() string {
 			parts = append(parts, fmt.Sprintf("%q of %s", name, NameImports(ids)))
 		}
 	}
-	detail := fmt.Sprintf("trimmed history before %s: deleted %s", audit.FormatTime(t.Before), strings.Join(parts, "; "))
+	detail := "trimmed history before " + audit.FormatTime(t.Before) + ": deleted " + strings.Join(parts, "; ")
 	if len(t.EndedUndos) > 0 {
 		detail += "; ended the undo of " + NameImports(t.EndedUndos)
 	}

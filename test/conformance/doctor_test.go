@@ -37,7 +37,8 @@ func TestTheDoctorPassesAHealthyDatabaseAndChangesNothing(t *testing.T) {
 		e := kit.New(t, d, siteCatalog, siteTables, twoPoint)
 		before := e.Dump()
 		report := examine(e, e.DSN)
-		kit.Has(t, report, "passed: true", "warning migrations", "ok catalog", "ok rights", "ok values", "ok visibility")
+		kit.Has(t, report, "passed: true", "warning migrations",
+			"ok catalog", "ok rights", "ok values", "ok visibility")
 		kit.Lacks(t, report, "not_run", "warning values")
 		kit.Same(t, "the database", append(e.Dump(), e.DumpOwn()...), before)
 		kit.Equal(t, "tables", tableCount(e), 5)

@@ -206,7 +206,8 @@ func TestNoInsertOfABusyApplicationIsAborted(t *testing.T) {
 				// The pauses keep some rows held at every moment.
 				var script strings.Builder
 				for range rowsPerTransaction {
-					fmt.Fprintf(&script, "INSERT INTO sample VALUES (%d, 0); SELECT pg_sleep(0.005);", 1+rand.N(pointCount))
+					point := 1 + rand.N(pointCount)
+					fmt.Fprintf(&script, "INSERT INTO sample VALUES (%d, 0); SELECT pg_sleep(0.005);", point)
 				}
 				_, failures[i] = target.DB.ExecContext(t.Context(), script.String())
 				committed.Add(1)

@@ -50,7 +50,8 @@ func TestATypeThatCannotTravelExactlyIsRefusedByName(t *testing.T) {
 	needSQLServer(t)
 	e := kit.New(t, kit.SQLServer, tagCatalog, `CREATE TABLE tag (id $ID, name $TEXT, anything sql_variant)`,
 		`INSERT INTO tag (name, anything) VALUES ('a', 1)`)
-	source := kit.New(t, kit.SQLite, tagCatalog, `CREATE TABLE tag (id $ID, name $TEXT); INSERT INTO tag VALUES (1, 'b')`)
+	source := kit.New(t, kit.SQLite, tagCatalog,
+		`CREATE TABLE tag (id $ID, name $TEXT); INSERT INTO tag VALUES (1, 'b')`)
 	_, err := e.Try(source.Bundle(), "")
 	kit.Fault(t, err, fault.Usage, "tag.anything is of type sql_variant", "`ignore`")
 	e.Under("{name: test, tables: {tag: {key: [name], ignore: [anything]}}}").Import(source.Bundle(), "")

@@ -15,10 +15,10 @@ import (
 )
 
 // trimAll trims every import so far.
-func trimAll(e *kit.Env) history.Trim {
+func trimAll(e *kit.Env) {
 	e.T.Helper()
 	e.Clock.Pass(time.Hour)
-	return trimBefore(e, e.Clock.Now())
+	trimBefore(e, e.Clock.Now())
 }
 
 func trimBefore(e *kit.Env, before time.Time) history.Trim {
@@ -72,7 +72,8 @@ func TestATrimEndsOldUndosAndKeepsWhatDriftAndLaterUndosNeed(t *testing.T) {
 			`"before" of imports 1-3; "after" of imports 1-2; "details" of imports 1-3; ended the undo of imports 1-3`)
 		record, err := target.Record(t.Context(), 2, api.AllRows)
 		kit.Check(t, err)
-		kit.Equal(t, "the trimmed record", fmt.Sprint(record.Trimmed, record.Summary.Update, record.Entities), "true 1 []")
+		left := fmt.Sprint(record.Trimmed, record.Summary.Update, record.Entities)
+		kit.Equal(t, "the trimmed record", left, "true 1 []")
 		_, err = target.TryUndo(3, "")
 		kit.Fault(t, err, fault.NotFound, "import 3 has been trimmed")
 
@@ -112,12 +113,14 @@ func TestATrimKeepsRenamesAndWhatAKeysEarlierHolderNeeds(t *testing.T) {
 	const byKind = "{name: test, ignore: [site_id], tables: {kind: {key: [name]}, device: {key: [kind_id, name]}}}"
 	source, target = source.Under(byKind), target.Under(byKind)
 	target.Exec(`DROP TABLE sample; DROP TABLE point; DROP TABLE device;
-		CREATE TABLE device (id $ID, name $TEXT, kind_id int REFERENCES kind, enabled $BOOL, password $TEXT, touched $TEXT)`)
+		CREATE TABLE device (id $ID, name $TEXT, kind_id int REFERENCES kind,
+			enabled $BOOL, password $TEXT, touched $TEXT)`)
 	target.Import(source.Bundle(), "")
 	source.Exec(`UPDATE kind SET name = 'Booster'`)
 	target.Import(source.Bundle("kind:*"), "mappings: [{table: kind, from: [Booster], to: [Pump]}]")
 	// Another kind takes the old name, and its device the key that the first one had.
-	source.Exec(`INSERT INTO kind (name) VALUES ('Pump'); INSERT INTO device (site_id, name, kind_id) VALUES (1, 'P1', 2)`)
+	source.Exec(`INSERT INTO kind (name) VALUES ('Pump');
+		INSERT INTO device (site_id, name, kind_id) VALUES (1, 'P1', 2)`)
 	target.Import(source.Bundle("device:Pump/*"), "")
 	target.Exec(`UPDATE device SET touched = 'by hand' WHERE id = 1`)
 	before := driftIn(target, source.Bundle())

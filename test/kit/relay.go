@@ -34,7 +34,7 @@ func NewRelay(t testing.TB, dsn string) *Relay {
 	address.Host = listener.Addr().String()
 	r.DSN = address.String()
 	t.Cleanup(func() {
-		listener.Close()
+		_ = listener.Close()
 		r.CutAll()
 	})
 	go func() {
@@ -60,7 +60,7 @@ func (r *Relay) serve(client net.Conn) {
 	r.mu.Unlock()
 	go func() {
 		_, _ = io.Copy(client, server) // However this ends, the connection is over.
-		client.Close()
+		_ = client.Close()
 	}()
 	buffer := make([]byte, 64<<10)
 	for {
@@ -82,7 +82,7 @@ func (r *Relay) serve(client net.Conn) {
 			continue
 		}
 		if readErr != nil || down {
-			server.Close()
+			_ = server.Close()
 			return
 		}
 		_, _ = server.Write(buffer[:n]) // A server that has gone ends the copy above.
@@ -108,7 +108,7 @@ func (r *Relay) CutAll() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, socket := range r.sockets {
-		socket.Close()
+		_ = socket.Close()
 	}
 }
 
@@ -130,7 +130,7 @@ type HeldCommit struct {
 func (h HeldCommit) End(t testing.TB, arrives bool) {
 	t.Helper()
 	if !arrives {
-		h.server.Close()
+		Check(t, h.server.Close())
 		return
 	}
 	_, err := h.server.Write(h.message)

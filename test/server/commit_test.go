@@ -73,7 +73,8 @@ func TestAfterACutDuringTheCommitEveryAnswerWaitsForItsOutcome(t *testing.T) {
 				}
 				return
 			}
-			review := c.page.Outcome().Want(http.StatusServiceUnavailable, "Nothing was changed: the commit did not get")
+			review := c.page.Outcome().Want(http.StatusServiceUnavailable,
+				"Nothing was changed: the commit did not get")
 			answers[0].Want(http.StatusOK, "Nothing has been imported yet")
 			answers[1].Want(http.StatusNotFound)
 			review.Start().Outcome().Want(http.StatusOK, "Applied to test")
@@ -91,13 +92,16 @@ func TestAnOutcomeThatCannotBeKnownYetIsNeverCalledNothing(t *testing.T) {
 			kit.Has(t, c.node.Log.String(), "outcome=database_unavailable")
 			c.relay.SetDown(false)
 			c.relay.CutAll()
-			kit.Eventually(t, "the node is ready", func() bool { return c.browser.Get("/readyz").Status == http.StatusOK })
+			kit.Eventually(t, "the node is ready", func() bool {
+				return c.browser.Get("/readyz").Status == http.StatusOK
+			})
 
 			kit.Lacks(t, c.browser.Get("/import").Body, "Nothing has been changed")
 			if arrives {
 				c.browser.Get(c.page.Path).Want(http.StatusOK, "Applied to test")
 			} else {
-				c.browser.Get(c.page.Path).Want(http.StatusServiceUnavailable, "Nothing was changed", "Upload the bundle")
+				c.browser.Get(c.page.Path).Want(http.StatusServiceUnavailable,
+					"Nothing was changed", "Upload the bundle")
 			}
 		})
 	}

@@ -47,12 +47,18 @@ func (d Dialect) Examine(ctx context.Context, db *sqlx.DB, dsn string) (dialect.
 	defer func() { _ = tx.Rollback() }() // It has only read.
 	var row serverRow
 	err = tx.GetContext(ctx, &row, serverSQL)
-	return dialect.Server{Version: row.version(), Encryption: encryption, Isolation: row.isolation(), Clock: row.Clock}, err
+	return dialect.Server{
+		Version:    row.version(),
+		Encryption: encryption,
+		Isolation:  row.isolation(),
+		Clock:      row.Clock,
+	}, err
 }
 
 func (r serverRow) version() dialect.Finding {
 	if r.Number < oldestVersion {
-		return dialect.Fail("This is PostgreSQL " + r.Version + ", and Transport needs 12 or later. Upgrade the server.")
+		return dialect.Fail("This is PostgreSQL " + r.Version + ", and Transport needs 12 or later. " +
+			"Upgrade the server.")
 	}
 	return dialect.Pass("PostgreSQL " + r.Version + ".")
 }
@@ -88,7 +94,8 @@ func examineLink(conn *sqlx.Conn, dsn string) (dialect.Finding, error) {
 	case !isEncrypted:
 		return dialect.Warn("The link is not encrypted, so configuration and secrets cross it in clear." + wayOut), err
 	case config.TLSConfig == nil || config.TLSConfig.InsecureSkipVerify:
-		return dialect.Warn("The link is encrypted, but the certificate is not held against the server's name." + wayOut), err
+		const unchecked = "The link is encrypted, but the certificate is not held against the server's name."
+		return dialect.Warn(unchecked + wayOut), err
 	}
 	return dialect.Pass("The link is encrypted, and the server's certificate is checked."), err
 }
@@ -97,7 +104,8 @@ func examineLink(conn *sqlx.Conn, dsn string) (dialect.Finding, error) {
 // of right that some of them lack. It goes by ids, since a name cannot be looked up in a closed schema.
 const grantsSQL = `
 WITH relation AS (
-	SELECT c.oid, c.relnamespace, format('"%s"."%s"', replace(n.nspname, '"', '""'), replace(c.relname, '"', '""')) AS name
+	SELECT c.oid, c.relnamespace,
+		format('"%s"."%s"', replace(n.nspname, '"', '""'), replace(c.relname, '"', '""')) AS name
 	FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 ), needed AS (
 	SELECT oid, relnamespace, 'TABLE' AS kind, ARRAY['SELECT', 'INSERT', 'UPDATE', 'DELETE'] AS rights
@@ -172,7 +180,9 @@ func (Dialect) Probes(ctx context.Context, tx *sqlx.Tx) ([]dialect.Probe, error)
 	var probes []dialect.Probe
 	for _, names := range probedTypes {
 		base, spelt := names[0], names[1]
-		row := columnRow{Base: base, BaseInSQL: spelt, Declared: spelt, Typmod: -1, LabelsJSON: "null", Encoding: encoding}
+		row := columnRow{
+			Base: base, BaseInSQL: spelt, Declared: spelt, Typmod: -1, LabelsJSON: "null", Encoding: encoding,
+		}
 		column, err := row.describe()
 		if err != nil {
 			return nil, err

@@ -10,22 +10,25 @@ import (
 
 func TestAnAddressMeansWhatItDoesToMicrosoftsDrivers(t *testing.T) {
 	const inClear, checked, unchecked = "encryption 0, any certificate", "encryption 1", "encryption 1, any certificate"
-	for dsn, want := range map[string]string{
-		`sqlserver://t:p%2F;w@db:1434?database=d&encrypt=true`:               `db::1434 d t p/;w ` + checked,
-		`sqlserver://PLANT%5Ct:p@db/SCADA?Database=d`:                        `db:SCADA:0 d PLANT\t p ` + inClear,
-		`sqlserver://t:p@db:1500/SCADA?Encrypt=yes&TrustServerCertificate=1`: `db::1500  t p ` + unchecked,
-		`sqlserver://t:p@[::1]?connection+timeout=5&unknown=kept`:            `::1::0  t p ` + inClear,
+	for _, address := range []struct{ dsn, want string }{
+		{`sqlserver://t:p%2F;w@db:1434?database=d&encrypt=true`, `db::1434 d t p/;w ` + checked},
+		{`sqlserver://PLANT%5Ct:p@db/SCADA?Database=d`, `db:SCADA:0 d PLANT\t p ` + inClear},
+		{`sqlserver://t:p@db:1500/SCADA?Encrypt=yes&TrustServerCertificate=1`, `db::1500  t p ` + unchecked},
+		{`sqlserver://t:p@[::1]?connection+timeout=5&unknown=kept`, `::1::0  t p ` + inClear},
 
-		`Server=db;UID=t;PWD=secret`: `db::0  t secret ` + inClear,
-		`Data Source=tcp:db,1433; Initial Catalog=d; User ID=t; Password=a b; Encrypt=True;`: `db::1433 d t a b ` + checked,
-		`Server=.\SQLEXPRESS;User Id=t;Password="a;""b";MultipleActiveResultSets=True`: `localhost:SQLEXPRESS:0  t a;"b ` +
-			inClear,
-		`Server=db\SCADA,1500;User=t;Password='a;''b=c';Encrypt=False`:                            `db::1500  t a;'b=c ` + inClear,
-		`Driver={ODBC Driver 18 for SQL Server};Server=db;Uid=t;Pwd={a;}}b{}`:                     `db::0  t a;}b{ ` + checked,
-		`odbc:Driver={ODBC Driver 17 for SQL Server};Server=db;Uid=t;Pwd=a://b`:                   `db::0  t a://b ` + inClear,
-		`Provider=MSOLEDBSQL;Server=db;UID=t;PWD=;Encrypt=Mandatory;Trust Server Certificate=yes`: `db::0  t  ` + unchecked,
-		`Server=db;Trusted_Connection=yes;UID=PLANT\t;PWD=p`:                                      `db::0  PLANT\t p ` + inClear,
+		{`Server=db;UID=t;PWD=secret`, `db::0  t secret ` + inClear},
+		{`Data Source=tcp:db,1433; Initial Catalog=d; User ID=t; Password=a b; Encrypt=True;`,
+			`db::1433 d t a b ` + checked},
+		{`Server=.\SQLEXPRESS;User Id=t;Password="a;""b";MultipleActiveResultSets=True`,
+			`localhost:SQLEXPRESS:0  t a;"b ` + inClear},
+		{`Server=db\SCADA,1500;User=t;Password='a;''b=c';Encrypt=False`, `db::1500  t a;'b=c ` + inClear},
+		{`Driver={ODBC Driver 18 for SQL Server};Server=db;Uid=t;Pwd={a;}}b{}`, `db::0  t a;}b{ ` + checked},
+		{`odbc:Driver={ODBC Driver 17 for SQL Server};Server=db;Uid=t;Pwd=a://b`, `db::0  t a://b ` + inClear},
+		{`Provider=MSOLEDBSQL;Server=db;UID=t;PWD=;Encrypt=Mandatory;Trust Server Certificate=yes`,
+			`db::0  t  ` + unchecked},
+		{`Server=db;Trusted_Connection=yes;UID=PLANT\t;PWD=p`, `db::0  PLANT\t p ` + inClear},
 	} {
+		dsn, want := address.dsn, address.want
 		c, err := parseAddress(dsn)
 		if err != nil {
 			t.Errorf("%s: %v", dsn, err)
@@ -72,7 +75,8 @@ func TestAnAddressIsRefusedForItsOwnFaultAndNeverQuoted(t *testing.T) {
 		`Server=db;PWD=hunter2;Authentication=ActiveDirectoryPassword`: "Entra",
 	} {
 		_, err := parseAddress(dsn)
-		if !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", dsn, err, want)
 		}
 	}

@@ -103,7 +103,7 @@ func TestAServerWithoutOpenJSONIsRefused(t *testing.T) {
 		{Version: "12.0.2000.8", Edition: 5, Level: 150}:             "<nil>",
 		{Version: "12.0.2000.8", Babelfish: true, Level: 120}:        "<nil>",
 		{Version: "12.0.6024.0", Edition: 2, Level: 120}:             "Upgrade the server",
-		{Version: "12.0.2000.8", Edition: 5, Level: 120, Name: "db"}: "ALTER DATABASE [db] SET COMPATIBILITY_LEVEL = 130",
+		{Version: "12.0.2000.8", Edition: 5, Level: 120, Name: "db"}: "[db] SET COMPATIBILITY_LEVEL = 130",
 		{Version: "16.0.1000.6", Edition: 3, Level: 100, Name: "db"}: "compatibility level 100",
 	} {
 		if got := fmt.Sprint(s.checkVersion()); !strings.Contains(got, want) {

@@ -67,7 +67,8 @@ func (s server) conceal(builder *dialect.Builder, masked []dialect.Place, filter
 	}
 	for _, row := range filtered {
 		if table := builder.TableOf(row.TableID); table != nil {
-			table.Concealed = "has the row-level security policy " + row.Policy + ", which may hide rows from Transport. " +
+			table.Concealed = "has the row-level security policy " + row.Policy +
+				", which may hide rows from Transport. " +
 				"Have a DBA make its predicate pass every row for the members of a role " + bypassRole +
 				", and add " + quote(s.User) + " to that role."
 		}

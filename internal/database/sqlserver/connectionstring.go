@@ -100,7 +100,7 @@ func errSetting(position int, wrong string) error {
 }
 
 func unquote(value string) string {
-	if value == "" || !strings.Contains(`{"'`, value[:1]) {
+	if isQuoted := strings.IndexAny(value, `{"'`) == 0; !isQuoted {
 		return strings.TrimSpace(value)
 	}
 	closing := value[len(value)-1:]
