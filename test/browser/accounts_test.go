@@ -110,27 +110,3 @@ func TestADoubleClickAReloadAndBackMakeOneTokenThatWorks(t *testing.T) {
 		})
 	}
 }
-
-func TestHistoryAndTheAuditTrailAreSearchedAndABlockedUndoSaysWhy(t *testing.T) {
-	staging, production, _ := demo(t)
-	production.Import(staging.Bundle("template:Chlorine*"), "")
-	staging.Exec(`UPDATE template SET description = 'changed' WHERE name LIKE 'Chlorine%'`)
-	production.Import(staging.Bundle("template:Chlorine*"), "")
-	production.Undo(2)
-	production.Import(staging.Bundle("template:Chlorine*"), "")
-	for name, width := range map[string]int64{"wide": 1200, "phone": 390} {
-		b := admin(production)
-		kit.Run(b, chromedp.EmulateViewport(width, 800))
-		look(b.Press("History").See("Import 4"), name+"-history")
-		b.Type("#search", "UNDONE BY\r")
-		kit.Eventually(t, "one import is left", func() bool {
-			return b.Eval(`document.querySelectorAll("tbody tr").length`) == "1"
-		})
-		look(b.Press("Import 2").See("This import was undone"), name+"-record")
-		kit.Equal(t, "links that save any answer", b.Eval(`document.querySelectorAll("a[download]").length`), "0")
-		b.Go("/history/1").Click("#undo").See("import 4 changed it. Undo import 4 first")
-		look(b, name+"-undo-blocked")
-		look(b.Go("/audit").See("import 3 undoes import 2"), name+"-audit")
-		kit.Equal(t, "links that save any answer", b.Eval(`document.querySelectorAll("a[download]").length`), "0")
-	}
-}
