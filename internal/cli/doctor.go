@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			if settings.dsn == "" {
 				return errNoDatabase()
 			}
-			report := doctor.Examine(c.Context(), patientOf(&settings, &directory))
+			report := doctor.Examine(c.Context(), setupOf(&settings, &directory))
 			if err := c.Context().Err(); err != nil {
 				return err
 			}
@@ -37,8 +38,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	return command
 }
 
-func patientOf(settings *targetSettings, directorySettings *directorySettings) doctor.Patient {
-	patient := doctor.Patient{
+func setupOf(settings *targetSettings, directorySettings *directorySettings) doctor.Setup {
+	setup := doctor.Setup{
 		OpenDB: func(ctx context.Context) (*database.DB, error) {
 			options := database.Options{Access: dialect.ReadWrite, Wait: settings.lockWait}
 			return database.Open(ctx, settings.dsn, options)
@@ -48,11 +49,11 @@ func patientOf(settings *targetSettings, directorySettings *directorySettings) d
 		Now:         time.Now,
 	}
 	if directory, err := directorySettings.read(); err != nil {
-		patient.VerifyDirectory = func(context.Context) error { return err }
+		setup.VerifyDirectory = func(context.Context) error { return err }
 	} else if directory != nil {
-		patient.VerifyDirectory = directory.Verify
+		setup.VerifyDirectory = directory.Verify
 	}
-	return patient
+	return setup
 }
 
 var verdictLabels = map[dialect.Verdict]string{
@@ -64,6 +65,9 @@ var verdictLabels = map[dialect.Verdict]string{
 
 // printReport returns the error that the command ends with.
 func (a *app) printReport(report doctor.Report) error {
+	for i, finding := range report.Findings {
+		report.Findings[i].Detail = withoutPasswordsOf(os.Args[1:], finding.Detail)
+	}
 	var failure error
 	if !report.OK {
 		failure = errImportCannotWork(report.Count(dialect.Failed))

@@ -22,6 +22,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Short: "Write a selection, with all that it depends on, to a bundle",
 		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
+			outliveClosedPipe()
 			export.Environment = settings.environment
 			options := targetOptions{access: dialect.ReadOnly}
 			return a.withTarget(c.Context(), &settings, options, func(target api.Target) error {

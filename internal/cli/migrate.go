@@ -24,6 +24,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			if c.Flags().Changed("script") {
 				return a.printScript(scriptDialect, withPlant)
 			}
+			outliveClosedPipe()
 			return settings.withDBToMigrate(c.Context(), func(db *database.DB, file *catalog.File) error {
 				if err := settings.migrate(c.Context(), db, file); err != nil {
 					return err

@@ -54,13 +54,17 @@ func (a *app) printJSON(message any) {
 // withoutPasswordsOf hides, in a message, each argument that may be a DSN with its password, or a piece of one.
 // A DSN in the wrong place, or one that the shell has split, would be quoted as any mistaken argument is.
 func withoutPasswordsOf(args []string, message string) string {
+	const hidden = "(hidden, since it may hold a password)"
 	for _, arg := range args {
+		pieces := []string{arg}
 		if strings.HasPrefix(arg, "-") {
-			_, arg, _ = strings.Cut(arg, "=")
+			flag, value, _ := strings.Cut(arg, "=")
+			pieces = []string{value, arg, flag}
 		}
-		if database.MayHoldPassword(arg) {
-			const hidden = "(hidden, since it may hold a password)"
-			message = strings.NewReplacer(strconv.Quote(arg), hidden, arg, hidden).Replace(message)
+		for _, piece := range pieces {
+			if database.MayHoldPassword(piece) {
+				message = strings.NewReplacer(strconv.Quote(piece), hidden, piece, hidden).Replace(message)
+			}
 		}
 	}
 	return message

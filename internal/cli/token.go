@@ -33,7 +33,6 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		outliveClosedPipe()
 		printLines(a.stdout, "%s", token)
 		if a.stdout.err == nil {
 			return nil

@@ -104,7 +104,7 @@ func describeTrim(db *database.DB, trim history.Trim) string {
 		text += "\n" + ends + "the undo of " + history.NameImports(trim.EndedUndos) + "."
 	}
 	if len(trim.Kept) > 0 {
-		text += "\nWhat drift or a later undo needs of " + history.NameImports(trim.Kept) + " is kept."
+		text += "\nA part of " + history.NameImports(trim.Kept) + " stays, since drift or a later undo needs it."
 	}
 	return text
 }

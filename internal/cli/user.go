@@ -133,6 +133,7 @@ func runOnAccounts(command *cobra.Command, access dialect.Access, work accountWo
 	var settings targetSettings
 	settings.addDatabaseFlags(command)
 	command.RunE = func(c *cobra.Command, args []string) error {
+		outliveClosedPipe()
 		ctx := c.Context()
 		return settings.withDB(ctx, access, func(db *database.DB) error {
 			if err := db.Migrate(ctx, database.OwnMigrations); err != nil {

@@ -12,18 +12,19 @@ var (
 	// connectionString matches an ADO or ODBC string, by a setting that hardly a file's name has.
 	connectionString = regexp.MustCompile(`(?i)(?:^\s*(?:odbc:)?|;)\s*` +
 		`(?:server|data source|addr|address|network address|driver|dsn|provider|database|uid|user id|pwd|password)\s*=`)
-	// credentials matches a password as a setting, or between a user and a host.
-	credentials = regexp.MustCompile(`(?i)(?:pwd|password)\s*=|^.+[^\\/]:.*@|^\w:[^\\/].*@`)
+	// credentials matches a password as a setting, or between a user and a host: after a colon, or after
+	// a slash as Oracle's tools have it.
+	credentials = regexp.MustCompile(`(?i)(?:pwd|password)\s*=|^.+[^\\/]:.*@|^\w:[^\\/].*@|^\w+/.+@[^/]+:\d`)
 )
 
 // MayHoldPassword reports whether a text, or a piece of a DSN, must not be printed.
 func MayHoldPassword(text string) bool { return credentials.MatchString(text) }
 
-var fromPasswordOn = regexp.MustCompile(`(?is)\b(?:pwd|password)\s*=.*`)
+var fromPasswordOn = regexp.MustCompile(`(?is)\b(?:pwd|password)\s*=.*|\b(user|role) ["'][^"':]*:.*`)
 
 // withoutPassword cuts a server's words where they quote a user or a database into whose name
 // a wrong separator has put the rest of the address.
-func withoutPassword(words string) string { return fromPasswordOn.ReplaceAllString(words, "…") }
+func withoutPassword(words string) string { return fromPasswordOn.ReplaceAllString(words, "${1}…") }
 
 // IsFilePath reports whether a DSN is the path of a SQLite file, which need not exist.
 func IsFilePath(dsn string) bool {

@@ -110,5 +110,8 @@ func (db *DB) AwaitImport(ctx context.Context) error {
 	return db.Fault(db.dialect.AwaitImport(ctx, db.DB))
 }
 
+// Wait is how long a writer waits for another before it answers busy.
+func (db *DB) Wait() time.Duration { return db.limits.Wait }
+
 // Patience is how long a lost connection's transaction may still take to end.
 func (db *DB) Patience() time.Duration { return db.limits.Silence + db.limits.Wait }

@@ -20,6 +20,9 @@ func (db *DB) Fault(err error) error {
 		return ErrRowsInUse()
 	}
 	kind, reason := db.dialect.Explain(err)
+	if _, atCommit := errors.AsType[CommitError](err); atCommit && kind == dialect.Unavailable {
+		return errCommitUnanswered(reason).Because(err)
+	}
 	return faultOf(kind, reason, err)
 }
 
@@ -97,6 +100,12 @@ func ErrConcealed(concealments []string) error {
 
 func errUnavailable(reason string) *fault.Error {
 	const message = "The database cannot be used: %s. Check the database and its address, then try again."
+	return fault.New(fault.DatabaseUnavailable, message, strings.TrimSuffix(reason, ".")).Retry(30 * time.Second)
+}
+
+func errCommitUnanswered(reason string) *fault.Error {
+	const message = "It is not known whether the change was made: the database did not answer its commit (%s). " +
+		"It is made whole or not at all. Once the database answers, look before you try again."
 	return fault.New(fault.DatabaseUnavailable, message, strings.TrimSuffix(reason, ".")).Retry(30 * time.Second)
 }
 

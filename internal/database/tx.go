@@ -8,6 +8,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"transport/internal/database/dialect"
 	"transport/internal/schema"
 )
 
@@ -35,12 +36,21 @@ func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
 
 // Write runs work under the database-wide import lock, and commits unless it fails.
 func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
-	return db.transact(ctx, committing, work)
+	return db.write(ctx, committing, work)
 }
 
 // Rehearse is [DB.Write], except that it always rolls back.
 func (db *DB) Rehearse(ctx context.Context, work func(*Tx) error) error {
-	return db.transact(ctx, rehearsing, work)
+	return db.write(ctx, rehearsing, work)
+}
+
+func (db *DB) write(ctx context.Context, purpose purpose, work func(*Tx) error) error {
+	err := db.transact(ctx, purpose, work)
+	if kind, _ := db.dialect.Explain(err); kind == dialect.Diagnosed {
+		// On a full disk SQLite leaves the rollback to the next reader, and so keeps the space that it took.
+		_, _ = db.Inspect(ctx)
+	}
+	return err
 }
 
 // purpose is what a transaction is for.

@@ -59,8 +59,8 @@ func (r Report) Count(verdict dialect.Verdict) int {
 	return len(slices.DeleteFunc(slices.Clone(r.Findings), isOther))
 }
 
-// Patient is what is examined. Each function's error becomes a finding.
-type Patient struct {
+// Setup is what is examined. Each function's error becomes a finding.
+type Setup struct {
 	OpenDB      func(context.Context) (*database.DB, error)
 	ReadCatalog func() (*catalog.File, error)
 	// BuiltIn is set if the catalog is the built-in one.
@@ -72,14 +72,14 @@ type Patient struct {
 
 // examination is the state of one call of [Examine].
 type examination struct {
-	Patient
+	Setup
 	db       *database.DB
 	findings []Finding
 }
 
 // Examine runs every check that can be run.
-func Examine(ctx context.Context, patient Patient) Report {
-	e := &examination{Patient: patient}
+func Examine(ctx context.Context, setup Setup) Report {
+	e := &examination{Setup: setup}
 	e.examineDatabase(ctx)
 	for _, check := range databaseChecks {
 		if !slices.ContainsFunc(e.findings, func(f Finding) bool { return f.Check == check }) {
@@ -155,8 +155,8 @@ func (e *examination) examineDatabase(ctx context.Context) {
 	needs := e.checkMigrations(ctx, tables)
 	bound := e.checkCatalog(ctx, tables)
 	if bound != nil {
+		e.checkVisibility(tables, bound, needs.Write)
 		addNeedsOf(bound, &needs)
-		e.checkVisibility(tables, bound)
 	}
 	if server.Isolation.Verdict != dialect.Failed && e.checkLockAndRights(ctx, needs, bound != nil) {
 		e.checkValues(ctx, needs.Write)

@@ -89,8 +89,11 @@ func addNeedsOf(bound *catalog.Catalog, needs *dialect.Needs) {
 }
 
 // checkVisibility looks at each column that an import reads, also in the tables that only refer to the catalog's.
-func (e *examination) checkVisibility(tables *schema.Schema, bound *catalog.Catalog) {
+func (e *examination) checkVisibility(tables *schema.Schema, bound *catalog.Catalog, own []*schema.Table) {
 	var concealments []string
+	for _, table := range own {
+		concealments = append(concealments, table.Concealments(table.Columns)...)
+	}
 	if tables.Caveat != "" {
 		concealments = append(concealments, tables.Caveat)
 	}

@@ -14,7 +14,7 @@ import (
 // Drift is found against the entities that an import left, by way of a fingerprint: one that is stored,
 // or that an undo would put back. From there a plan follows the replaced fingerprints in each import's
 // details, where it needs a table or a column that the later import did not cover, or a key from before
-// a rename. This file follows the same ways, from import to import, which finds at least what a plan can.
+// a rename. This file follows the same links, from import to import, which finds at least what a plan can.
 
 // needs is the state of one call of neededParts.
 type needs struct {
@@ -24,12 +24,12 @@ type needs struct {
 	// last is the newest old import. The parts of later ones stay in any case.
 	last   int64
 	needed map[part]bool
-	// followed says, of each way that was followed, whether it led to anything needed.
-	followed map[way]bool
+	// followed says, of each visit so far, whether it led to anything needed.
+	followed map[visit]bool
 }
 
-// way is an import that is reached with some tables and columns covered already.
-type way struct {
+// visit is an import that is reached with some tables and columns covered already.
+type visit struct {
 	id      int64
 	covered string
 }
@@ -58,17 +58,17 @@ func neededParts(
 			bases = append(bases, replaced...)
 		}
 	}
-	n := needs{tx: tx, known: known, renames: renames, last: last, needed: map[part]bool{}, followed: map[way]bool{}}
+	n := needs{tx: tx, known: known, renames: renames, last: last, needed: map[part]bool{}, followed: map[visit]bool{}}
 	for _, id := range bases {
-		if err := n.keep(ctx, id, nil); err != nil {
+		if err := n.keepEntities(ctx, id, nil); err != nil {
 			return nil, err
 		}
 	}
 	return n.needed, nil
 }
 
-// keep keeps the entities that an import left, and whatever lies behind them that neither they nor later ones cover.
-func (n needs) keep(ctx context.Context, id int64, covered coverage) error {
+// keepEntities keeps those that an import left, and any earlier ones with a part that no later import covers.
+func (n needs) keepEntities(ctx context.Context, id int64, covered coverage) error {
 	if id > n.last {
 		return nil
 	}
@@ -77,13 +77,13 @@ func (n needs) keep(ctx context.Context, id int64, covered coverage) error {
 	if err != nil {
 		return err
 	}
-	_, err = n.follow(ctx, id, covered.with(scope.always))
+	_, err = n.followReplaced(ctx, id, covered.with(scope.ofAll))
 	return err
 }
 
-// follow reports whether anything behind an import is needed, and then keeps the details that lead there.
-func (n needs) follow(ctx context.Context, id int64, covered coverage) (leadsOn bool, err error) {
-	this := way{id: id, covered: covered.String()}
+// followReplaced reports whether an import replaced one that is needed, and then keeps the details that say so.
+func (n needs) followReplaced(ctx context.Context, id int64, covered coverage) (leadsOn bool, err error) {
+	this := visit{id: id, covered: covered.String()}
 	if leadsOn, followed := n.followed[this]; followed {
 		return leadsOn, nil
 	}
@@ -92,7 +92,7 @@ func (n needs) follow(ctx context.Context, id int64, covered coverage) (leadsOn 
 		return false, err
 	}
 	for _, earlier := range replaced {
-		isNeeded, err := n.reach(ctx, id, earlier, covered)
+		isNeeded, err := n.keepIfNeeded(ctx, id, earlier, covered)
 		if err != nil {
 			return false, err
 		}
@@ -105,21 +105,21 @@ func (n needs) follow(ctx context.Context, id int64, covered coverage) (leadsOn 
 	return leadsOn, nil
 }
 
-// reach reports whether an import whose fingerprints a later one replaced is needed, or leads to one that is.
-func (n needs) reach(ctx context.Context, later, id int64, covered coverage) (bool, error) {
+// keepIfNeeded reports whether an import whose fingerprints a later one replaced is needed, or leads to one that is.
+func (n needs) keepIfNeeded(ctx context.Context, later, id int64, covered coverage) (bool, error) {
 	isBetween := func(made renamingImport) bool { return id < made.id && made.id <= later }
 	if slices.ContainsFunc(n.renames, isBetween) {
 		// The key may have been another entity's then, for which this is still the latest fingerprint.
-		return true, n.keep(ctx, id, nil)
+		return true, n.keepEntities(ctx, id, nil)
 	}
 	scope, err := n.known.scopeOf(ctx, n.tx, id)
 	if err != nil {
 		return false, err
 	}
-	if !covered.hasAll(scope.ever) {
-		return true, n.keep(ctx, id, covered)
+	if !covered.hasAll(scope.ofAny) {
+		return true, n.keepEntities(ctx, id, covered)
 	}
-	return n.follow(ctx, id, covered)
+	return n.followReplaced(ctx, id, covered)
 }
 
 // coverage is a set of tables, and of their columns, in lower case.
@@ -144,10 +144,10 @@ func (c coverage) hasAll(other coverage) bool {
 func (c coverage) String() string { return strings.Join(slices.Sorted(maps.Keys(c)), "\n") }
 
 // scope is what an import covered: of all its entities, and of any.
-type scope struct{ always, ever coverage }
+type scope struct{ ofAll, ofAny coverage }
 
 func scopeOf(left *entity.Snapshot) scope {
-	s := scope{always: coverage{}, ever: coverage{}}
+	s := scope{ofAll: coverage{}, ofAny: coverage{}}
 	type column struct {
 		table *entity.Table
 		field int
@@ -171,14 +171,14 @@ func scopeOf(left *entity.Snapshot) scope {
 			continue
 		}
 		tableName := strings.ToLower(table.Name)
-		s.always[tableName], s.ever[tableName] = true, true
+		s.ofAll[tableName], s.ofAny[tableName] = true, true
 		for field, f := range table.Fields {
 			this, name := column{table: table, field: field}, tableName+"\t"+strings.ToLower(f.Name)
 			if secret.Compared(table, field) && !lacked[this] {
-				s.always[name] = true
+				s.ofAll[name] = true
 			}
 			if secret.Compared(table, field) && held[this] {
-				s.ever[name] = true
+				s.ofAny[name] = true
 			}
 		}
 	}

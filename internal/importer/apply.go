@@ -62,15 +62,7 @@ type transactor func(ctx context.Context, work func(*database.Tx) error) error
 func (im *Importer) planAndWrite(
 	ctx context.Context, transact transactor, s *importsession.Session, r Request, run *Run,
 ) (int64, error) {
-	var id int64
-	err := transact(ctx, func(tx *database.Tx) error {
-		work, err := im.planAndLock(ctx, tx, s, r)
-		if err != nil {
-			return err
-		}
-		id, err = im.write(ctx, work, s, r, run)
-		return err
-	})
+	id, err := im.writeWhenFree(ctx, transact, s, r, run)
 	if im.DB.MayHaveCommitted(err) {
 		return im.settleCommit(ctx, s, run, err)
 	}
@@ -78,6 +70,34 @@ func (im *Importer) planAndWrite(
 		return 0, im.explain(ctx, s, r, err)
 	}
 	return id, nil
+}
+
+// writeWhenFree starts over whenever a write meets a lock of the application, for as long as a writer
+// waits. The rollback in between lets the application finish, which may have been waiting for the import.
+func (im *Importer) writeWhenFree(
+	ctx context.Context, transact transactor, s *importsession.Session, r Request, run *Run,
+) (id int64, err error) {
+	const pause = 300 * time.Millisecond
+	var deadline time.Time
+	for {
+		wasWriting := false
+		err := transact(ctx, func(tx *database.Tx) error {
+			work, err := im.planAndLock(ctx, tx, s, r)
+			if err != nil {
+				return err
+			}
+			wasWriting = true
+			if deadline.IsZero() {
+				deadline = time.Now().Add(im.DB.Wait())
+			}
+			id, err = im.write(ctx, work, s, r, run)
+			return err
+		})
+		if !wasWriting || !fault.Is(err, fault.Busy) || time.Now().After(deadline) {
+			return id, err
+		}
+		time.Sleep(pause)
+	}
 }
 
 // mostPlans is how often one apply plans before it gives way to the application.

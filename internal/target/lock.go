@@ -20,8 +20,8 @@ type lockedRows struct {
 	purpose dialect.Purpose
 	rows    []*entity.Row
 	// These are positions of columns: those that find a row, those that are written, and those that
-	// must still be as the plan read them.
-	where, set, relied []int
+	// are read under the lock.
+	where, set, read []int
 }
 
 // Lock locks the rows that a plan updates or deletes, and those that it makes others refer to. It
@@ -38,12 +38,24 @@ func (r *Reader) Lock(ctx context.Context, p *plan.Plan) (unmoved bool, err erro
 	anyLocked := false
 	err = r.tx.Lock(ctx, locks, func(lock, row int, values entity.Tuple) {
 		anyLocked = true
-		unmoved = unmoved && groups[lock].isAsRead(row, values)
+		group := groups[lock]
+		unmoved = unmoved && group.isAsRead(row, values)
+		if unmoved && group.purpose == dialect.ToUpdate {
+			r.takeLocalValues(group.rows[row], values)
+		}
 	})
 	if err != nil || !unmoved || !anyLocked {
 		return unmoved, err
 	}
 	return r.usesAreAsCounted(ctx, p)
+}
+
+// takeLocalValues keeps what the application has written to a row's local columns since the plan read it.
+// The read-back would otherwise put that down to a trigger.
+func (r *Reader) takeLocalValues(row *entity.Row, locked entity.Tuple) {
+	if !slices.Equal(row.Values, locked) {
+		row.Values = r.Set.Arena.Keep(locked)
+	}
 }
 
 func (g lockedRows) lock(arena *entity.Arena) dialect.RowLock {
@@ -52,7 +64,7 @@ func (g lockedRows) lock(arena *entity.Arena) dialect.RowLock {
 		Purpose: g.purpose,
 		Set:     g.table.Columns(g.set),
 		Where:   g.table.Columns(g.where),
-		Read:    g.table.Columns(g.relied),
+		Read:    g.table.Columns(g.read),
 		Rows:    make([]entity.Tuple, len(g.rows)),
 	}
 	var buffer entity.Tuple
@@ -67,10 +79,12 @@ func (g lockedRows) isAsRead(row int, values entity.Tuple) bool {
 	if values == nil {
 		return false
 	}
-	for _, at := range g.relied {
+	for _, at := range g.read {
 		var now entity.Value
 		now, values = values.Cut()
-		if !now.Equal(g.rows[row].Values.At(at)) {
+		// An update neither compares nor writes a local value, which the application may change all the time.
+		mayMove := g.purpose == dialect.ToUpdate && at < len(g.table.Fields) && g.table.Fields[at].Local
+		if !mayMove && !now.Equal(g.rows[row].Values.At(at)) {
 			return false
 		}
 	}
@@ -88,11 +102,7 @@ func rowsToChange(p *plan.Plan) []lockedRows {
 			group.set = columnsOfFields(step)
 		}
 		for at := range table.Stored {
-			// An update neither compares nor writes a local value, which the application may change all the time.
-			isLocal := at < len(table.Fields) && table.Fields[at].Local
-			if step.Action == plan.Delete || !isLocal {
-				group.relied = append(group.relied, at)
-			}
+			group.read = append(group.read, at)
 		}
 		for _, row := range step.Rows {
 			if !p.IsNew(row) {
@@ -136,7 +146,7 @@ func rowsToReferTo(p *plan.Plan) []lockedRows {
 			purpose: dialect.ToRefer,
 			rows:    slices.Collect(maps.Keys(referred[link])),
 			where:   link.Target.Identity,
-			relied:  slices.Concat(link.Target.KeyColumns, link.Referred),
+			read:    slices.Concat(link.Target.KeyColumns, link.Referred),
 		}
 	}
 	return groups

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,4 +51,23 @@ func TestAReaderWhoCannotRollAHotJournalBackIsToldOfIt(t *testing.T) {
 	kit.Equal(t, "the command fails", err != nil, true)
 	kit.Has(t, string(output), "hot journal", "Do not delete")
 	kit.Lacks(t, string(output), "Grant the missing right")
+}
+
+func TestAnotherUsersFileInWALIsLeftWithoutFilesThatWouldStopItsWrites(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a file to another user")
+	}
+	e := kit.Plant(t, kit.SQLite)
+	kit.Check(t, e.DB.Serve(t.Context()))
+	path := kit.Write(t, "theirs.db", kit.Read(t, e.DSN))
+	const nobody = 65534
+	kit.Check(t, errors.Join(os.Chown(path, nobody, nobody), os.Chmod(path, 0o644))) //nolint:gosec // Others read it.
+	for _, command := range []string{"doctor", "history"} {
+		args := []string{"--bounding-set=-dac_override", os.Args[0], command, "--db", path}
+		output, _ := exec.CommandContext(t.Context(), kit.Program(t, "setpriv"), args...).CombinedOutput()
+		kit.Has(t, string(output), "stop its owner's writes")
+		files, err := filepath.Glob(path + "*")
+		kit.Check(t, err)
+		kit.Same(t, "the files", files, []string{path})
+	}
 }

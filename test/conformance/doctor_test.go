@@ -18,7 +18,7 @@ import (
 
 // examine returns a doctor's findings, a line each, after a line that says whether it passed.
 func examine(e *kit.Env, dsn string) string {
-	report := doctor.Examine(e.T.Context(), doctor.Patient{
+	report := doctor.Examine(e.T.Context(), doctor.Setup{
 		OpenDB: func(ctx context.Context) (*database.DB, error) {
 			return database.Open(ctx, dsn, database.Options{Access: dialect.ReadWrite, Wait: 2 * time.Second})
 		},
@@ -100,12 +100,22 @@ func TestTheGrantsThatTheDoctorPrintsLetAnImportAndItsUndoWork(t *testing.T) {
 	node := kit.Open(t, limited, "test", siteCatalog)
 	node.Undo(node.Import(source.Bundle(), "allow_deletes: true").ImportID)
 
-	target.Exec(`ALTER TABLE sample ENABLE ROW LEVEL SECURITY`)
-	kit.Has(t, examine(target, limited), "passed: false", "failed visibility Table sample has row-level security")
+	target.Exec(`ALTER TABLE sample ENABLE ROW LEVEL SECURITY; ALTER TABLE transport_import ENABLE ROW LEVEL SECURITY`)
+	kit.Has(t, examine(target, limited), "passed: false",
+		"failed visibility Table sample has row-level security", "failed visibility Table transport_import has")
 	target.Exec(`ALTER ROLE ` + role + ` BYPASSRLS; REVOKE TEMPORARY ON DATABASE ` + target.DB.Name + ` FROM PUBLIC`)
 	kit.Has(t, examine(target, limited), "passed: true", "warning values No value could be tried")
 	target.Exec(`ALTER ROLE ` + role + ` SET default_transaction_read_only = on`)
 	kit.Has(t, examine(target, limited), "passed: false", "failed isolation")
+}
+
+func TestTheDoctorFindsAPublishedTableThatCannotBeUpdated(t *testing.T) {
+	e := kit.New(t, kit.Postgres, siteCatalog, siteTables, `CREATE PUBLICATION everything FOR ALL TABLES`)
+	kit.Has(t, examine(e, e.DSN), "passed: true")
+	e.Exec(`ALTER TABLE kind REPLICA IDENTITY NOTHING`)
+	kit.Has(t, examine(e, e.DSN), "passed: false", "ALTER TABLE kind REPLICA IDENTITY FULL;")
+	e.Exec(`ALTER TABLE kind REPLICA IDENTITY FULL`)
+	kit.Has(t, examine(e, e.DSN), "passed: true")
 }
 
 func TestTheDoctorWarnsOfClocksAndOfALinkInClear(t *testing.T) {

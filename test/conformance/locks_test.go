@@ -130,6 +130,41 @@ func TestAnImportGivesWayWhereItWouldDeadlock(t *testing.T) {
 	target.Want(`SELECT p.pos FROM sample s JOIN point p ON p.id = s.point_id`, "11", "11", "12")
 }
 
+func TestAWriteThatMeetsTheApplicationGivesWayToo(t *testing.T) {
+	const change = `UPDATE point SET pos = 5 WHERE id = 1;
+		INSERT INTO point (device_id, name, pos) VALUES (1, 'new', 7)`
+	const counter = `CREATE TABLE counter AS SELECT 0 AS changes;
+		CREATE FUNCTION count_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			UPDATE counter SET changes = changes + 1; RETURN NEW; END $$;
+		CREATE TRIGGER counted BEFORE INSERT ON point FOR EACH ROW EXECUTE FUNCTION count_change();`
+	for name, c := range map[string]struct{ setUp, first, last string }{
+		"a unique value": {
+			first: `INSERT INTO point (device_id, name, pos) VALUES (1, 'other', 7)`,
+			last:  `DELETE FROM point WHERE name = 'other'`,
+		},
+		"a row that a trigger changes": {setUp: counter, first: `UPDATE counter SET changes = 10`, last: `SELECT`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			source, target := pair(t, kit.Postgres, scaledPoints+change, scaledPoints+c.setUp)
+			writing := application(t, target, c.first)
+			outcome := runLater(target, target.Job(source.Bundle(), "", true))
+			const waiting = `SELECT pid FROM pg_stat_activity
+				WHERE datname = current_database() AND wait_event_type = 'Lock'`
+			kit.Eventually(t, "the import waits", func() bool { return len(target.Rows(waiting)) > 0 })
+			// An import that still waited after a second would leave it to the application to find the deadlock.
+			for _, statement := range []string{`SELECT pg_sleep(1.5)`, `INSERT INTO sample VALUES (1, 0)`, c.last} {
+				_, err := writing.ExecContext(t.Context(), statement)
+				kit.Check(t, err)
+			}
+			kit.Check(t, writing.Commit())
+			_, err := outcome()
+			kit.Check(t, err)
+			target.Want(`SELECT p.pos FROM sample s JOIN point p ON p.id = s.point_id`, "5")
+			target.Want(`SELECT COUNT(*) FROM transport_import`, "1")
+		})
+	}
+}
+
 func TestWhatChangesBetweenThePlanAndItsLocksIsNeverLostUnseen(t *testing.T) {
 	for name, c := range map[string]struct {
 		source, meanwhile string
@@ -165,9 +200,10 @@ func TestWhatChangesBetweenThePlanAndItsLocksIsNeverLostUnseen(t *testing.T) {
 			outcome := runLater(target, job)
 			awaitRowLocks(t, target)
 			kit.Check(t, writing.Commit())
-			_, err := outcome()
+			p, err := outcome()
 			if c.code == "" {
 				kit.Check(t, err)
+				kit.Equal(t, "values that are put down to a trigger", len(p.Altered), 0)
 				target.Want(`SELECT kind_id, enabled FROM device`, "1|false", "1|false")
 				return
 			}

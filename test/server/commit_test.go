@@ -3,9 +3,11 @@ package server
 import (
 	"context"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
+	"transport/internal/auth"
 	"transport/internal/database"
 	"transport/internal/fault"
 	"transport/test/kit"
@@ -119,4 +121,25 @@ func TestHistorySaysThatAnImportGoesOnAfterItsWait(t *testing.T) {
 		return nil
 	}))
 	kit.Lacks(t, token.Get("/api/v1/history").Body, "import_under_way")
+}
+
+func TestAnyOtherChangeWhoseCommitIsCutSaysThatItMayHaveBeenMade(t *testing.T) {
+	e := kit.Plant(t, kit.Postgres)
+	kit.Check(t, e.DB.Migrate(t.Context(), database.OwnMigrations))
+	relay := kit.NewRelay(t, e.DSN)
+	accounts := auth.Accounts{DB: kit.Open(t, relay.DSN, "test", "").DB, Now: e.Clock.Now}
+	held := make(chan kit.HeldCommit, 1)
+	relay.CutAtCommit(held)
+	err := accounts.Add(t.Context(), e.Caller, "eng", auth.Admin, kit.Password)
+	kit.Fault(t, err, fault.DatabaseUnavailable, "It is not known whether the change was made")
+	(<-held).End(t, true)
+	kit.Check(t, e.DB.AwaitImport(t.Context()))
+	e.Want(`SELECT name FROM transport_account`, "eng")
+}
+
+func TestAPasswordThatIsTakenForPartOfTheUserIsNotQuoted(t *testing.T) {
+	dsn := strings.Replace(kit.Plant(t, kit.Postgres).DSN, "//transport@", "//transport%3Ahunter2@", 1)
+	_, err := database.Open(t.Context(), dsn, database.Options{})
+	kit.Fault(t, err, fault.DatabaseUnavailable, "role")
+	kit.Lacks(t, err.Error(), "hunter2")
 }

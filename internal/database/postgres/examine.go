@@ -124,6 +124,19 @@ WITH relation AS (
 SELECT format('GRANT %s ON %s %s TO %I', rights, kind, string_agg(name, ', ' ORDER BY name), current_user)
 FROM lacking GROUP BY kind, rights ORDER BY 1`
 
+// unidentifiedSQL finds those of some tables whose changes are published, but whose rows a subscriber could
+// not tell apart. The server refuses to update or delete them.
+const unidentifiedSQL = `
+SELECT DISTINCT c.oid::regclass::text
+FROM pg_publication p
+JOIN pg_publication_tables t USING (pubname)
+JOIN pg_namespace n ON n.nspname = t.schemaname
+JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = t.tablename
+WHERE (p.pubupdate OR p.pubdelete) AND c.relkind = 'r' AND c.relreplident <> 'f'
+	AND pg_get_replica_identity_index(c.oid) IS NULL
+	AND format('"%s"."%s"', replace(n.nspname, '"', '""'), replace(c.relname, '"', '""')) = ANY ($1)
+ORDER BY 1`
+
 const mayCreateSQL = `SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)`
 
 // CheckRights implements dialect.Examiner.
@@ -144,6 +157,14 @@ func (Dialect) CheckRights(ctx context.Context, tx *sqlx.Tx, needs dialect.Needs
 	var missing []dialect.Finding
 	for _, grant := range grants {
 		missing = append(missing, dialect.Fail("A right is missing. Have a DBA run: "+grant+";"))
+	}
+	var unidentified []string
+	if err := tx.SelectContext(ctx, &unidentified, unidentifiedSQL, tableNames(needs.Write)); err != nil {
+		return nil, err
+	}
+	for _, table := range unidentified {
+		missing = append(missing, dialect.Fail("Table "+table+" is published without a replica identity, so its "+
+			"rows cannot be changed. Have a DBA run: ALTER TABLE "+table+" REPLICA IDENTITY FULL;"))
 	}
 	mayMigrate := true
 	if needs.Migrate {

@@ -34,6 +34,9 @@ func (d Dialect) Open(path string, access dialect.Access) (*sqlx.DB, string, err
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) && access != dialect.Create {
 		return nil, "", errNoDatabase(path)
 	}
+	if wouldLockOwnerOut(absolute) {
+		return nil, "", errAnotherUsersFile(path)
+	}
 	if access == dialect.ReadOnly {
 		d.rollBackHotJournal(absolute)
 	}
@@ -75,6 +78,12 @@ func (d Dialect) readOnce(absolute string, access dialect.Access) error {
 func errNoDatabase(path string) error {
 	const message = "There is no database at %s. Check the path, or make a new database with `transport migrate`."
 	return fault.New(fault.NotFound, message, path)
+}
+
+func errAnotherUsersFile(path string) error {
+	const message = "The database %s is in WAL, and this user may not write it. Even a read would leave files " +
+		"beside it that stop its owner's writes. Run this as a user who may write it, or on a copy."
+	return fault.New(fault.Forbidden, message, path)
 }
 
 func (d Dialect) driverOptions(access dialect.Access) url.Values {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -59,22 +60,43 @@ func parseURL(dsn string) (settings, error) {
 		return nil, err
 	}
 	given := settings{}
-	for name, values := range address.Query() {
+	for spelling, values := range address.Query() {
 		for _, value := range values {
-			if err := given.add(strings.ToLower(name), value); err != nil {
+			if err := given.addFromURL(spelling, value); err != nil {
 				return nil, err
 			}
 		}
 	}
 	given.fill("server", address.Hostname())
 	if instance := strings.Trim(address.Path, "/"); instance != "" {
+		if address.Port() != "" && given["database"] == "" {
+			return nil, dialect.ErrAddress("its path names an instance, and not a database as it does for PostgreSQL",
+				"Write it like "+urlExample)
+		}
 		given["server"] += `\` + instance
 	}
 	given.fill("port", address.Port())
 	given.fill("user id", address.User.Username())
 	password, _ := address.User.Password()
 	given.fill("password", password)
-	return given, nil
+	return given, given.chooseAuthentication()
+}
+
+// addFromURL takes the same names as a string has, and refuses any other, which the driver would pass over.
+func (s settings) addFromURL(spelling, value string) error {
+	keyword := keywordOf(spelling)
+	name, counts := keywords[keyword]
+	switch {
+	case keyword == "connectiontimeout":
+		// The driver applies this timeout to every read, so it would end a long import.
+		return nil
+	case counts:
+		return s.add(name, value)
+	case slices.Contains(passedOver, keyword):
+		return nil
+	}
+	return dialect.ErrAddress("one of its settings has a name that Transport does not know",
+		"Correct it or leave it out, and write an & within a value as %26")
 }
 
 // checkQuery refuses a URL of whose settings Go's parser would silently lose some.
@@ -134,8 +156,6 @@ func (s settings) fill(name, value string) {
 
 // normalise checks each value that the driver could refuse, and spells it as the driver wants it.
 func (s settings) normalise() error {
-	// The driver applies this timeout to every read, so it would end a long import.
-	delete(s, "connection timeout")
 	if s["port"] != "" {
 		// Microsoft's drivers go straight to a port, where this one would still ask for the instance.
 		s["server"], _, _ = strings.Cut(s["server"], `\`)

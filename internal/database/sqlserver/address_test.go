@@ -13,8 +13,9 @@ func TestAnAddressMeansWhatItDoesToMicrosoftsDrivers(t *testing.T) {
 	for _, address := range []struct{ dsn, want string }{
 		{`sqlserver://t:p%2F;w@db:1434?database=d&encrypt=true`, `db::1434 d t p/;w ` + checked},
 		{`sqlserver://PLANT%5Ct:p@db/SCADA?Database=d`, `db:SCADA:0 d PLANT\t p ` + inClear},
-		{`sqlserver://t:p@db:1500/SCADA?Encrypt=yes&TrustServerCertificate=1`, `db::1500  t p ` + unchecked},
-		{`sqlserver://t:p@[::1]?connection+timeout=5&unknown=kept`, `::1::0  t p ` + inClear},
+		{`sqlserver://t:p@db:1500/SCADA?database=d&Encrypt=yes&TrustServerCertificate=1`,
+			`db::1500 d t p ` + unchecked},
+		{`sqlserver://t:p@[::1]?connection+timeout=5&Pooling=no&Initial+Catalog=d`, `::1::0 d t p ` + inClear},
 
 		{`Server=db;UID=t;PWD=secret`, `db::0  t secret ` + inClear},
 		{`Data Source=tcp:db,1433; Initial Catalog=d; User ID=t; Password=a b; Encrypt=True;`,
@@ -57,6 +58,8 @@ func TestAnAddressIsRefusedForItsOwnFaultAndNeverQuoted(t *testing.T) {
 		`sqlserver://t:a@hunter2/x@db`:                                 "user or password has a character",
 		`sqlserver://PLANT\t:hunter2@db`:                               "user or password has a character",
 		`sqlserver://t:hunter2@db\SCADA`:                               "named instance like",
+		`sqlserver://t:hunter2@db?encrpyt=true`:                        "a name that Transport does not know",
+		`sqlserver://t:hunter2@db:1433/scada`:                          "and not a database",
 		`sqlserver://t:hunter2@db:port`:                                "host or port",
 		`sqlserver://t:hunter2@db:99999`:                               "port is no number",
 		`sqlserver://t:hunter2@db?encrypt=strict`:                      "TDS 8",

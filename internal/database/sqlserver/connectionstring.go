@@ -31,10 +31,12 @@ var keywords = map[string]string{
 	"connecttimeout": "dial timeout", "connectiontimeout": "dial timeout", "timeout": "dial timeout",
 	"logintimeout": "dial timeout", "dialtimeout": "dial timeout",
 	"failoverpartner": "failoverpartner", "failoverport": "failoverport",
-	"serverspn":  "serverspn",
-	"packetsize": "packet size",
-	"keepalive":  "keepalive",
-	"driver":     driverName, "provider": driverName,
+	"serverspn":    "serverspn",
+	"packetsize":   "packet size",
+	"keepalive":    "keepalive",
+	"disableretry": "disableretry",
+	"log":          "log",
+	"driver":       driverName, "provider": driverName,
 	"authentication": authentication,
 }
 
@@ -76,7 +78,7 @@ func parseConnectionString(dsn string) (settings, error) {
 			return nil, errSetting(position, "is not like Name=value")
 		}
 		rest = rest[len(match[0]):]
-		keyword := strings.NewReplacer(" ", "", "_", "").Replace(strings.ToLower(strings.TrimSpace(match[1])))
+		keyword := keywordOf(match[1])
 		name, counts := keywords[keyword]
 		switch {
 		case counts:
@@ -90,6 +92,10 @@ func parseConnectionString(dsn string) (settings, error) {
 			return nil, errSetting(position, "has a name that Transport does not know")
 		}
 	}
+}
+
+func keywordOf(spelling string) string {
+	return strings.NewReplacer(" ", "", "_", "").Replace(strings.ToLower(strings.TrimSpace(spelling)))
 }
 
 // errSetting counts the setting and does not name it, since it may be the rest of a password.
