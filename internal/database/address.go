@@ -20,11 +20,19 @@ var (
 // MayHoldPassword reports whether a text, or a piece of a DSN, must not be printed.
 func MayHoldPassword(text string) bool { return credentials.MatchString(text) }
 
-var fromPasswordOn = regexp.MustCompile(`(?is)\b(?:pwd|password)\s*=.*|\b(user|role) ["'][^"':]*:.*`)
+var (
+	fromPasswordOn = regexp.MustCompile(`(?is)\b(?:pwd|password)\s*=.*`)
+	userWithColon  = regexp.MustCompile(`\b(?:user|role) ["'][^"':]*:`)
+)
 
 // withoutPassword cuts a server's words where they quote a user or a database into whose name
 // a wrong separator has put the rest of the address.
-func withoutPassword(words string) string { return fromPasswordOn.ReplaceAllString(words, "${1}…") }
+func withoutPassword(words string) string {
+	if userWithColon.MatchString(words) {
+		return "it refused a user whose name has a colon, which must not be percent-encoded before the password"
+	}
+	return fromPasswordOn.ReplaceAllString(words, "…")
+}
 
 // IsFilePath reports whether a DSN is the path of a SQLite file, which need not exist.
 func IsFilePath(dsn string) bool {

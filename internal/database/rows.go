@@ -29,6 +29,23 @@ func (tx *Tx) Lock(ctx context.Context, locks []dialect.RowLock, found dialect.L
 	return tx.unlessFailed(func() error { return tx.db.dialect.Lock(ctx, tx.tx, locks, found) })
 }
 
+// GiveWay runs an import's writes so that a deadlock ends them as busy, and spares the application.
+func (tx *Tx) GiveWay(ctx context.Context, writes func() error) error {
+	watcher, mustWatch := tx.db.dialect.(dialect.DeadlockWatcher)
+	if !mustWatch {
+		return writes()
+	}
+	var session int
+	err := tx.unlessFailed(func() (err error) {
+		session, err = watcher.Session(ctx, tx.tx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return watcher.GiveWay(ctx, tx.db.DB, session, writes)
+}
+
 // Fold returns, for each text, the position of the first that the column's
 // collation holds equal to it.
 func (tx *Tx) Fold(ctx context.Context, column *schema.Column, texts []entity.Value) (first []int, err error) {

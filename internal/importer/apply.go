@@ -72,8 +72,8 @@ func (im *Importer) planAndWrite(
 	return id, nil
 }
 
-// writeWhenFree starts over whenever a write meets a lock of the application, for as long as a writer
-// waits. The rollback in between lets the application finish, which may have been waiting for the import.
+// writeWhenFree starts over whenever a write gets into a deadlock, for as long as a writer waits.
+// The rollback in between lets the application finish.
 func (im *Importer) writeWhenFree(
 	ctx context.Context, transact transactor, s *importsession.Session, r Request, run *Run,
 ) (id int64, err error) {
@@ -90,8 +90,10 @@ func (im *Importer) writeWhenFree(
 			if deadline.IsZero() {
 				deadline = time.Now().Add(im.DB.Wait())
 			}
-			id, err = im.write(ctx, work, s, r, run)
-			return err
+			return tx.GiveWay(ctx, func() (err error) {
+				id, err = im.write(ctx, work, s, r, run)
+				return err
+			})
 		})
 		if !wasWriting || !fault.Is(err, fault.Busy) || time.Now().After(deadline) {
 			return id, err

@@ -97,7 +97,8 @@ func (im *Importer) nameRefusedRow(
 			return err
 		}
 		writer := target.Writer{Tx: tx, Plan: p, Suspect: batch, Progress: func(int, int) {}}
-		if failed, ok := errors.AsType[*target.WriteError](writer.Write(ctx)); ok && len(failed.Rows) == 1 {
+		err = tx.GiveWay(ctx, func() error { return writer.Write(ctx) })
+		if failed, ok := errors.AsType[*target.WriteError](err); ok && len(failed.Rows) == 1 {
 			name = nameWithEntity(failed.Rows[0])
 		}
 		return nil

@@ -70,4 +70,12 @@ func TestAnotherUsersFileInWALIsLeftWithoutFilesThatWouldStopItsWrites(t *testin
 		kit.Check(t, err)
 		kit.Same(t, "the files", files, []string{path})
 	}
+
+	// While the owner has it open, it can be read, also through a link.
+	kit.Check(t, kit.Open(t, path, "test", "").DB.Serve(t.Context()))
+	link := filepath.Join(t.TempDir(), "link.db")
+	kit.Check(t, os.Symlink(path, link))
+	args := []string{"--bounding-set=-dac_override", os.Args[0], "history", "--db", link}
+	output, _ := exec.CommandContext(t.Context(), kit.Program(t, "setpriv"), args...).CombinedOutput()
+	kit.Has(t, string(output), "No imports")
 }

@@ -135,17 +135,19 @@ func TestAWriteThatMeetsTheApplicationGivesWayToo(t *testing.T) {
 		INSERT INTO point (device_id, name, pos) VALUES (1, 'new', 7)`
 	const counter = `CREATE TABLE counter AS SELECT 0 AS changes;
 		CREATE FUNCTION count_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-			UPDATE counter SET changes = changes + 1; RETURN NEW; END $$;
-		CREATE TRIGGER counted BEFORE INSERT ON point FOR EACH ROW EXECUTE FUNCTION count_change();`
-	for name, c := range map[string]struct{ setUp, first, last string }{
+			UPDATE counter SET changes = changes + 1; RETURN NEW;
+			EXCEPTION WHEN OTHERS THEN RETURN NEW; END $$;
+		CREATE TRIGGER counted AFTER INSERT ON point FOR EACH ROW EXECUTE FUNCTION count_change();`
+	for name, c := range map[string]struct{ first, last, changes string }{
 		"a unique value": {
-			first: `INSERT INTO point (device_id, name, pos) VALUES (1, 'other', 7)`,
-			last:  `DELETE FROM point WHERE name = 'other'`,
+			first:   `INSERT INTO point (device_id, name, pos) VALUES (1, 'other', 7)`,
+			last:    `DELETE FROM point WHERE name = 'other'`,
+			changes: "2",
 		},
-		"a row that a trigger changes": {setUp: counter, first: `UPDATE counter SET changes = 10`, last: `SELECT`},
+		"a row that a trigger changes": {first: `UPDATE counter SET changes = 10`, last: `SELECT`, changes: "11"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			source, target := pair(t, kit.Postgres, scaledPoints+change, scaledPoints+c.setUp)
+			source, target := pair(t, kit.Postgres, scaledPoints+change, scaledPoints+counter)
 			writing := application(t, target, c.first)
 			outcome := runLater(target, target.Job(source.Bundle(), "", true))
 			const waiting = `SELECT pid FROM pg_stat_activity
@@ -161,8 +163,34 @@ func TestAWriteThatMeetsTheApplicationGivesWayToo(t *testing.T) {
 			kit.Check(t, err)
 			target.Want(`SELECT p.pos FROM sample s JOIN point p ON p.id = s.point_id`, "5")
 			target.Want(`SELECT COUNT(*) FROM transport_import`, "1")
+			target.Want(`SELECT changes FROM counter`, c.changes)
 		})
 	}
+}
+
+func TestAnImportThatDeadlocksEachTimeSaysThatTheApplicationHoldsItsRows(t *testing.T) {
+	const change = `UPDATE point SET pos = 5 WHERE id = 1;
+		INSERT INTO point (device_id, name, pos) VALUES (1, 'new', 7)`
+	source, target := pair(t, kit.Postgres, scaledPoints+change, scaledPoints)
+	writing := application(t, target, `INSERT INTO point (device_id, name, pos) VALUES (1, 'other', 7)`)
+	ctx, stop := context.WithCancel(t.Context())
+	failure := make(chan error)
+	go func() {
+		// The lock is given back each time, so that the import gets as far as its writes again.
+		const touch = `SAVEPOINT s; SELECT FROM point WHERE id = 1 FOR KEY SHARE; ROLLBACK TO s; SELECT pg_sleep(0.05)`
+		var err error
+		for err == nil && ctx.Err() == nil {
+			_, err = writing.ExecContext(t.Context(), touch)
+		}
+		failure <- err
+	}()
+	impatient := kit.OpenWith(t, target.DSN, "test", siteCatalog, database.Options{Wait: 3 * time.Second})
+	_, err := impatient.Try(source.Bundle(), "")
+	stop()
+	kit.Check(t, <-failure)
+	kit.Check(t, writing.Rollback())
+	kit.Fault(t, err, fault.Busy, "The application is holding", "Nothing was changed")
+	target.Want(`SELECT pos FROM point`, "1", "1", "2")
 }
 
 func TestWhatChangesBetweenThePlanAndItsLocksIsNeverLostUnseen(t *testing.T) {

@@ -140,6 +140,6 @@ func TestAnyOtherChangeWhoseCommitIsCutSaysThatItMayHaveBeenMade(t *testing.T) {
 func TestAPasswordThatIsTakenForPartOfTheUserIsNotQuoted(t *testing.T) {
 	dsn := strings.Replace(kit.Plant(t, kit.Postgres).DSN, "//transport@", "//transport%3Ahunter2@", 1)
 	_, err := database.Open(t.Context(), dsn, database.Options{})
-	kit.Fault(t, err, fault.DatabaseUnavailable, "role")
+	kit.Fault(t, err, fault.DatabaseUnavailable, "name has a colon")
 	kit.Lacks(t, err.Error(), "hunter2")
 }

@@ -105,8 +105,7 @@ type Dialect interface {
 	KeepAlive(ctx context.Context, tx *sqlx.Tx) error
 	// Lock takes all the row locks of an import, which has written nothing yet, and tells found of each
 	// row. It may give up the locks of an earlier call, and tell of a row more than once. Where the
-	// import lock keeps every other writer out, it tells of none. Where waiting could get the application
-	// aborted, later statements soon fail as busy.
+	// import lock keeps every other writer out, it tells of none.
 	Lock(ctx context.Context, tx *sqlx.Tx, locks []RowLock, found LockedRow) error
 	// CheckDeferred fails if a constraint or a trigger that waits for the commit would refuse it.
 	// The transaction is one that BeginImport has started on the connection.

@@ -1,9 +1,12 @@
 package dialect
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"slices"
+
+	"github.com/jmoiron/sqlx"
 
 	"transport/internal/entity"
 	"transport/internal/schema"
@@ -38,6 +41,14 @@ type LockedRow func(lock, row int, values entity.Tuple)
 
 // ErrRowsInUse is a failure to get row locks in time.
 var ErrRowsInUse = errors.New("the application is using the rows")
+
+// DeadlockWatcher is a dialect whose server may end a deadlock at the application's cost.
+type DeadlockWatcher interface {
+	// Session returns the server's number for a transaction's session.
+	Session(ctx context.Context, tx *sqlx.Tx) (int, error)
+	// GiveWay runs that session's writes, and ends them with ErrRowsInUse if they get into a deadlock.
+	GiveWay(ctx context.Context, db *sqlx.DB, session int, writes func() error) error
+}
 
 // AllRows returns the position of each of the lock's rows.
 func (l RowLock) AllRows() []int {

@@ -29,8 +29,6 @@ const (
 	askInterval = 10 * time.Millisecond
 	// attemptsBeforeTables is how often it fails before it tries to lock the contested tables.
 	attemptsBeforeTables = 3
-	// writeWaitShare has a write wait for a tenth of the time after which others look for a deadlock.
-	writeWaitShare = 10
 )
 
 // Lock implements dialect.Dialect.
@@ -38,12 +36,7 @@ func (d Dialect) Lock(ctx context.Context, tx *sqlx.Tx, locks []dialect.RowLock,
 	deadline := time.Now().Add(d.Wait)
 	for attempt := 1; ; attempt++ {
 		contested, err := d.lockRows(ctx, tx, locks, found)
-		if err != nil {
-			return err
-		}
-		if len(contested) == 0 {
-			// A write may meet a row that a trigger changes, or a unique value that is being inserted.
-			_, err := tx.ExecContext(ctx, briefWaitSQL(writeWaitShare))
+		if err != nil || len(contested) == 0 {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, "ROLLBACK TO "+beforeRowLocks); err != nil {
@@ -170,13 +163,10 @@ func changesKey(table *schema.Table, set []*schema.Column) bool {
 	})
 }
 
-// briefWaitSQL has later statements wait for a lock only a share of deadlock_timeout, or of a second if
-// that is less. They then give up before anyone who waits for the import looks for a deadlock.
-func briefWaitSQL(share int) string {
-	const format = `SELECT set_config('lock_timeout', greatest(1, least(setting::int, 1000) / %d)::text, true)
-		FROM pg_settings WHERE name = 'deadlock_timeout';`
-	return fmt.Sprintf(format, share)
-}
+// tablesSQL waits for each table so briefly that it ends before anyone in the queue looks for a deadlock.
+const tablesSQL = `SELECT set_config('lock_timeout', greatest(1, least(setting::int, 1000) / %d)::text, true)
+	FROM pg_settings WHERE name = 'deadlock_timeout';
+	LOCK TABLE %s IN EXCLUSIVE MODE;`
 
 // tryTables is for an application that never leaves all the rows free at once. A table's lock lets its
 // running transactions end, and has the next ones wait before they hold a row. Plain reads go on.
@@ -185,8 +175,7 @@ func (d Dialect) tryTables(ctx context.Context, tx *sqlx.Tx, tables []*schema.Ta
 	for i, table := range tables {
 		names[i] = d.Table(table)
 	}
-	lockTables := "LOCK TABLE " + strings.Join(names, ", ") + " IN EXCLUSIVE MODE;"
-	_, err := tx.ExecContext(ctx, briefWaitSQL(2*len(tables))+lockTables+d.waitsSQL())
+	_, err := tx.ExecContext(ctx, fmt.Sprintf(tablesSQL, 2*len(tables), strings.Join(names, ", "))+d.waitsSQL())
 	if err == nil {
 		return nil
 	}

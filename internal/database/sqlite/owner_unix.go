@@ -5,6 +5,7 @@ package sqlite
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -14,6 +15,10 @@ func wouldLockOwnerOut(path string) bool {
 	const mayWrite, ownerMayWrite = 2, 0o200
 	info, err := os.Stat(path)
 	if err != nil || info.Mode()&ownerMayWrite == 0 || !errors.Is(syscall.Access(path, mayWrite), os.ErrPermission) {
+		return false
+	}
+	// SQLite makes them beside the file itself, and not beside a link to it.
+	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return false
 	}
 	_, err = os.Stat(path + "-shm")

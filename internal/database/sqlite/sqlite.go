@@ -82,7 +82,7 @@ func errNoDatabase(path string) error {
 
 func errAnotherUsersFile(path string) error {
 	const message = "The database %s is in WAL, and this user may not write it. Even a read would leave files " +
-		"beside it that stop its owner's writes. Run this as a user who may write it, or on a copy."
+		"beside it that stop its owner's writes. Run this as its owner, or on a copy."
 	return fault.New(fault.Forbidden, message, path)
 }
 

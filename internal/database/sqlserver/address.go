@@ -59,13 +59,9 @@ func parseURL(dsn string) (settings, error) {
 	if err := checkQuery(address); err != nil {
 		return nil, err
 	}
-	given := settings{}
-	for spelling, values := range address.Query() {
-		for _, value := range values {
-			if err := given.addFromURL(spelling, value); err != nil {
-				return nil, err
-			}
-		}
+	given, err := settingsOf(address.Query())
+	if err != nil {
+		return nil, err
 	}
 	given.fill("server", address.Hostname())
 	if instance := strings.Trim(address.Path, "/"); instance != "" {
@@ -79,24 +75,34 @@ func parseURL(dsn string) (settings, error) {
 	given.fill("user id", address.User.Username())
 	password, _ := address.User.Password()
 	given.fill("password", password)
-	return given, given.chooseAuthentication()
+	return given, nil
 }
 
-// addFromURL takes the same names as a string has, and refuses any other, which the driver would pass over.
-func (s settings) addFromURL(spelling, value string) error {
-	keyword := keywordOf(spelling)
-	name, counts := keywords[keyword]
-	switch {
-	case keyword == "connectiontimeout":
-		// The driver applies this timeout to every read, so it would end a long import.
-		return nil
-	case counts:
-		return s.add(name, value)
-	case slices.Contains(passedOver, keyword):
-		return nil
+// settingsOf reads a URL's settings, under the same names as a string has. One of an unknown name is
+// passed over, as the driver does, unless it may be a mistyped encrypt or database.
+func settingsOf(query url.Values) (settings, error) {
+	given := settings{}
+	hasUnknown := false
+	for spelling, values := range query {
+		keyword := keywordOf(spelling)
+		name, counts := keywords[keyword]
+		hasUnknown = hasUnknown || !counts && !slices.Contains(passedOver, keyword)
+		// In a URL, any other timeout is the driver's for every read, which would end a long import.
+		if !counts || name == "dial timeout" && keyword != "dialtimeout" {
+			continue
+		}
+		for _, value := range values {
+			if err := given.add(name, value); err != nil {
+				return nil, err
+			}
+		}
 	}
-	return dialect.ErrAddress("one of its settings has a name that Transport does not know",
-		"Correct it or leave it out, and write an & within a value as %26")
+	given.encryptAsDriverWould()
+	if hasUnknown && (given["encrypt"] == "" || given["database"] == "") {
+		return nil, dialect.ErrAddress("it lacks encrypt or database, and has a setting of an unknown name",
+			"Correct that name, or give both of the two")
+	}
+	return given, nil
 }
 
 // checkQuery refuses a URL of whose settings Go's parser would silently lose some.

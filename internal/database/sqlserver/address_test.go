@@ -16,6 +16,8 @@ func TestAnAddressMeansWhatItDoesToMicrosoftsDrivers(t *testing.T) {
 		{`sqlserver://t:p@db:1500/SCADA?database=d&Encrypt=yes&TrustServerCertificate=1`,
 			`db::1500 d t p ` + unchecked},
 		{`sqlserver://t:p@[::1]?connection+timeout=5&Pooling=no&Initial+Catalog=d`, `::1::0 d t p ` + inClear},
+		{`sqlserver://t:p@db?database=d&encrypt=true&protocol=tcp&timeout=30s`, `db::0 d t p ` + checked},
+		{`sqlserver://t:p@db?driver=ODBC+Driver+18+for+SQL+Server`, `db::0  t p ` + checked},
 
 		{`Server=db;UID=t;PWD=secret`, `db::0  t secret ` + inClear},
 		{`Data Source=tcp:db,1433; Initial Catalog=d; User ID=t; Password=a b; Encrypt=True;`,
@@ -58,7 +60,8 @@ func TestAnAddressIsRefusedForItsOwnFaultAndNeverQuoted(t *testing.T) {
 		`sqlserver://t:a@hunter2/x@db`:                                 "user or password has a character",
 		`sqlserver://PLANT\t:hunter2@db`:                               "user or password has a character",
 		`sqlserver://t:hunter2@db\SCADA`:                               "named instance like",
-		`sqlserver://t:hunter2@db?encrpyt=true`:                        "a name that Transport does not know",
+		`sqlserver://t:hunter2@db?encrpyt=true`:                        "a setting of an unknown name",
+		`sqlserver://t:hunter2@db?encrypt=true&databse=d`:              "a setting of an unknown name",
 		`sqlserver://t:hunter2@db:1433/scada`:                          "and not a database",
 		`sqlserver://t:hunter2@db:port`:                                "host or port",
 		`sqlserver://t:hunter2@db:99999`:                               "port is no number",

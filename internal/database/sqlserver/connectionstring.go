@@ -115,9 +115,7 @@ func unquote(value string) string {
 
 // adoptMicrosoftsMeaning makes this driver do with a string what the one that it was written for does.
 func (s settings) adoptMicrosoftsMeaning() error {
-	if encryptingDriver.MatchString(s[driverName]) {
-		s.fill("encrypt", "true")
-	}
+	s.encryptAsDriverWould()
 	if on, isSwitch := parseSwitch(s["encrypt"]); isSwitch && !on {
 		s.fill("trustservercertificate", "true")
 	}
@@ -125,6 +123,12 @@ func (s settings) adoptMicrosoftsMeaning() error {
 		return err
 	}
 	return s.chooseAuthentication()
+}
+
+func (s settings) encryptAsDriverWould() {
+	if encryptingDriver.MatchString(s[driverName]) {
+		s.fill("encrypt", "true")
+	}
 }
 
 // splitServer reads a server such as tcp:host\INSTANCE,1433.
