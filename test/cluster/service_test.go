@@ -53,7 +53,8 @@ func startWindows(t *testing.T) *windows {
 			t.Fatalf("%s: %v\n%s", program, err, kit.Read(t, w.events))
 		}
 	}
-	run("go", "build", "-trimpath", "-o", filepath.Join(w.folder, "transport.exe"), "transport")
+	// GOFLAGS may ask for the race detector, which would need a C compiler for Windows.
+	run("go", "build", "-race=false", "-trimpath", "-o", filepath.Join(w.folder, "transport.exe"), "transport")
 	run(server, "--persistent")
 	t.Cleanup(func() {
 		for _, flag := range []string{"--kill", "--wait"} {
