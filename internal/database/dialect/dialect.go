@@ -39,6 +39,8 @@ type Query struct {
 	Filters []Filter
 	// Count groups by Columns and adds each group's size as a last value.
 	Count bool
+	// Limit is the most rows to return, whichever the database finds first. Zero means all.
+	Limit int
 	// Hold keeps the result as it is until the transaction ends, where a dialect needs locks for that.
 	Hold bool
 }

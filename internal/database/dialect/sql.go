@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"strconv"
 	"strings"
 
 	"transport/internal/entity"
@@ -63,4 +64,12 @@ func SelectSQL(
 		query += " GROUP BY " + List(q.Columns, ", ", func(_ int, c *schema.Column) string { return quote(c.Name) })
 	}
 	return query
+}
+
+// LimitSQL returns the clause that ends a query with a Limit, for the dialects that have one.
+func (q Query) LimitSQL() string {
+	if q.Limit == 0 {
+		return ""
+	}
+	return " LIMIT " + strconv.Itoa(q.Limit)
 }

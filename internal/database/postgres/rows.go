@@ -21,7 +21,7 @@ func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield
 		args = append(args, arrayOf(values))
 		return inArraySQL(column, "$"+strconv.Itoa(len(args)))
 	}
-	query := dialect.SelectSQL(q, d.Table(q.Table), dialect.Quote, readSQL, in)
+	query := dialect.SelectSQL(q, d.Table(q.Table), dialect.Quote, readSQL, in) + q.LimitSQL()
 	rows, err := tx.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ func (Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield f
 		return dialect.Quote(column.Name) + collateClause(column) +
 			" IN (SELECT " + listElementSQL + " FROM json_each(?))"
 	}
-	query := dialect.SelectSQL(q, dialect.Quote(q.Table.Name), dialect.Quote, readSQL, in)
+	query := dialect.SelectSQL(q, dialect.Quote(q.Table.Name), dialect.Quote, readSQL, in) + q.LimitSQL()
 	rows, err := tx.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err

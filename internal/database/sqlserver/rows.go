@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 	"time"
 
 	mssql "github.com/denisenkom/go-mssqldb"
@@ -44,7 +45,11 @@ func (d Dialect) selectSQL(s *statement, q dialect.Query) string {
 		source := s.table([]*schema.Column{column}, rows)
 		return fmt.Sprintf("%s IN (SELECT %s FROM %s)", quote(column.Name), comparedSQL(0, column), source)
 	}
-	return dialect.SelectSQL(q, from, quote, readSQL, in)
+	query := dialect.SelectSQL(q, from, quote, readSQL, in)
+	if q.Limit > 0 {
+		query = fmt.Sprintf("SELECT TOP (%d)%s", q.Limit, strings.TrimPrefix(query, "SELECT"))
+	}
+	return query
 }
 
 // readSQL returns a column as it is selected.
