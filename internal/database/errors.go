@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -79,6 +80,18 @@ func (db *DB) Refusal(err error) (reason string, ok bool) {
 	}
 	kind, reason := db.dialect.Explain(err)
 	return reason, kind == dialect.Refused || kind == dialect.Untranslatable
+}
+
+// Rejection returns the database's reason, if err is about a statement and not about the database's state.
+// Unlike [DB.Refusal], that covers a missing right, and the errors that no dialect classifies.
+func (db *DB) Rejection(err error) (reason string, ok bool) {
+	kind, reason := db.dialect.Explain(err)
+	switch kind {
+	case dialect.Busy, dialect.Unavailable, dialect.Diagnosed:
+		return "", false
+	default:
+		return cmp.Or(reason, err.Error()), !errors.Is(err, context.Canceled) && !errors.Is(err, dialect.ErrRowsInUse)
+	}
 }
 
 func errBusy() *fault.Error {

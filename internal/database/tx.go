@@ -27,6 +27,8 @@ type Tx struct {
 	firstErr error
 	// schema is nil until the tables have been inspected.
 	schema *schema.Schema
+	// hasRunScript is set once a user's SQL has run, which may leave settings or temporary tables on the connection.
+	hasRunScript bool
 }
 
 // Read runs work on one consistent state of the database.
@@ -80,6 +82,11 @@ func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) erro
 	}
 	defer conn.Close()
 	tx := &Tx{conn: conn, db: db}
+	defer func() {
+		if tx.hasRunScript {
+			discard(conn)
+		}
+	}()
 	if purpose != reading {
 		tx.tx, err = db.dialect.BeginImport(ctx, conn)
 	} else {
@@ -100,11 +107,14 @@ func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) erro
 	}
 	if err := tx.tx.Commit(); err != nil {
 		// A failed commit can leave the transaction open, so the connection must not be reused.
-		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+		discard(conn)
 		return db.Fault(CommitError{error: err})
 	}
 	return nil
 }
+
+// discard closes a connection instead of giving it back to the pool.
+func discard(conn *sqlx.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 
 // keptAlive runs work, and meanwhile keeps the server from taking a long plan for a node that is gone.
 func (tx *Tx) keptAlive(ctx context.Context, work func(*Tx) error) error {

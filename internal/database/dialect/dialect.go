@@ -127,6 +127,7 @@ type Dialect interface {
 	// Explain classifies an error and gives the database's own words for it.
 	Explain(err error) (ErrorKind, string)
 	Syntax
+	Scripter
 	Examiner
 }
 

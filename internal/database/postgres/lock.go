@@ -166,16 +166,20 @@ func changesKey(table *schema.Table, set []*schema.Column) bool {
 // tablesSQL waits for each table so briefly that it ends before anyone in the queue looks for a deadlock.
 const tablesSQL = `SELECT set_config('lock_timeout', greatest(1, least(setting::int, 1000) / %d)::text, true)
 	FROM pg_settings WHERE name = 'deadlock_timeout';
-	LOCK TABLE %s IN EXCLUSIVE MODE;`
+	LOCK TABLE %s IN %s MODE;`
 
-// tryTables is for an application that never leaves all the rows free at once. A table's lock lets its
-// running transactions end, and has the next ones wait before they hold a row. Plain reads go on.
-func (d Dialect) tryTables(ctx context.Context, tx *sqlx.Tx, tables []*schema.Table) error {
+func (d Dialect) lockTablesSQL(tables []*schema.Table, mode string) string {
 	names := make([]string, len(tables))
 	for i, table := range tables {
 		names[i] = d.Table(table)
 	}
-	_, err := tx.ExecContext(ctx, fmt.Sprintf(tablesSQL, 2*len(tables), strings.Join(names, ", "))+d.waitsSQL())
+	return fmt.Sprintf(tablesSQL, 2*len(tables), strings.Join(names, ", "), mode) + d.waitsSQL()
+}
+
+// tryTables is for an application that never leaves all the rows free at once. A table's lock lets its
+// running transactions end, and has the next ones wait before they hold a row. Plain reads go on.
+func (d Dialect) tryTables(ctx context.Context, tx *sqlx.Tx, tables []*schema.Table) error {
+	_, err := tx.ExecContext(ctx, d.lockTablesSQL(tables, "EXCLUSIVE"))
 	if err == nil {
 		return nil
 	}

@@ -94,3 +94,12 @@ func troubleOf(errorNumber int32) dialect.ErrorKind {
 		return dialect.Refused
 	}
 }
+
+// firstErrorNumber returns the number of the first error that the server raised, or 0 if err is not its own.
+func firstErrorNumber(err error) int32 {
+	serverErr, _ := errors.AsType[mssql.Error](err)
+	if len(serverErr.All) > 0 {
+		return serverErr.All[0].Number
+	}
+	return serverErr.Number
+}
