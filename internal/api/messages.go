@@ -25,6 +25,7 @@ type Export struct {
 	All            bool     `json:"all,omitempty"`
 	Select         []string `json:"select,omitempty"`
 	Exclude        []string `json:"exclude,omitempty"`
+	With           []string `json:"with,omitempty"`
 	NoDependencies bool     `json:"no_dependencies,omitempty"`
 	IncludeSecrets bool     `json:"include_secrets,omitempty"`
 	Passphrase     string   `json:"passphrase,omitempty"`
@@ -43,6 +44,7 @@ func (e Export) Request(author string) exporter.Request {
 			All:            e.All,
 			Patterns:       e.Select,
 			Exclude:        e.Exclude,
+			With:           e.With,
 			NoDependencies: e.NoDependencies,
 		},
 		Author:       author,

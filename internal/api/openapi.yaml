@@ -232,6 +232,10 @@ components:
           description: >-
             Entities that stay out of the bundle, even if it refers to them; a warning then says so.
             Each pattern must match a row.
+        with:
+          type: array
+          items: {type: string, examples: [instance]}
+          description: Tables whose entities are selected too if they refer to something selected, until no more are found.
         no_dependencies: *flag
         include_secrets: *flag
         passphrase: {type: string, format: password, minLength: 12}

@@ -18,7 +18,7 @@ func (a *app) exportCommand() *cobra.Command {
 	var outPath, passphraseFile string
 	command := &cobra.Command{
 		Use: "export (--db DSN | --server URL) " +
-			"(--all | --select TABLE:GLOB...) [--exclude TABLE:GLOB...] --out FILE",
+			"(--all | --select TABLE:GLOB...) [--with TABLE...] [--exclude TABLE:GLOB...] --out FILE",
 		Short: "Write a selection, with all that it depends on, to a bundle",
 		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
@@ -34,6 +34,7 @@ func (a *app) exportCommand() *cobra.Command {
 	f := command.Flags()
 	f.BoolVar(&export.All, "all", false, "export every entity")
 	f.StringArrayVar(&export.Select, "select", nil, "export the entities whose key fits, as `TABLE:GLOB`")
+	f.StringArrayVar(&export.With, "with", nil, "also export the entities of `TABLE` that refer to something selected")
 	f.StringArrayVar(&export.Exclude, "exclude", nil,
 		"leave out the entities whose key fits, as `TABLE:GLOB`, even if others refer to them")
 	f.StringVar(&outPath, "out", "", "the bundle `FILE` to write")

@@ -19,6 +19,8 @@ type Found struct {
 	// ByParts gives, for an entity, the patterns that select it because they fit one of its parts.
 	ByParts  map[*entity.Row][]string
 	Warnings []string
+	// Referrers has the entities that [Selection.With] selects.
+	Referrers map[*entity.Row]Referrer
 
 	Unmatched []Unmatched
 	Broken    []Broken

@@ -14,7 +14,9 @@ type Selection struct {
 	// Patterns are each TABLE:GLOB. One that fits a part selects the entity that owns it.
 	Patterns []string
 	// Exclude has patterns too. What they fit stays out of the bundle, even if the bundle refers to it.
-	Exclude        []string
+	Exclude []string
+	// With names tables, whose entities are selected too if they refer to something selected.
+	With           []string
 	NoDependencies bool
 }
 
@@ -29,9 +31,12 @@ type Unmatched struct {
 
 // selectRows returns the rows that a selection names and does not exclude, in the order in which they were read.
 func (f *Found) selectRows(ctx context.Context, selection Selection) ([]*entity.Row, error) {
+	withTables, err := f.withTables(selection.With)
+	if err != nil {
+		return nil, err
+	}
 	var selected []*entity.Row
 	if selection.All {
-		var err error
 		selected, err = f.allRows(ctx)
 		if err != nil {
 			return nil, err
@@ -57,6 +62,13 @@ func (f *Found) selectRows(ctx context.Context, selection Selection) ([]*entity.
 	selected = slices.DeleteFunc(selected, func(row *entity.Row) bool {
 		return f.excluded[row] || f.excluded[entityOf(row)]
 	})
+	if len(withTables) > 0 && !selection.All {
+		referring, err := f.referringEntities(ctx, selected, withTables)
+		if err != nil {
+			return nil, err
+		}
+		selected = append(selected, referring...)
+	}
 	slices.SortFunc(selected, func(a, b *entity.Row) int { return int(a.N - b.N) })
 	return selected, nil
 }

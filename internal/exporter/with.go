@@ -1,0 +1,109 @@
+package exporter
+
+import (
+	"context"
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/fault"
+)
+
+// Referrer says why [Selection.With] selects an entity.
+type Referrer struct {
+	// To is a selected entity that it refers to.
+	To *entity.Row
+	// AlsoNamed is set if a pattern selects it too.
+	AlsoNamed bool
+}
+
+// withTables returns the tables that names stand for, each once.
+func (f *Found) withTables(names []string) ([]*catalog.Table, error) {
+	var tables []*catalog.Table
+	for _, name := range names {
+		table := f.catalog.Table(name)
+		if table == nil {
+			return nil, fault.New(fault.Usage, "The catalog has no table %q to select with the rest. %s",
+				name, f.catalog.Suggest(name))
+		}
+		if !slices.Contains(tables, table) {
+			tables = append(tables, table)
+		}
+	}
+	return tables, nil
+}
+
+// referringEntities returns the entities with a row of one of tables that refers to the entity of one of named,
+// or to one that was found so. It notes each in Referrers.
+func (f *Found) referringEntities(
+	ctx context.Context, named []*entity.Row, tables []*catalog.Table,
+) ([]*entity.Row, error) {
+	referrersOf, err := f.indexReferrers(ctx, tables)
+	if err != nil {
+		return nil, err
+	}
+	var selected []*entity.Row
+	isNamed := map[*entity.Row]bool{}
+	for _, row := range named {
+		if root := entityOf(row); !isNamed[root] {
+			isNamed[root] = true
+			selected = append(selected, root)
+		}
+	}
+	namedCount := len(selected)
+	f.Referrers = map[*entity.Row]Referrer{}
+	// The list grows while it is walked, until no more are found.
+	for i := 0; i < len(selected); i++ {
+		for _, root := range referrersOf[selected[i]] {
+			if _, isKnown := f.Referrers[root]; isKnown {
+				continue
+			}
+			f.Referrers[root] = Referrer{To: selected[i], AlsoNamed: isNamed[root]}
+			if !isNamed[root] {
+				selected = append(selected, root)
+			}
+		}
+	}
+	return selected[namedCount:], nil
+}
+
+// indexReferrers gives, for an entity, the others that refer to it from a row of one of tables or from
+// what that row owns. It leaves out those that are excluded.
+func (f *Found) indexReferrers(ctx context.Context, tables []*catalog.Table) (map[*entity.Row][]*entity.Row, error) {
+	referrersOf := map[*entity.Row][]*entity.Row{}
+	for _, table := range tables {
+		rows, err := f.reader.Table(ctx, table)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := f.reader.Entities(ctx, rows); err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			root := entityOf(row)
+			// A part whose owner is missing is no entity, and nothing has asked for it by name.
+			if f.excluded[root] || root.Owner() != nil {
+				continue
+			}
+			for _, referred := range entitiesReferredTo(row) {
+				if referred != root {
+					referrersOf[referred] = append(referrersOf[referred], root)
+				}
+			}
+		}
+	}
+	return referrersOf, nil
+}
+
+// entitiesReferredTo returns the entities that a row and its parts refer to. One may be there several times.
+func entitiesReferredTo(top *entity.Row) []*entity.Row {
+	var referred []*entity.Row
+	for row := range top.Tree() {
+		for edge := range row.Edges() {
+			if edge.To != nil && !edge.To.Stub {
+				referred = append(referred, entityOf(edge.To))
+			}
+		}
+	}
+	return slices.Compact(referred)
+}
