@@ -28,11 +28,11 @@ func storedRow(found browse.Entity, row *entity.Row, listed browse.Listed) views
 	for field, f := range row.Table.Fields {
 		value := views.StoredValue{Column: f.Name}
 		edge, _ := row.Edge(field)
-		inHeading := field == row.Table.Owner || row.Table.InKey(field) && !keyIsCut
+		inHeading := field == row.OwnerField() || row.Table.InKey(field) && !keyIsCut
 		switch {
 		case edge.To != nil && edge.To.Stub:
 			value.Broken = shortName("It refers to table " + f.To.Name + ", and finds " + found.Why(edge.To) + ".")
-		case edge.To != nil && field != row.Table.Owner:
+		case edge.To != nil && field != row.OwnerField():
 			// A reference in the key is in the heading too, but not as a link.
 			link := rowLink(found.Listed(edge.To))
 			value.Reference = &link

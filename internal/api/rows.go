@@ -51,7 +51,7 @@ func listsField(change plan.RowChange, table *entity.Table, field int) bool {
 	case plan.Update:
 		return slices.Contains(change.Fields, field)
 	default:
-		return !table.InKey(field) && field != table.Owner
+		return !table.InKey(field) && field != change.Row().OwnerField()
 	}
 }
 

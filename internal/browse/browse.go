@@ -6,7 +6,6 @@ import (
 
 	"transport/internal/catalog"
 	"transport/internal/database"
-	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/target"
 )
@@ -49,8 +48,8 @@ func (b Browser) Tables(ctx context.Context) (tables []Table, err error) {
 
 func describeTable(table *catalog.Table, rows int) Table {
 	described := Table{Name: table.Name, Rows: rows, Mapped: table.Mapped, Entities: true}
-	if table.Owner != entity.NoOwner {
-		owner := table.Link(table.Owner)
+	if table.IsOwned() {
+		owner := table.Link(table.Owners[0])
 		described.PartOf = owner.Target.Name
 		// A row whose owner is NULL is an entity itself.
 		described.Entities = owner.Nullable()

@@ -9,8 +9,8 @@ import (
 	"transport/internal/entity"
 )
 
-// Format is the version of the format that this release writes.
-const Format = 1
+// Format is the newest version of the format. A bundle has the oldest that can say all it needs to.
+const Format = 2
 
 // The names of the entries in the ZIP archive.
 const (

@@ -95,7 +95,7 @@ func TestEachLimitIsNamedAndBoundsMemory(t *testing.T) {
 
 // oneValue returns content of one row with one column.
 func oneValue(v entity.Value) *bundle.Content {
-	table := &entity.Table{Name: "node", Owner: entity.NoOwner, Key: []int{0}}
+	table := &entity.Table{Name: "node", Key: []int{0}}
 	table.Add(entity.Field{Name: "value", Type: entity.TypeAny})
 	c := &bundle.Content{Snapshot: entity.Snapshot{Tables: []*entity.Table{table}, Set: &entity.Set{}}}
 	c.Entities = []entity.Entity{{Row: c.Set.New(table, entity.TupleOf(v))}}

@@ -73,6 +73,8 @@ type decoder struct {
 	// values and refs collect the current row. They are stacks, because keys nest within it.
 	values entity.Tuple
 	refs   []*entity.Row
+	// embeddings are those of the current row.
+	embeddings entity.Embeddings
 	// tree holds the rows of the current entity, in the order of its line.
 	tree []treeRow
 }
@@ -82,6 +84,8 @@ type treeRow struct {
 	// depth is the number of owners above the row.
 	depth      int
 	ownedCount int
+	// places counts the rows that it owns of each list.
+	places map[*entity.Table]int32
 }
 
 var errShape = errors.New("a line does not fit the header")
@@ -168,24 +172,26 @@ func (d *decoder) readHeader() error {
 	d.rowCounts = make([]int, len(head.Tables))
 	d.referredByKey = map[*entity.Table]bool{}
 	for _, table := range d.content.Tables {
-		for _, field := range table.RefFields {
+		for field := range table.Fields {
 			// An owner is named by its position in the line, and not by its key.
-			if field != table.Owner {
-				d.markReferredByKey(table.Fields[field].To)
+			if !table.IsOwned() || field != table.Owners[0] {
+				d.markReferredByKey(&table.Fields[field])
 			}
 		}
 	}
 	return nil
 }
 
-// markReferredByKey marks a table, and the tables whose keys nest within its key.
-func (d *decoder) markReferredByKey(table *entity.Table) {
-	if table == nil || d.referredByKey[table] {
-		return
-	}
-	d.referredByKey[table] = true
-	for _, field := range table.Key {
-		d.markReferredByKey(table.Fields[field].To)
+// markReferredByKey marks the tables that a field leads to, and those whose keys nest within theirs.
+func (d *decoder) markReferredByKey(f *entity.Field) {
+	for _, table := range f.Targets() {
+		if d.referredByKey[table] {
+			continue
+		}
+		d.referredByKey[table] = true
+		for _, field := range table.Key {
+			d.markReferredByKey(&table.Fields[field])
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -21,55 +22,83 @@ func (d *decoder) readRow(table *entity.Table) error {
 	}
 	d.values = d.values[:0]
 	d.refs = d.refs[:0]
-	isRoot := len(d.tree) == 0
-	depth := 0
-	err := d.readList(d.valueCount(table), func(i int) error {
+	d.embeddings = nil
+	var owner *treeRow
+	err := d.readList(d.valueCount(table), func(i int) (err error) {
 		switch {
-		case i >= len(table.Fields) || table.Fields[i].To == nil:
+		case i >= len(table.Fields):
 			return d.readValue()
-		case i != table.Owner:
-			return d.readReference(table.Fields[i].To, 1)
-		case isRoot:
-			// An entity's first row has no owner.
-			d.pushReference(nil)
-			return d.Null()
+		case owner == nil && table.IsOwner(i) && d.Next() == jx.Number:
+			owner, err = d.readOwner(&table.Fields[i])
+			return err
 		default:
-			owner, err := d.readOwner(table.Fields[i].To)
-			if err != nil {
-				return err
-			}
-			owner.ownedCount++
-			d.pushReference(owner.row)
-			depth = owner.depth + 1
-			return nil
+			return d.readField(table, i, 1)
 		}
 	})
-	if err != nil {
-		return err
+	// An entity's first row has no owner, and every other must have named one.
+	isRoot := len(d.tree) == 0
+	if err != nil || isRoot != (owner == nil) || isRoot && table.IsList() {
+		return cmp.Or(err, errShape)
 	}
-	// Every row but the first must have named an owner.
-	if !isRoot && depth == 0 {
+
+	added := treeRow{}
+	var ownerRow *entity.Row
+	var place int32
+	if !isRoot {
+		ownerRow, added.depth, place = owner.row, owner.depth+1, owner.addOwned(table)
+	}
+	added.row = d.keepRow(table, place)
+	copy(added.row.Refs, d.refs)
+	added.row.Place = place
+	if d.embeddings != nil {
+		added.row.Embedded = new(d.embeddings)
+	}
+	if added.row.Owner() != ownerRow {
 		return errShape
 	}
-	row := d.keepRow(table)
-	copy(row.Refs, d.refs)
-	d.tree = append(d.tree, treeRow{row: row, depth: depth})
+	d.tree = append(d.tree, added)
 	d.rowCounts[table.Index]++
 	d.size.Rows = int64(len(d.content.Set.Rows))
-	d.size.Nesting = int64(depth)
+	d.size.Nesting = int64(added.depth)
 	return d.size.CheckLimits(d.limits)
 }
 
-// readOwner reads the position of an earlier row of the line, which must be of the given table.
-func (d *decoder) readOwner(table *entity.Table) (*treeRow, error) {
+// addOwned counts one more of its rows, and returns that row's place if its table is a list.
+func (t *treeRow) addOwned(table *entity.Table) (place int32) {
+	t.ownedCount++
+	if !table.IsList() {
+		return 0
+	}
+	if t.places == nil {
+		t.places = map[*entity.Table]int32{}
+	}
+	t.places[table]++
+	return t.places[table]
+}
+
+// readField pushes a field's value, and its reference if it is one.
+func (d *decoder) readField(table *entity.Table, field int, depth int64) error {
+	switch f := &table.Fields[field]; {
+	case f.Forms != nil:
+		return d.readCellWithForms(table, field, depth)
+	case f.To != nil:
+		return d.readReference(f.To, depth)
+	default:
+		return d.readValue()
+	}
+}
+
+// readOwner pushes the earlier row of the line at a position, which must be of a table that the field leads to.
+func (d *decoder) readOwner(f *entity.Field) (*treeRow, error) {
 	at, err := d.Int()
 	if err != nil || at < 0 || at >= len(d.tree) {
 		return nil, errShape
 	}
 	owner := &d.tree[at]
-	if owner.row.Table != table {
+	if !f.CanLeadTo(owner.row.Table) {
 		return nil, errShape
 	}
+	d.pushReference(owner.row)
 	return owner, nil
 }
 
@@ -81,19 +110,22 @@ func (d *decoder) pushReference(to *entity.Row) {
 
 // keepRow stores the values just read, in the row's stub if it has one. A second row with the
 // same key is stored apart, so that the plan can report the two.
-func (d *decoder) keepRow(table *entity.Table) *entity.Row {
+func (d *decoder) keepRow(table *entity.Table, place int32) *entity.Row {
 	if !d.referredByKey[table] {
 		return d.content.Set.New(table, d.values)
 	}
 	// This must build the same id as findOrStub does.
 	d.id = binary.AppendUvarint(d.id[:0], uint64(table.Index))
 	for _, field := range table.Key {
-		if f := table.Fields[field]; f.To != nil {
+		f := &table.Fields[field]
+		if f.To != nil {
 			d.id = appendRef(d.id, d.refs[f.Ref])
-		} else {
+		}
+		if f.To == nil || f.Forms.AllowOrdinary() {
 			d.id = entity.Tuple(d.id).Append(d.values.At(field))
 		}
 	}
+	d.id = binary.AppendUvarint(d.id, uint64(place))
 	if row := d.rowsByID[string(d.id)]; row != nil && row.Stub {
 		row.Stub = false
 		row.Values = d.content.Set.Arena.Keep(d.values)
@@ -122,17 +154,23 @@ func (d *decoder) readReference(table *entity.Table, depth int64) error {
 		return d.size.CheckLimits(d.limits)
 	}
 	valuesStart, refsStart := len(d.values), len(d.refs)
-	err := d.readList(len(table.Key), func(i int) error {
-		if to := table.Fields[table.Key[i]].To; to != nil {
-			return d.readReference(to, depth+1)
+	parts := len(table.Key)
+	if table.IsList() {
+		parts++
+	}
+	var place int32
+	err := d.readList(parts, func(i int) (err error) {
+		if i < len(table.Key) {
+			return d.readField(table, table.Key[i], depth+1)
 		}
-		return d.readValue()
-	})
-	if err != nil {
+		place, err = d.Int32()
 		return err
+	})
+	if err != nil || table.IsList() && place < 1 {
+		return cmp.Or(err, errShape)
 	}
 	// The key's parts are on top of the stacks. The row that they name takes their place.
-	row := d.findOrStub(table, d.values[valuesStart:], d.refs[refsStart:])
+	row := d.findOrStub(table, d.values[valuesStart:], d.refs[refsStart:], place)
 	d.values = d.values[:valuesStart]
 	d.refs = d.refs[:refsStart]
 	d.pushReference(row)
@@ -154,23 +192,27 @@ func (d *decoder) readEmptyReference() error {
 
 // findOrStub returns the row with a key, or a new stub if there is none yet. keyValues has a
 // place for each field of the key, and keyRefs for each reference among them.
-func (d *decoder) findOrStub(table *entity.Table, keyValues entity.Tuple, keyRefs []*entity.Row) *entity.Row {
+func (d *decoder) findOrStub(table *entity.Table, keyValues entity.Tuple, keyRefs []*entity.Row, place int32) *entity.Row {
 	d.id = binary.AppendUvarint(d.id[:0], uint64(table.Index))
 	valuesLeft, refsLeft := keyValues, keyRefs
 	for _, field := range table.Key {
 		var value entity.Value
 		value, valuesLeft = valuesLeft.Cut()
-		if table.Fields[field].To != nil {
+		f := &table.Fields[field]
+		if f.To != nil {
 			d.id = appendRef(d.id, refsLeft[0])
 			refsLeft = refsLeft[1:]
-		} else {
+		}
+		if f.To == nil || f.Forms.AllowOrdinary() {
 			d.id = entity.Tuple(d.id).Append(value)
 		}
 	}
+	d.id = binary.AppendUvarint(d.id, uint64(place))
 	if row := d.rowsByID[string(d.id)]; row != nil {
 		return row
 	}
 	stub := d.newStub(table, keyValues, keyRefs)
+	stub.Place = place
 	d.rowsByID[string(d.id)] = stub
 	return stub
 }

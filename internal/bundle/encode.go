@@ -22,7 +22,6 @@ const compressionLevel = 2
 // its manifest. Secrets are left out unless the manifest says otherwise.
 func (c *Content) Encode(w io.Writer) (Size, error) {
 	enc := encoder{content: c}
-	c.Manifest.Format = Format
 	c.Manifest.ContentHash = ""
 	c.Manifest.Counts = map[string]int{}
 	for _, root := range c.Entities {
@@ -31,6 +30,8 @@ func (c *Content) Encode(w io.Writer) (Size, error) {
 			enc.size.Rows++
 		}
 	}
+	c.Manifest.Format = c.formatNeeded()
+
 	packed, err := gzip.NewWriterLevel(w, compressionLevel)
 	if err != nil {
 		return Size{}, err
@@ -137,6 +138,10 @@ func (e *encoder) beginGroup(table *entity.Table) {
 func (e *encoder) row(row *entity.Row, owner int) {
 	table := row.Table
 	rest := row.Values
+	ownerField := -1
+	if owner != notOwned {
+		ownerField = row.OwnerField()
+	}
 	e.ArrStart()
 	for i := range len(table.Fields) + len(e.content.HomeColumns[table]) {
 		var value entity.Value
@@ -147,10 +152,12 @@ func (e *encoder) row(row *entity.Row, owner int) {
 		switch {
 		case i >= len(table.Fields):
 			e.value(value)
-		case i == table.Owner && owner != notOwned:
+		case i == ownerField:
 			e.Int(owner)
 		case secret.Is(row, i) && !e.content.Manifest.Secrets:
 			e.value(entity.Absent())
+		case table.Fields[i].Forms != nil:
+			e.cellWithForms(row, i, 1)
 		case table.Fields[i].To != nil && !value.IsAbsent():
 			e.key(row.Ref(i), 1)
 		default:
@@ -172,11 +179,60 @@ func (e *encoder) key(row *entity.Row, depth int64) {
 		if i > 0 {
 			e.Comma()
 		}
-		if row.Table.Fields[field].To != nil {
+		switch f := &row.Table.Fields[field]; {
+		case f.Forms != nil && (row.Ref(field) != nil || f.Forms.AllowOrdinary()):
+			e.cellWithForms(row, field, depth+1)
+		case f.To != nil:
 			e.key(row.Ref(field), depth+1)
-		} else {
+		default:
 			e.value(row.Values.At(field))
 		}
+	}
+	if row.Table.IsList() {
+		e.Comma()
+		e.Int32(row.Place)
+	}
+	e.ArrEnd()
+}
+
+// cellWithForms writes a field that has forms. Unless it is NULL or absent, that is an object whose one
+// member says what the field holds in this row.
+func (e *encoder) cellWithForms(row *entity.Row, field int, depth int64) {
+	value := row.Values.At(field)
+	edge, _ := row.Edge(field)
+	switch embedding := row.Embedding(field); {
+	case value.IsAbsent() || value.IsNull() && edge.To == nil:
+		e.value(value)
+		return
+	case edge.To != nil:
+		e.RawStr(`{"ref":[`)
+		e.Str(edge.To.Table.Name)
+		e.Comma()
+		e.key(edge.To, depth)
+		e.ArrEnd()
+	case embedding != nil:
+		e.RawStr(`{"parts":`)
+		e.embedding(embedding)
+	default:
+		e.RawStr(`{"value":`)
+		e.value(value)
+	}
+	e.ObjEnd()
+}
+
+// embedding writes the texts around the ids, and between them each id as its form's position and a key.
+func (e *encoder) embedding(embedding *entity.Embedding) {
+	e.ArrStart()
+	piece, rest := embedding.Around.Cut()
+	e.value(piece)
+	for _, id := range embedding.IDs {
+		e.RawStr(",[")
+		e.Int(id.Form)
+		e.Comma()
+		e.key(id.To, 1)
+		e.RawStr("],")
+		piece, rest = rest.Cut()
+		e.value(piece)
 	}
 	e.ArrEnd()
 }

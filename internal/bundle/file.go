@@ -159,7 +159,7 @@ func (f *File) Unlock(passphrase string) (*Content, error) {
 		return nil, err
 	}
 	// Only history stores the columns that stay home. No export writes them.
-	if !content.Manifest.agrees(f.Manifest) || len(content.HomeColumns) > 0 {
+	if !content.Manifest.agrees(f.Manifest) || len(content.HomeColumns) > 0 || content.formatNeeded() > f.Manifest.Format {
 		content.Zero()
 		return nil, damaged("its manifest was edited, and no longer agrees with its content")
 	}

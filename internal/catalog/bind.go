@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"strings"
+
 	"transport/internal/entity"
 	"transport/internal/schema"
 	"transport/internal/yamlfile"
@@ -30,6 +32,7 @@ func (f *File) Review(s *schema.Schema) (*Catalog, *yamlfile.File, error) {
 	for _, table := range b.tables {
 		catalog.Tables = append(catalog.Tables, table.Table)
 	}
+	catalog.AfterApply = b.bindAfterApply(spec.afterApply)
 	return catalog, report.File, nil
 }
 
@@ -45,11 +48,15 @@ type tableBinding struct {
 	*Table
 	spec *tableSpec
 	// These are the columns that the words key, secret and local name, without any unknown ones.
-	keyColumns    []*schema.Column
-	secretColumns []*schema.Column
-	localColumns  []*schema.Column
+	keyColumns []*schema.Column
+	// identityColumn is nil unless the word identity names one.
+	identityColumn *schema.Column
+	secretColumns  []*schema.Column
+	localColumns   []*schema.Column
 	// references holds the foreign keys that travel, whether the database or the catalog declares them.
 	references []*schema.ForeignKey
+	// forms holds the entries of references that say more than a foreign key could.
+	forms map[*schema.Column]*boundForms
 }
 
 // bind runs the passes. Each needs the one before it to be done for every table.
@@ -58,8 +65,10 @@ type tableBinding struct {
 //	mapped, ignore, not_secret   addTable
 //	references                   findReferences
 //	secret, local                addFields
-//	key                          addKey
 //	owner                        addOwner, checkOwnerLoop
+//	key, list                    addKey, addListOrder
+//	where, when                  addConditions
+//	identity, label              addIdentityAndLabel
 //	on_create, new_id            addCreation
 func (b *binder) bind(spec *catalogSpec) {
 	for _, table := range spec.tables {
@@ -68,10 +77,14 @@ func (b *binder) bind(spec *catalogSpec) {
 	passes := []func(*tableBinding){
 		b.findReferences,
 		b.addFields,
-		b.addKey,
-		b.placeColumns,
+		b.placeLinks,
 		b.addOwner,
+		b.addKey,
+		b.placeKey,
+		b.addListOrder,
 		b.checkOwnerLoop,
+		b.addConditions,
+		b.addIdentityAndLabel,
 		b.addCreation,
 	}
 	for _, pass := range passes {
@@ -95,7 +108,6 @@ func (b *binder) addTable(spec *tableSpec, ignoreEverywhere []yamlfile.Word) {
 	shape := &entity.Table{
 		Name:   found.Label(),
 		Index:  len(b.tables),
-		Owner:  entity.NoOwner,
 		Mapped: spec.mapped,
 	}
 	table := &tableBinding{
@@ -109,11 +121,21 @@ func (b *binder) addTable(spec *tableSpec, ignoreEverywhere []yamlfile.Word) {
 		}
 	}
 	table.NotSecret = b.findColumns(found, spec.notSecret)
-	if len(spec.key) == 0 {
+	switch isList := spec.list.Text != ""; {
+	case isList && len(spec.key) > 0:
+		b.report.keyAndList(table)
+	case !isList && len(spec.key) == 0:
 		b.report.noKey(table)
 	}
 	table.keyColumns = b.findColumns(found, spec.key)
-	table.secretColumns = b.findColumns(found, spec.secret)
+	for _, entry := range spec.secret {
+		if column := b.findColumn(found, entry.column); column != nil {
+			table.secretColumns = append(table.secretColumns, column)
+		}
+	}
+	if spec.identity.Text != "" {
+		table.identityColumn = b.findColumn(found, spec.identity)
+	}
 	table.localColumns = b.findColumns(found, spec.local)
 	b.tables = append(b.tables, table)
 }
@@ -138,6 +160,17 @@ func (b *binder) findTable(name yamlfile.Word) *schema.Table {
 	return table
 }
 
+// findDottedColumn looks up a name that is written as TABLE.COLUMN, and has a dot. Where it is unknown,
+// it reports that and returns nil for the column.
+func (b *binder) findDottedColumn(name yamlfile.Word) (*schema.Table, *schema.Column) {
+	dot := strings.LastIndex(name.Text, ".")
+	table := b.findTable(yamlfile.Word{Text: name.Text[:dot], Line: name.Line})
+	if table == nil {
+		return nil, nil
+	}
+	return table, b.findColumn(table, yamlfile.Word{Text: name.Text[dot+1:], Line: name.Line})
+}
+
 // findColumn returns a column, or reports the name and returns nil.
 func (b *binder) findColumn(table *schema.Table, name yamlfile.Word) *schema.Column {
 	column := table.Column(name.Text)
@@ -156,4 +189,21 @@ func (b *binder) findColumns(table *schema.Table, names []yamlfile.Word) []*sche
 		}
 	}
 	return columns
+}
+
+func (b *binder) bindAfterApply(specs []afterApplySpec) []AfterApply {
+	var steps []AfterApply
+	for _, spec := range specs {
+		step := AfterApply{SQL: spec.sql, Tell: spec.tell, Line: spec.line}
+		for _, name := range spec.tables {
+			found := b.findTable(name)
+			if table := b.bindingOf(found); table != nil {
+				step.Tables = append(step.Tables, table.Table)
+			} else if found != nil {
+				b.report.stepTableNotInCatalog(name)
+			}
+		}
+		steps = append(steps, step)
+	}
+	return steps
 }

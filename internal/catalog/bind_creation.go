@@ -1,13 +1,19 @@
 package catalog
 
 import (
+	"slices"
+	"strings"
+
 	"transport/internal/entity"
 	"transport/internal/schema"
+	"transport/internal/yamlfile"
 )
 
 // addCreation works out how each column of a new row gets its value.
 func (b *binder) addCreation(table *tableBinding) {
 	table.OnCreate = map[int]entity.Value{}
+	table.OnCreateIgnored = map[*schema.Column]entity.Value{}
+	b.addCounter(table)
 	for _, spec := range table.spec.onCreate {
 		b.addOnCreate(table, spec)
 	}
@@ -17,13 +23,11 @@ func (b *binder) addCreation(table *tableBinding) {
 		}
 		if table.getsNewID(column) {
 			table.NewIDColumns = append(table.NewIDColumns, table.store([]*schema.Column{column})...)
-		} else if !column.Optional() {
+		} else if _, isGiven := table.OnCreateIgnored[column]; !isGiven && !column.Optional() {
 			table.Unfilled = append(table.Unfilled, column)
 		}
 	}
-	// Any other value of new_id was reported when it was read.
-	makesIDs := table.NewID == NewUUID || table.NewID == NewMaxPlusOne
-	if makesIDs && table.NewIDColumns == nil {
+	if table.NewID != "" && table.NewIDColumns == nil {
 		b.report.noColumnForNewID(table)
 	}
 }
@@ -35,11 +39,12 @@ func (b *binder) addOnCreate(table *tableBinding, spec onCreateSpec) {
 	}
 	line := spec.column.Line
 	field := table.fieldOf(column)
-	if field < 0 || !table.Fields[field].Local {
+	isIgnored := slices.Contains(table.Ignored, column) && !column.Computed
+	if !isIgnored && (field < 0 || !table.Fields[field].Local) {
 		b.report.onCreateNotLocal(line, column)
 		return
 	}
-	if table.Fields[field].To != nil && !spec.value.IsNull() {
+	if !isIgnored && table.Fields[field].To != nil && !spec.value.IsNull() {
 		b.report.onCreateReferenceNotNull(line, column)
 		return
 	}
@@ -48,7 +53,36 @@ func (b *binder) addOnCreate(table *tableBinding, spec onCreateSpec) {
 		b.report.onCreateDoesNotFit(line, table, column, err)
 		return
 	}
-	table.OnCreate[field] = value
+	if isIgnored {
+		table.OnCreateIgnored[column] = value
+	} else {
+		table.OnCreate[field] = value
+	}
+}
+
+func (b *binder) addCounter(table *tableBinding) {
+	spec := table.spec.counter
+	if spec == nil {
+		return
+	}
+	if !strings.Contains(spec.column.Text, ".") {
+		b.report.counterNamesNoColumn(spec.column.Line)
+		return
+	}
+	counters, column := b.findDottedColumn(spec.column)
+	if column == nil {
+		return
+	}
+	if _, err := column.Fit(entity.Int(2), entity.TypeInteger); err != nil || column.Computed {
+		b.report.counterHoldsNoNumber(spec.column, column)
+	}
+	table.Counter = &Counter{Table: counters, Column: column, Line: spec.column.Line}
+	for _, test := range spec.where {
+		if tested := b.findColumn(counters, yamlfile.Word{Text: test.Column, Line: test.line}); tested != nil {
+			b.checkValuesFit(test, tested)
+			table.Counter.Where = append(table.Counter.Where, test.Test)
+		}
+	}
 }
 
 // getsNewID reports whether a column is an id of the kind that the table's new_id makes.
@@ -57,6 +91,6 @@ func (t *tableBinding) getsNewID(column *schema.Column) bool {
 		return false
 	}
 	holdsNumbers := column.Type == entity.TypeInteger || column.Type == entity.TypeDecimal
-	makesNumbers := t.NewID == NewMaxPlusOne
+	makesNumbers := t.NewID != NewUUID
 	return column.Type == entity.TypeAny || holdsNumbers == makesNumbers
 }

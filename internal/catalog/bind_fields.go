@@ -1,11 +1,11 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 
 	"transport/internal/entity"
 	"transport/internal/schema"
-	"transport/internal/secret"
 )
 
 // addFields makes a field of each reference and of each other column that travels, in the order
@@ -24,9 +24,16 @@ func (b *binder) addFields(table *tableBinding) {
 		if column.Uncarried {
 			b.report.typeNotCarried(table, column)
 		}
-		if !table.isInReference(column) && !table.staysHome(column) {
-			table.addValueField(column)
-		} else if slices.Contains(table.secretColumns, column) {
+		canBeSecret := false
+		if forms := table.forms[column]; forms != nil {
+			table.addFormsField(column)
+			canBeSecret = forms.Whole == nil || forms.AllowOrdinary()
+		} else if !table.isInReference(column) && !table.staysHome(column) {
+			table.Add(table.valueField(column))
+			table.Stored = append(table.Stored, column)
+			canBeSecret = true
+		}
+		if !canBeSecret && slices.Contains(table.secretColumns, column) {
 			b.report.secretIDOrReference(table, column)
 		}
 	}
@@ -42,14 +49,14 @@ func (t *tableBinding) addReferenceField(column *schema.Column, link Link) {
 	t.Links = append(t.Links, link)
 }
 
-func (t *tableBinding) addValueField(column *schema.Column) {
-	t.Add(entity.Field{
+func (t *tableBinding) valueField(column *schema.Column) entity.Field {
+	inEveryRow := func(entry secretSpec) bool { return entry.when == nil && t.Schema.Column(entry.column.Text) == column }
+	return entity.Field{
 		Name:   column.Name,
 		Type:   column.Type,
-		Secret: slices.Contains(t.secretColumns, column),
+		Secret: slices.ContainsFunc(t.spec.secret, inEveryRow),
 		Local:  slices.Contains(t.localColumns, column),
-	})
-	t.Stored = append(t.Stored, column)
+	}
 }
 
 func (t *tableBinding) isIgnoredOrComputed(column *schema.Column) bool {
@@ -65,7 +72,7 @@ func (t *tableBinding) isInReference(column *schema.Column) bool {
 // staysHome reports whether a column is a surrogate: it identifies the row in one
 // database, and means nothing in another.
 func (t *tableBinding) staysHome(column *schema.Column) bool {
-	if slices.Contains(t.keyColumns, column) {
+	if slices.Contains(t.keyColumns, column) || column == t.identityColumn || t.ordersByValue(column) {
 		return false
 	}
 	if column.Identity || slices.Contains(t.Schema.PrimaryKey, column) {
@@ -74,6 +81,12 @@ func (t *tableBinding) staysHome(column *schema.Column) bool {
 	return slices.ContainsFunc(t.Inbound, func(fk *schema.ForeignKey) bool {
 		return slices.Contains(fk.ToColumns, column)
 	})
+}
+
+// ordersByValue reports whether a column orders a list and is not its id, although it may be in the primary key.
+func (t *tableBinding) ordersByValue(column *schema.Column) bool {
+	isID := column.Identity || slices.Equal(t.Schema.PrimaryKey, []*schema.Column{column})
+	return !isID && t.spec.list.Text != "" && t.Schema.Column(t.spec.list.Text) == column
 }
 
 // fieldOf returns the field that a column stands for, or -1 for a column that does not travel.
@@ -86,13 +99,17 @@ func (t *tableBinding) fieldOf(column *schema.Column) int {
 
 // addKey turns the key's columns into fields. Several columns of one reference give one field.
 func (b *binder) addKey(table *tableBinding) {
+	if table.spec.list.Text != "" {
+		table.Key = table.Owners
+		return
+	}
 	table.KeyIsValid = table.hasWholeKey()
 	for _, column := range table.keyColumns {
 		field := table.fieldOf(column)
 		switch {
 		case table.isIgnoredOrComputed(column):
 			b.report.keyIgnoredOrComputed(table, column)
-		case secret.InColumn(table.Table.Table, field) || table.Fields[field].Local:
+		case slices.Contains(table.secretColumns, column) || table.Fields[field].Local:
 			b.report.keySecretOrLocal(table, column)
 		case !table.InKey(field):
 			table.Key = append(table.Key, field)
@@ -110,13 +127,23 @@ func (t *tableBinding) hasWholeKey() bool {
 	})
 }
 
-// placeColumns adds to Stored the columns that link rows and find them again, and notes their positions.
-func (b *binder) placeColumns(table *tableBinding) {
+// placeLinks adds to Stored the columns that link rows, and notes their positions.
+func (b *binder) placeLinks(table *tableBinding) {
+	var links []*Link
 	for i := range table.Links {
-		link := &table.Links[i]
+		links = append(links, &table.Links[i])
+	}
+	for _, field := range slices.Sorted(maps.Keys(table.formLinks)) {
+		links = append(links, table.formLinks[field].all()...)
+	}
+	for _, link := range links {
 		link.Own = table.store(link.Columns)
 		link.Referred = link.Target.store(link.ToColumns)
 	}
+}
+
+// placeKey does the same for the columns that find a row again.
+func (b *binder) placeKey(table *tableBinding) {
 	for _, field := range table.Key {
 		for _, at := range table.ColumnsOf(field) {
 			if !slices.Contains(table.KeyColumns, at) {

@@ -5,15 +5,22 @@ import (
 	"strings"
 
 	"transport/internal/schema"
-	"transport/internal/yamlfile"
 )
 
 // findReferences gathers the references of a table that travel. It also fills in Inbound, for
 // this table and for those that it refers to.
 func (b *binder) findReferences(table *tableBinding) {
 	outbound := slices.Clone(table.Schema.ForeignKeys)
+	table.declared = map[*schema.Column]referenceSpec{}
+	table.forms = map[*schema.Column]*boundForms{}
 	for _, spec := range table.spec.references {
-		if fk := b.undeclaredReference(table, spec); fk != nil {
+		column := b.findColumn(table.Schema, spec.column)
+		if column != nil {
+			table.declared[column] = spec
+		}
+		if !spec.isForeignKey() {
+			b.addForms(table, column, spec)
+		} else if fk := b.undeclaredReference(table, column, spec, spec.forms[0]); fk != nil {
 			outbound = append(outbound, fk)
 		}
 	}
@@ -40,20 +47,16 @@ func (b *binder) findReferences(table *tableBinding) {
 	}
 }
 
-// undeclaredReference returns the foreign key that an entry of references describes, or reports
-// what is wrong with the entry and returns nil.
-func (b *binder) undeclaredReference(table *tableBinding, spec referenceSpec) *schema.ForeignKey {
-	column := b.findColumn(table.Schema, spec.column)
-	dot := strings.LastIndex(spec.to.Text, ".")
-	if dot < 0 {
-		b.report.referenceNamesNoColumn(spec)
+// undeclaredReference returns the foreign key that a form describes, or reports what is wrong with the
+// form and returns nil. The column is nil if it is unknown.
+func (b *binder) undeclaredReference(
+	table *tableBinding, column *schema.Column, spec referenceSpec, form formSpec,
+) *schema.ForeignKey {
+	if !strings.Contains(form.to.Text, ".") {
+		b.report.referenceNamesNoColumn(spec, form)
 		return nil
 	}
-	to := b.findTable(yamlfile.Word{Text: spec.to.Text[:dot], Line: spec.to.Line})
-	if to == nil {
-		return nil
-	}
-	toColumn := b.findColumn(to, yamlfile.Word{Text: spec.to.Text[dot+1:], Line: spec.to.Line})
+	to, toColumn := b.findDottedColumn(form.to)
 	if column == nil || toColumn == nil {
 		return nil
 	}

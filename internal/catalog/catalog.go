@@ -15,10 +15,21 @@ import (
 type Catalog struct {
 	Name   string
 	Tables []*Table
+	// AfterApply is in the order in which its steps run.
+	AfterApply []AfterApply
 
 	secretColumns SecretColumns
 	// sourceTables are those of the source that is being imported.
 	sourceTables []*entity.Table
+}
+
+// AfterApply is a step that follows the writes, if any of its tables was written.
+type AfterApply struct {
+	Tables []*Table
+	// SQL runs in the transaction, and Tell is shown with the result. Either may be empty.
+	SQL, Tell string
+	// Line is where the catalog file has the step.
+	Line int
 }
 
 // AdoptSecrets marks the columns that a source's tables call secret.
@@ -44,7 +55,7 @@ func (c *Catalog) SecretsIn(table *Table) []*schema.Column {
 func (c *Catalog) sourceCallsSecret(table *Table, column *schema.Column) bool {
 	return slices.ContainsFunc(c.sourceTables, func(from *entity.Table) bool {
 		field := from.Field(column.Name)
-		return c.isOneTable(table.Name, from.Name) && field >= 0 && secret.InColumn(from, field)
+		return c.isOneTable(table.Name, from.Name) && field >= 0 && secret.InAnyRow(from, field)
 	})
 }
 
@@ -121,6 +132,19 @@ func (c *Catalog) Shapes() []*entity.Table {
 // Of returns the table of a row that was read under this catalog.
 func (c *Catalog) Of(row *entity.Row) *Table { return c.Tables[row.Table.Index] }
 
+// FormsBehind returns the table and the field whose forms an inbound reference stands for. The table is nil
+// for one that is a foreign key, or could be.
+func (c *Catalog) FormsBehind(fk *schema.ForeignKey) (*Table, int) {
+	for _, table := range c.Tables {
+		for field, links := range table.formLinks {
+			if slices.ContainsFunc(links.all(), func(link *Link) bool { return link.ForeignKey == fk }) {
+				return table, field
+			}
+		}
+	}
+	return nil, -1
+}
+
 // Suggest returns a sentence that offers tables in place of an unknown one.
 func (c *Catalog) Suggest(wrong string) string {
 	names := make([]string, len(c.Tables))
@@ -142,8 +166,8 @@ func (c *Catalog) InKeyOrder() []*Table {
 		}
 		seen[table] = true
 		for _, field := range table.Key {
-			if table.Fields[field].To != nil {
-				visit(table.Link(field).Target)
+			for _, link := range table.WholeLinks(field) {
+				visit(link.Target)
 			}
 		}
 		order = append(order, table)

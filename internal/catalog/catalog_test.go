@@ -51,7 +51,7 @@ func meaning(s *schema.Schema, text string) (string, error) {
 	}
 	var b strings.Builder
 	for _, t := range c.InKeyOrder() {
-		fmt.Fprintln(&b, t.Name, t.Key, t.Owner, t.Mapped, t.OnCreate, t.NewIDColumns)
+		fmt.Fprintln(&b, t.Name, t.Key, t.Owners, t.Mapped, t.OnCreate, t.NewIDColumns)
 		for i, f := range t.Fields {
 			fmt.Fprintln(&b, f.Name, f.To != nil, secret.InColumn(t.Table, i), f.Local)
 		}

@@ -1,12 +1,10 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
 
 	"transport/internal/entity"
 	"transport/internal/secret"
-	"transport/internal/yamlfile"
 )
 
 // File is a parsed catalog file.
@@ -37,21 +35,36 @@ func (f *File) SecretColumns() SecretColumns {
 	return SecretColumns{tables: spec.tables}
 }
 
-// Has reports whether a column is among them. A table's schema is passed over, which errs on the side of hiding.
+// Has reports whether a column is secret in any row. A table's schema is passed over, which errs on the side of hiding.
 func (s SecretColumns) Has(table, column string) bool {
-	isColumn := func(listed yamlfile.Word) bool { return strings.EqualFold(listed.Text, column) }
-	return slices.ContainsFunc(s.tables, func(listed *tableSpec) bool {
-		isTable := strings.EqualFold(withoutSchema(table), withoutSchema(listed.name.Text))
-		return isTable && slices.ContainsFunc(listed.secret, isColumn)
-	})
+	return len(s.entriesFor(table, column)) > 0
+}
+
+func (s SecretColumns) entriesFor(table, column string) []secretSpec {
+	var entries []secretSpec
+	for _, listed := range s.tables {
+		for _, entry := range listed.secret {
+			isTable := strings.EqualFold(withoutSchema(table), withoutSchema(listed.name.Text))
+			if isTable && strings.EqualFold(entry.column.Text, column) {
+				entries = append(entries, entry)
+			}
+		}
+	}
+	return entries
 }
 
 // Mark marks them in tables that were described before, or under another catalog.
 func (s SecretColumns) Mark(tables []*entity.Table) {
 	for _, table := range tables {
 		for field, f := range table.Fields {
-			if !table.InKey(field) && s.Has(table.Name, f.Name) {
-				secret.Mark(table, field)
+			for _, entry := range s.entriesFor(table.Name, f.Name) {
+				switch {
+				case table.InKey(field):
+				case entry.when == nil:
+					secret.Mark(table, field)
+				default:
+					secret.MarkWhen(table, field, entry.when.unchecked())
+				}
 			}
 		}
 	}

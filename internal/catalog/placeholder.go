@@ -11,9 +11,11 @@ import (
 // NullClashes reports whether a unique index lets only one row at a time be NULL in a field.
 func (t *Table) NullClashes(field int) bool {
 	columns := t.Columns(t.ColumnsOf(field))
+	// What an application writes for "none" is a value like any other.
+	hasEmpty := t.Fields[field].To != nil && t.Link(field).Empty != nil
 	return slices.ContainsFunc(t.Schema.Uniques, func(unique *schema.Unique) bool {
 		inIndex := func(column *schema.Column) bool { return slices.Contains(unique.Columns, column) }
-		return unique.NullsClashAtOnce() && slices.ContainsFunc(columns, inIndex)
+		return (unique.NullsClashAtOnce() || hasEmpty && !unique.Deferrable) && slices.ContainsFunc(columns, inIndex)
 	})
 }
 

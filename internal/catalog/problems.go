@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"strings"
 
 	"transport/internal/schema"
@@ -61,10 +62,10 @@ func (p problems) typeNotCarried(table *tableBinding, column *schema.Column) {
 		table.Name, column.Name, column.Declared)
 }
 
-func (p problems) referenceNamesNoColumn(spec referenceSpec) {
-	p.Problem(spec.to.Line,
+func (p problems) referenceNamesNoColumn(spec referenceSpec, form formSpec) {
+	p.Problem(form.to.Line,
 		"A reference names a table and its column, as in `%s: %s.id`.",
-		spec.column.Text, spec.to.Text)
+		spec.column.Text, cmp.Or(form.to.Text, "table"))
 }
 
 func (p problems) referenceLeavesCatalog(table *tableBinding, fk *schema.ForeignKey) {
@@ -80,31 +81,31 @@ func (p problems) secretIDOrReference(table *tableBinding, column *schema.Column
 }
 
 func (p problems) ownerNotReference(table *tableBinding, column *schema.Column) {
-	p.Problem(table.spec.owner.Line,
+	p.Problem(table.spec.owners[0].Line,
 		"The owner %s.%s is not a reference. Declare it, as in `references: {%s: table.id}`.",
 		table.Name, column.Name, column.Name)
 }
 
 func (p problems) ownerLocal(table *tableBinding, column *schema.Column) {
-	p.Problem(table.spec.owner.Line,
+	p.Problem(table.spec.owners[0].Line,
 		"The owner %s.%s cannot be local. Take it out of `local`.",
 		table.Name, column.Name)
 }
 
 func (p problems) ownerOfMapped(table *tableBinding) {
-	p.Problem(table.spec.owner.Line,
+	p.Problem(table.spec.owners[0].Line,
 		"Table %s is mapped, so it cannot have an owner. Remove one of the two words.",
 		table.Name)
 }
 
 func (p problems) ownerLoop(table *tableBinding, path []string) {
-	p.Problem(table.spec.owner.Line,
+	p.Problem(table.spec.owners[0].Line,
 		"Ownership goes round in a loop: %s. Remove one `owner`.",
 		strings.Join(path, " → "))
 }
 
 func (p problems) onCreateNotLocal(line int, column *schema.Column) {
-	p.Problem(line, "on_create is for local columns. Add %s to `local`.", column.Name)
+	p.Problem(line, "on_create is for local and ignored columns. Add %s to `local` or to `ignore`.", column.Name)
 }
 
 func (p problems) onCreateReferenceNotNull(line int, column *schema.Column) {
@@ -119,4 +120,70 @@ func (p problems) noColumnForNewID(table *tableBinding) {
 	p.Problem(table.spec.newID.Line,
 		"Table %s has no id column that `new_id: %s` can fill. Remove the word, or choose the other kind.",
 		table.Name, table.NewID)
+}
+
+func (p problems) unknownNewID(line int) {
+	p.Problem(line, "new_id must be uuid or max_plus_one, or name a counter as in `{counter: ids.last_id}`.")
+}
+
+func (p problems) counterNamesNoColumn(line int) {
+	p.Problem(line, "A counter names a table and its column, as in `new_id: {counter: ids.last_id}`.")
+}
+
+func (p problems) counterHoldsNoNumber(name yamlfile.Word, column *schema.Column) {
+	p.Problem(name.Line,
+		"The counter %s is of type %s, or computed, so no id can be written to it. Name the column that has the last id.",
+		name.Text, column.Declared)
+}
+
+func (p problems) secretNamesNoColumn(line int) {
+	p.Problem(line, "A secret of some rows names its column, as in `{column: value, when: {kind: password}}`.")
+}
+
+func (p problems) keyAndList(table *tableBinding) {
+	p.Problem(table.spec.list.Line,
+		"Table %s has both `key` and `list`. Keep `key` if its rows have names, and `list` if they only have an order.",
+		table.Name)
+}
+
+func (p problems) listHasNoOwner(table *tableBinding) {
+	p.Problem(table.spec.list.Line,
+		"Table %s is a list, so it needs an owner whose rows are ordered. Add `owner`, or use `key`.",
+		table.Name)
+}
+
+func (p problems) cannotOrderList(table *tableBinding, column *schema.Column) {
+	p.Problem(table.spec.list.Line,
+		"%s.%s cannot order a list. Name an id that is a number, or a column that travels "+
+			"and is neither secret, local nor a reference.",
+		table.Name, column.Name)
+}
+
+func (p problems) listRowsCannotBeFound(table *tableBinding, order *schema.Column) {
+	p.Problem(table.spec.list.Line,
+		"Table %s is a list, and nothing tells two equal rows of it apart. "+
+			"Give it a primary key, or a unique index on its owner and %s, or use `key`.",
+		table.Name, order.Name)
+}
+
+func (p problems) cannotBeIdentity(table *tableBinding, column *schema.Column) {
+	p.Problem(table.spec.identity.Line,
+		"%s.%s cannot be an identity. Name a column that travels, and is neither secret, local nor a reference.",
+		table.Name, column.Name)
+}
+
+func (p problems) cannotBeLabel(table *tableBinding, column *schema.Column) {
+	p.Problem(table.spec.label.Line,
+		"%s.%s cannot be a label. Name a column that travels, is not secret and has no ids within it.",
+		table.Name, column.Name)
+}
+
+func (p problems) stepIsIncomplete(line int) {
+	p.Problem(line, "A step of after_apply needs `tables`, and `sql` or `tell`.")
+}
+
+func (p problems) stepTableNotInCatalog(name yamlfile.Word) {
+	p.Problem(name.Line,
+		"Table %s is not in the catalog, so no import writes it. Take it out of the step's `tables`.",
+		name.Text)
 }

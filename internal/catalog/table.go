@@ -18,19 +18,28 @@ type Table struct {
 	// Stored is what is read of a row: first a column for each field, then the
 	// columns that stay home, such as its id.
 	Stored []*schema.Column
-	// Links has an entry for each reference, in the order of Refs.
+	// Links has an entry for each reference, in the order of Refs. Where a field can lead to several
+	// tables, it is that of the first.
 	Links []Link
-	// Identity finds one row again: the primary key, or else the natural key.
+	// Identity finds one row again: the primary key, or else the natural key and what where tests.
 	Identity []int
-	// KeyColumns hold the natural key.
+	// KeyColumns hold the natural key. A list stores none, and has its Identity here.
 	KeyColumns []int
+	// OrderColumn is the one by which a list is ordered.
+	OrderColumn int
+	// SourceWhere is the where of the source that is being imported, which hides owned rows here too.
+	SourceWhere entity.Condition
 	// Inbound is every reference to this table, from inside the catalog or not.
 	Inbound []*schema.ForeignKey
 	// OnCreate holds the starting values of local fields, by field.
 	OnCreate map[int]entity.Value
+	// OnCreateIgnored holds those of ignored columns.
+	OnCreateIgnored map[*schema.Column]entity.Value
 	// NewID says how to fill NewIDColumns, which the database does not fill itself.
 	NewID        string
 	NewIDColumns []int
+	// Counter is set if NewID is NewFromCounter.
+	Counter *Counter
 	// Unfilled columns need a value that no new row can bring.
 	Unfilled []*schema.Column
 	// Ignored columns never travel.
@@ -40,6 +49,21 @@ type Table struct {
 	// KeyIsValid is false if the key is missing, or has a column that is unknown, ignored, computed
 	// or secret. Only [File.Review] returns such a table.
 	KeyIsValid bool
+
+	// formLinks has an entry for each field that has forms.
+	formLinks map[int]*formLinks
+	// declared has the entries of references.
+	declared map[*schema.Column]referenceSpec
+}
+
+// Counter is where an application keeps the last id that it has given out.
+type Counter struct {
+	Table  *schema.Table
+	Column *schema.Column
+	// Where picks the row. It tests plain values alone.
+	Where entity.Condition
+	// Line is where the catalog file names the counter.
+	Line int
 }
 
 // Link is how a reference is stored.
@@ -50,14 +74,16 @@ type Link struct {
 	Own []int
 	// Referred holds the positions in Target of the columns that it refers to.
 	Referred []int
+	// Empty is what the application writes for "none", unless that is NULL.
+	Empty entity.Value
 }
 
-// Nullable reports whether the reference can be NULL.
+// Nullable reports whether the reference can lead to no row.
 func (l Link) Nullable() bool {
-	return slices.ContainsFunc(l.Columns, func(c *schema.Column) bool { return c.Nullable })
+	return l.Empty != nil || slices.ContainsFunc(l.Columns, func(c *schema.Column) bool { return c.Nullable })
 }
 
-// Link returns how a reference field is stored.
+// Link returns how a reference field is stored. See [Table.LinkOf] for one that can lead to several tables.
 func (t *Table) Link(field int) *Link { return &t.Links[t.Fields[field].Ref] }
 
 // ColumnsOf returns the columns that store a field.
@@ -126,6 +152,64 @@ func (t *Table) store(columns []*schema.Column) []int {
 	}
 	positions, _ := t.Positions(columns)
 	return positions
+}
+
+// CellOf returns a column of a stored row as a condition sees it, whether it travels or not.
+func (t *Table) CellOf(row *entity.Row, name string) entity.Cell {
+	if t.Field(name) >= 0 {
+		return row.Cell(name)
+	}
+	column := t.Schema.Column(name)
+	at := slices.Index(t.Stored, column)
+	if at < 0 {
+		// Only a source's condition can name a column that this database lacks.
+		return entity.Cell{}
+	}
+	return entity.Cell{Value: row.Values.At(at), Type: column.Type}
+}
+
+// AdoptWhere makes a source's where hide owned rows here. It must come before any row is read.
+func (t *Table) AdoptWhere(where entity.Condition) {
+	if !t.IsOwned() || len(where) == 0 || where.String() == t.Where.String() {
+		return
+	}
+	t.SourceWhere = where
+	t.storeTested(where)
+}
+
+func (t *Table) storeTested(where entity.Condition) (positions []int) {
+	for _, test := range where {
+		if field := t.Field(test.Column); field >= 0 {
+			positions = append(positions, t.ColumnsOf(field)...)
+		} else if column := t.Schema.Column(test.Column); column != nil {
+			positions = append(positions, t.store([]*schema.Column{column})...)
+		}
+	}
+	return positions
+}
+
+// MayHide reports whether a where can hide rows of the table: its own, or that of an owner.
+func (t *Table) MayHide() bool { return t.mayHide(map[*Table]bool{}) }
+
+func (t *Table) mayHide(seen map[*Table]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	ownerMayHide := func(link *Link) bool { return link.Target.mayHide(seen) }
+	return len(t.Where)+len(t.SourceWhere) > 0 || slices.ContainsFunc(t.OwnerLinks(), ownerMayHide)
+}
+
+// IsOrderedByID reports whether a list has no order but that of its ids.
+func (t *Table) IsOrderedByID() bool { return t.IsList() && t.OrderColumn >= len(t.Fields) }
+
+// HasRisingIDs reports whether the table's id is one number that stays home, so that a newer row has a higher one.
+func (t *Table) HasRisingIDs() bool {
+	if len(t.Identity) != 1 || t.Identity[0] < len(t.Fields) {
+		return false
+	}
+	idType := t.Stored[t.Identity[0]].Type
+	return idType == entity.TypeInteger || idType == entity.TypeDecimal
 }
 
 // Locate returns the columns that find a stored row again, as in "id 5".

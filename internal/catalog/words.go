@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"strings"
+
 	"go.yaml.in/yaml/v3"
 
 	"transport/internal/entity"
@@ -11,35 +13,56 @@ import (
 const (
 	NewUUID       = "uuid"
 	NewMaxPlusOne = "max_plus_one"
+	// NewFromCounter is written as {counter: TABLE.COLUMN}.
+	NewFromCounter = "counter"
 )
 
 // catalogSpec holds the words of a whole file, as the user wrote them.
 type catalogSpec struct {
-	name   string
-	ignore []yamlfile.Word
-	tables []*tableSpec
+	name       string
+	ignore     []yamlfile.Word
+	tables     []*tableSpec
+	afterApply []afterApplySpec
 }
 
 // tableSpec holds the words of one table, as the user wrote them. No name in it has been looked up.
 type tableSpec struct {
 	name       yamlfile.Word
 	key        []yamlfile.Word
-	owner      yamlfile.Word
+	owners     []yamlfile.Word
+	list       yamlfile.Word
+	identity   yamlfile.Word
+	label      yamlfile.Word
+	where      conditionSpec
 	mapped     bool
-	secret     []yamlfile.Word
+	secret     []secretSpec
 	local      []yamlfile.Word
 	ignore     []yamlfile.Word
 	notSecret  []yamlfile.Word
 	newID      yamlfile.Word
+	counter    *counterSpec
 	references []referenceSpec
 	onCreate   []onCreateSpec
 }
 
-// referenceSpec is one entry of references.
-type referenceSpec struct {
+// secretSpec is one entry of secret. It has no condition if the column is secret in every row.
+type secretSpec struct {
 	column yamlfile.Word
-	// to is written as TABLE.COLUMN.
-	to yamlfile.Word
+	when   conditionSpec
+}
+
+// counterSpec is a new_id that names the application's counter.
+type counterSpec struct {
+	// column is written as TABLE.COLUMN.
+	column yamlfile.Word
+	where  conditionSpec
+}
+
+// afterApplySpec is one entry of after_apply.
+type afterApplySpec struct {
+	line      int
+	tables    []yamlfile.Word
+	sql, tell string
 }
 
 // onCreateSpec is one entry of on_create.
@@ -76,6 +99,11 @@ func readCatalog(in *yamlfile.File, root *yaml.Node) *catalogSpec {
 				spec.tables = append(spec.tables, readTable(in, entry))
 			}
 		},
+		"after_apply": func(n *yaml.Node) {
+			for _, item := range in.Items(n) {
+				spec.afterApply = append(spec.afterApply, readAfterApply(in, item))
+			}
+		},
 	})
 	return spec
 }
@@ -84,31 +112,72 @@ func readTable(in *yamlfile.File, table yamlfile.Entry) *tableSpec {
 	spec := &tableSpec{name: table.Word}
 	in.Read(table.Value, "a table", yamlfile.Readers{
 		"key":        func(n *yaml.Node) { spec.key = in.Words(n, "key") },
-		"owner":      func(n *yaml.Node) { spec.owner = in.Word(n, "owner") },
+		"owner":      func(n *yaml.Node) { spec.owners = in.Words(n, "owner") },
+		"list":       func(n *yaml.Node) { spec.list = in.Word(n, "list") },
+		"identity":   func(n *yaml.Node) { spec.identity = in.Word(n, "identity") },
+		"label":      func(n *yaml.Node) { spec.label = in.Word(n, "label") },
+		"where":      func(n *yaml.Node) { spec.where = readCondition(in, n, "where") },
 		"mapped":     func(n *yaml.Node) { spec.mapped = in.Bool(n, "mapped") },
-		"secret":     func(n *yaml.Node) { spec.secret = in.Words(n, "secret") },
+		"secret":     func(n *yaml.Node) { spec.secret = readSecrets(in, n) },
 		"local":      func(n *yaml.Node) { spec.local = in.Words(n, "local") },
 		"ignore":     func(n *yaml.Node) { spec.ignore = in.Words(n, "ignore") },
 		"not_secret": func(n *yaml.Node) { spec.notSecret = in.Words(n, "not_secret") },
-		"new_id":     func(n *yaml.Node) { spec.newID = readNewID(in, n) },
+		"new_id":     func(n *yaml.Node) { spec.newID, spec.counter = readNewID(in, n) },
 		"references": func(n *yaml.Node) { spec.references = readReferences(in, n) },
 		"on_create":  func(n *yaml.Node) { spec.onCreate = readOnCreate(in, n) },
 	})
 	return spec
 }
 
-func readNewID(in *yamlfile.File, node *yaml.Node) yamlfile.Word {
-	kind := in.Choice(node, "new_id", NewUUID, NewMaxPlusOne)
-	return yamlfile.Word{Text: kind, Line: node.Line}
+func readNewID(in *yamlfile.File, node *yaml.Node) (yamlfile.Word, *counterSpec) {
+	if !yamlfile.IsMapping(node) {
+		kind := strings.ToLower(in.Word(node, "new_id").Text)
+		if kind != NewUUID && kind != NewMaxPlusOne {
+			problems{File: in}.unknownNewID(node.Line)
+			kind = ""
+		}
+		return yamlfile.Word{Text: kind, Line: node.Line}, nil
+	}
+	counter := &counterSpec{column: yamlfile.Word{Line: node.Line}}
+	in.Read(node, "new_id", yamlfile.Readers{
+		"counter": func(n *yaml.Node) { counter.column = in.Word(n, "counter") },
+		"where":   func(n *yaml.Node) { counter.where = readCondition(in, n, "where") },
+	})
+	return yamlfile.Word{Text: NewFromCounter, Line: node.Line}, counter
 }
 
-func readReferences(in *yamlfile.File, node *yaml.Node) []referenceSpec {
-	var references []referenceSpec
-	for _, entry := range in.Entries(node, "references") {
-		to := in.Word(entry.Value, "a reference")
-		references = append(references, referenceSpec{column: entry.Word, to: to})
+func readSecrets(in *yamlfile.File, node *yaml.Node) []secretSpec {
+	var secrets []secretSpec
+	for _, item := range in.Items(node) {
+		if !yamlfile.IsMapping(item) {
+			secrets = append(secrets, secretSpec{column: in.Word(item, "each item of secret")})
+			continue
+		}
+		var spec secretSpec
+		in.Read(item, "a secret", yamlfile.Readers{
+			"column": func(n *yaml.Node) { spec.column = in.Word(n, "column") },
+			"when":   func(n *yaml.Node) { spec.when = readCondition(in, n, "when") },
+		})
+		if spec.column.Text == "" {
+			problems{File: in}.secretNamesNoColumn(item.Line)
+			continue
+		}
+		secrets = append(secrets, spec)
 	}
-	return references
+	return secrets
+}
+
+func readAfterApply(in *yamlfile.File, node *yaml.Node) afterApplySpec {
+	spec := afterApplySpec{line: node.Line}
+	in.Read(node, "a step of after_apply", yamlfile.Readers{
+		"tables": func(n *yaml.Node) { spec.tables = in.Words(n, "tables") },
+		"sql":    func(n *yaml.Node) { spec.sql = strings.TrimSpace(in.Value(n, "sql").String()) },
+		"tell":   func(n *yaml.Node) { spec.tell = strings.TrimSpace(in.Value(n, "tell").String()) },
+	})
+	if len(spec.tables) == 0 || spec.sql == "" && spec.tell == "" {
+		problems{File: in}.stepIsIncomplete(node.Line)
+	}
+	return spec
 }
 
 func readOnCreate(in *yamlfile.File, node *yaml.Node) []onCreateSpec {

@@ -81,3 +81,35 @@ func Matching[T any](glob Glob, byKey map[string]T) []T {
 	}
 	return matches
 }
+
+// textGlob reads a pattern for a plain text, in which a backslash is special only before a star or another.
+func textGlob(pattern string) Glob {
+	var glob Glob
+	var piece strings.Builder
+	for pattern != "" {
+		var char string
+		char, pattern = cutChar(pattern)
+		switch char {
+		case "*":
+			glob.pieces = append(glob.pieces, escaper.Replace(piece.String()))
+			piece.Reset()
+		case `\*`, `\\`:
+			piece.WriteString(char[1:])
+		default:
+			piece.WriteString(char)
+		}
+	}
+	glob.pieces = append(glob.pieces, escaper.Replace(piece.String()))
+	return glob
+}
+
+func (g Glob) matchesInAnyCase(key string) bool {
+	if len(g.pieces) == 1 {
+		return strings.EqualFold(g.pieces[0], key)
+	}
+	var lower Glob
+	for _, piece := range g.pieces {
+		lower.pieces = append(lower.pieces, strings.ToLower(piece))
+	}
+	return lower.matches(strings.ToLower(key))
+}

@@ -14,6 +14,8 @@ type Part struct {
 	// Repeated is set on a part of a row that its key has named before, as an area's key names
 	// its site again within that of its parent. It counts for [Key.Readable] alone.
 	Repeated bool
+	// Label is that of the row whose key ends with this part. It too counts for [Key.Readable] alone.
+	Label string
 }
 
 // PartOf returns v as a key part.
@@ -85,7 +87,7 @@ func (k Key) Readable() string {
 		if part.Null || part.Repeated {
 			continue
 		}
-		texts = append(texts, part.Text)
+		texts = append(texts, part.Text+inBrackets(part.Label))
 		if strings.Contains(part.Text, "/") {
 			separator = " / "
 		}
@@ -94,6 +96,23 @@ func (k Key) Readable() string {
 		return "NULL"
 	}
 	return strings.Join(texts, separator)
+}
+
+func inBrackets(label string) string {
+	if label == "" {
+		return ""
+	}
+	return " (" + label + ")"
+}
+
+// Label returns the last label in the key, which is that of its row or else of the nearest row above that.
+func (k Key) Label() string {
+	for _, part := range slices.Backward(k) {
+		if part.Label != "" {
+			return part.Label
+		}
+	}
+	return ""
 }
 
 // Name names a row in a message.

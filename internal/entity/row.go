@@ -3,6 +3,7 @@ package entity
 import (
 	"cmp"
 	"iter"
+	"strconv"
 	"strings"
 )
 
@@ -15,22 +16,55 @@ type Row struct {
 	// Refs has a place for each reference, which is nil where the reference is NULL.
 	Refs  []*Row
 	Owned []*Row
+	// Embedded is nil unless some of the row's texts have ids within them.
+	Embedded *Embeddings
 	// N is the row's position in its Set.
 	N int32
+	// Place is that of a list's row among its owner's, counted from 1.
+	Place int32
+	// Veiled is kept by package secret, for the values that one plan treats as secret.
+	Veiled uint16
+	// HiddenBy says whose where keeps a stored row from being configuration.
+	HiddenBy Hider
 	// Stub marks a row of which only the key is known: a bundle refers to it
 	// without holding it, or a database refers to it and has lost it.
 	Stub bool
 }
+
+// Hider names the catalog whose where hides a row, or its owner.
+type Hider uint8
+
+// The hiders.
+const (
+	Nobody Hider = iota
+	OwnCatalog
+	SourceCatalog
+)
+
+// Hidden reports whether a stored row is no configuration. It is not among what its owner owns then.
+func (r *Row) Hidden() bool { return r.HiddenBy != Nobody }
 
 // Ref returns the row that a reference field points at, or nil.
 func (r *Row) Ref(field int) *Row { return r.Refs[r.Table.Fields[field].Ref] }
 
 // Owner returns the row that r is part of, or nil if r is an entity.
 func (r *Row) Owner() *Row {
-	if r.Table.Owner == NoOwner {
-		return nil
+	for _, field := range r.Table.Owners {
+		if owner := r.Ref(field); owner != nil {
+			return owner
+		}
 	}
-	return r.Ref(r.Table.Owner)
+	return nil
+}
+
+// OwnerField returns the field that leads to r's owner, or -1 if r is an entity.
+func (r *Row) OwnerField() int {
+	for _, field := range r.Table.Owners {
+		if r.Ref(field) != nil {
+			return field
+		}
+	}
+	return -1
 }
 
 // Root returns the entity that r belongs to.
@@ -63,24 +97,30 @@ func (r *Row) walk(yield func(*Row) bool) bool {
 }
 
 // Key returns r's natural key, with references flattened depth first.
-func (r *Row) Key() Key { return r.appendKey(nil, nil) }
+func (r *Row) Key() Key { return r.appendKey(nil, nil, true) }
 
 // appendKey appends r's key. named has the rows that the key has named so far. It is nil until the
 // key forks into several references, since no row can come twice before that.
-func (r *Row) appendKey(key Key, named map[*Row]bool) Key {
+func (r *Row) appendKey(key Key, named map[*Row]bool, labelled bool) Key {
 	if named == nil && r.Table.keyForks() {
 		named = map[*Row]bool{}
 	}
 	start := len(key)
 	for _, field := range r.Table.Key {
-		switch {
-		case r.Table.Fields[field].To == nil:
+		switch edge, isReference := r.Edge(field); {
+		case !isReference:
 			key = append(key, PartOf(r.Values.At(field)))
-		case r.Ref(field) == nil:
+		case edge.To == nil:
 			key = append(key, Part{Null: true})
 		default:
-			key = r.Ref(field).appendKey(key, named)
+			key = edge.To.appendKey(key, named, labelled)
 		}
+	}
+	if r.Table.IsList() {
+		key = append(key, Part{Text: strconv.Itoa(int(r.Place))})
+	}
+	if labelled && r.Table.label != 0 {
+		key[len(key)-1].Label = cmp.Or(r.Label(), key[len(key)-1].Label)
 	}
 	if named[r] {
 		for i := start; i < len(key); i++ {
@@ -90,6 +130,34 @@ func (r *Row) appendKey(key Key, named map[*Row]bool) Key {
 		named[r] = true
 	}
 	return key
+}
+
+// Label returns what people know a row by whose key they cannot read. It is empty if there is no such thing.
+func (r *Row) Label() string {
+	field := r.Table.LabelField()
+	if field < 0 || r.Stub {
+		return ""
+	}
+	if edge, isReference := r.Edge(field); isReference {
+		if edge.To == nil {
+			return ""
+		}
+		// The key goes without labels of its own, which could lead back here.
+		return edge.To.appendKey(nil, nil, false).Readable()
+	}
+	return r.Values.At(field).String()
+}
+
+// Identity returns the value that stays with a row for life, or nil if it has none.
+func (r *Row) Identity() Value {
+	field := r.Table.IdentityField()
+	if field < 0 {
+		return nil
+	}
+	if value := r.Values.At(field); value.String() != "" {
+		return value
+	}
+	return nil
 }
 
 // String names r for a message.
@@ -107,9 +175,13 @@ func Compare(a, b *Row) int {
 	case a.Table != b.Table:
 		return cmp.Compare(strings.ToLower(a.Table.Name), strings.ToLower(b.Table.Name))
 	}
+	if a.Table.IsList() {
+		return cmp.Or(Compare(a.Owner(), b.Owner()), cmp.Compare(a.Place, b.Place))
+	}
 	for _, field := range a.Table.Key {
 		var order int
-		if a.Table.Fields[field].To == nil {
+		f := &a.Table.Fields[field]
+		if f.To == nil || f.Forms != nil && a.Ref(field) == nil && b.Ref(field) == nil {
 			order = a.Values.At(field).Compare(b.Values.At(field))
 		} else {
 			order = Compare(a.Ref(field), b.Ref(field))

@@ -15,28 +15,37 @@ type Table struct {
 	RefFields []int
 	// Key lists the fields of the natural key.
 	Key []int
-	// Owner is the field that refers to the owner, or NoOwner.
-	Owner int
+	// Owners lists the fields that may refer to a row's owner. The first that is not NULL does.
+	Owners []int
+	// ListOrder names the column that orders an owner's rows, if they are a list. Key is then the same as
+	// Owners, and a row's place is the last part of its key. The column is no field if it is the id.
+	ListOrder string
+	// Where says which rows are configuration.
+	Where Condition
 	// Mapped is set if the rows belong to one environment, and are never overwritten.
 	Mapped bool
 	// LeftAlone is set, for one import and in its record, on a table that the source does not know.
 	// Its rows are then no part of the entities that own them.
 	LeftAlone bool
-}
 
-// NoOwner is the Owner of a table whose rows are all entities.
-const NoOwner = -1
+	// identity and label are the positions of those fields plus one, so that zero stands for none.
+	identity, label int
+}
 
 // Field is a column that travels, or a reference made of one or more columns.
 type Field struct {
 	Name string
 	Type Type
-	// To is the table that a reference leads to. It is nil for a plain value.
+	// To is the table that a reference leads to, or the first of several. It is nil for a plain value.
 	To *Table
+	// Forms is nil for a plain value without ids in it, and for a reference that a foreign key could be.
+	Forms *Forms
 	// Ref is a reference's position in Row.Refs.
 	Ref int
 	// Secret is what a catalog or a bundle declared. Ask package secret instead of reading it.
 	Secret bool
+	// SecretWhen makes the value secret in the rows that meet any of these.
+	SecretWhen []Condition
 	// Local is set if the value is written for a new row, and never compared or overwritten.
 	Local bool
 }
@@ -56,13 +65,35 @@ func (t *Table) Field(name string) int {
 	return slices.IndexFunc(t.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
-// OwnerTable returns the table whose rows own this one's, or nil.
-func (t *Table) OwnerTable() *Table {
-	if t.Owner == NoOwner {
-		return nil
+// IsOwned reports whether the table's rows can have owners.
+func (t *Table) IsOwned() bool { return len(t.Owners) > 0 }
+
+// IsOwner reports whether a field may refer to a row's owner.
+func (t *Table) IsOwner(field int) bool { return slices.Contains(t.Owners, field) }
+
+// OwnerTables returns the tables whose rows can own this one's.
+func (t *Table) OwnerTables() []*Table {
+	var tables []*Table
+	for _, field := range t.Owners {
+		tables = append(tables, t.Fields[field].Targets()...)
 	}
-	return t.Fields[t.Owner].To
+	return tables
 }
+
+// IsList reports whether an owner's rows have no names, only an order.
+func (t *Table) IsList() bool { return t.ListOrder != "" }
+
+// IdentityField returns the field whose value stays with a row for life, or -1.
+func (t *Table) IdentityField() int { return t.identity - 1 }
+
+// SetIdentityField takes -1 for none.
+func (t *Table) SetIdentityField(field int) { t.identity = field + 1 }
+
+// LabelField returns the field that is shown beside a row's key, or -1.
+func (t *Table) LabelField() int { return t.label - 1 }
+
+// SetLabelField takes -1 for none.
+func (t *Table) SetLabelField(field int) { t.label = field + 1 }
 
 // InKey reports whether a field is part of the natural key.
 func (t *Table) InKey(field int) bool { return slices.Contains(t.Key, field) }

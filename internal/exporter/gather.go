@@ -129,7 +129,7 @@ func (f *Found) reachOwned(rows []*entity.Row, selected bool) []*entity.Row {
 		}
 		f.reached[root] = selected
 		delete(f.NeededBy, root)
-		f.noteBrokenReference(root, entity.Edge{Field: root.Table.Owner, To: root.Owner()})
+		f.noteBrokenReference(root, entity.Edge{Field: root.OwnerField(), To: root.Owner()})
 		return true
 	})
 }

@@ -65,13 +65,14 @@ func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choice
 		return nil, err
 	}
 	e.details = Details{
-		Mappings: Mappings(p),
-		Choices:  choices.WithoutSecrets(),
-		Secrets:  p.Secrets,
-		Skipped:  skippedBy(p),
-		Renames:  p.Renames,
-		Drifted:  overwrittenDrift(p),
-		Replaced: e.fingerprints.replaced,
+		Mappings:   Mappings(p),
+		Choices:    choices.WithoutSecrets(),
+		Secrets:    p.Secrets,
+		Skipped:    skippedBy(p),
+		Renames:    p.Renames,
+		AfterApply: p.AfterApply,
+		Drifted:    overwrittenDrift(p),
+		Replaced:   e.fingerprints.replaced,
 	}
 	before, after := snapshotsOf(p, e.fingerprints.unwritten)
 	e.packing.Go(func() { e.before.pack(before) })

@@ -28,7 +28,7 @@ type fingerprinter struct {
 }
 
 func newFingerprinter(p *plan.Plan, importID int64) fingerprinter {
-	ownedAndLeftAlone := func(t *catalog.Table) bool { return t.LeftAlone && t.Owner != entity.NoOwner }
+	ownedAndLeftAlone := func(t *catalog.Table) bool { return t.LeftAlone && t.IsOwned() }
 	missesRows := slices.ContainsFunc(p.Catalog.Tables, ownedAndLeftAlone)
 	return fingerprinter{Hasher: plan.NewHasher(), importID: importID, missesRows: missesRows}
 }

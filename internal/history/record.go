@@ -40,6 +40,8 @@ type Details struct {
 	Altered []plan.Alteration `json:"altered,omitempty"`
 	// Repeats says, of each of the keys above that has any, which parts are repeated ones.
 	Repeats map[string][]int `json:"repeats,omitempty"`
+	// AfterApply are the catalog's steps that followed the writes.
+	AfterApply []plan.AfterApply `json:"after_apply,omitempty"`
 	// Drifted has the ids that the entities had whose drift the import overwrote.
 	Drifted []plan.Hash `json:"drifted,omitempty"`
 	// Replaced holds the fingerprints that were there before, for an undo to put back.

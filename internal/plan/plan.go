@@ -50,6 +50,8 @@ type Plan struct {
 	Blockers []Blocker
 	Secrets  []Secret
 	Renames  []Rename
+	// AfterApply are the catalog's steps that these writes call for, in the order in which they run.
+	AfterApply []AfterApply
 	// Warnings are the notes that the user must not miss.
 	Warnings []string
 	Notes    []string
@@ -98,6 +100,17 @@ type Rename struct {
 	To     entity.Key `json:"to"`
 	FromID Hash       `json:"from_id"`
 	ToID   Hash       `json:"to_id"`
+}
+
+// AfterApply is a step of the catalog that follows the writes.
+type AfterApply struct {
+	// Tables are those of the step's that the plan writes.
+	Tables []string `json:"tables"`
+	// SQL runs in the transaction, and Tell is shown with the result. Either may be empty.
+	SQL  string `json:"sql,omitempty"`
+	Tell string `json:"tell,omitempty"`
+	// Line is where the catalog file has the step.
+	Line int `json:"line"`
 }
 
 // Step is one statement's worth of writes, all alike.

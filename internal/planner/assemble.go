@@ -11,8 +11,8 @@ import (
 // assemble fills a plan in from what the stages gave. No stage reads the rows and the entities
 // any more, so it finishes them in place.
 func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]plan.Secret, found plan.Findings) {
+	p.AfterApply = stepsAfterApply(&p.Pairing, decisions)
 	pointAtTarget(&p.Pairing, decisions)
-
 	// Secrets and renames are listed before any entity is marked as blocked, so that the review
 	// shows what the import would do once its blockers are cleared.
 	hasher := plan.NewHasher()

@@ -29,6 +29,9 @@ func digest(p *plan.Plan, sourceHash string) string {
 	for _, s := range p.Secrets {
 		d.line("secret %q %q %q %t", s.Table, s.Key, s.Column, s.Replaced)
 	}
+	for _, step := range p.AfterApply {
+		d.line("after %q %q", step.SQL, step.Tell)
+	}
 	return hex.EncodeToString(d.sum.Sum(nil)[:16])
 }
 

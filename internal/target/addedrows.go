@@ -16,10 +16,10 @@ func (w *Writer) noteAddedRows(ctx context.Context) error {
 		return nil
 	}
 	for _, table := range w.Plan.Catalog.Tables {
-		if table.Owner == entity.NoOwner || table.LeftAlone {
+		if !table.IsOwned() || table.LeftAlone {
 			continue
 		}
-		link := table.Link(table.Owner)
+		link := table.Link(table.Owners[0])
 		isOld := func(row *entity.Row) bool { return !w.Plan.IsNew(row) }
 		owners := slices.DeleteFunc(slices.Clone(w.written[link.Target.Index]), isOld)
 		stored, err := w.countOwnedBy(ctx, link, owners)

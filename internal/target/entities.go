@@ -64,10 +64,10 @@ func (r *Reader) readOwned(ctx context.Context, owners []*entity.Row) ([]*entity
 	ownersByTable := r.byTable(owners)
 	isWantedOwner := map[*entity.Row]bool{}
 	for _, table := range r.catalog.Tables {
-		if table.Owner == entity.NoOwner || table.LeftAlone {
+		if !table.IsOwned() || table.LeftAlone {
 			continue
 		}
-		ownersOfTable := ownersByTable[table.Link(table.Owner).Target.Index]
+		ownersOfTable := ownersByTable[table.Link(table.Owners[0]).Target.Index]
 		if len(ownersOfTable) == 0 {
 			continue
 		}
@@ -100,6 +100,6 @@ func (r *Reader) readByOwner(ctx context.Context, table *catalog.Table, owners [
 	if r.tables[table.Index].whole {
 		return r.Rows(table), nil
 	}
-	link := table.Link(table.Owner)
+	link := table.Link(table.Owners[0])
 	return r.read(ctx, table, referringTo(link.ForeignKey, owners, link.Referred)...)
 }

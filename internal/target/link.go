@@ -25,7 +25,7 @@ func (r *Reader) linkKeys(ctx context.Context, rows []*entity.Row) error {
 	return nil
 }
 
-func inKeyOrOwner(t *entity.Table, field int) bool { return field == t.Owner || t.InKey(field) }
+func inKeyOrOwner(t *entity.Table, field int) bool { return t.IsOwner(field) || t.InKey(field) }
 
 // link resolves one group of the references of rows: those of the key and the owner for keyLinked,
 // and the rest for othersLinked. It returns the rows that they lead to whose keys are not linked yet.

@@ -39,7 +39,7 @@ func (r *Reader) Like(
 		}
 		all = append(all, rows...)
 		// Where the owner is in the key, rows were left out of the search, so the result cannot filter others.
-		if !table.InKey(table.Owner) {
+		if !slices.ContainsFunc(table.Owners, table.InKey) {
 			found[table] = rows
 		}
 	}
@@ -51,7 +51,7 @@ func (r *Reader) searchesFor(like []*entity.Row, keys map[*entity.Table][]entity
 	searches := make([]search, len(r.tables))
 	for _, row := range like {
 		table := row.Table
-		comesWithOwner := table.InKey(table.Owner) && row.Owner() != nil && !table.LeftAlone
+		comesWithOwner := table.InKey(row.OwnerField()) && !table.LeftAlone
 		if !comesWithOwner {
 			searches[table.Index].rows = append(searches[table.Index].rows, row)
 		}

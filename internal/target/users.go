@@ -68,7 +68,7 @@ func (r *Reader) Users(ctx context.Context, rows []*entity.Row, maxRead int) (Us
 			counted.Why = OutsideCatalog
 		case field < 0:
 			counted.Why = IgnoredReference
-		case field == table.Owner:
+		case table.IsOwner(field):
 			continue
 		case counted.Rows > maxRead:
 			counted.Why = TooMany

@@ -83,6 +83,9 @@ func (w *Writer) Write(ctx context.Context) error {
 			}
 		}
 	}
+	if err := w.runAfterApply(ctx); err != nil {
+		return err
+	}
 	// A deferred trigger may change rows too, so it must run before they are read back.
 	if err := w.Tx.CheckDeferred(ctx); err != nil {
 		return err

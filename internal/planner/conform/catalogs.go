@@ -63,14 +63,14 @@ func (r *reconciler) leaveUnknownTablesAlone(c *catalog.Catalog, source *entity.
 // adoptCare takes over the words mapped and local, and notes where those and secret differ.
 // It passes over what a catalog could not have said, since a header can be written by hand.
 func (r *reconciler) adoptCare(table, from *entity.Table) {
-	if table.Mapped != from.Mapped && table.Owner == entity.NoOwner {
+	if table.Mapped != from.Mapped && !table.IsOwned() {
 		r.notes = append(r.notes, r.words.MappedOnOneSide(table.Name, table.Mapped))
 		table.Mapped = true
 	}
 	for field := range table.Fields {
 		f := &table.Fields[field]
 		at := from.Field(f.Name)
-		if at < 0 || table.InKey(field) || field == table.Owner {
+		if at < 0 || table.InKey(field) || table.IsOwner(field) {
 			continue
 		}
 		if f.Local != from.Fields[at].Local {
@@ -143,5 +143,5 @@ func ownsOnEitherSide(c *catalog.Catalog, owner, owned *entity.Table) bool {
 	if ownerHere == nil || ownedHere == nil {
 		return false
 	}
-	return owned.OwnerTable() == owner || ownedHere.OwnerTable() == ownerHere.Table
+	return slices.Contains(owned.OwnerTables(), owner) || slices.Contains(ownedHere.OwnerTables(), ownerHere.Table)
 }

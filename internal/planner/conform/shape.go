@@ -1,6 +1,7 @@
 package conform
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,20 +79,17 @@ func (s *shape) disagreement(c *catalog.Catalog, from *entity.Table) string {
 	return ""
 }
 
-func keyNames(table *entity.Table) string {
-	names := make([]string, len(table.Key))
-	for i, field := range table.Key {
+func keyNames(table *entity.Table) string { return "[" + fieldNames(table, table.Key) + "]" }
+
+func fieldNames(table *entity.Table, fields []int) string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
 		names[i] = table.Fields[field].Name
 	}
-	return "[" + strings.Join(names, ", ") + "]"
+	return strings.Join(names, ", ")
 }
 
-func ownerName(table *entity.Table) string {
-	if table.Owner == entity.NoOwner {
-		return "none"
-	}
-	return table.Fields[table.Owner].Name
-}
+func ownerName(table *entity.Table) string { return cmp.Or(fieldNames(table, table.Owners), "none") }
 
 // sameTarget reports whether a field refers to the same table on both sides, or on neither to any.
 func (s *shape) sameTarget(c *catalog.Catalog, field int, sourceTarget *entity.Table) bool {
@@ -103,10 +101,7 @@ func (s *shape) sameTarget(c *catalog.Catalog, field int, sourceTarget *entity.T
 }
 
 func (s *shape) sameOwner(from *entity.Table) bool {
-	if s.table.Owner == entity.NoOwner || from.Owner == entity.NoOwner {
-		return s.table.Owner == from.Owner
-	}
-	return s.positions[s.table.Owner] == from.Owner
+	return slices.EqualFunc(s.table.Owners, from.Owners, func(field, at int) bool { return s.positions[field] == at })
 }
 
 func (s *shape) findLostFields(from *entity.Table) {
