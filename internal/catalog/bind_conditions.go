@@ -13,6 +13,7 @@ import (
 // addConditions checks the where of a table, and the when of its secrets and of its forms.
 func (b *binder) addConditions(table *tableBinding) {
 	table.Where = b.bindCondition(table, table.spec.where, false)
+	table.OwnWhere = table.Where
 	tested := table.storeTested(table.Where)
 	if len(table.Schema.PrimaryKey) == 0 && !table.IsList() {
 		// A hidden row may have the key of another, and only these columns tell the two apart.
@@ -115,7 +116,7 @@ func (t *Table) leadsToPlainKeys(field int, seen map[*Table]bool) bool {
 	if f.To == nil {
 		return true
 	}
-	if f.Forms != nil && len(f.Forms.Whole[0].When) > 0 || len(t.WholeLinks(field)) > 1 {
+	if f.Forms.AreConditional() {
 		return false
 	}
 	to := t.Link(field).Target

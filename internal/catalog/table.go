@@ -27,8 +27,8 @@ type Table struct {
 	KeyColumns []int
 	// OrderColumn is the one by which a list is ordered.
 	OrderColumn int
-	// SourceWhere is the where of the source that is being imported, which hides owned rows here too.
-	SourceWhere entity.Condition
+	// OwnWhere is the catalog's. During an import, Where has the tests of the source's as well.
+	OwnWhere entity.Condition
 	// Inbound is every reference to this table, from inside the catalog or not.
 	Inbound []*schema.ForeignKey
 	// OnCreate holds the starting values of local fields, by field.
@@ -170,10 +170,14 @@ func (t *Table) CellOf(row *entity.Row, name string) entity.Cell {
 
 // AdoptWhere makes a source's where hide owned rows here. It must come before any row is read.
 func (t *Table) AdoptWhere(where entity.Condition) {
-	if !t.IsOwned() || len(where) == 0 || where.String() == t.Where.String() {
+	if !t.IsOwned() {
 		return
 	}
-	t.SourceWhere = where
+	for _, test := range where {
+		if !slices.ContainsFunc(t.Where, func(own entity.Test) bool { return own.String() == test.String() }) {
+			t.Where = append(slices.Clip(t.Where), test)
+		}
+	}
 	t.storeTested(where)
 }
 
@@ -197,7 +201,7 @@ func (t *Table) mayHide(seen map[*Table]bool) bool {
 	}
 	seen[t] = true
 	ownerMayHide := func(link *Link) bool { return link.Target.mayHide(seen) }
-	return len(t.Where)+len(t.SourceWhere) > 0 || slices.ContainsFunc(t.OwnerLinks(), ownerMayHide)
+	return len(t.Where) > 0 || slices.ContainsFunc(t.OwnerLinks(), ownerMayHide)
 }
 
 // IsOrderedByID reports whether a list has no order but that of its ids.
@@ -228,4 +232,18 @@ func (t *Table) LastingPlace(row *entity.Row) string {
 		return ""
 	}
 	return t.Locate(row)
+}
+
+// CompareOrder orders two rows of a list by its column. Only stored rows have one that is their id.
+func (t *Table) CompareOrder(a, b *entity.Row) int {
+	return t.Stored[t.OrderColumn].Type.Compare(a.Values.At(t.OrderColumn), b.Values.At(t.OrderColumn))
+}
+
+// Tie reports whether nothing but their ids orders two rows of a list.
+func (t *Table) Tie(a, b *entity.Row) bool { return t.IsOrderedByID() || t.CompareOrder(a, b) == 0 }
+
+// CompareIDs orders two stored rows of a table that [Table.HasRisingIDs].
+func (t *Table) CompareIDs(a, b entity.Tuple) int {
+	at := t.Identity[0]
+	return t.Stored[at].Type.Compare(a.At(at), b.At(at))
 }

@@ -52,6 +52,23 @@ func (r *Row) Edges() iter.Seq[Edge] {
 	}
 }
 
+// DistinctEdges is [Row.Edges] with each row only once for a text that has its id several times.
+func (r *Row) DistinctEdges() iter.Seq[Edge] {
+	if r.Embedded == nil {
+		return r.Edges()
+	}
+	return func(yield func(Edge) bool) {
+		seen := map[Edge]bool{}
+		for edge := range r.Edges() {
+			inAnyForm := Edge{Field: edge.Field, To: edge.To}
+			if !seen[inAnyForm] && !yield(edge) {
+				return
+			}
+			seen[inAnyForm] = true
+		}
+	}
+}
+
 // KeyEdges yields the references that are part of r's key, in the key's order.
 func (r *Row) KeyEdges() iter.Seq[Edge] {
 	return func(yield func(Edge) bool) {

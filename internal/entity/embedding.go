@@ -105,3 +105,11 @@ func nameWithinEntity(row *Row) string {
 	}
 	return name + ": " + about
 }
+
+// Comparable returns a field's value, with [Embedding.Comparable] in its place if it has ids within it.
+func (r *Row) Comparable(field int, identify func(*Row) []byte) Value {
+	if embedding := r.Embedding(field); embedding != nil {
+		return embedding.Comparable(identify)
+	}
+	return r.Values.At(field)
+}

@@ -94,3 +94,8 @@ func (f *Field) CanLeadTo(table *Table) bool {
 	}
 	return slices.ContainsFunc(f.Forms.Whole, func(form Form) bool { return form.To == table })
 }
+
+// AreConditional reports whether it depends on other columns where the whole column leads.
+func (f *Forms) AreConditional() bool {
+	return f != nil && len(f.Whole) > 0 && len(f.Whole[0].When) > 0
+}

@@ -3,6 +3,7 @@ package entity
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -191,4 +192,38 @@ func Compare(a, b *Row) int {
 		}
 	}
 	return 0
+}
+
+// StubUnder returns a stub of r in whose key each parent is replaced.
+func (r *Row) StubUnder(replace func(parent *Row) *Row) *Row {
+	stub := &Row{Table: r.Table, Values: r.Values, Refs: make([]*Row, len(r.Refs)), Place: r.Place, Stub: true}
+	for edge := range r.KeyEdges() {
+		stub.Refs[r.Table.Fields[edge.Field].Ref] = replace(edge.To)
+	}
+	return stub
+}
+
+// Brings reports whether an incoming row has a value for the stored column at a position.
+// A row of a bundle ends after its fields, and so has none for a column that stays home.
+func (r *Row) Brings(at int) bool {
+	rest := r.Values
+	for ; at > 0 && len(rest) > 0; at-- {
+		_, rest = rest.Cut()
+	}
+	return len(rest) > 0 && !rest.At(0).IsAbsent()
+}
+
+// SetValue replaces one value with a plain one, which is kept in an arena. It never writes to the row's old
+// values or references, which another row may share.
+func (r *Row) SetValue(field int, value Value, arena *Arena) {
+	values := r.Values.Split(nil)
+	values[field] = value
+	packed := TupleOf(values...)
+	r.Values = arena.Keep(packed)
+	clear(packed)
+	r.Unembed(field)
+	if f := &r.Table.Fields[field]; f.To != nil {
+		r.Refs = slices.Clone(r.Refs)
+		r.Refs[f.Ref] = nil
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"math/big"
 	"time"
 
 	"github.com/google/uuid"
@@ -108,4 +109,34 @@ func canonicalNumbers(doc any) any {
 		}
 	}
 	return doc
+}
+
+// Compare orders values by what they mean in a column of this type, the same way on every database.
+// NULL comes first, and text goes by its bytes.
+func (t Type) Compare(a, b Value) int {
+	if a.Kind() == b.Kind() && a.Kind() != KindText {
+		return a.Compare(b)
+	}
+	switch t {
+	case TypeText, TypeJSON:
+	case TypeDate, TypeTime, TypeTimestamp, TypeInstant:
+		one, _, isTime := ParseTime(a.String())
+		if other, _, isOtherTime := ParseTime(b.String()); isTime && isOtherTime {
+			return one.Compare(other)
+		}
+	default:
+		one, isNumber := exactNumber(a)
+		if other, isOtherNumber := exactNumber(b); isNumber && isOtherNumber {
+			return one.Cmp(other)
+		}
+	}
+	return a.Compare(b)
+}
+
+func exactNumber(v Value) (*big.Rat, bool) {
+	decimal, ok := ParseDecimal(v.String())
+	if !ok {
+		return nil, false
+	}
+	return new(big.Rat).SetString(decimal.String())
 }

@@ -33,12 +33,44 @@ type Broken struct {
 }
 
 func brokenReference(table *catalog.Table, row *entity.Row, edge entity.Edge, leadsTo string) Broken {
+	within := ""
+	if edge.Embedded {
+		within = " within " + table.Fields[edge.Field].Name
+	}
 	return Broken{
-		Cause: fmt.Sprintf("%s (%s) has a reference to %s that leads to %s.",
-			row, table.Locate(row), edge.To.Table.Name, leadsTo),
+		Cause: fmt.Sprintf("%s (%s) has a reference to %s%s that leads to %s.",
+			row, table.Locate(row), edge.To.Table.Name, within, leadsTo),
 		remedy: "Repair each reference that does not lead to one row.",
 		rows:   []*entity.Row{row},
 		inKey:  row.Table.InKey(edge.Field),
+	}
+}
+
+func uncoveredValue(table *catalog.Table, row *entity.Row, edge entity.Edge, leadsTo string) Broken {
+	return Broken{
+		Cause: fmt.Sprintf("%s (%s) has a value that leads to %s.", row, table.Locate(row), leadsTo),
+		remedy: "In the catalog, add a form for each such row, with `to: none` if the value is no id, " +
+			"or leave those rows out with `where`.",
+		rows:  []*entity.Row{row},
+		inKey: row.Table.InKey(edge.Field),
+	}
+}
+
+func hiddenReference(c *catalog.Catalog, row *entity.Row, edge entity.Edge) Broken {
+	return Broken{
+		Cause: fmt.Sprintf("%s (%s) refers by %s to %s (%s), which the catalog's `where` leaves out.",
+			row, c.Of(row).Locate(row), row.Table.Fields[edge.Field].Name, edge.To, c.Of(edge.To).Locate(edge.To)),
+		remedy: "Make each such reference lead to a row that is configuration, or change the `where` of either table.",
+		rows:   []*entity.Row{row},
+		inKey:  row.Table.InKey(edge.Field),
+	}
+}
+
+func outsideAnyList(table *catalog.Table, row *entity.Row) Broken {
+	return Broken{
+		Cause:  fmt.Sprintf("A row of %s (%s) has no owner, and so no place in a list.", table.Name, table.Locate(row)),
+		remedy: "Give each row of a list an owner, or leave those that have none out with `where`.",
+		rows:   []*entity.Row{row},
 	}
 }
 

@@ -39,6 +39,8 @@ type Found struct {
 	named []*entity.Row
 	// notedStubs keeps a broken reference from being noted twice.
 	notedStubs map[*entity.Row]bool
+	// notedHidden does the same for a row and a hidden one that it refers to.
+	notedHidden map[[2]*entity.Row]bool
 	// users is made when it is first asked what needs a broken row.
 	users *users
 }
@@ -52,12 +54,13 @@ func (x *Exporter) Gather(ctx context.Context, selection Selection) (*Found, err
 		NeededBy: map[*entity.Row]*entity.Row{},
 		ByParts:  map[*entity.Row][]string{},
 		// An empty reader lets Zero work even if the real one is never made.
-		reader:     &target.Reader{},
-		tablesRead: map[*catalog.Table]rowsByKey{},
-		excluded:   map[*entity.Row]bool{},
-		reached:    map[*entity.Row]bool{},
-		leftOut:    map[*entity.Row]bool{},
-		notedStubs: map[*entity.Row]bool{},
+		reader:      &target.Reader{},
+		tablesRead:  map[*catalog.Table]rowsByKey{},
+		excluded:    map[*entity.Row]bool{},
+		reached:     map[*entity.Row]bool{},
+		leftOut:     map[*entity.Row]bool{},
+		notedStubs:  map[*entity.Row]bool{},
+		notedHidden: map[[2]*entity.Row]bool{},
 	}
 	err := x.DB.Read(ctx, func(tx *database.Tx) (err error) {
 		found.catalog, err = target.Bind(ctx, tx, x.Catalog)
@@ -124,12 +127,17 @@ func (f *Found) addWithDependencies(ctx context.Context, rows []*entity.Row, noD
 func (f *Found) reachOwned(rows []*entity.Row, selected bool) []*entity.Row {
 	return slices.DeleteFunc(rows, func(row *entity.Row) bool {
 		root := entityOf(row)
-		if root.Owner() == nil {
+		if root.Owner() == nil && !root.Table.IsList() {
 			return false
 		}
+		_, isNoted := f.reached[root]
 		f.reached[root] = selected
 		delete(f.NeededBy, root)
-		f.noteBrokenReference(root, entity.Edge{Field: root.OwnerField(), To: root.Owner()})
+		if root.Owner() != nil {
+			f.noteBrokenReference(root, entity.Edge{Field: root.OwnerField(), To: root.Owner()})
+		} else if !isNoted {
+			f.Broken = append(f.Broken, outsideAnyList(f.catalog.Of(root), root))
+		}
 		return true
 	})
 }
@@ -141,7 +149,7 @@ func (f *Found) followReferences(roots []*entity.Row) (dependencies []*entity.Ro
 		for row := range root.Tree() {
 			for edge := range row.Edges() {
 				f.checkReference(row, edge)
-				if edge.To == nil || edge.To.Stub {
+				if edge.To == nil || edge.To.Stub || edge.To.Hidden() {
 					continue
 				}
 				dependency := entityOf(edge.To)

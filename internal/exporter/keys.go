@@ -48,6 +48,8 @@ func (f *Found) findNamedRows() (isNamed []bool) {
 			case edge.To == nil:
 			case edge.To.Stub:
 				f.noteBrokenReference(row, edge)
+			case edge.To.Hidden():
+				f.noteHiddenReference(row, edge)
 			default:
 				add(edge.To)
 			}

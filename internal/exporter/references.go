@@ -14,6 +14,16 @@ func (f *Found) checkReference(row *entity.Row, edge entity.Edge) {
 		f.checkNullReference(row, edge.Field)
 	case edge.To.Stub:
 		f.noteBrokenReference(row, edge)
+	case edge.To.Hidden():
+		f.noteHiddenReference(row, edge)
+	}
+}
+
+// noteHiddenReference notes a reference to a row that is no configuration.
+func (f *Found) noteHiddenReference(row *entity.Row, edge entity.Edge) {
+	if noted := [2]*entity.Row{row, edge.To}; !f.notedHidden[noted] {
+		f.notedHidden[noted] = true
+		f.Broken = append(f.Broken, hiddenReference(f.catalog, row, edge))
 	}
 }
 
@@ -21,7 +31,11 @@ func (f *Found) checkReference(row *entity.Row, edge entity.Edge) {
 func (f *Found) noteBrokenReference(row *entity.Row, edge entity.Edge) {
 	if !f.notedStubs[edge.To] {
 		f.notedStubs[edge.To] = true
-		f.Broken = append(f.Broken, brokenReference(f.catalog.Of(row), row, edge, f.reader.Why(edge.To)))
+		describe := brokenReference
+		if f.reader.IsUncovered(edge.To) {
+			describe = uncoveredValue
+		}
+		f.Broken = append(f.Broken, describe(f.catalog.Of(row), row, edge, f.reader.Why(edge.To)))
 	}
 }
 

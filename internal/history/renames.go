@@ -78,9 +78,15 @@ func (all Renames) combined() []plan.Rename {
 		// One import may swap two keys, so its renames continue only those from before it.
 		endingAt := make(map[plan.Hash]int, len(renames))
 		for at, first := range slices.Backward(renames) {
-			endingAt[first.ToID] = at
+			if first.FromID != first.ToID {
+				endingAt[first.ToID] = at
+			}
 		}
+		taken := map[plan.Hash]bool{}
+		continued := map[int]bool{}
+		earlierCount := len(renames)
 		for _, r := range later.renames {
+			taken[r.ToID] = true
 			at, continues := endingAt[r.FromID]
 			if !continues {
 				renames = append(renames, r)
@@ -88,6 +94,13 @@ func (all Renames) combined() []plan.Rename {
 			}
 			renames[at].To = r.To
 			renames[at].ToID = r.ToID
+			continued[at] = true
+		}
+		for at, r := range renames[:earlierCount] {
+			if taken[r.ToID] && !continued[at] {
+				// Its row is gone, since another has taken its key. A rename to itself is dropped below.
+				renames[at].ToID = r.FromID
+			}
 		}
 	}
 	return slices.DeleteFunc(renames, func(r plan.Rename) bool { return r.FromID == r.ToID })

@@ -83,7 +83,8 @@ func (im *Importer) unlockAndPlan(ctx context.Context, s *importsession.Session,
 }
 
 func isLarge(file *bundle.File) bool {
-	if file == nil {
+	// The rules of a later format must be known before any row is read.
+	if file == nil || file.Manifest.Format > 1 {
 		return false
 	}
 	for _, rows := range file.Manifest.Counts {

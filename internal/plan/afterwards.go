@@ -44,8 +44,12 @@ func (k KeysAfterwards) Entity(root *entity.Row) *entity.Row {
 	for row := range root.Tree() {
 		spelt := k.Row(row)
 		for edge := range row.Edges() {
-			spelt.Refs[row.Table.Fields[edge.Field].Ref] = k.Row(edge.To)
+			if !edge.Embedded {
+				spelt.Refs[row.Table.Fields[edge.Field].Ref] = k.Row(edge.To)
+			}
 		}
+		spelt.Embedded = row.Embedded
+		spelt.RedirectEmbedded(func(edge entity.Edge) *entity.Row { return k.Row(edge.To) })
 		spelt.Owned = make([]*entity.Row, len(row.Owned))
 		for i, owned := range row.Owned {
 			spelt.Owned[i] = k.Row(owned)

@@ -37,7 +37,7 @@ func (b *Baseline) ChangesTo(root *entity.Row, c *catalog.Catalog) []RowChange {
 	for _, base := range chain {
 		for _, change := range Compare(base.Root, root, base.Renames...) {
 			table := c.Table(change.Row().Table.Name)
-			if table == nil || table.LeftAlone {
+			if table == nil || table.LeftAlone || base.hid(change) {
 				continue
 			}
 			change.Fields = slices.DeleteFunc(change.Fields, func(field int) bool {
@@ -49,6 +49,19 @@ func (b *Baseline) ChangesTo(root *entity.Row, c *catalog.Catalog) []RowChange {
 		}
 	}
 	return changes
+}
+
+// hid reports whether a row looks new only because the where of the baseline's import kept it out of sight.
+func (b *Baseline) hid(change RowChange) bool {
+	if change.Action != Create {
+		return false
+	}
+	for row := change.After; row.Owner() != nil; row = row.Owner() {
+		if recorded := b.Record.Table(row.Table.Name); recorded != nil && recorded.Where.Of(row) == entity.Fails {
+			return true
+		}
+	}
+	return false
 }
 
 // baselineOfValue returns the baseline that one value is held against: the latest whose import
@@ -71,7 +84,7 @@ func baselineOfValue(chain []*indexedBaseline, row *entity.Row, field int) *inde
 		if at < 0 || recorded.Values.At(at).IsAbsent() {
 			continue
 		}
-		if secret.Compared(recorded.Table, at) {
+		if secret.ComparedIn(recorded, at) {
 			return base
 		}
 		oldestLocal = base

@@ -69,6 +69,7 @@ const (
 	DecideDrift
 	SkipEntity
 	AllowDeletes
+	OverwriteSecrets
 )
 
 // Offers reports whether one of the blocker's remedies is of a kind.

@@ -30,7 +30,7 @@ func (p *Plan) Changes(e *Entity) []RowChange {
 	var changes []RowChange
 	for row := range e.Incoming.Tree() {
 		here := p.Match(row)
-		if here == nil {
+		if here == nil || p.Displaced[row] {
 			changes = append(changes, RowChange{Action: Create, After: row})
 		} else if fields := p.ChangedFields(row); len(fields) > 0 {
 			changes = append(changes, RowChange{Action: Update, Before: here, After: row, Fields: fields})
@@ -50,14 +50,14 @@ func (p *Plan) Changes(e *Entity) []RowChange {
 // different snapshots: rows are paired by key, and renames are those made between the two.
 // It passes over local and secret values, and over columns that one version lacks.
 func Compare(before, after *entity.Row, renames ...Rename) []RowChange {
-	c := comparison{before: NewHasher(), after: NewHasher(renames...), compares: secret.Compared}
+	c := comparison{before: NewHasher(), after: NewHasher(renames...), compares: comparedInBoth}
 	return c.changes(before, after)
 }
 
 // CompareRecorded is [Compare] for the two versions in an import's record. Those have a secret's values
 // only if it was marked later, and that the import changed it is still part of the record.
 func CompareRecorded(before, after *entity.Row, renames ...Rename) []RowChange {
-	isNotLocal := func(table *entity.Table, field int) bool { return !table.Fields[field].Local }
+	isNotLocal := func(_ *entity.Row, _ int, after *entity.Row, field int) bool { return !after.Table.Fields[field].Local }
 	c := comparison{before: NewHasher(), after: NewHasher(renames...), compares: isNotLocal}
 	return c.changes(before, after)
 }
@@ -94,15 +94,20 @@ func (c comparison) changes(before, after *entity.Row) []RowChange {
 // comparison has a hasher for each version, which give one row the same id in both.
 type comparison struct {
 	before, after *Hasher
-	// compares reports whether a field of a table counts.
-	compares func(table *entity.Table, field int) bool
+	// compares reports whether a field of two versions of a row counts.
+	compares func(before *entity.Row, oldField int, after *entity.Row, field int) bool
+}
+
+func comparedInBoth(before *entity.Row, oldField int, after *entity.Row, field int) bool {
+	wasSecret := secret.InSomeRows(before.Table, oldField) && secret.Is(before, oldField)
+	return !after.Table.Fields[field].Local && !secret.Is(after, field) && !wasSecret
 }
 
 func (c comparison) changedFields(before, after *entity.Row) []int {
 	var changed []int
 	for field, f := range after.Table.Fields {
 		oldField := before.Table.Field(f.Name)
-		if oldField >= 0 && c.compares(after.Table, field) && c.differs(before, oldField, after, field) {
+		if oldField >= 0 && c.compares(before, oldField, after, field) && c.differs(before, oldField, after, field) {
 			changed = append(changed, field)
 		}
 	}
@@ -114,11 +119,17 @@ func (c comparison) differs(before *entity.Row, oldField int, after *entity.Row,
 	oldEdge, wasReference := before.Edge(oldField)
 	edge, isReference := after.Edge(field)
 	switch {
-	case oldValue.IsAbsent() || value.IsAbsent() || wasReference != isReference:
+	case oldValue.IsAbsent() || value.IsAbsent() || !holdAlike(&before.Table.Fields[oldField], &after.Table.Fields[field]):
 		return false
-	case isReference:
-		return c.before.ID(oldEdge.To) != c.after.ID(edge.To)
+	case isReference || wasReference:
+		return wasReference != isReference || c.before.ID(oldEdge.To) != c.after.ID(edge.To)
 	default:
+		oldValue, value = before.Comparable(oldField, c.before.identify), after.Comparable(field, c.after.identify)
 		return !after.Table.Fields[field].Type.Same(oldValue, value)
 	}
+}
+
+// holdAlike reports whether two descriptions of a column hold its references in one way, so that they can be compared.
+func holdAlike(one, other *entity.Field) bool {
+	return (one.To == nil) == (other.To == nil) && one.Forms.HaveEmbedded() == other.Forms.HaveEmbedded()
 }

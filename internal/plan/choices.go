@@ -86,11 +86,25 @@ func SameRow(table string, key entity.Key, otherTable string, otherKey entity.Ke
 // CopyField returns the part of a table's key that a copy changes, or -1 if the key has no text.
 func CopyField(table *entity.Table) int {
 	for _, field := range slices.Backward(table.Key) {
-		if kind := table.Fields[field].Type; kind == entity.TypeText || kind == entity.TypeAny {
+		if f := table.Fields[field]; f.To == nil && (f.Type == entity.TypeText || f.Type == entity.TypeAny) {
 			return field
 		}
 	}
 	return -1
+}
+
+// CanCopy reports whether an entity can be imported under a new name. Its key must have text in it, and
+// none of its rows an identity, which the copy would share with the original.
+func CanCopy(root *entity.Row) bool { return CopyField(root.Table) >= 0 && !HasIdentity(root) }
+
+// HasIdentity reports whether any row of an entity has an identity.
+func HasIdentity(root *entity.Row) bool {
+	for row := range root.Tree() {
+		if row.Identity() != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // Map replaces the mapping of a row. One with neither To nor Create removes it.

@@ -26,6 +26,8 @@ type Difference struct {
 	Drift *Drift
 	// Mapping is set if the entity's table is mapped.
 	Mapping *Mapping
+	// OtherIdentity is a row of Here that has the key of an incoming one and another identity, or nil.
+	OtherIdentity *entity.Row
 	// Waiting is set while a mapping or an ambiguous key hides what would happen.
 	Waiting bool
 }

@@ -78,6 +78,7 @@ func (h *Hasher) ID(row *entity.Row) Hash {
 		for _, field := range row.Table.Key {
 			h.add(row, field, row.Values.At(field))
 		}
+		h.addPlace(row)
 		id = h.end(start)
 	}
 	h.ids[row] = id
@@ -94,10 +95,11 @@ func (h *Hasher) Fingerprint(root *entity.Row) Hash {
 		for field := range row.Table.Fields {
 			var value entity.Value
 			value, rest = rest.Cut()
-			if secret.Compared(row.Table, field) {
+			if secret.ComparedIn(row, field) {
 				h.add(row, field, value)
 			}
 		}
+		h.addPlace(row)
 		sum := h.end(start)
 		low += binary.LittleEndian.Uint64(sum[:8])
 		high += binary.LittleEndian.Uint64(sum[8:])
@@ -126,7 +128,21 @@ func (h *Hasher) add(row *entity.Row, field int, value entity.Value) {
 		h.stack = append(h.stack, id[:]...)
 		return
 	}
+	if embedding := row.Embedding(field); embedding != nil {
+		value = embedding.Comparable(h.identify)
+	}
 	h.stack = h.stack.Append(row.Table.Fields[field].Type.Canonical(value))
+}
+
+func (h *Hasher) identify(row *entity.Row) []byte {
+	id := h.ID(row)
+	return id[:]
+}
+
+func (h *Hasher) addPlace(row *entity.Row) {
+	if row.Table.IsList() {
+		h.stack = h.stack.AppendInt(int64(row.Place))
+	}
 }
 
 // end hashes a row's bytes, and takes them off the stack.

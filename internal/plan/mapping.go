@@ -53,7 +53,7 @@ func (s MappingStatus) NamedByUser() bool { return s == Chosen || s == Remembere
 func (p *Plan) Candidates(m *Mapping) []entity.Key {
 	var rows []*entity.Row
 	for _, here := range p.Target.Set.Rows {
-		if here.Table != m.Row.Table || here.Stub {
+		if here.Table != m.Row.Table || here.Stub || here.Hidden() {
 			continue
 		}
 		if p.SameParents(m.Row, here) || here == p.Match(m.Row) {

@@ -21,7 +21,14 @@ type Name struct {
 func NameOf(here *entity.Row) Name { return Name{Table: here.Table.Name, Key: here.Key()} }
 
 // String has the key as a choice must give it.
-func (n Name) String() string { return entity.TypedName(n.Table, n.Key) + n.whichCopy() }
+func (n Name) String() string { return entity.TypedName(n.Table, n.Key) + n.label() + n.whichCopy() }
+
+func (n Name) label() string {
+	if label := n.Key.Label(); label != "" {
+		return " (" + label + ")"
+	}
+	return ""
+}
 
 func (n Name) whichCopy() string {
 	if n.InCopy == "" {

@@ -58,6 +58,18 @@ func (n CatalogNotes) SecretOnOneSide(table, column string, here bool) string {
 		table, column, n.onOneSide("secret", here))
 }
 
+// SecretInOtherRows notes a column that the two catalogs call secret under different conditions.
+func (n CatalogNotes) SecretInOtherRows(table, column string) string {
+	return fmt.Sprintf("The column %s.%s is `secret` in other rows here than in %s. "+
+		"It counts as secret wherever either says so.", table, column, n.otherCatalog())
+}
+
+// WhereDiffers notes owned rows that the source's where hides, and the target's may not.
+func (n CatalogNotes) WhereDiffers(table string, where entity.Condition) string {
+	return fmt.Sprintf("The table %s has `where: %s` in %s. Its rows here that do not meet that are left alone too.",
+		table, where, n.otherCatalog())
+}
+
 // IgnoredHere notes a column that the source has, and that the target's catalog ignores.
 func (n CatalogNotes) IgnoredHere(table, column string) string {
 	return fmt.Sprintf("The column %s.%s is ignored here, and not in %s. None of its values is written.",
@@ -67,6 +79,12 @@ func (n CatalogNotes) IgnoredHere(table, column string) string {
 // ValuesAreNotUsed notes values that were chosen for a row which turns out to exist.
 func ValuesAreNotUsed(row Name) string {
 	return row.Readable() + " exists here already, so the values chosen for it are not used."
+}
+
+// RowsAreMadeAgain notes that some of a plan's deletes lose nothing.
+func RowsAreMadeAgain(rows int) string {
+	return "To keep the order of a list, " + entity.Count(rows, "row is", "rows are") +
+		" deleted and made again with new ids. They keep their secret, local and ignored values, and what they own."
 }
 
 // CreatedAgain notes an entity that an import left here, that is gone, and that a plan brings back.

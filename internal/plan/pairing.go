@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -32,7 +33,9 @@ func (r *Rows) SourceName(row *entity.Row) Name {
 // Settable reports whether the user may give a field its value, should the incoming row be new.
 func (r *Rows) Settable(row *entity.Row, field int) bool {
 	f := row.Table.Fields[field]
-	if f.To != nil || row.Table.InKey(field) {
+	// A typed text could only hold this environment's ids, which nothing would check.
+	holdsReferences := f.To != nil && !secret.Is(row, field) || row.Embedding(field) != nil
+	if holdsReferences || row.Table.InKey(field) {
 		return false
 	}
 	sourceLacksIt := r.Source[row.N].Table.Field(f.Name) < 0
@@ -44,10 +47,20 @@ type Pairing struct {
 	Rows
 	// Matches has the target's row at the position of each incoming row, or nil where there is none.
 	Matches []*entity.Row
+	// Displaced are the incoming rows that their match's id would put in the wrong place of a list, with
+	// those whose own id is that one. If their entity is written, they are made again.
+	Displaced map[*entity.Row]bool
+	// Predecessors has the target's row for each incoming one that is made again, and so has no match.
+	Predecessors map[*entity.Row]*entity.Row
 }
 
 // Match returns the target's row that an incoming row stands for, or nil.
 func (p *Pairing) Match(row *entity.Row) *entity.Row { return p.Matches[row.N] }
+
+// Counterpart is [Pairing.Match], or else the row that an incoming one is made again from.
+func (p *Pairing) Counterpart(row *entity.Row) *entity.Row {
+	return cmp.Or(p.Match(row), p.Predecessors[row])
+}
 
 // IsNew reports whether a row is incoming, and has no match in the target.
 func (p *Pairing) IsNew(row *entity.Row) bool { return p.IsIncoming(row) && p.Match(row) == nil }
@@ -82,9 +95,12 @@ func (p *Pairing) ChangedFields(row *entity.Row) []int {
 			continue
 		}
 		var same bool
-		if edge, isReference := row.Edge(field); isReference {
-			same = p.Stored(edge.To) == here.Ref(field)
-		} else {
+		switch {
+		case f.Forms != nil:
+			same = p.SameValue(row, here, field)
+		case f.To != nil:
+			same = p.Stored(row.Ref(field)) == here.Ref(field)
+		default:
 			same = f.Type.Same(old, incoming)
 		}
 		if !same {
@@ -92,6 +108,55 @@ func (p *Pairing) ChangedFields(row *entity.Row) []int {
 		}
 	}
 	return changed
+}
+
+// SameValue reports whether a field of an incoming row means what that of a target's row does.
+func (p *Pairing) SameValue(row, here *entity.Row, field int) bool {
+	edge, _ := row.Edge(field)
+	edgeHere, _ := here.Edge(field)
+	if edge.To != nil || edgeHere.To != nil {
+		return p.Stored(edge.To) == edgeHere.To
+	}
+	identify := func(to *entity.Row) []byte { return p.AppendRef(nil, to) }
+	return row.Table.Fields[field].Type.Same(here.Comparable(field, identify), row.Comparable(field, identify))
+}
+
+// CellAfter returns a column of an incoming row as a condition will see it once the row is written.
+// Its value is absent where the database is to choose one.
+func (p *Pairing) CellAfter(row *entity.Row, column string) entity.Cell {
+	table, here := p.Catalog.Of(row), p.Counterpart(row)
+	field := table.Field(column)
+	if field >= 0 && !row.Values.At(field).IsAbsent() && (here == nil || !table.Fields[field].Local) {
+		cell := row.Cell(column)
+		cell.To = p.keyedAsAfter(cell.To)
+		return cell
+	}
+	if here != nil {
+		return table.CellOf(here, column)
+	}
+	stored := table.Schema.Column(column)
+	if stored == nil {
+		return entity.Cell{}
+	}
+	if at := slices.Index(table.Stored, stored); at >= 0 && row.Brings(at) {
+		return entity.Cell{Value: row.Values.At(at), Type: stored.Type}
+	}
+	value, isGiven := table.OnCreateIgnored[stored]
+	if !isGiven && (stored.HasDefault || stored.Identity || stored.Computed || !stored.Nullable) {
+		value = entity.Absent()
+	}
+	return entity.Cell{Value: value, Type: stored.Type}
+}
+
+// keyedAsAfter returns a row with the key that an incoming one will have in the target.
+func (p *Pairing) keyedAsAfter(row *entity.Row) *entity.Row {
+	if !p.IsIncoming(row) {
+		return row
+	}
+	if here := p.Match(row); here != nil && (row.Stub || row.Table.Mapped) {
+		return here
+	}
+	return row.StubUnder(p.keyedAsAfter)
 }
 
 // ChangesReferredField reports whether updating a row changes a value by which other rows refer to it.

@@ -91,6 +91,9 @@ type Secret struct {
 	Key      entity.Key `json:"key"`
 	Column   string     `json:"column"`
 	Replaced bool       `json:"replaced"`
+	// ByPlace is set on one that stays with a row of a list which was paired by its place alone.
+	// The bundle may have no value for it then.
+	ByPlace bool `json:"by_place,omitempty"`
 }
 
 // Rename is a row that keeps its id under a new key.
@@ -124,6 +127,8 @@ type Step struct {
 	Placeholders []int
 	// Rows are incoming rows, or the target's where they are deleted.
 	Rows []*entity.Row
+	// MadeAgain is set if the rows that are created have predecessors, from which they take what they lack.
+	MadeAgain bool
 }
 
 // AllEntities returns the mapped rows that the plan creates, followed by its other entities.

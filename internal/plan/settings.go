@@ -2,6 +2,7 @@ package plan
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"transport/internal/entity"
@@ -34,7 +35,7 @@ func (p *Plan) NewRows(e *Entity) iter.Seq[*entity.Row] {
 			return
 		}
 		for row := range e.Incoming.Tree() {
-			if p.Match(row) == nil && !yield(row) {
+			if p.Counterpart(row) == nil && !yield(row) {
 				return
 			}
 		}
@@ -44,13 +45,15 @@ func (p *Plan) NewRows(e *Entity) iter.Seq[*entity.Row] {
 // Settings yields the values that the user may give to an entity's new rows.
 func (p *Plan) Settings(e *Entity) iter.Seq[Setting] {
 	return func(yield func(Setting) bool) {
-		// Within one entity, all rows of a table have the same settable fields.
+		// Within one entity, all rows of a table have the same settable fields, unless a condition says otherwise.
 		settable := map[*entity.Table][]int{}
 		for row := range p.NewRows(e) {
 			fields, known := settable[row.Table]
 			if !known {
 				fields = p.settableFields(row)
-				settable[row.Table] = fields
+				if !differsByRow(row.Table) {
+					settable[row.Table] = fields
+				}
 			}
 			for _, field := range fields {
 				if !yield(p.Setting(row, field)) {
@@ -59,6 +62,10 @@ func (p *Plan) Settings(e *Entity) iter.Seq[Setting] {
 			}
 		}
 	}
+}
+
+func differsByRow(table *entity.Table) bool {
+	return slices.ContainsFunc(table.Fields, func(f entity.Field) bool { return f.SecretWhen != nil || f.Forms != nil })
 }
 
 func (p *Plan) settableFields(row *entity.Row) []int {

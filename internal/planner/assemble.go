@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"transport/internal/entity"
@@ -64,6 +65,12 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 // pointAtTarget makes references lead to the target's rows wherever those stay as they are.
 // Every key then reads as it will once the plan is applied.
 func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) {
+	staying := func(to *entity.Row) *entity.Row {
+		if e := decisions.EntityOf(to); e == nil || !e.Taken() {
+			return pairing.Stored(to)
+		}
+		return to
+	}
 	for _, row := range pairing.Incoming {
 		for i, to := range row.Refs {
 			if !pairing.Writes(row, row.Table.RefFields[i]) {
@@ -71,12 +78,13 @@ func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) {
 				row.Refs[i] = pairing.Match(row).Refs[i]
 				continue
 			}
-			if to == nil || pairing.Match(to) == nil || to == row.Owner() {
+			if to == nil || to == row.Owner() {
 				continue
 			}
-			if e := decisions.EntityOf(to); e == nil || !e.Taken() {
-				row.Refs[i] = pairing.Match(to)
-			}
+			row.Refs[i] = staying(to)
+		}
+		if row.Embedded != nil {
+			row.RedirectEmbedded(func(edge entity.Edge) *entity.Row { return staying(edge.To) })
 		}
 	}
 }
@@ -85,8 +93,8 @@ func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) {
 func renamesIn(e *plan.Entity, pairing *plan.Pairing, hasher *plan.Hasher) []plan.Rename {
 	var renames []plan.Rename
 	for row := range e.Incoming.Tree() {
-		here := pairing.Match(row)
-		if here == nil || !slices.ContainsFunc(pairing.ChangedFields(row), row.Table.InKey) {
+		here := pairing.Counterpart(row)
+		if here == nil || !changesKey(pairing, row, here) {
 			continue
 		}
 		renames = append(renames, plan.Rename{
@@ -98,6 +106,19 @@ func renamesIn(e *plan.Entity, pairing *plan.Pairing, hasher *plan.Hasher) []pla
 		})
 	}
 	return renames
+}
+
+// changesKey reports whether a row gets another place, other parents or other values in its key.
+// A parent that is made again is the same parent.
+func changesKey(pairing *plan.Pairing, row, here *entity.Row) bool {
+	return row.Place != here.Place || slices.ContainsFunc(row.Table.Key, func(field int) bool {
+		edge, isReference := row.Edge(field)
+		edgeHere, wasReference := here.Edge(field)
+		if isReference && wasReference {
+			return cmp.Or(pairing.Predecessors[edge.To], pairing.Stored(edge.To)) != edgeHere.To
+		}
+		return !row.Values.At(field).IsAbsent() && !pairing.SameValue(row, here, field)
+	})
 }
 
 func summarize(p *plan.Plan) plan.Summary {

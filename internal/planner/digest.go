@@ -55,6 +55,12 @@ func (d digester) entity(p *plan.Plan, e *plan.Entity) {
 	if e.Here != nil {
 		d.line("replaces %s %t", d.hasher.Fingerprint(e.Here), e.Drift != nil)
 	}
+	// Ids settle which rows of a list are made again, and no fingerprint has those.
+	for row := range e.Incoming.Tree() {
+		if p.Predecessors[row] != nil {
+			d.line("again %s", d.hasher.ID(row))
+		}
+	}
 	// A fingerprint leaves out local values, which a new row gets all the same.
 	for row := range p.NewRows(e) {
 		for edge := range row.Edges() {

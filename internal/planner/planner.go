@@ -111,7 +111,7 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 	differences = diff.WithDrift(differences, baselines, matches)
 
 	decisions := decide.Entities(differences, conformed.Choices, matches, uses)
-
+	matches = matches.WithRowsMadeAgain(func(row *entity.Row) bool { return decisions.EntityOf(row).Written() })
 	var found plan.Findings
 	found.Add(decisions.Findings)
 	checked := check.Input{Target: here, Matches: matches, Problems: settled.Problems, Decisions: decisions, Uses: uses}
@@ -133,6 +133,9 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 	p.Target = here
 	p.Originals = diff.OriginalsWithoutDrift(baselines, matches)
 	p.Notes = slices.Concat(catalogNotes, settled.Notes)
+	if len(p.Predecessors) > 0 {
+		p.Notes = append(p.Notes, plan.RowsAreMadeAgain(len(p.Predecessors)))
+	}
 	assemble(p, decisions, settled.Secrets, found)
 	p.Digest = digest(p, in.SourceHash)
 	return p, nil

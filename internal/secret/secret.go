@@ -69,11 +69,11 @@ func InAnyRow(table *entity.Table, field int) bool {
 // InColumn reports whether a field is secret in every row of a table.
 func InColumn(table *entity.Table, field int) bool { return table.Fields[field].Secret }
 
-// Compared reports whether a field counts where two versions of an entity are compared: in
+// Compared reports whether a field counts in every row where two versions of an entity are compared: in
 // fingerprints and in drift. A local value belongs to its environment, and
 // comparing a secret would let a stored hash or a plan give it away.
 func Compared(table *entity.Table, field int) bool {
-	return !table.Fields[field].Local && !InColumn(table, field)
+	return !table.Fields[field].Local && !InAnyRow(table, field)
 }
 
 // ComparedIn is [Compared] for one row, which it judges by its own values.

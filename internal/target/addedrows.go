@@ -16,7 +16,8 @@ func (w *Writer) noteAddedRows(ctx context.Context) error {
 		return nil
 	}
 	for _, table := range w.Plan.Catalog.Tables {
-		if !table.IsOwned() || table.LeftAlone {
+		// Only a plain reference to the first owner shows in a count whose rows they are.
+		if !table.IsOwned() || table.LeftAlone || table.Fields[table.Owners[0]].Forms != nil {
 			continue
 		}
 		link := table.Link(table.Owners[0])
@@ -38,7 +39,7 @@ func countPlanned(table *catalog.Table, owners []*entity.Row) int {
 	count := 0
 	for _, owner := range owners {
 		for _, owned := range owner.Owned {
-			if owned.Table == table.Table {
+			if owned.Table == table.Table && owned.OwnerField() == table.Owners[0] {
 				count++
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
+	"transport/internal/schema"
 )
 
 // WriteError is the failure of one batch of writes.
@@ -33,6 +34,9 @@ type change struct {
 	valuesOf func(*entity.Row) entity.Tuple
 	// storedAs gives a row's columns as they are now, by which it is found.
 	storedAs func(*entity.Row) entity.Tuple
+	// ignored are further columns that an insert writes, and ignoredOf gives a row's values for them.
+	ignored   []*schema.Column
+	ignoredOf func(*entity.Row) entity.Tuple
 }
 
 // send gives the database a change: at once, or row by row if it is the suspect.
@@ -60,6 +64,7 @@ func (w *Writer) send(ctx context.Context, c change) error {
 
 func (w *Writer) batchOf(c change, arena *entity.Arena) dialect.Batch {
 	batch := dialect.Batch{Table: c.table.Schema, Set: c.table.Columns(c.set), Rows: make([]entity.Tuple, len(c.rows))}
+	batch.Set = append(batch.Set, c.ignored...)
 	if c.storedAs != nil {
 		batch.Where = c.table.Columns(c.table.Identity)
 	}
@@ -70,6 +75,9 @@ func (w *Writer) batchOf(c change, arena *entity.Arena) dialect.Batch {
 		}
 		for _, at := range c.set {
 			w.packed = w.packed.Append(w.values[at])
+		}
+		if len(c.ignored) > 0 {
+			w.packed = append(w.packed, c.ignoredOf(row)...)
 		}
 		if c.storedAs != nil {
 			w.packed = appendColumns(w.packed, c.storedAs(row), c.table.Identity)

@@ -9,7 +9,7 @@ import (
 )
 
 // Entities completes the entities that rows belong to: all that they own, and
-// the keys of all that those refer to. It returns them, each once.
+// the keys of all that those refer to. It returns them, each once, and passes over hidden rows.
 func (r *Reader) Entities(ctx context.Context, rows []*entity.Row) ([]*entity.Row, error) {
 	if err := r.linkKeys(ctx, rows); err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func rootsOf(rows []*entity.Row) []*entity.Row {
 	var roots []*entity.Row
 	seen := map[*entity.Row]bool{}
 	for _, row := range rows {
-		if root := row.Root(); !seen[root] {
+		if root := row.Root(); !seen[root] && !row.Hidden() {
 			seen[root] = true
 			roots = append(roots, root)
 		}
@@ -48,11 +48,7 @@ func (r *Reader) completeLevel(ctx context.Context, level []*entity.Row) ([]*ent
 			incomplete = append(incomplete, row)
 		}
 	}
-	referred, err := r.link(ctx, incomplete, othersLinked)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.linkKeys(ctx, referred); err != nil {
+	if err := r.linkOthers(ctx, incomplete); err != nil {
 		return nil, err
 	}
 	return r.readOwned(ctx, incomplete)
@@ -67,14 +63,15 @@ func (r *Reader) readOwned(ctx context.Context, owners []*entity.Row) ([]*entity
 		if !table.IsOwned() || table.LeftAlone {
 			continue
 		}
-		ownersOfTable := ownersByTable[table.Link(table.Owners[0]).Target.Index]
-		if len(ownersOfTable) == 0 {
-			continue
+		for _, link := range table.OwnerLinks() {
+			for _, owner := range ownersByTable[link.Target.Index] {
+				isWantedOwner[owner] = true
+				if table.IsList() {
+					r.expectList(list{owner: owner, table: table.Table})
+				}
+			}
 		}
-		for _, owner := range ownersOfTable {
-			isWantedOwner[owner] = true
-		}
-		rows, err := r.readByOwner(ctx, table, ownersOfTable)
+		rows, err := r.readByOwner(ctx, table, ownersByTable)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +80,7 @@ func (r *Reader) readOwned(ctx context.Context, owners []*entity.Row) ([]*entity
 		}
 		for _, row := range rows {
 			// Rows without a primary key that share a key come back as one row, twice. It is listed once.
-			if owner := row.Owner(); isWantedOwner[owner] && r.mark(row, listedByOwner) {
+			if owner := row.Owner(); isWantedOwner[owner] && !row.Hidden() && r.mark(row, listedByOwner) {
 				owner.Owned = append(owner.Owned, row)
 				owned = append(owned, row)
 			}
@@ -95,11 +92,27 @@ func (r *Reader) readOwned(ctx context.Context, owners []*entity.Row) ([]*entity
 	return owned, nil
 }
 
-// readByOwner returns at least the rows of a table that belong to one of owners.
-func (r *Reader) readByOwner(ctx context.Context, table *catalog.Table, owners []*entity.Row) ([]*entity.Row, error) {
-	if r.tables[table.Index].whole {
-		return r.Rows(table), nil
+// readByOwner returns at least the rows of a table that belong to one of some owners. A row may come twice.
+func (r *Reader) readByOwner(
+	ctx context.Context, table *catalog.Table, ownersByTable [][]*entity.Row,
+) (rows []*entity.Row, err error) {
+	for _, link := range table.OwnerLinks() {
+		owners := ownersByTable[link.Target.Index]
+		if len(owners) == 0 {
+			continue
+		}
+		if known := r.tables[table.Index]; known.whole {
+			return known.rows, nil
+		}
+		found, err := r.read(ctx, table, referringTo(link.ForeignKey, owners, link.Referred)...)
+		if err != nil {
+			return nil, err
+		}
+		if rows == nil {
+			rows = slices.Clip(found)
+		} else {
+			rows = append(rows, found...)
+		}
 	}
-	link := table.Link(table.Owners[0])
-	return r.read(ctx, table, referringTo(link.ForeignKey, owners, link.Referred)...)
+	return rows, nil
 }

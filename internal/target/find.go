@@ -3,6 +3,7 @@ package target
 import (
 	"context"
 
+	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/plan"
 	"transport/internal/schema"
@@ -42,7 +43,11 @@ func (r *Reader) Find(ctx context.Context, wanted plan.Wanted) (*entity.Snapshot
 	if err != nil {
 		return nil, nil, err
 	}
-	roots, err := r.Entities(ctx, rows)
+	identified, err := r.readByIdentity(ctx, wanted.Like)
+	if err != nil {
+		return nil, nil, err
+	}
+	roots, err := r.Entities(ctx, append(rows, identified...))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -61,6 +66,32 @@ func (r *Reader) Find(ctx context.Context, wanted plan.Wanted) (*entity.Snapshot
 		entities[i] = entity.Entity{Row: root}
 	}
 	return r.Snapshot(entities), folds, nil
+}
+
+// readByIdentity reads at least the rows that have the identity of one of some incoming rows.
+func (r *Reader) readByIdentity(ctx context.Context, incoming []*entity.Row) (found []*entity.Row, err error) {
+	var identified []*entity.Row
+	for _, row := range incoming {
+		if row.Identity() != nil {
+			identified = append(identified, row)
+		}
+	}
+	for i, rows := range r.byTable(identified) {
+		if len(rows) == 0 {
+			continue
+		}
+		table := r.catalog.Tables[i]
+		var filters []dialect.Filter
+		if at := []int{table.IdentityField()}; searchable(table.Stored[at[0]]) {
+			filters = filtersOf(table.Columns(at), rows, at)
+		}
+		read, err := r.read(ctx, table, filters...)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, read...)
+	}
+	return found, nil
 }
 
 // readMappedTables reads them whole, since the user picks among their rows.

@@ -15,7 +15,7 @@ import (
 
 // newID makes an id for a column that the database does not fill itself.
 func (w *Writer) newID(ctx context.Context, table *catalog.Table, at int) (entity.Value, error) {
-	if table.NewID == catalog.NewMaxPlusOne {
+	if table.NewID != catalog.NewUUID {
 		return w.unusedNumber(ctx, table, at)
 	}
 	column := table.Stored[at]
@@ -32,16 +32,23 @@ func (w *Writer) newID(ctx context.Context, table *catalog.Table, at int) (entit
 
 // unusedNumber returns a number above every value that a column has, or that the plan gives it.
 func (w *Writer) unusedNumber(ctx context.Context, table *catalog.Table, at int) (entity.Value, error) {
-	column := table.Stored[at]
-	if _, known := w.lastNumber[column]; !known {
-		largestStored, err := w.Tx.Max(ctx, table.Schema, column)
-		if err != nil {
-			return nil, err
-		}
-		w.lastNumber[column] = w.largestPlanned(table, at, largestStored)
+	if err := w.findLastNumber(ctx, table, at); err != nil {
+		return nil, err
 	}
+	column := table.Stored[at]
 	w.lastNumber[column]++
 	return entity.Int(w.lastNumber[column]), nil
+}
+
+// findLastNumber makes sure that lastNumber has an entry for a column.
+func (w *Writer) findLastNumber(ctx context.Context, table *catalog.Table, at int) error {
+	column := table.Stored[at]
+	if _, known := w.lastNumber[column]; known {
+		return nil
+	}
+	largestStored, err := w.Tx.Max(ctx, table.Schema, column)
+	w.lastNumber[column] = w.largestPlanned(table, at, largestStored)
+	return err
 }
 
 // largestPlanned returns the largest whole number that the plan's rows have in a column, or atLeast.

@@ -52,6 +52,8 @@ func (r *Reader) readHolders(ctx context.Context, wanted plan.HoldersWanted) ([]
 		filter := dialect.Filter{Column: part.Column, Values: distinct.values}
 		isReference := table.Fields[part.Field].To != nil
 		switch {
+		case table.Fields[part.Field].Forms != nil:
+			filters = append(filters, filter)
 		case isReference && len(table.Link(part.Field).Columns) == 1:
 			filters = append(filters, asReference(filter, table.Link(part.Field).ToColumns[0]))
 		case !isReference && searchable(part.Column):

@@ -32,7 +32,7 @@ func (r *Reader) indexFor(link *catalog.Link) *referenceIndex {
 		index = &referenceIndex{columns: columns, rows: map[string]*entity.Row{}}
 		r.indexes[span] = index
 	}
-	rows := r.Rows(link.Target)
+	rows := r.tables[link.Target.Index].rows
 	for _, row := range rows[index.indexed:] {
 		text, null := index.comparableText(row.Values, link.Referred)
 		if null {

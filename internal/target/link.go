@@ -9,48 +9,84 @@ import (
 	"transport/internal/schema"
 )
 
-// linkKeys links the keys and owners of rows, and of all that those refer to.
+// linkKeys links the keys and owners of rows, and of all that those refer to. It then knows which of them
+// are hidden, and the place of each that is in a list.
 func (r *Reader) linkKeys(ctx context.Context, rows []*entity.Row) error {
-	unlinked := rows
-	for len(unlinked) > 0 {
-		reached, err := r.link(ctx, unlinked, keyLinked)
+	var withRules []*entity.Row
+	for unlinked := rows; len(unlinked) > 0; {
+		// A condition may test a key, so those that depend on none are linked to their ends first.
+		var halfLinked []*entity.Row
+		for len(unlinked) > 0 {
+			begun := r.begin(unlinked, keyLinked)
+			halfLinked = r.appendThoseWithRules(halfLinked, begun)
+			reached, err := r.link(ctx, begun, withKey)
+			if err != nil {
+				return err
+			}
+			unlinked = reached
+		}
+		reached, err := r.linkUnderRules(ctx, halfLinked)
 		if err != nil {
 			return err
 		}
 		unlinked = reached
+		withRules = append(withRules, halfLinked...)
 	}
 	for _, row := range rows {
 		r.cutLoops(row)
 	}
+	r.applyRules(withRules)
 	return nil
 }
 
 func inKeyOrOwner(t *entity.Table, field int) bool { return t.IsOwner(field) || t.InKey(field) }
 
-// link resolves one group of the references of rows: those of the key and the owner for keyLinked,
-// and the rest for othersLinked. It returns the rows that they lead to whose keys are not linked yet.
-func (r *Reader) link(ctx context.Context, rows []*entity.Row, group rowState) ([]*entity.Row, error) {
-	unlinkedByTable := make([][]*entity.Row, len(r.tables))
+// begin marks rows, and returns by table those that were not marked yet.
+func (r *Reader) begin(rows []*entity.Row, flag rowState) [][]*entity.Row {
+	byTable := make([][]*entity.Row, len(r.tables))
 	for _, row := range rows {
-		if r.mark(row, group) {
-			unlinkedByTable[row.Table.Index] = append(unlinkedByTable[row.Table.Index], row)
+		if r.mark(row, flag) {
+			byTable[row.Table.Index] = append(byTable[row.Table.Index], row)
 		}
 	}
-	linkingKeys := group == keyLinked
+	return byTable
+}
+
+// linkOthers links the references that [Reader.linkKeys] does not, of rows that have been through that.
+// It links the keys of the rows that they lead to.
+func (r *Reader) linkOthers(ctx context.Context, rows []*entity.Row) error {
+	begun := r.begin(rows, othersLinked)
+	referred, err := r.link(ctx, begun, afterKey)
+	if err != nil {
+		return err
+	}
+	for i, rows := range begun {
+		embedded, err := r.linkEmbedded(ctx, r.catalog.Tables[i], rows)
+		if err != nil {
+			return err
+		}
+		referred = append(referred, embedded...)
+	}
+	return r.linkKeys(ctx, referred)
+}
+
+// link resolves those references of rows whose turn it is. It returns the rows that they lead to whose
+// keys are not linked yet.
+func (r *Reader) link(ctx context.Context, rowsByTable [][]*entity.Row, now turn) ([]*entity.Row, error) {
 	var reached []*entity.Row
-	for i, unlinked := range unlinkedByTable {
-		if len(unlinked) == 0 {
+	for i, rows := range rowsByTable {
+		if len(rows) == 0 {
 			continue
 		}
 		table := r.catalog.Tables[i]
 		for ref, field := range table.RefFields {
-			if inKeyOrOwner(table.Table, field) != linkingKeys {
+			if r.rulesOf(table).turns[ref] != now {
 				continue
 			}
-			if err := r.resolve(ctx, unlinked, &table.Links[ref], ref); err != nil {
+			if err := r.resolveField(ctx, table, field, rows); err != nil {
 				return nil, err
 			}
-			for _, row := range unlinked {
+			for _, row := range rows {
 				if to := row.Ref(field); to != nil && !r.marked(to, keyLinked) {
 					reached = append(reached, to)
 				}
@@ -58,6 +94,13 @@ func (r *Reader) link(ctx context.Context, rows []*entity.Row, group rowState) (
 		}
 	}
 	return reached, nil
+}
+
+func (r *Reader) resolveField(ctx context.Context, table *catalog.Table, field int, rows []*entity.Row) error {
+	if table.Fields[field].Forms != nil {
+		return r.resolveByForms(ctx, table, field, rows)
+	}
+	return r.resolve(ctx, rows, table.Link(field), table.Fields[field].Ref)
 }
 
 // resolve sets Refs[ref] of each row to the row that its link leads to, and reads that row if need be.

@@ -34,10 +34,19 @@ func (r *Reader) Lock(ctx context.Context, p *plan.Plan) (unmoved bool, err erro
 	for i, group := range groups {
 		locks[i] = group.lock(&arena)
 	}
+	counterLocks, err := r.counterLocks(ctx, p)
+	if err != nil {
+		return false, err
+	}
 	unmoved = true
 	anyLocked := false
-	err = r.tx.Lock(ctx, locks, func(lock, row int, values entity.Tuple) {
+	err = r.tx.Lock(ctx, append(locks, counterLocks...), func(lock, row int, values entity.Tuple) {
 		anyLocked = true
+		if isCounter := lock >= len(groups); isCounter {
+			// Its value is read when the ids are made, so it only needs to be there.
+			unmoved = unmoved && values != nil
+			return
+		}
 		group := groups[lock]
 		unmoved = unmoved && group.isAsRead(row, values)
 		if unmoved && group.purpose == dialect.ToUpdate {
@@ -121,16 +130,16 @@ func rowsToReferTo(p *plan.Plan) []lockedRows {
 	var links []*catalog.Link
 	referred := map[*catalog.Link]map[*entity.Row]bool{}
 	for _, step := range p.Steps {
-		for _, field := range step.Fields {
-			if step.Table.Fields[field].To == nil || slices.Contains(step.Placeholders, field) {
-				continue
-			}
-			link := step.Table.Link(field)
-			for _, row := range step.Rows {
-				to := row.Ref(field)
+		for _, row := range step.Rows {
+			for edge := range row.Edges() {
+				to := edge.To
 				if to == nil || p.IsNew(to) {
 					continue
 				}
+				if !slices.Contains(step.Fields, edge.Field) || slices.Contains(step.Placeholders, edge.Field) {
+					continue
+				}
+				link := step.Table.LinkOf(edge)
 				if referred[link] == nil {
 					referred[link] = map[*entity.Row]bool{}
 					links = append(links, link)

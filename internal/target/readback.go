@@ -7,6 +7,7 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
+	"transport/internal/plan"
 )
 
 // readBack passes each row to visit with what is stored under its key, which must be one row.
@@ -73,6 +74,9 @@ func (w *Writer) selectByKey(
 	}
 	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: usableFilters(filters, len(rows))}
 	return w.Tx.Select(ctx, query, func(stored entity.Tuple) error {
+		if hidden := w.hidden[table.Table]; hidden != nil && hidden[identityOf(table, stored)] {
+			return nil
+		}
 		key = search.appendKey(key[:0], table, stored)
 		if i, wanted := positionByKey[entity.MapKeyOf(key)]; wanted {
 			return visit(int(i), stored)
@@ -83,8 +87,27 @@ func (w *Writer) selectByKey(
 
 // appendStoredKey appends the columns of a stored row's natural key, each in its canonical form.
 func appendStoredKey(key entity.Tuple, table *catalog.Table, stored entity.Tuple) entity.Tuple {
-	for _, at := range table.KeyColumns {
-		key = key.Append(table.Stored[at].Canonical(stored.At(at)))
+	return appendCanonical(key, table, stored, table.KeyColumns)
+}
+
+func appendCanonical(to entity.Tuple, table *catalog.Table, stored entity.Tuple, positions []int) entity.Tuple {
+	for _, at := range positions {
+		to = to.Append(table.Stored[at].Canonical(stored.At(at)))
 	}
-	return key
+	return to
+}
+
+// hiddenRows returns those that the plan has read. They are all that have the key of an incoming row.
+func hiddenRows(p *plan.Plan) map[*entity.Table]identities {
+	hidden := map[*entity.Table]identities{}
+	for _, row := range p.Target.Set.Rows {
+		if !row.Hidden() {
+			continue
+		}
+		if hidden[row.Table] == nil {
+			hidden[row.Table] = identities{}
+		}
+		hidden[row.Table][identityOf(p.Catalog.Of(row), row.Values)] = true
+	}
+	return hidden
 }

@@ -27,6 +27,10 @@ type Reader struct {
 	indexes        map[columnSpan]*referenceIndex
 	stubReasons    map[*entity.Row]string
 	identityBuffer []byte
+	// lists has the rows of each list that has been read, the hidden ones too.
+	lists map[list][]*entity.Row
+	// hold is set if what is read must stay as it is until the transaction ends.
+	hold bool
 	// uses is what was last counted by [Reader.Uses].
 	uses plan.Uses
 }
@@ -41,6 +45,8 @@ type tableRows struct {
 	byIdentity map[string]*entity.Row
 	// indexed counts the rows that have been entered in byIdentity.
 	indexed int
+	// rules is worked out when the first row is linked, by when a source has added its own.
+	rules *tableRules
 }
 
 // rowState is a set of flags that say what has been done with a row.
@@ -58,6 +64,8 @@ const (
 	// loopCheckBegun and loopCheckDone are set as cutLoops enters and leaves the row.
 	loopCheckBegun
 	loopCheckDone
+	// judged is set once it is known whether a where hides the row.
+	judged
 )
 
 // Bind checks a catalog file against the tables that a transaction sees.
@@ -76,6 +84,7 @@ func NewReader(tx *database.Tx, c *catalog.Catalog) *Reader {
 		catalog:     c,
 		indexes:     map[columnSpan]*referenceIndex{},
 		stubReasons: map[*entity.Row]string{},
+		lists:       map[list][]*entity.Row{},
 	}
 	for range c.Tables {
 		r.tables = append(r.tables, &tableRows{})
@@ -88,16 +97,17 @@ func (r *Reader) Snapshot(entities []entity.Entity) *entity.Snapshot {
 	return &entity.Snapshot{Tables: r.catalog.Shapes(), Entities: entities, Set: &r.Set}
 }
 
-// Rows returns what has been read of a table.
-func (r *Reader) Rows(t *catalog.Table) []*entity.Row { return r.tables[t.Index].rows }
+// Rows returns what has been read of a table, without the rows that are known to be hidden.
+func (r *Reader) Rows(t *catalog.Table) []*entity.Row { return withoutHidden(r.tables[t.Index].rows) }
 
-// Table reads a whole table, as far as is needed to know its keys and owners.
+// Table reads a whole table, as far as is needed to know its keys and owners. It leaves out hidden rows.
 func (r *Reader) Table(ctx context.Context, t *catalog.Table) ([]*entity.Row, error) {
 	rows, err := r.read(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	return rows, r.linkKeys(ctx, rows)
+	err = r.linkKeys(ctx, rows)
+	return withoutHidden(rows), err
 }
 
 // read returns at least the rows that pass the filters, not yet linked.
@@ -109,7 +119,7 @@ func (r *Reader) read(ctx context.Context, table *catalog.Table, filters ...dial
 	}
 	known.indexByIdentity(table)
 	var found []*entity.Row
-	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: filters}
+	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: filters, Hold: r.hold}
 	err := r.tx.Select(ctx, query, func(values entity.Tuple) error {
 		var row *entity.Row
 		if len(known.byIdentity) > 0 {

@@ -64,13 +64,15 @@ func (r *Reader) searchesFor(like []*entity.Row, keys map[*entity.Table][]entity
 
 // addKeyParts adds parts to the search of a table, and of every table that its key leads to.
 func addKeyParts(searches []search, table *entity.Table, parts []entity.Part, seen map[*entity.Table]bool) {
-	if table == nil || seen[table] {
+	if seen[table] {
 		return
 	}
 	seen[table] = true
 	searches[table.Index].parts = append(searches[table.Index].parts, parts...)
 	for _, field := range table.Key {
-		addKeyParts(searches, table.Fields[field].To, parts, seen)
+		for _, to := range table.Fields[field].Targets() {
+			addKeyParts(searches, to, parts, seen)
+		}
 	}
 }
 
@@ -88,7 +90,7 @@ func (s search) filters(table *catalog.Table, found map[*catalog.Table][]*entity
 		}
 		link := table.Link(field)
 		parents, searched := found[link.Target]
-		if !searched || len(link.Columns) > 1 {
+		if !searched || len(link.Columns) > 1 || table.Fields[field].Forms != nil {
 			continue
 		}
 		filter := dialect.Filter{Column: column, Values: s.referenceValues(field, link, parents)}

@@ -12,6 +12,9 @@ import (
 // Why says what a reference that points at a stub leads to.
 func (r *Reader) Why(stub *entity.Row) string { return r.stubReasons[stub] }
 
+// IsUncovered reports whether a stub stands for a value that none of its column's forms covers.
+func (r *Reader) IsUncovered(stub *entity.Row) bool { return strings.HasPrefix(r.Why(stub), noTable) }
+
 // Top returns the entity that a row belongs to. Where an owner is a stub, it returns the last row below that.
 func Top(row *entity.Row) *entity.Row {
 	for owner := row.Owner(); owner != nil && !owner.Stub; owner = row.Owner() {
@@ -43,7 +46,7 @@ func (r *Reader) newStub(table *catalog.Table, reason string) *entity.Row {
 	stub := r.add(table, entity.TupleOf(values...))
 	stub.Stub = true
 	// A stub refers to nothing, so there is nothing to link or to check.
-	r.states[stub.N] = keyLinked | othersLinked | loopCheckBegun | loopCheckDone
+	r.states[stub.N] = keyLinked | othersLinked | loopCheckBegun | loopCheckDone | judged
 	r.stubReasons[stub] = reason
 	return stub
 }

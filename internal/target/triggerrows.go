@@ -24,7 +24,8 @@ func (w *Writer) findTriggerRows(ctx context.Context, table *catalog.Table, rows
 	found := triggerRows{planned: map[*entity.Row]entity.Tuple{}, stored: map[*entity.Row]entity.Tuple{}}
 	var children []*entity.Row
 	for _, row := range rows {
-		if len(w.linksToNewParents(table, row)) > 0 {
+		// The rows of a list have no key that a trigger's row could share.
+		if !table.IsList() && len(w.linksToNewParents(table, row)) > 0 {
 			children = append(children, row)
 			found.planned[row] = w.knownValues(table, row)
 		}
@@ -64,9 +65,9 @@ func (w *Writer) linksToNewParents(table *catalog.Table, row *entity.Row) []*cat
 	var links []*catalog.Link
 	for edge := range row.Edges() {
 		switch {
-		case !w.Plan.IsNew(edge.To):
+		case !w.Plan.IsNew(edge.To) || edge.Embedded:
 		case w.exists(edge.To):
-			links = append(links, table.Link(edge.Field))
+			links = append(links, table.LinkOf(edge))
 		case table.InKey(edge.Field):
 			return nil
 		}
@@ -85,8 +86,8 @@ func (w *Writer) knownValues(table *catalog.Table, row *entity.Row) entity.Tuple
 		}
 	}
 	for edge := range row.Edges() {
-		if w.exists(edge.To) {
-			w.setReference(table.Link(edge.Field), edge.To)
+		if w.exists(edge.To) && !edge.Embedded {
+			w.setReference(table, edge)
 		}
 	}
 	return w.keep(w.values)

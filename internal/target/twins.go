@@ -42,12 +42,16 @@ func appendLinkedKey(key entity.Tuple, row *entity.Row) entity.Tuple {
 		switch {
 		case !isReference:
 			fieldType := row.Table.Fields[field].Type
-			key = key.Append(fieldType.Canonical(row.Values.At(field)))
+			// The zero tells an ordinary value from a reference, where a column holds both.
+			key = append(key, 0).Append(fieldType.Canonical(row.Values.At(field)))
 		case edge.To == nil:
-			key = append(key, 0)
+			key = append(key, 0).Append(nil)
 		default:
 			key = binary.AppendUvarint(key, uint64(edge.To.N)+1)
 		}
+	}
+	if row.Table.IsList() {
+		key = binary.AppendUvarint(key, uint64(row.Place))
 	}
 	return key
 }

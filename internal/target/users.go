@@ -38,6 +38,8 @@ const (
 	IgnoredReference
 	// TooMany is said of more rows than were asked for.
 	TooMany
+	// HiddenRows is said of rows that are no configuration under the catalog's where.
+	HiddenRows
 )
 
 // Users finds what refers to any of rows. It reads at most maxRead rows for one foreign key, or else none.
@@ -68,17 +70,24 @@ func (r *Reader) Users(ctx context.Context, rows []*entity.Row, maxRead int) (Us
 			counted.Why = OutsideCatalog
 		case field < 0:
 			counted.Why = IgnoredReference
-		case table.IsOwner(field):
+		case table.IsOwned() && field == table.Owners[0] && !table.MayHide():
+			continue
+		case counted.Rows > maxRead && table.IsOwned() && field == table.Owners[0]:
 			continue
 		case counted.Rows > maxRead:
 			counted.Why = TooMany
 		default:
-			found, err := r.readReferring(ctx, table, table.Link(field), referredBy[fk])
+			found, err := r.readReferring(ctx, table, field, fk, referredBy[fk])
 			if err != nil {
 				return Users{}, err
 			}
-			users.Rows = append(users.Rows, found...)
-			continue
+			shown := withoutHidden(found)
+			counted.Why, counted.Rows = HiddenRows, len(found)-len(shown)
+			isPart := func(row *entity.Row) bool { return row.OwnerField() == field }
+			users.Rows = append(users.Rows, slices.DeleteFunc(shown, isPart)...)
+			if counted.Rows == 0 {
+				continue
+			}
 		}
 		users.Counted = append(users.Counted, counted)
 	}
@@ -89,8 +98,14 @@ func (r *Reader) Users(ctx context.Context, rows []*entity.Row, maxRead int) (Us
 // readReferring returns the rows of a table whose link leads to one of referred. It compares the stored
 // values, and so also finds a reference that got a stub because it closes a loop or fits several rows.
 func (r *Reader) readReferring(
-	ctx context.Context, table *catalog.Table, link *catalog.Link, referred []*entity.Row,
+	ctx context.Context, table *catalog.Table, field int, fk *schema.ForeignKey, referred []*entity.Row,
 ) ([]*entity.Row, error) {
+	var rows []*entity.Row
+	if table.Fields[field].Forms != nil {
+		err := r.eachUserByForms(ctx, fk, referred, func(user *entity.Row, _ string) { rows = append(rows, user) })
+		return rows, err
+	}
+	link := table.Link(field)
 	index := referenceIndex{columns: link.ToColumns}
 	wanted := map[string]bool{}
 	for _, row := range referred {
@@ -101,7 +116,6 @@ func (r *Reader) readReferring(
 	if err != nil {
 		return nil, err
 	}
-	var rows []*entity.Row
 	for _, row := range candidates {
 		if text, null := index.comparableText(row.Values, link.Own); !null && wanted[string(text)] {
 			rows = append(rows, row)
@@ -126,22 +140,21 @@ func (r *Reader) readLinked(
 
 // LinkedRows is [Reader.Rows] with the key of every row linked.
 func (r *Reader) LinkedRows(ctx context.Context, table *catalog.Table) ([]*entity.Row, error) {
-	rows := r.Rows(table)
-	return rows, r.linkKeys(ctx, rows)
+	err := r.linkKeys(ctx, r.Rows(table))
+	return r.Rows(table), err
 }
 
 // LinkAll links every reference of rows whose keys are linked, without reading what they own.
 func (r *Reader) LinkAll(ctx context.Context, rows []*entity.Row) error {
-	referred, err := r.link(ctx, rows, othersLinked)
-	if err != nil {
-		return err
-	}
-	return r.linkKeys(ctx, referred)
+	return r.linkOthers(ctx, rows)
 }
 
 // fieldOf returns the table that has a foreign key, or nil if the catalog lacks it. The field is -1 if
 // the foreign key is none of the references that travel.
 func (r *Reader) fieldOf(fk *schema.ForeignKey) (*catalog.Table, int) {
+	if table, field := r.catalog.FormsBehind(fk); table != nil {
+		return table, field
+	}
 	for _, table := range r.catalog.Tables {
 		if table.Schema != fk.From {
 			continue

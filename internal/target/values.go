@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -69,10 +71,15 @@ func (w *Writer) composeValues(ctx context.Context, step plan.Step, row *entity.
 	for _, field := range step.Fields {
 		edge, isReference := row.Edge(field)
 		switch {
+		case row.Embedding(field) != nil:
+			// This is its own placeholder too, in which the rows that are yet to come are blank.
+			w.values[field] = w.spell(table, row.Embedding(field))
 		case slices.Contains(step.Placeholders, field):
 			if err := w.setPlaceholder(ctx, table, field); err != nil {
 				return err
 			}
+		case isReference && edge.To == nil && table.Fields[field].Forms != nil:
+			w.values[field] = noneFor(table, row, field)
 		case isReference && edge.To == nil:
 			w.clearReference(table, field)
 		case !isReference && exists:
@@ -81,14 +88,40 @@ func (w *Writer) composeValues(ctx context.Context, step plan.Step, row *entity.
 	}
 	// References come last, since one may share a column with another that is NULL.
 	for edge := range row.Edges() {
-		if edge.To == nil {
+		if edge.To == nil || edge.Embedded {
 			continue
 		}
 		if slices.Contains(step.Fields, edge.Field) && !slices.Contains(step.Placeholders, edge.Field) {
-			w.setReference(table.Link(edge.Field), edge.To)
+			w.setReference(table, edge)
 		}
 	}
 	return nil
+}
+
+// noneFor returns what a field with forms holds where it leads to no row: what the source has, if that fits.
+func noneFor(table *catalog.Table, row *entity.Row, field int) entity.Value {
+	column := table.Stored[field]
+	if fitted, err := column.Fit(row.Values.At(field), column.Type); err == nil {
+		return fitted
+	}
+	return table.Link(field).Empty
+}
+
+// spell returns a text with this database's ids within it. A row that does not exist yet has zeros for its id.
+func (w *Writer) spell(table *catalog.Table, embedding *entity.Embedding) entity.Value {
+	text := embedding.Spell(func(id entity.EmbeddedID) string {
+		link, finder := table.EmbeddedForm(embedding.Field, id.Form)
+		switch {
+		case w.exists(id.To):
+			return finder.Escape(w.currentValues(id.To).At(link.Referred[0]).String())
+		case link.ToColumns[0].Type == entity.TypeUUID:
+			return uuid.Nil.String()
+		default:
+			return "0"
+		}
+	})
+	defer clear(text)
+	return entity.Value(w.arena.Keep(entity.Tuple(text)))
 }
 
 // absent is made once, so that no row needs an allocation for it.
@@ -105,6 +138,15 @@ func (w *Writer) startValues(table *catalog.Table, row *entity.Row) {
 // startNewRow fills w.values with what a new row brings, and with the ids that the database does not make.
 func (w *Writer) startNewRow(ctx context.Context, table *catalog.Table, row *entity.Row) error {
 	w.startValues(table, row)
+	if predecessor := w.Plan.Predecessors[row]; predecessor != nil {
+		for field := range table.Fields {
+			if row.Values.At(field).IsAbsent() {
+				for _, at := range table.ColumnsOf(field) {
+					w.values[at] = predecessor.Values.At(at)
+				}
+			}
+		}
+	}
 	for _, at := range table.NewIDColumns {
 		if !w.values[at].IsAbsent() {
 			continue
@@ -119,16 +161,24 @@ func (w *Writer) startNewRow(ctx context.Context, table *catalog.Table, row *ent
 }
 
 // setReference makes a reference in w.values lead to a row.
-func (w *Writer) setReference(link *catalog.Link, to *entity.Row) {
-	referred := w.currentValues(to)
+func (w *Writer) setReference(table *catalog.Table, edge entity.Edge) {
+	link, referred := table.LinkOf(edge), w.currentValues(edge.To)
 	for i, at := range link.Own {
 		w.values[at] = referred.At(link.Referred[i])
+	}
+	if table.Fields[edge.Field].Forms != nil && link.Columns[0].Type == entity.TypeText {
+		// A column that holds ids of several tables, or other values too, may hold numbers as text.
+		w.values[edge.Field] = entity.Text(w.values[edge.Field].String())
 	}
 }
 
 // clearReference makes a reference in w.values NULL, and spares the columns that it shares with another.
 func (w *Writer) clearReference(table *catalog.Table, field int) {
 	link := table.Link(field)
+	if link.Empty != nil {
+		w.values[field] = link.Empty
+		return
+	}
 	for i, at := range link.Own {
 		shared := slices.ContainsFunc(table.Links, func(other catalog.Link) bool {
 			return other.ForeignKey != link.ForeignKey && slices.Contains(other.Own, at)

@@ -45,6 +45,9 @@ func (w *Writer) verify(ctx context.Context) error {
 		if err := w.verifyValues(ctx, table, w.written[i]); err != nil {
 			return err
 		}
+		if err := w.verifyOrder(table, w.written[i]); err != nil {
+			return err
+		}
 	}
 	return w.noteAddedRows(ctx)
 }
@@ -61,6 +64,9 @@ func (w *Writer) verifyValues(ctx context.Context, table *catalog.Table, rows []
 	travels, compared := columnsToVerify(table)
 	altered := make([]alteredValues, len(table.Stored))
 	err := w.readBack(ctx, table, rows, func(row *entity.Row, stored entity.Tuple) error {
+		if failsWhere(table, stored) {
+			return errNotAsPlanned(row, "did not meet its table's `where: "+table.OwnWhere.String()+"`")
+		}
 		planned := w.currentValues(row)
 		for at, column := range table.Stored {
 			var want, got entity.Value
@@ -69,7 +75,7 @@ func (w *Writer) verifyValues(ctx context.Context, table *catalog.Table, rows []
 			switch {
 			case !travels[at] || want.IsAbsent():
 			case got.Equal(want) || column.Canonical(got).Equal(column.Canonical(want)):
-			case compared[at]:
+			case compared[at] || isComparedInRow(row, at):
 				return errNotAsPlanned(row, "had another value in "+column.Name+" than the plan showed")
 			default:
 				altered[at].rows = append(altered[at].rows, row)
@@ -92,6 +98,23 @@ func (w *Writer) verifyValues(ctx context.Context, table *catalog.Table, rows []
 		w.Altered = append(w.Altered, plan.Alteration{Table: table.Name, Column: column.Name, Rows: len(values.rows)})
 	}
 	return nil
+}
+
+// isComparedInRow reports whether a column that is secret in some rows is an ordinary one in this.
+func isComparedInRow(row *entity.Row, at int) bool {
+	return at < len(row.Table.Fields) && !row.Table.Fields[at].Local && !secret.Is(row, at)
+}
+
+// failsWhere judges a stored row by its plain values, which a default or a trigger may have given it.
+// Its references are the planned ones, which the plan has judged.
+func failsWhere(table *catalog.Table, stored entity.Tuple) bool {
+	return len(table.OwnWhere) > 0 && entity.Fails == table.OwnWhere.Judge(func(name string) entity.Cell {
+		at := slices.Index(table.Stored, table.Schema.Column(name))
+		if at < 0 || at < len(table.Fields) && table.Fields[at].To != nil {
+			return entity.Cell{Value: absent}
+		}
+		return entity.Cell{Value: stored.At(at), Type: table.Stored[at].Type}
+	})
 }
 
 // verifyNothingLost asks the database whether the column itself can hold the values, whatever triggers did to them.

@@ -45,6 +45,10 @@ type Writer struct {
 	moved [][]*entity.Row
 	// oldRows has the rows from before the writing, in the tables where a trigger's may be looked for.
 	oldRows map[*catalog.Table]identities
+	// hidden has the rows that a where hides, by table, since one may have the key of a written row.
+	hidden map[*entity.Table]identities
+	// ignoredValues has those of each row that is made again, in the order of ignoredColumns.
+	ignoredValues map[*entity.Row]entity.Tuple
 	// lastNumber is the number that was last made up for each column, as an id or a placeholder.
 	lastNumber map[*schema.Column]int64
 	// takenTexts has, in lower case, the texts that cannot be placeholders in each short column that needs some.
@@ -65,6 +69,9 @@ func (w *Writer) Write(ctx context.Context) error {
 	if err := w.rememberOldRows(ctx); err != nil {
 		return err
 	}
+	if err := w.readIgnoredValues(ctx); err != nil {
+		return err
+	}
 	for i, step := range w.Plan.Steps {
 		if err := w.makeRoom(ctx, w.Plan.Steps[i:]); err != nil {
 			return err
@@ -77,7 +84,7 @@ func (w *Writer) Write(ctx context.Context) error {
 			w.Progress(w.rowsDone, w.rowsTotal)
 		}
 		laterSteps := w.Plan.Steps[i+1:]
-		if step.Action == plan.Create && needIDs(laterSteps, step.Table) {
+		if step.Action == plan.Create && !step.Table.IsList() && needIDs(laterSteps, step.Table) {
 			if err := w.readIDs(ctx, step); err != nil {
 				return err
 			}
@@ -116,6 +123,7 @@ func (w *Writer) prepare() {
 	w.updated = map[*entity.Row]entity.Tuple{}
 	w.written = make([][]*entity.Row, len(w.Plan.Catalog.Tables))
 	w.moved = movedRows(w.Plan)
+	w.hidden = hiddenRows(w.Plan)
 	w.takenTexts = map[*schema.Column]map[string]bool{}
 	w.lastNumber = map[*schema.Column]int64{}
 }
@@ -127,7 +135,7 @@ func needIDs(steps []plan.Step, table *catalog.Table) bool {
 			return true
 		}
 		for _, field := range step.Fields {
-			if step.Table.Fields[field].To == table.Table {
+			if slices.Contains(step.Table.Fields[field].Targets(), table.Table) {
 				return true
 			}
 		}
@@ -148,17 +156,27 @@ func (w *Writer) writeBatch(ctx context.Context, step plan.Step, rows []*entity.
 }
 
 func (w *Writer) insert(ctx context.Context, step plan.Step, rows []*entity.Row) error {
-	for _, row := range rows {
-		if err := w.composeValues(ctx, step, row, nil); err != nil {
-			return err
+	err := w.underCounter(ctx, step.Table, func() error {
+		for _, row := range rows {
+			if err := w.composeValues(ctx, step, row, nil); err != nil {
+				return err
+			}
+			w.setCurrentValues(row, w.values)
 		}
-		w.setCurrentValues(row, w.values)
-	}
-	rows, err := w.takeOver(ctx, step, rows)
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	return w.send(ctx, change{table: step.Table, rows: rows, set: columnsInserted(step), valuesOf: w.currentValues})
+	insert := change{table: step.Table, rows: rows, set: columnsInserted(step), valuesOf: w.currentValues}
+	w.addIgnoredColumns(&insert, step)
+	if step.Table.IsList() {
+		return w.insertIntoList(ctx, insert)
+	}
+	if insert.rows, err = w.takeOver(ctx, step, rows); err != nil {
+		return err
+	}
+	return w.send(ctx, insert)
 }
 
 func (w *Writer) update(ctx context.Context, step plan.Step, rows []*entity.Row) error {
@@ -193,6 +211,11 @@ func columnsOfFields(step plan.Step) []int {
 func columnsInserted(step plan.Step) []int {
 	table := step.Table
 	positions := append(columnsOfFields(step), table.NewIDColumns...)
+	if step.MadeAgain {
+		for field := range table.Fields {
+			positions = append(positions, table.ColumnsOf(field)...)
+		}
+	}
 	// The rows of an undo bring their old ids, in the columns that follow the fields.
 	for at, v := range step.Rows[0].Values.Split(nil) {
 		staysHome := at >= len(table.Fields)

@@ -11,7 +11,7 @@ import (
 // restoresLess reports whether a plan leaves some of the import's changes although it skips nothing.
 // That happens where a table or a column has become mapped, local, ignored or secret since.
 func (u *Undo) restoresLess(p *plan.Plan) bool {
-	if slices.ContainsFunc(p.Secrets, func(s plan.Secret) bool { return !s.Replaced }) {
+	if slices.ContainsFunc(p.Secrets, func(s plan.Secret) bool { return !s.Replaced && !s.ByPlace }) {
 		return true
 	}
 	isMappedNow := func(e entity.Entity) bool { return p.Catalog.Table(e.Table.Name).Mapped }

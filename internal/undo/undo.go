@@ -3,6 +3,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -86,17 +87,11 @@ func spareWhatWasNotWritten(before, after *entity.Snapshot, renames []plan.Renam
 		if written == nil || row.Stub {
 			continue
 		}
-		values := row.Values.Split(nil)
-		for field, f := range row.Table.Fields {
-			if !written.Values.At(field).IsAbsent() {
-				continue
-			}
-			values[field] = entity.Absent()
-			if f.To != nil {
-				row.Refs[f.Ref] = nil
+		for field := range row.Table.Fields {
+			if written.Values.At(field).IsAbsent() {
+				row.SetValue(field, entity.Absent(), &before.Set.Arena)
 			}
 		}
-		row.Values = before.Set.Arena.Keep(entity.TupleOf(values...))
 	}
 }
 
@@ -138,6 +133,8 @@ func (u *Undo) Plan(ctx context.Context, in planner.Input, target planner.Target
 	advice := newAdviser(u, history)
 	in.Source = u.Source
 	in.Choices.Mappings = u.withRenamesReversed(in.Choices.Mappings)
+	// The import has decided about any row with another identity, and the rules block a later one.
+	in.Choices.OnConflict = cmp.Or(in.Choices.OnConflict, plan.Overwrite)
 	in.Rules = []check.Rule{
 		advice.nothingWasRenamedSince,
 		advice.oldKeysAreFree,

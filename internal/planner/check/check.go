@@ -39,10 +39,14 @@ var (
 		rowMayChangeOwner,
 		referencesAgreeOnSharedColumns,
 		referencesLeadSomewhere,
+		rowMeetsWhere,
+		formsReadRowAlike,
+		rowCanBeMadeAgain,
 	}
 	planRules = []Rule{
 		keysDoNotCollide,
 		oldKeysAreGivenUp,
+		identifiedRowsGetTheirKeys,
 		nothingInUseIsTakenAway,
 	}
 )

@@ -29,8 +29,18 @@ func oldKeysAreGivenUp(in *Input, found *plan.Findings) {
 	}
 	for _, s := range in.Matches.Successions {
 		e, renamer := in.Decisions.EntityOf(s.Row), renamerOf[s.Holder]
-		if e.Written() && renamer.Action == plan.Skipped && in.Decisions.DeletedBy[s.Holder] == nil {
+		if e.Written() && renamer != nil && renamer.Action == plan.Skipped && in.Decisions.DeletedBy[s.Holder] == nil {
 			found.Block(e, plan.KeyStaysHeld(in.Matches.SourceName(s.Row), renamer.Name()))
+		}
+	}
+}
+
+// identifiedRowsGetTheirKeys blocks a rename that follows from an identity, while a row that stays has the new key.
+func identifiedRowsGetTheirKeys(in *Input, found *plan.Findings) {
+	for _, d := range in.Matches.Displacements {
+		e, here := in.Decisions.EntityOf(d.Row), in.Matches.Counterpart(d.Row)
+		if in.Matches.Identified[here] && e.Written() && in.Decisions.DeletedBy[d.Holder] == nil {
+			found.Block(e, plan.IdentifiedRowNeedsHeldKey(in.Matches.SourceName(d.Row), here, d.Holder))
 		}
 	}
 }

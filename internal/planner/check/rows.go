@@ -5,13 +5,12 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/plan"
-	"transport/internal/planner/conform"
 	"transport/internal/secret"
 )
 
 // newRowHasRequiredValues blocks a new row that lacks a value which the target requires.
 func newRowHasRequiredValues(in *Input, _ *plan.Entity, row *entity.Row) (blockers []plan.Blocker) {
-	if in.Matches.Match(row) != nil {
+	if in.Matches.Counterpart(row) != nil {
 		return nil
 	}
 	table := in.Matches.Catalog.Of(row)
@@ -35,7 +34,7 @@ func newRowHasRequiredValues(in *Input, _ *plan.Entity, row *entity.Row) (blocke
 		}
 	}
 	for _, column := range table.Unfilled {
-		if at := slices.Index(table.Stored, column); at < 0 || !conform.Brings(row, at) {
+		if at := slices.Index(table.Stored, column); at < 0 || !row.Brings(at) {
 			blockers = append(blockers, plan.RequiredColumnStaysHome(table.Name, column.Name))
 		}
 	}
@@ -48,7 +47,7 @@ func asksForSecret(problem plan.Problem) bool { return problem.Kind == plan.Miss
 // rowMayChangeOwner lets an existing row move to another entity only if the plan overwrites the
 // entity that it leaves.
 func rowMayChangeOwner(in *Input, e *plan.Entity, row *entity.Row) []plan.Blocker {
-	here := in.Matches.Match(row)
+	here := in.Matches.Counterpart(row)
 	switch {
 	case here == nil:
 		return nil

@@ -72,6 +72,7 @@ func valueAfterImport(in *Input, row *entity.Row, at, depth int) futureValue {
 			continue
 		}
 		if to := referenceAfterImport(in, row, i); to != nil {
+			link = table.LinkOf(entity.Edge{Field: table.RefFields[i], To: to})
 			return valueAfterImport(in, to, referredColumn(link, at), depth+1)
 		}
 	}

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"transport/internal/entity"
 	"transport/internal/plan"
 	"transport/internal/schema"
@@ -12,11 +14,19 @@ func nothingInUseIsTakenAway(in *Input, found *plan.Findings) {
 	if len(in.Uses) == 0 {
 		return
 	}
+	isMadeAgain := map[*entity.Row]bool{}
+	for _, here := range in.Matches.Predecessors {
+		isMadeAgain[here] = true
+	}
 	uses := remainingUses(in)
 	for _, e := range in.Decisions.Entities {
 		for _, here := range e.Deleted {
+			word := plan.DeletedRowIsUsed
+			if isMadeAgain[here] {
+				word = plan.RowMadeAgainIsUsed
+			}
 			for _, use := range uses[here] {
-				found.Block(e, plan.DeletedRowIsUsed(e.Name(), here, use))
+				found.Block(e, word(e.Name(), here, use))
 			}
 		}
 	}
@@ -41,10 +51,16 @@ func nothingInUseIsTakenAway(in *Input, found *plan.Findings) {
 type referencesTo struct {
 	row                     *entity.Row
 	firstColumn, lastColumn *schema.Column
+	firstReferred           *schema.Column
 }
 
 func referencesBy(fk *schema.ForeignKey, to *entity.Row) referencesTo {
-	return referencesTo{row: to, firstColumn: fk.Columns[0], lastColumn: fk.Columns[len(fk.Columns)-1]}
+	return referencesTo{
+		row:           to,
+		firstColumn:   fk.Columns[0],
+		lastColumn:    fk.Columns[len(fk.Columns)-1],
+		firstReferred: fk.ToColumns[0],
+	}
 }
 
 // remainingUses returns the uses without the references that the plan itself deletes or changes.
@@ -52,11 +68,11 @@ func remainingUses(in *Input) plan.Uses {
 	ended := map[referencesTo]int{}
 	end := func(here *entity.Row, edge entity.Edge) {
 		if len(in.Uses[edge.To]) > 0 {
-			ended[referencesBy(in.Matches.Catalog.Of(here).Link(edge.Field).ForeignKey, edge.To)]++
+			ended[referencesBy(in.Matches.Catalog.Of(here).LinkOf(edge).ForeignKey, edge.To)]++
 		}
 	}
 	for here := range in.Decisions.DeletedBy {
-		for edge := range here.Edges() {
+		for edge := range here.DistinctEdges() {
 			end(here, edge)
 		}
 	}
@@ -65,8 +81,9 @@ func remainingUses(in *Input) plan.Uses {
 		if here == nil {
 			continue
 		}
-		for _, field := range in.Matches.ChangedFields(row) {
-			if edge, isReference := here.Edge(field); isReference {
+		changed := in.Matches.ChangedFields(row)
+		for edge := range here.DistinctEdges() {
+			if slices.Contains(changed, edge.Field) {
 				end(here, edge)
 			}
 		}

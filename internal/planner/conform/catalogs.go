@@ -3,6 +3,7 @@ package conform
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
@@ -16,6 +17,7 @@ import (
 //
 //   - A table that the source does not know is left alone.
 //   - A column that is local or secret on either side is so, and likewise a table that is mapped.
+//   - An owned row that the source's where would hide is hidden.
 //   - A column that the source has as JSON, and the target as text, is compared as JSON.
 func ReconcileCatalogs(c *catalog.Catalog, source *entity.Snapshot) (notes []string) {
 	r := reconciler{words: plan.CatalogNotes{OfUndo: source.FromTarget}}
@@ -23,6 +25,7 @@ func ReconcileCatalogs(c *catalog.Catalog, source *entity.Snapshot) (notes []str
 	for _, from := range tablesAtStake(c, source) {
 		if table := c.Table(from.Name); table != nil {
 			r.adoptCare(table.Table, from)
+			r.adoptWhere(table, from)
 			r.noteIgnored(table, from)
 		}
 	}
@@ -78,9 +81,29 @@ func (r *reconciler) adoptCare(table, from *entity.Table) {
 			f.Local = true
 		}
 		secretHere := secret.InColumn(table, field)
-		if secretHere != secret.InColumn(from, at) && f.To == nil {
+		switch {
+		case !secret.CanBe(table, field):
+		case secretHere != secret.InColumn(from, at):
 			r.notes = append(r.notes, r.words.SecretOnOneSide(table.Name, f.Name, secretHere))
+		case !secretHere && spellAll(f.SecretWhen) != spellAll(from.Fields[at].SecretWhen):
+			r.notes = append(r.notes, r.words.SecretInOtherRows(table.Name, f.Name))
 		}
+	}
+}
+
+func spellAll(conditions []entity.Condition) string {
+	spelt := make([]string, len(conditions))
+	for i, condition := range conditions {
+		spelt[i] = condition.String()
+	}
+	slices.Sort(spelt)
+	return strings.Join(spelt, " ")
+}
+
+func (r *reconciler) adoptWhere(table *catalog.Table, from *entity.Table) {
+	table.AdoptWhere(from.Where)
+	if len(table.Where) > len(table.OwnWhere) {
+		r.notes = append(r.notes, r.words.WhereDiffers(table.Name, from.Where))
 	}
 }
 

@@ -166,6 +166,10 @@ func (b binder) nameCopy(root *entity.Row, name string) error {
 		return fault.New(fault.Usage, "%s cannot be copied: a copy needs a new name, a key with text in it, "+
 			"and no rename. Overwrite or skip it.", b.SourceName(root))
 	}
+	if plan.HasIdentity(root) {
+		return fault.New(fault.Usage, "%s cannot be copied: it has an identity, which the copy would share with it. "+
+			"Overwrite or skip it.", b.SourceName(root))
+	}
 	original := &entity.Row{Table: root.Table, Values: root.Values, Refs: root.Refs, Stub: true}
 	b.Copies = append(b.Copies, Copy{Incoming: root, Original: original})
 	Editor{Rows: &b.Rows, Problems: b.Problems, Arena: b.Arena}.Supply(root, field, entity.Text(name))

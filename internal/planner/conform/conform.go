@@ -21,7 +21,9 @@ type Result struct {
 	// Copies are the entities that are imported under a new name.
 	Copies   []Copy
 	Problems plan.Problems
-	Choices  Choices
+	// Unmatchable are the incoming rows that the two catalogs read so differently that nothing can be said of them.
+	Unmatchable map[*entity.Row]bool
+	Choices     Choices
 	// Wanted is what the target must be searched for before the rows can be matched.
 	Wanted plan.Wanted
 	// Arena holds the values that had to change. The others are still the source's.
@@ -40,8 +42,7 @@ func Source(
 			set.Arena.Zero()
 		}
 	}()
-	r := &Result{Arena: &set.Arena}
-	r.Rows, r.Problems, err = fitRows(c, source, set)
+	r, err := fitRows(c, source, set)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func Source(
 	}
 	if source.Removed != nil {
 		// These rows are never written. They are fitted so that the target is searched for their keys.
-		if _, _, err := fitRows(c, source.Removed, set); err != nil {
+		if _, err := fitRows(c, source.Removed, set); err != nil {
 			return nil, err
 		}
 		for _, e := range source.Removed.Entities {
@@ -72,27 +73,43 @@ func Source(
 }
 
 // fitRows adds each row of a snapshot to a set, in the target's shape.
-func fitRows(c *catalog.Catalog, source *entity.Snapshot, set *entity.Set) (plan.Rows, plan.Problems, error) {
+func fitRows(c *catalog.Catalog, source *entity.Snapshot, set *entity.Set) (*Result, error) {
 	shapes, err := shapesOf(c, source)
 	if err != nil {
-		return plan.Rows{}, nil, err
+		return nil, err
 	}
 	first := len(set.Rows)
-	f := fitter{problems: plan.Problems{}}
+	r := &Result{Problems: plan.Problems{}, Unmatchable: map[*entity.Row]bool{}, Arena: &set.Arena}
+	f := fitter{problems: r.Problems}
 	defer f.zero()
 	for _, from := range source.Set.Rows {
 		s := shapes[from.Table.Index]
 		row := set.New(s.table.Table, nil)
 		row.Stub = from.Stub
 		row.Values = from.Values
+		row.Place = from.Place
 		// Most rows fit as they are, and go on sharing the source's memory.
 		if fitted := f.values(row, from, s); !bytes.Equal(fitted, from.Values) {
 			row.Values = set.Arena.Keep(fitted)
 		}
+		r.noteMismatches(row, s.mismatches)
 	}
-	rows := plan.Rows{Catalog: c, Incoming: set.Rows[first:], Source: source.Set.Rows}
-	link(rows, shapes)
-	return rows, f.problems, nil
+	r.Rows = plan.Rows{Catalog: c, Incoming: set.Rows[first:], Source: source.Set.Rows}
+	link(r.Rows, shapes)
+	return r, nil
+}
+
+// noteMismatches gives a row the problems of its table. A row that is only referred to, or is mapped, can
+// still be found as long as its key is read alike.
+func (r *Result) noteMismatches(row *entity.Row, mismatches []mismatch) {
+	for _, m := range mismatches {
+		if m.inKey || !row.Stub {
+			r.Problems.Add(row, plan.WholeRow, m.blocker)
+		}
+		if m.inKey || !row.Stub && !row.Table.Mapped {
+			r.Unmatchable[row] = true
+		}
+	}
 }
 
 // link gives the incoming rows the references and owned rows that the source's have.
@@ -100,16 +117,31 @@ func link(rows plan.Rows, shapes []*shape) {
 	var ownedLists entity.Slab[*entity.Row]
 	for i, from := range rows.Source {
 		row := rows.Incoming[i]
+		s := shapes[from.Table.Index]
 		for ref, field := range row.Table.RefFields {
-			if at := shapes[from.Table.Index].positions[field]; at >= 0 && from.Ref(at) != nil {
+			if at := s.positions[field]; at >= 0 && from.Ref(at) != nil {
 				row.Refs[ref] = rows.Incoming[from.Ref(at).N]
 			}
+		}
+		if from.Embedded != nil {
+			linkEmbedded(rows, row, from, s)
 		}
 		row.Owned = ownedLists.Take(len(from.Owned))
 		for i, owned := range from.Owned {
 			row.Owned[i] = rows.Incoming[owned.N]
 		}
 	}
+}
+
+func linkEmbedded(rows plan.Rows, row, from *entity.Row, s *shape) {
+	for field := range row.Table.Fields {
+		if at := s.positions[field]; at >= 0 && from.Embedding(at) != nil {
+			embedding := *from.Embedding(at)
+			embedding.Field = field
+			row.Embed(embedding)
+		}
+	}
+	row.RedirectEmbedded(func(edge entity.Edge) *entity.Row { return rows.Incoming[edge.To.N] })
 }
 
 // RowsWithIDs returns the incoming rows that bring the id which they must get if they are created.
@@ -126,21 +158,11 @@ func RowsWithIDs(rows *plan.Rows) []*entity.Row {
 func bringsID(table *catalog.Table, row *entity.Row) bool {
 	for _, at := range table.Identity {
 		isField := at < len(table.Fields)
-		if isField || !Brings(row, at) {
+		if isField || !row.Brings(at) {
 			return false
 		}
 	}
 	return true
-}
-
-// Brings reports whether an incoming row has a value for the stored column at a position.
-// A row of a bundle ends after its fields, and so has none for a column that stays home.
-func Brings(row *entity.Row, at int) bool {
-	rest := row.Values
-	for ; at > 0 && len(rest) > 0; at-- {
-		_, rest = rest.Cut()
-	}
-	return len(rest) > 0 && !rest.At(0).IsAbsent()
 }
 
 // Copy is an entity that is imported under a new name.

@@ -20,7 +20,7 @@ func (x *KeyIndex) Find(table *entity.Table, key entity.Key) []*entity.Row {
 	if x.tables[table] == nil {
 		byKey := map[string][]*entity.Row{}
 		for _, row := range x.rows {
-			if row.Table == table {
+			if row.Table == table && !row.Hidden() {
 				text := x.keyOf(row).String()
 				byKey[text] = append(byKey[text], row)
 			}

@@ -18,6 +18,8 @@ type shape struct {
 	// positions has, for each value of an incoming row, its position in the source's row, or -1.
 	positions []int
 	lost      []lostField
+	// mismatches block every row of the table.
+	mismatches []mismatch
 }
 
 // lostField is a field of the source that the target has no column for.
@@ -41,10 +43,12 @@ func shapesOf(c *catalog.Catalog, source *entity.Snapshot) ([]*shape, error) {
 		for _, f := range table.Fields {
 			s.positions = append(s.positions, from.Field(f.Name))
 		}
+		s.findMismatches(c, from)
 		if how := s.disagreement(c, from); how != "" {
 			return nil, errOtherCatalog(c, source, from, how)
 		}
 		s.findLostFields(from)
+		s.dropMismatchedFields()
 		s.addHomeColumns(from, source.HomeColumns[from])
 		shapes[from.Index] = s
 	}
@@ -65,14 +69,15 @@ func errOtherCatalog(c *catalog.Catalog, source *entity.Snapshot, from *entity.T
 func (s *shape) disagreement(c *catalog.Catalog, from *entity.Table) string {
 	here := s.table.Table
 	notInSourceKey := func(field int) bool { return !from.InKey(s.positions[field]) }
-	if len(here.Key) != len(from.Key) || slices.ContainsFunc(here.Key, notInSourceKey) {
+	keysDiffer := len(here.Key) != len(from.Key) || slices.ContainsFunc(here.Key, notInSourceKey)
+	if keysDiffer && here.IsList() == from.IsList() {
 		return fmt.Sprintf("has another key (%s there, %s here)", keyNames(from), keyNames(here))
 	}
 	if !s.sameOwner(from) {
 		return fmt.Sprintf("has another owner (%s there, %s here)", ownerName(from), ownerName(here))
 	}
 	for field, at := range s.positions {
-		if at >= 0 && !s.sameTarget(c, field, from.Fields[at].To) {
+		if at >= 0 && here.Fields[field].Forms == nil && from.Fields[at].Forms == nil && !s.sameTarget(c, field, from.Fields[at].To) {
 			return "does not refer to the same table by " + here.Fields[field].Name
 		}
 	}
@@ -107,7 +112,7 @@ func (s *shape) sameOwner(from *entity.Table) bool {
 func (s *shape) findLostFields(from *entity.Table) {
 	for at, f := range from.Fields {
 		ignoredHere := slices.Contains(s.table.Ignored, s.table.Schema.Column(f.Name))
-		if !slices.Contains(s.positions, at) && !ignoredHere {
+		if !slices.Contains(s.positions, at) && !ignoredHere && s.table.IsList() == from.IsList() {
 			s.lost = append(s.lost, lostField{position: at, blocker: plan.TargetLacksColumn(s.table.Name, f.Name)})
 		}
 	}

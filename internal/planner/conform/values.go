@@ -1,8 +1,6 @@
 package conform
 
 import (
-	"slices"
-
 	"transport/internal/entity"
 	"transport/internal/plan"
 )
@@ -25,7 +23,7 @@ func (f *fitter) values(row, from *entity.Row, s *shape) entity.Tuple {
 		switch {
 		case at < 0:
 			f.fitted = f.fitted.Append(entity.Absent())
-		case field >= len(row.Table.Fields) || row.Table.Fields[field].To != nil:
+		case field >= len(row.Table.Fields) || isReference(from, at):
 			// An id came from this very column, and a reference's value is only a placeholder.
 			f.fitted = f.fitted.Append(f.split[at])
 		default:
@@ -47,6 +45,11 @@ func (f *fitter) values(row, from *entity.Row, s *shape) entity.Tuple {
 	return f.fitted
 }
 
+func isReference(row *entity.Row, field int) bool {
+	_, is := row.Edge(field)
+	return is
+}
+
 // hasValue reports whether a field holds something that an import must not lose.
 func hasValue(row *entity.Row, field int) bool {
 	value := row.Values.At(field)
@@ -64,20 +67,14 @@ type Editor struct {
 
 // Set replaces a value with one that is known to fit.
 func (e Editor) Set(row *entity.Row, field int, value entity.Value) {
-	values := row.Values.Split(nil)
-	values[field] = value
-	packed := entity.TupleOf(values...)
-	row.Values = e.Arena.Keep(packed)
-	clear(packed)
+	row.SetValue(field, value, e.Arena)
 }
 
 // Supply replaces a value with one that a person wrote, and the old value's problems with the
 // new one's. A reference can only be made NULL.
 func (e Editor) Supply(row *entity.Row, field int, value entity.Value) {
 	e.Problems.Forget(row, field)
-	if f := row.Table.Fields[field]; f.To != nil {
-		row.Refs = slices.Clone(row.Refs)
-		row.Refs[f.Ref] = nil
+	if f := row.Table.Fields[field]; f.To != nil && !f.Forms.AllowOrdinary() {
 		e.Set(row, field, nil)
 		return
 	}

@@ -118,7 +118,7 @@ func usesFromOutside(root *entity.Row, uses plan.Uses) int {
 		for _, use := range uses[row] {
 			count += use.Count
 		}
-		for edge := range row.Edges() {
+		for edge := range row.DistinctEdges() {
 			if len(uses[edge.To]) > 0 && edge.To.Root() == root {
 				count--
 			}
@@ -222,6 +222,9 @@ func (d *decider) decide(e *plan.Entity) {
 // standingDecision returns the choice for all entities that covers a conflict, or nothing.
 func (d *decider) standingDecision(e *plan.Entity) plan.Decision {
 	switch {
+	case e.OtherIdentity != nil && d.choices.OnConflict == "" && (e.Drift == nil || d.choices.OnDrift != plan.Skip):
+		// Having selected an entity is no consent to overwriting another of the same name.
+		return ""
 	case e.Drift != nil && d.choices.OnDrift != "":
 		return d.choices.OnDrift
 	case e.Drift != nil && d.choices.OnConflict != plan.Skip:
@@ -241,6 +244,9 @@ func (d *decider) askAboutConflict(e *plan.Entity, decision plan.Decision) {
 	case decision == plan.Copy:
 		// A copy is matched under its new name, so it differs only if that name is taken.
 		d.Findings.Block(e, plan.CopyNameIsHeld(e.Name(), e.CopyAs, e.Here))
+	case e.OtherIdentity != nil && d.choices.OnConflict == "":
+		e.Undecided = true
+		d.Findings.Block(e, plan.IdentityIsUndecided(e.Name(), e.OtherIdentity))
 	case e.Drift != nil:
 		e.Undecided = true
 		d.Findings.Block(e, plan.DriftIsUndecided(e.Name(), e.Drift.Import))

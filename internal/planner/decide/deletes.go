@@ -45,7 +45,7 @@ func (d *decider) findMoves() map[*entity.Row]bool {
 			continue
 		}
 		for row := range e.Incoming.Tree() {
-			if here := d.matches.Match(row); dropped[here] {
+			if here := d.matches.Match(row); dropped[here] && !d.matches.Displaced[row] {
 				moved[here] = true
 			}
 		}

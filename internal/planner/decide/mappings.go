@@ -109,7 +109,7 @@ func (d *decider) askAboutMappings() {
 		for _, problem := range d.matches.Problems.Of(e.Incoming) {
 			// What is wrong with the row's values matters only once the user asks to create it.
 			aboutValues := problem.Kind == plan.ValueDoesNotFit || problem.Kind == plan.ColumnMismatch
-			if !aboutValues {
+			if !aboutValues || d.matches.Unmatchable[e.Incoming] {
 				d.Findings.Block(e, problem.Blocker)
 			}
 		}

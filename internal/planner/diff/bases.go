@@ -34,19 +34,10 @@ func BasesWanted(
 
 // keyInTarget returns a stub with an incoming row's own key, under the parents that it has in the target.
 func keyInTarget(row *entity.Row, matches *match.Result) *entity.Row {
-	return stubUnder(row, func(parent *entity.Row) *entity.Row {
+	return row.StubUnder(func(parent *entity.Row) *entity.Row {
 		if matches.IsNew(parent) {
 			return keyInTarget(parent, matches)
 		}
 		return matches.Stored(parent)
 	})
-}
-
-// stubUnder returns a stub of a row in whose key each parent is replaced.
-func stubUnder(row *entity.Row, replace func(parent *entity.Row) *entity.Row) *entity.Row {
-	stub := &entity.Row{Table: row.Table, Values: row.Values, Refs: make([]*entity.Row, len(row.Refs)), Stub: true}
-	for edge := range row.KeyEdges() {
-		stub.Refs[row.Table.Fields[edge.Field].Ref] = replace(edge.To)
-	}
-	return stub
 }

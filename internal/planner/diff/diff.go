@@ -49,10 +49,13 @@ func (c *comparer) compare(e entity.Entity) *plan.Difference {
 	for row := range e.Tree() {
 		d.Waiting = d.Waiting || c.waits(row)
 		here := c.Match(row)
-		if here != nil {
+		if here != nil && !c.Displaced[row] {
 			c.markMatched(here, d)
 		}
-		differs = differs || here == nil || len(c.ChangedFields(row)) > 0
+		if here != nil && d.OtherIdentity == nil && !c.Renamed[here] && match.HasOtherIdentity(row, here) {
+			d.OtherIdentity = here
+		}
+		differs = differs || here == nil || c.Displaced[row] || len(c.ChangedFields(row)) > 0
 	}
 	for here := range d.Here.Tree() {
 		if int(here.N) >= len(c.matchedBy) || c.matchedBy[here.N] != d {

@@ -54,7 +54,7 @@ func driftSince(base *plan.Baseline, here *entity.Row, matches *match.Result) *p
 func changesByHand(base *plan.Baseline, here *entity.Row, matches *match.Result) []plan.RowChange {
 	var changes []plan.RowChange
 	for _, change := range base.ChangesTo(here, matches.Catalog) {
-		if change.Action == plan.Update && matches.Renamed[change.After] {
+		if change.Action == plan.Update && matches.Renamed[change.After] && !matches.Identified[change.After] {
 			change.Fields = slices.DeleteFunc(change.Fields, change.After.Table.InKey)
 		}
 		if change.Action != plan.Update || len(change.Fields) > 0 {

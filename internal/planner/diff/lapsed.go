@@ -27,7 +27,7 @@ func (g *renameGuesser) lastKnownAs(row *entity.Row) lastKnown {
 		return known
 	}
 	var known lastKnown
-	known.stub = stubUnder(row, func(parent *entity.Row) *entity.Row {
+	known.stub = row.StubUnder(func(parent *entity.Row) *entity.Row {
 		above := g.lastKnownAs(parent)
 		known.renames = slices.Concat(known.renames, above.renames)
 		return above.stub

@@ -141,7 +141,7 @@ func (g *renameGuesser) withOwnParts(here *entity.Row, key entity.Key) *entity.R
 		}
 		key = key[1:]
 	}
-	return &entity.Row{Table: here.Table, Values: entity.TupleOf(values...), Refs: here.Refs, Stub: true}
+	return &entity.Row{Table: here.Table, Values: entity.TupleOf(values...), Refs: here.Refs, Place: here.Place, Stub: true}
 }
 
 // mayHaveLeftItsKey reports whether a row's match can have another key, while no row here has the source's.

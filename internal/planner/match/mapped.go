@@ -27,10 +27,15 @@ func (m *matcher) matchMapped(row *entity.Row) {
 	m.MappingOf[row] = mapping
 }
 
-// resolve tries the user's choice first, then the row with the same key, then creating the row.
+// resolve tries the user's choice first, then the row with the same identity, then that with the same key,
+// then creating the row.
 func (m *matcher) resolve(row *entity.Row, sameKey slot, parentWaits bool) (plan.MappingStatus, *entity.Row) {
 	choice := m.choices.MappingOf[row]
 	chosen := m.chosenRows(row, choice)
+	var identified []*entity.Row
+	if len(chosen) == 0 && !parentWaits {
+		identified = m.identifiedAs(row)
+	}
 	switch {
 	case len(chosen) == 1 && choice.Remembered:
 		return plan.Remembered, chosen[0]
@@ -42,8 +47,14 @@ func (m *matcher) resolve(row *entity.Row, sameKey slot, parentWaits bool) (plan
 		m.wait(row, plan.MappedToMissingRow(m.SourceName(row), choice.To))
 	case parentWaits:
 		return plan.Waiting, nil
+	case len(identified) > 1:
+		m.waitForSharedIdentity(row, identified)
+	case len(identified) == 1:
+		return plan.Matched, identified[0]
 	case sameKey.twin != nil:
 		m.waitAsAmbiguous(row, sameKey.twin, sameKey.holder)
+	case sameKey.holder != nil && HasOtherIdentity(row, sameKey.holder):
+		m.wait(row, plan.MappedRowHasOtherIdentity(m.SourceName(row), identityColumn(row.Table)))
 	case sameKey.holder != nil:
 		return plan.Matched, sameKey.holder
 	case row.Stub:

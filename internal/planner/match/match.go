@@ -1,5 +1,6 @@
 // Package match is the planner's stage that finds which row of the target each incoming row is:
-// by the user's mapping or rename, or else by its key. Where it cannot know, the row waits.
+// by the user's mapping or rename, then by its identity, or else by its key. The rows of a list are
+// paired by what they hold. Where it cannot know, the row waits.
 package match
 
 import (
@@ -15,11 +16,18 @@ type Result struct {
 	plan.Pairing
 	// MappingOf says how each incoming row of a mapped table was resolved.
 	MappingOf map[*entity.Row]*plan.Mapping
-	// Renamed are the target's rows that the user says have another key in the source.
+	// Renamed are the target's rows that have another key in the source, by the user's word or by their identity.
 	Renamed map[*entity.Row]bool
+	// Identified are the target's rows that were found by their identity.
+	Identified map[*entity.Row]bool
+	// ByPlace are the incoming rows of lists that nothing but their place pairs with their match.
+	ByPlace map[*entity.Row]bool
+	// Unmatchable is that of the earlier stage. Those rows wait.
+	Unmatchable map[*entity.Row]bool
 	// Collisions are the incoming rows that have one key in the target.
 	Collisions []Collision
-	// Displacements are the renames that were allowed onto a key that another row holds.
+	// Displacements are the renames that were allowed onto a key that another row holds. A rule must block
+	// each unless that row is deleted.
 	Displacements []Displacement
 	// Successions are the incoming rows that take the key which a renamed row gives up.
 	Successions []Displacement
@@ -60,9 +68,11 @@ type Removal struct {
 // matcher is the state of one run of the stage.
 type matcher struct {
 	*Result
-	choices conform.Choices
-	slots   *slots
-	visited []bool
+	choices    conform.Choices
+	slots      *slots
+	visited    []bool
+	identities identities
+	lists      lists
 }
 
 // Rows matches a source's rows with those of a snapshot that holds what the source wants.
@@ -72,17 +82,24 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 		Pairing:     plan.Pairing{Rows: source.Rows, Matches: make([]*entity.Row, count)},
 		MappingOf:   map[*entity.Row]*plan.Mapping{},
 		Renamed:     map[*entity.Row]bool{},
+		Identified:  map[*entity.Row]bool{},
+		ByPlace:     map[*entity.Row]bool{},
+		Unmatchable: source.Unmatchable,
 		Removals:    findRemovals(source.Removed, target),
 		Problems:    maps.Clone(source.Problems),
 		Collated:    len(folds) > 0,
 		waiting:     make([]bool, count),
 		byTargetKey: conform.NewKeyIndex(target.Set.Rows, (*entity.Row).Key),
 	}
+	for row := range source.Unmatchable {
+		r.waiting[row.N] = true
+	}
 	m := &matcher{
-		Result:  r,
-		choices: source.Choices,
-		slots:   newSlots(&r.Pairing, target.Set.Rows, folds),
-		visited: make([]bool, count),
+		Result:     r,
+		choices:    source.Choices,
+		slots:      newSlots(&r.Pairing, target.Set.Rows, folds),
+		visited:    make([]bool, count),
+		identities: newIdentities(r.Incoming, target.Set.Rows),
 	}
 	// Renames claim their rows first, which frees the old keys for new rows.
 	for _, row := range source.Choices.RowsWithMappings() {
@@ -93,6 +110,7 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 	for _, row := range r.Incoming {
 		m.match(row)
 	}
+	m.findDisplaced()
 	for _, c := range source.Copies {
 		s := m.slots.of(c.Original)
 		if s.holder != nil && s.twin == nil && s.holder.Owner() == nil && !m.Renamed[s.holder] {
@@ -122,6 +140,7 @@ func (m *matcher) claimRenamed(row *entity.Row) {
 
 // match matches a row, after the rows that its key refers to.
 func (m *matcher) match(row *entity.Row) {
+	m.claimByIdentity(row.Table)
 	if m.visited[row.N] {
 		return
 	}
@@ -135,15 +154,24 @@ func (m *matcher) match(row *entity.Row) {
 			m.waiting[row.N] = true
 		}
 	}
-	if row.Table.Mapped {
+	switch {
+	case row.Table.Mapped:
 		m.matchMapped(row)
-	} else if !m.Waiting(row) {
+	case m.Waiting(row):
+	case row.Table.IsList() && !row.Stub:
+		m.pairList(row.Owner(), row.Table)
+	default:
 		m.matchByKey(row)
 	}
 }
 
 func (m *matcher) matchByKey(row *entity.Row) {
 	s := m.land(row)
+	if here := m.Match(row); m.Identified[here] && (s.holder == here || s.twin == here) {
+		// It has kept its key, so any other row with that key is no concern of its own.
+		delete(m.Renamed, here)
+		return
+	}
 	// A row that is being renamed gives its key up.
 	if m.Renamed[s.holder] {
 		if !row.Stub && m.Match(row) != s.holder {
@@ -155,6 +183,8 @@ func (m *matcher) matchByKey(row *entity.Row) {
 	switch {
 	case m.Match(row) != nil:
 		m.checkNewKey(row, s.holder, rename)
+	case s.holder != nil && s.holder.Hidden():
+		m.wait(row, plan.RowIsHiddenBySource(m.SourceName(row)))
 	case s.twin != nil:
 		m.waitAsAmbiguous(row, s.twin, s.holder)
 	case s.holder == nil && isRename:
@@ -169,7 +199,7 @@ func (m *matcher) checkNewKey(row, holder *entity.Row, rename plan.MappingChoice
 	if holder == nil || row.Stub {
 		return
 	}
-	if rename.MayDisplace {
+	if rename.MayDisplace || m.Identified[m.Match(row)] {
 		m.Displacements = append(m.Displacements, Displacement{Row: row, Holder: holder})
 		return
 	}
@@ -207,7 +237,7 @@ func findRemovals(removed []*entity.Row, target *entity.Snapshot) []Removal {
 	hasher := plan.NewHasher()
 	roots := map[plan.Hash][]*entity.Row{}
 	for _, row := range target.Set.Rows {
-		if !row.Stub && row.Owner() == nil {
+		if !row.Stub && !row.Hidden() && row.Owner() == nil {
 			id := hasher.ID(row)
 			roots[id] = append(roots[id], row)
 		}

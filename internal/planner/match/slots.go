@@ -36,7 +36,7 @@ func newSlots(pairing *plan.Pairing, targetRows []*entity.Row, folds plan.Folds)
 		all:       make([]slot, 0, size),
 	}
 	for _, row := range targetRows {
-		if !row.Stub {
+		if !row.Stub && row.HiddenBy != entity.OwnCatalog {
 			held := s.of(row)
 			held.twin = held.holder
 			held.holder = row
@@ -67,6 +67,10 @@ func (s *slots) appendKey(key []byte, row *entity.Row) []byte {
 			key = s.pairing.AppendRef(key, edge.To)
 			continue
 		}
+		if row.Table.Fields[field].To != nil {
+			// This tells an ordinary value from a reference, where a column holds both.
+			key = append(key, 0)
+		}
 		value := row.Values.At(field)
 		if len(s.folds) > 0 {
 			column := s.pairing.Catalog.Of(row).Stored[field]
@@ -75,6 +79,9 @@ func (s *slots) appendKey(key []byte, row *entity.Row) []byte {
 			}
 		}
 		key = entity.Tuple(key).Append(row.Table.Fields[field].Type.Canonical(value))
+	}
+	if row.Table.IsList() {
+		key = binary.AppendUvarint(key, uint64(row.Place))
 	}
 	return key
 }

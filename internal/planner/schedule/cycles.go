@@ -13,6 +13,7 @@ type cycleBreak uint8
 const (
 	byNull       cycleBreak = iota // A reference is NULL for a while.
 	bySpareValue                   // A unique column holds a value that no row has.
+	byBlank                        // A text has 0 in the place of an id.
 	byDeferring                    // A reference dangles, which the database checks only at the commit.
 	byOnlyNull                     // A field is NULL for a while, which a unique index allows to one row at a time.
 	unbreakable
@@ -40,7 +41,7 @@ const mostSingleBreaks = 8
 func (s *scheduler) breakCycles() plan.Findings {
 	var found plan.Findings
 	for round := 0; len(found.Blocked) == 0; round++ {
-		cycles := findCycles(s.writes)
+		cycles := findCycles(s.writes, s.shareStatement)
 		if len(cycles) == 0 {
 			break
 		}
@@ -142,6 +143,8 @@ type cycleSearch struct {
 	stack  []int32
 	visits int32
 	cycles []cycle
+	// shareStatement reports whether two writes of one level would be in one step.
+	shareStatement func(one, other *write) bool
 }
 
 type searchMark struct {
@@ -151,8 +154,8 @@ type searchMark struct {
 }
 
 // findCycles returns the cycles among writes. If there are none, it has set each write's level.
-func findCycles(writes []write) []cycle {
-	search := cycleSearch{writes: writes, marks: make([]searchMark, len(writes))}
+func findCycles(writes []write, shareStatement func(one, other *write) bool) []cycle {
+	search := cycleSearch{writes: writes, marks: make([]searchMark, len(writes)), shareStatement: shareStatement}
 	for position := range writes {
 		if search.marks[position].order == 0 {
 			search.visit(int32(position))
@@ -179,7 +182,11 @@ func (s *cycleSearch) visit(position int32) {
 		if other.onStack {
 			mark.lowest = min(mark.lowest, other.lowest)
 		}
-		w.level = max(w.level, s.writes[wait.on].level+1)
+		if earlier := &s.writes[wait.on]; wait.forID && s.shareStatement(earlier, w) {
+			w.level = max(w.level, earlier.level)
+		} else {
+			w.level = max(w.level, earlier.level+1)
+		}
 		waitsForItself = waitsForItself || wait.on == position
 	}
 	if mark.lowest < mark.order {

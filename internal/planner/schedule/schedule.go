@@ -43,6 +43,8 @@ type wait struct {
 	// fieldOfOther is set if that field is the other write's, which holds a value that this write
 	// needs gone. Otherwise it is this write's reference to the other's row.
 	fieldOfOther bool
+	// forID is set if the other write only needs to get the lower id, which it can within one statement.
+	forID bool
 }
 
 // scheduler is the state of one run of the stage.
@@ -68,6 +70,7 @@ func Writes(pairing *plan.Pairing, decisions *decide.Result) ([]plan.Step, plan.
 		s.waitForReferences(int32(i))
 	}
 	s.waitForUniqueValues()
+	s.waitForLowerIDs()
 	if found := s.breakCycles(); len(found.Blocked) > 0 {
 		return nil, found
 	}
@@ -119,16 +122,47 @@ func (s *scheduler) waitForReferences(position int32) {
 	if w.action == plan.Update {
 		changed = s.ChangedFields(w.row)
 	}
-	for edge := range w.row.Edges() {
-		if w.action == plan.Update && !slices.Contains(changed, edge.Field) {
+	isWritten := func(field int) bool { return w.action != plan.Update || slices.Contains(changed, field) }
+	// No database checks an id within a text, so giving one up needs no order.
+	for _, field := range w.row.Table.RefFields {
+		if !isWritten(field) {
 			continue
 		}
 		if w.action != plan.Create {
-			s.releaseOldReference(position, edge.Field)
+			s.releaseOldReference(position, field)
 		}
-		if w.action != plan.Delete && edge.To != nil {
+		if to := w.row.Ref(field); w.action != plan.Delete && to != nil {
+			s.waitForNewReference(position, entity.Edge{Field: field, To: to})
+		}
+	}
+	if w.action == plan.Delete || w.row.Embedded == nil {
+		return
+	}
+	for edge := range w.row.DistinctEdges() {
+		if edge.Embedded && isWritten(edge.Field) {
 			s.waitForNewReference(position, edge)
 		}
+	}
+}
+
+// waitForLowerIDs makes the new rows of a list be inserted in its order, wherever their ids are to keep that.
+func (s *scheduler) waitForLowerIDs() {
+	type list struct {
+		owner *entity.Row
+		table *entity.Table
+	}
+	lastCreated := map[list]int32{}
+	for position := range s.writes {
+		row := s.writes[position].row
+		if !row.Table.IsList() || s.writes[position].action != plan.Create {
+			continue
+		}
+		table, in := s.Catalog.Of(row), list{owner: row.Owner(), table: row.Table}
+		previous, found := lastCreated[in]
+		if found && table.HasRisingIDs() && table.Tie(s.writes[previous].row, row) && !row.Brings(table.Identity[0]) {
+			s.addWait(int32(position), wait{on: previous, cycleBreak: unbreakable, forID: true})
+		}
+		lastCreated[in] = int32(position)
 	}
 }
 
@@ -157,10 +191,15 @@ func (s *scheduler) waitForNewReference(position int32, edge entity.Edge) {
 		return
 	}
 	table := s.Catalog.Of(s.writes[position].row)
-	how := breakOfReference(table, edge.Field)
-	if table.InKey(edge.Field) {
+	var how cycleBreak
+	switch {
+	case edge.Embedded:
+		how = byBlank
+	case table.InKey(edge.Field):
 		// A new row's id is read back by its key, so the key must be whole from the start.
 		how = unbreakable
+	default:
+		how = breakOfReference(table, edge.Field)
 	}
 	s.addWait(position, wait{on: other, field: int16(edge.Field), cycleBreak: how})
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/plan"
 )
@@ -21,7 +20,7 @@ const (
 
 // steps joins like writes of one rank into a step.
 func (s *scheduler) steps() []plan.Step {
-	g := grouper{catalog: s.Catalog, byShape: map[string]*rankedStep{}}
+	g := grouper{pairing: s.Pairing, byShape: map[string]*rankedStep{}}
 	neededFirst := s.deletesNeededFirst()
 	var fields []int
 	for position := range s.writes {
@@ -49,6 +48,19 @@ func (s *scheduler) steps() []plan.Step {
 		}
 	}
 	return g.inOrder()
+}
+
+// shareStatement reports whether two creates in one table have one shape.
+func (s *scheduler) shareStatement(one, other *write) bool {
+	placeholders := func(w *write) []int {
+		if w.passes == nil {
+			return nil
+		}
+		return w.passes.filledLast
+	}
+	return (s.Predecessors[one.row] == nil) == (s.Predecessors[other.row] == nil) &&
+		slices.Equal(placeholders(one), placeholders(other)) &&
+		slices.Equal(appendFieldsWithValues(nil, one.row), appendFieldsWithValues(nil, other.row))
 }
 
 func appendFieldsWithValues(fields []int, row *entity.Row) []int {
@@ -94,7 +106,7 @@ type rankedStep struct {
 
 // grouper collects rows into steps. A step's shape is all that it has but its rows.
 type grouper struct {
-	catalog *catalog.Catalog
+	pairing *plan.Pairing
 	steps   []*rankedStep
 	byShape map[string]*rankedStep
 	shape   []byte
@@ -106,14 +118,18 @@ func (g *grouper) add(rank int32, action plan.Action, row *entity.Row, fields, p
 	g.shape = binary.AppendUvarint(g.shape, uint64(row.Table.Index))
 	g.shape = appendList(g.shape, fields)
 	g.shape = appendList(g.shape, placeholders)
-
+	madeAgain := action == plan.Create && g.pairing.Predecessors[row] != nil
+	if madeAgain {
+		g.shape = append(g.shape, 1)
+	}
 	step := g.byShape[string(g.shape)]
 	if step == nil {
 		step = &rankedStep{rank: rank, Step: plan.Step{
 			Action:       action,
-			Table:        g.catalog.Of(row),
+			Table:        g.pairing.Catalog.Of(row),
 			Fields:       slices.Clone(fields),
 			Placeholders: placeholders,
+			MadeAgain:    madeAgain,
 		}}
 		g.steps = append(g.steps, step)
 		g.byShape[string(g.shape)] = step

@@ -20,10 +20,13 @@ type uniqueIndex struct {
 	nullsClash bool
 }
 
-// uniqueIndexesOf returns a table's natural key, then each of its unique indexes as far as its
+// uniqueIndexesOf returns a table's natural key, unless it is a list, and then each of its unique indexes as far as its
 // columns are read.
 func uniqueIndexesOf(table *catalog.Table) []uniqueIndex {
-	indexes := []uniqueIndex{{fields: table.Key, nullsClash: true}}
+	indexes := []uniqueIndex{}
+	if !table.IsList() {
+		indexes = append(indexes, uniqueIndex{fields: table.Key, nullsClash: true})
+	}
 	for _, unique := range table.Schema.Uniques {
 		index := uniqueIndex{number: len(indexes), nullsClash: unique.NullsClashAtOnce()}
 		for _, column := range unique.Columns {
@@ -68,7 +71,7 @@ func (s *scheduler) waitForUniqueValues() {
 			if w.action == plan.Delete || len(s.fieldsWrittenIn(index, w)) == 0 {
 				continue
 			}
-			if value, canClash := speller.spell(index, w.row, s.Match(w.row)); canClash {
+			if value, canClash := speller.spell(index, w.row, s.Counterpart(w.row)); canClash {
 				s.waitForOthers(int32(position), givenUp[string(value)])
 			}
 		}
@@ -112,7 +115,12 @@ func (u *uniqueSpeller) spell(index uniqueIndex, row, match *entity.Row) (value 
 		brought := at < len(u.values) && !u.values[at].IsAbsent()
 		updatable := at < len(table.Fields) && !table.Fields[at].Local
 		version := row
-		if !brought || match != nil && !updatable {
+		if u.Predecessors[row] != nil && at >= len(table.Fields) {
+			// A row that is made again takes no id from its predecessor.
+			if !brought {
+				version = nil
+			}
+		} else if !brought || match != nil && !updatable {
 			version = match
 		}
 		if version == nil {
@@ -130,10 +138,10 @@ func (u *uniqueSpeller) appendValue(table *catalog.Table, row *entity.Row, at in
 	if at < len(table.Fields) {
 		if edge, isReference := row.Edge(at); isReference {
 			u.spelling = u.AppendRef(u.spelling, edge.To)
-			return edge.To == nil
+			return edge.To == nil && table.Link(at).Empty == nil
 		}
 	}
-	value := row.Values.At(at)
+	value := row.Comparable(at, func(to *entity.Row) []byte { return u.AppendRef(nil, to) })
 	if column := table.Stored[at]; column.Collation != "" {
 		// This may hold more texts equal than the collation does, which costs only a needless wait.
 		u.spelling = entity.Tuple(u.spelling).Append(bytes.TrimRight(bytes.ToLower(value), " "))
@@ -159,6 +167,9 @@ func breakOfUniqueField(table *catalog.Table, field int) cycleBreak {
 	switch {
 	case field >= len(table.Fields) || column.Identity || table.IsReferredTo(field):
 		// An id, or a value that other rows store, must not change even for a while.
+		return unbreakable
+	case table.Fields[field].Forms.HaveEmbedded():
+		// The placeholder of such a text is the text itself.
 		return unbreakable
 	case table.Fields[field].To != nil:
 		return max(breakOfReference(table, field), bySpareValue)

@@ -23,15 +23,21 @@ type Result struct {
 	// Problems are those of the earlier stages, as the new values leave them.
 	Problems plan.Problems
 	Notes    []string
+	// veils are the target's values that are secret in this plan, although their own rows do not say so.
+	veils []veil
 	// Arena holds the values of Rows.
 	Arena *entity.Arena
 }
 
 // Replace puts the new versions in the places of the incoming rows, which were made for one plan
 // alone. A second linked copy of them would cost about 120 bytes for every row of the source.
+// It also veils the target's values that the plan must treat as secret.
 func (r *Result) Replace(incoming []*entity.Row) {
 	for _, row := range r.Rows {
 		*incoming[row.N] = row
+	}
+	for _, v := range r.veils {
+		secret.Veil(v.here, v.field)
 	}
 }
 
@@ -67,6 +73,7 @@ func Values(choices conform.Choices, matches *match.Result, fromTarget bool) *Re
 			s.settleExisting(row, here)
 		} else {
 			s.settleNew(row)
+			s.veilNew(row)
 		}
 	}
 	return r
@@ -77,6 +84,14 @@ func Values(choices conform.Choices, matches *match.Result, fromTarget bool) *Re
 func (s *settler) editableCopy(row *entity.Row) *entity.Row {
 	if len(s.Rows) == 0 || s.Rows[len(s.Rows)-1].N != row.N {
 		s.Rows = append(s.Rows, *row)
+	}
+	return &s.Rows[len(s.Rows)-1]
+}
+
+// current returns a row as it is settled so far.
+func (s *settler) current(row *entity.Row) *entity.Row {
+	if len(s.Rows) == 0 || s.Rows[len(s.Rows)-1].N != row.N {
+		return row
 	}
 	return &s.Rows[len(s.Rows)-1]
 }
@@ -107,16 +122,17 @@ func (s *settler) settleNew(row *entity.Row) {
 }
 
 func (s *settler) settleExisting(row, here *entity.Row) {
-	if _, given := s.choices.ValuesOf[row]; given {
-		s.Notes = append(s.Notes, plan.ValuesAreNotUsed(s.matches.SourceName(row)))
-	}
+	typedIsUsed := false
 	if s.matches.Collated && !row.Table.Mapped && !s.matches.Renamed[here] {
 		s.keepSpelling(row, here)
 	}
 	// An existing mapped entity is never overwritten, so its values are not at stake.
 	if !row.Root().Table.Mapped {
 		s.keepLocalValues(row, here)
-		s.keepSecrets(row, here)
+		typedIsUsed = s.keepSecrets(row, here)
+	}
+	if _, given := s.choices.ValuesOf[row]; given && !typedIsUsed {
+		s.Notes = append(s.Notes, plan.ValuesAreNotUsed(s.matches.SourceName(row)))
 	}
 }
 
@@ -125,7 +141,14 @@ func (s *settler) settleExisting(row, here *entity.Row) {
 func (s *settler) keepLocalValues(row, here *entity.Row) {
 	for field := range row.Table.Fields {
 		f := &row.Table.Fields[field]
-		if !f.Local || f.To != nil || secret.Is(row, field) {
+		if !f.Local {
+			continue
+		}
+		if f.To != nil || f.Forms != nil || secret.InAnyRow(row.Table, field) {
+			if s.matches.Displaced[row] {
+				// A row that is made again takes from its predecessor whatever it lacks.
+				s.editor.Set(s.editableCopy(row), field, entity.Absent())
+			}
 			continue
 		}
 		if kept := here.Values.At(field); !kept.Equal(row.Values.At(field)) {
@@ -144,27 +167,6 @@ func (s *settler) keepSpelling(row, here *entity.Row) {
 		}
 		if spelling := here.Values.At(field); !spelling.Equal(row.Values.At(field)) {
 			s.editor.Set(s.editableCopy(row), field, spelling)
-		}
-	}
-}
-
-// keepSecrets lists the secrets that differ, and takes them out of the import unless the user
-// consents to replacing them. That goes for NULL too, which may be how a login was revoked.
-func (s *settler) keepSecrets(row, here *entity.Row) {
-	for field := range row.Table.Fields {
-		f := &row.Table.Fields[field]
-		if !secret.Is(row, field) || f.Local {
-			continue
-		}
-		old, incoming := here.Values.At(field), row.Values.At(field)
-		if incoming.IsAbsent() || f.Type.Same(old, incoming) {
-			continue
-		}
-		replace := s.choices.OverwriteSecrets
-		differing := plan.Secret{Table: row.Table.Name, Key: here.Key(), Column: f.Name, Replaced: replace}
-		s.Secrets[row.Root()] = append(s.Secrets[row.Root()], differing)
-		if !replace {
-			s.editor.Set(s.editableCopy(row), field, entity.Absent())
 		}
 	}
 }

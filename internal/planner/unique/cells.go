@@ -77,9 +77,12 @@ func (x *index) cells(buffer []cell, versionFor func(field int) *entity.Row) []c
 // appendCells appends bytes that are the same for two rows only if the index holds them equal.
 func (c *Claims) appendCells(spelling []byte, x *index, cells []cell, folds plan.Folds) []byte {
 	for i, p := range x.parts {
-		if x.table.Fields[p.field].To != nil {
+		if f := &x.table.Fields[p.field]; f.To != nil {
 			spelling = c.AppendRef(spelling, cells[i].to)
-			continue
+			// Under forms, a column that leads to no row may hold a value all the same.
+			if cells[i].to != nil || f.Forms == nil {
+				continue
+			}
 		}
 		value := cells[i].value
 		if folded, ok := folds[p.column][string(value)]; ok {

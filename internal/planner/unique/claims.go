@@ -95,7 +95,7 @@ func indexOf(table *catalog.Table, unique *schema.Unique) *index {
 	x := &index{Unique: unique, table: table}
 	for i, column := range unique.Columns {
 		field := table.PlaceOf(column)
-		if field < 0 || field >= len(table.Fields) {
+		if field < 0 || field >= len(table.Fields) || table.Fields[field].Forms.HaveEmbedded() {
 			return nil
 		}
 		// A trigger may put another value in a local or secret column, and the import accepts that.
@@ -108,7 +108,8 @@ func indexOf(table *catalog.Table, unique *schema.Unique) *index {
 			x.parts = append(x.parts, part{field: field, column: &compared})
 		}
 	}
-	x.hasKey = !slices.ContainsFunc(table.KeyColumns, func(at int) bool {
+	// Matching knows nothing of hidden rows, nor of the values in a list.
+	x.hasKey = !table.MayHide() && !table.IsList() && !slices.ContainsFunc(table.KeyColumns, func(at int) bool {
 		return !slices.Contains(unique.Columns, table.Stored[at])
 	})
 	return x
@@ -164,7 +165,7 @@ func (c *Claims) addWanted(wanted *plan.PartWanted, table *catalog.Table, claime
 			// No row of the target can refer to one that is new.
 			return
 		}
-		value = to.Values.At(table.Link(wanted.Field).Referred[0])
+		value = to.Values.At(table.LinkOf(entity.Edge{Field: wanted.Field, To: to}).Referred[0])
 	}
 	// Neighbouring rows often share a value, such as their owner.
 	if last := len(wanted.Values) - 1; last < 0 || !wanted.Values[last].Equal(value) {

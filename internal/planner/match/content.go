@@ -1,0 +1,87 @@
+package match
+
+import (
+	"crypto/sha256"
+	"slices"
+	"strconv"
+	"strings"
+
+	"transport/internal/entity"
+	"transport/internal/secret"
+)
+
+// The content of a row is what an import compares of it, without its owner and its order. It is spelt as a
+// hash, which is the same for an incoming row and for one of the target that means the same.
+
+func (m *matcher) ownContent(row *entity.Row) string {
+	return hashed(m.appendContent(nil, row, m.identify))
+}
+
+// deepContent also has all that the row owns.
+func (m *matcher) deepContent(row *entity.Row) string {
+	owned := make([]string, len(row.Owned))
+	for i, part := range row.Owned {
+		owned[i] = m.deepContent(part) + strconv.Itoa(int(part.Place))
+	}
+	slices.Sort(owned)
+	return hashed([]byte(m.ownContent(row) + strings.Join(owned, " ")))
+}
+
+func hashed(spelling []byte) string {
+	defer clear(spelling)
+	sum := sha256.Sum256(spelling)
+	return string(sum[:])
+}
+
+func (m *matcher) appendContent(spelling entity.Tuple, row *entity.Row, identify func(*entity.Row) []byte) entity.Tuple {
+	table := m.Catalog.Of(row)
+	spelling = spelling.AppendInt(int64(table.Index))
+	for field, f := range table.Fields {
+		isOrder := table.IsList() && field == table.OrderColumn
+		if isOrder || field == row.OwnerField() || !secret.ComparedIn(row, field) || !m.sourceHas(row.Table, f.Name) {
+			continue
+		}
+		if edge, isReference := row.Edge(field); isReference {
+			spelling = spelling.Append(identify(edge.To))
+		} else {
+			spelling = spelling.Append(f.Type.Canonical(row.Comparable(field, identify)))
+		}
+	}
+	return spelling
+}
+
+// identify spells the row that a reference leads to. Which row of a list that is may not be known yet, so
+// any row in or under a list goes by its plain values.
+func (m *matcher) identify(to *entity.Row) []byte {
+	if to == nil {
+		return nil
+	}
+	if !isKeyedByPlace(to) {
+		if m.IsIncoming(to) {
+			m.match(to)
+		}
+		return m.AppendRef(nil, to)
+	}
+	return []byte(hashed(m.appendContent(nil, to, func(*entity.Row) []byte { return nil })))
+}
+
+func isKeyedByPlace(row *entity.Row) bool {
+	for edge := range row.KeyEdges() {
+		if edge.To != nil && isKeyedByPlace(edge.To) {
+			return true
+		}
+	}
+	return row.Table.IsList()
+}
+
+// sourceHas reports whether the source's rows of a table have a column. It is true if there are no such rows.
+func (m *matcher) sourceHas(table *entity.Table, column string) bool {
+	if m.lists.sourceTables == nil {
+		m.lists.sourceTables = map[*entity.Table]*entity.Table{}
+		for i, row := range m.Incoming {
+			m.lists.sourceTables[row.Table] = m.Source[i].Table
+		}
+	}
+	from := m.lists.sourceTables[table]
+	return from == nil || from.Field(column) >= 0
+}

@@ -1,0 +1,163 @@
+package match
+
+import (
+	"slices"
+	"strconv"
+
+	"transport/internal/entity"
+)
+
+// lists is what pairing the rows of lists remembers.
+type lists struct {
+	paired map[list]bool
+	// order has the lists in the order in which they were paired.
+	order []list
+	// sourceTables gives the source's table for each that has incoming rows.
+	sourceTables map[*entity.Table]*entity.Table
+}
+
+// list is the rows that one incoming owner has in one table.
+type list struct {
+	owner *entity.Row
+	table *entity.Table
+}
+
+func rowsIn(owner *entity.Row, table *entity.Table) (rows []*entity.Row) {
+	if owner == nil {
+		return nil
+	}
+	for _, row := range owner.Owned {
+		if row.Table == table {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// likeness is one way in which two rows of a list can be alike.
+type likeness struct {
+	// of spells a row so that rows which are alike have one spelling. The empty one is like no other.
+	of func(row *entity.Row) string
+	// inGap asks that the two follow the same paired row.
+	inGap bool
+	// balanced asks that both sides have as many such rows. Otherwise the first ones are paired.
+	balanced bool
+	// sure says of a number of rows that are alike whether their content tells which is which.
+	sure func(alike int) bool
+}
+
+// pairList matches all rows of a list with those that its owner has here: by content first, then by place.
+func (m *matcher) pairList(owner *entity.Row, table *entity.Table) {
+	in := list{owner: owner, table: table}
+	if m.lists.paired[in] {
+		return
+	}
+	if m.lists.paired == nil {
+		m.lists.paired = map[list]bool{}
+	}
+	m.lists.paired[in] = true
+	m.lists.order = append(m.lists.order, in)
+	p := listPairing{matcher: m, incoming: rowsIn(owner, table), here: rowsIn(m.Match(owner), table)}
+	p.taken = map[*entity.Row]bool{}
+	for _, here := range p.here {
+		// The user or an identity has claimed it.
+		p.taken[here] = m.Renamed[here]
+	}
+	for _, likeness := range m.likenesses(table) {
+		p.pairBy(likeness)
+	}
+}
+
+// likenesses returns them from the surest to the least sure.
+func (m *matcher) likenesses(table *entity.Table) []likeness {
+	always, never := func(int) bool { return true }, func(int) bool { return false }
+	own, deep := remembering(m.ownContent), remembering(m.deepContent)
+	// The rows of an undo bring the ids that they had.
+	id := func(row *entity.Row) string {
+		at := m.Catalog.Tables[table.Index].Identity[0]
+		if at < len(table.Fields) || !row.Brings(at) {
+			return ""
+		}
+		return string(row.Values.At(at))
+	}
+	idAndContent := func(row *entity.Row) string {
+		if id(row) == "" {
+			return ""
+		}
+		return own(row) + id(row)
+	}
+	return []likeness{
+		{of: idAndContent, sure: always},
+		{of: deep, balanced: true, sure: always},
+		{of: own, balanced: true, sure: func(alike int) bool { return alike == 1 }},
+		{of: id, sure: always},
+		{of: deep, inGap: true, sure: never},
+		{of: deep, sure: never},
+		{of: own, inGap: true, sure: never},
+		{of: own, sure: never},
+		// A row that is added or removed further up changes the number of an edited row, but not its neighbour.
+		{of: func(*entity.Row) string { return "any" }, inGap: true, balanced: true, sure: never},
+		{of: func(row *entity.Row) string { return strconv.Itoa(int(row.Place)) }, sure: never},
+	}
+}
+
+func remembering(spell func(*entity.Row) string) func(*entity.Row) string {
+	known := map[*entity.Row]string{}
+	return func(row *entity.Row) string {
+		if known[row] == "" {
+			known[row] = spell(row)
+		}
+		return known[row]
+	}
+}
+
+// listPairing is the state of pairing one list.
+type listPairing struct {
+	*matcher
+	incoming, here []*entity.Row
+	// taken is set for the target's rows that are paired.
+	taken map[*entity.Row]bool
+}
+
+// alike names rows that are alike. After is the paired row of the target that they follow, where that counts.
+type alike struct {
+	spelling string
+	after    *entity.Row
+}
+
+func (p *listPairing) pairBy(how likeness) {
+	isOpen := func(row *entity.Row) bool { return p.Match(row) == nil && !p.Waiting(row) }
+	isOpenHere := func(here *entity.Row) bool { return !p.taken[here] }
+	if !slices.ContainsFunc(p.incoming, isOpen) || !slices.ContainsFunc(p.here, isOpenHere) {
+		return
+	}
+	here := p.group(p.here, isOpenHere, how)
+	for kind, rows := range p.group(p.incoming, isOpen, how) {
+		if how.balanced && len(rows) != len(here[kind]) {
+			continue
+		}
+		for i := range min(len(rows), len(here[kind])) {
+			p.Matches[rows[i].N] = here[kind][i]
+			p.taken[here[kind][i]] = true
+			if !how.sure(len(rows)) {
+				p.ByPlace[rows[i]] = true
+			}
+		}
+	}
+}
+
+// group sorts the open rows of one side by what they are like.
+func (p *listPairing) group(rows []*entity.Row, isOpen func(*entity.Row) bool, how likeness) map[alike][]*entity.Row {
+	groups := map[alike][]*entity.Row{}
+	var after *entity.Row
+	for _, row := range rows {
+		if !isOpen(row) {
+			if how.inGap {
+				after = p.Stored(row)
+			}
+		} else if kind := (alike{spelling: how.of(row), after: after}); kind.spelling != "" {
+			groups[kind] = append(groups[kind], row)
+		}
+	}
+	return groups
+}
