@@ -55,8 +55,10 @@ function swapStep(html, userMovedOn) {
 }
 
 // keepUnfolded shows what an element showed before the swap, until its link has fetched that anew.
+// One with data-stays-open has nothing to fetch.
 function keepUnfolded(old) {
   const fresh = document.getElementById(old.id);
+  if (fresh?.matches("[data-stays-open]")) fresh.open = true;
   const link = fresh?.querySelector("a[data-unfolds]");
   if (!link) return;
   link.hidden = true;

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/a-h/templ"
@@ -21,14 +22,18 @@ type Export struct {
 	Message Message
 	Focus   string
 
+	Findings Findings
+
 	Picker         Picker
 	NoDependencies draft.Field
+	With           []WithBox
 
 	Selected     ExportList[exportdraft.Pick]
+	Referring    ExportList[Referring]
 	Dependencies ExportList[Dependency]
 	Unticked     ExportList[exportdraft.Pick]
 	Warnings     []string
-	// Listing stands for all of Selected and Dependencies.
+	// Listing stands for all of Selected, Referring and Dependencies.
 	Listing exporter.Listing
 
 	// Problem is why the selection cannot even be read.
@@ -100,6 +105,25 @@ type ExportPages struct {
 
 // turn returns the value of the button that turns the list by some pages.
 func (p ExportPages) turn(by int) string { return p.List + "=" + strconv.Itoa(p.Number+by) }
+
+// WithBox selects those entities of a table that refer to the selection.
+type WithBox struct {
+	Table string
+	Box   draft.Field
+}
+
+// mostWithBoxesUnfolded is how many such boxes the page shows without being asked.
+const mostWithBoxesUnfolded = 6
+
+func (e Export) unfoldsWithBoxes() bool {
+	isTicked := func(with WithBox) bool { return with.Box.Text != "" }
+	return len(e.With) <= mostWithBoxesUnfolded || slices.ContainsFunc(e.With, isTicked)
+}
+
+func (e Export) selectedCount() int { return e.Selected.Pages.Total + e.Referring.Pages.Total }
+
+// Referring is an entity that is selected because it refers to another that is.
+type Referring struct{ Entity, To exportdraft.Pick }
 
 // Dependency is an entity that comes along, and one that refers to it.
 type Dependency struct{ Entity, UsedBy exportdraft.Pick }

@@ -90,7 +90,7 @@ func MapPage(page Map) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(page.Values.Fields) > 0 {
+			if !page.Values.isEmpty() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<section id=\"values\" class=\"card scroll\" tabindex=\"-1\"><h2>Values for new rows</h2><p class=\"soft\">These come from ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -108,7 +108,7 @@ func MapPage(page Map) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = valuesTable(page.Values).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = newValues(page.Values).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

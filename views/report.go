@@ -31,9 +31,10 @@ type Report struct {
 	Mappings []history.Mapping
 
 	// Items are the entities that are shown with their changes, and New those that are only named.
-	Items  []Item
-	New    []*NewEntities
-	Values []*StartingValue
+	Items        []Item
+	New          []*NewEntities
+	Values       []*StartingValue
+	UnsetSecrets api.UnsetSecrets
 	// FullURL is set if this report only counts the rows of new entities. It leads to one that lists them.
 	FullURL string
 }

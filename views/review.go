@@ -22,6 +22,7 @@ type Review struct {
 	NeedsMapping bool
 	Warnings     []string
 	Notes        []string
+	Findings     Findings
 
 	// Items is a page of the entities on the current tab, or of those that fit a search.
 	Tabs  []Tab

@@ -12,6 +12,25 @@ type Values struct {
 	Pager  Pager
 	// SaveURL leads back to this page of values.
 	SaveURL string
+	// Folded counts the optional secrets that are too many to be among Fields.
+	Folded []SecretColumn
+	// Open is set while Fields are those of one such column.
+	Open *OpenSecrets
+}
+
+func (v Values) isEmpty() bool { return len(v.Fields)+len(v.Folded) == 0 && v.Open == nil }
+
+// SecretColumn counts the new rows that have no value in a secret column. URL leads to their fields.
+type SecretColumn struct {
+	Name, URL string
+	Rows      int
+}
+
+// OpenSecrets heads the fields of one secret column.
+type OpenSecrets struct {
+	Column   string
+	Search   draft.Field
+	CloseURL string
 }
 
 // Field is one value that the user may change.

@@ -15,6 +15,9 @@ func (s *server) saveReview(r *http.Request, session *importsession.Session) (re
 	if err := s.saveEdits(r, session); err != nil {
 		return nil, err
 	}
+	if search := searchOfSecrets(r, session); search != nil {
+		return search, nil
+	}
 	switch button := r.PostForm.Get("do"); {
 	case button == "apply" || button == "rehearse":
 		return s.startRun(r, session)

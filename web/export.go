@@ -21,6 +21,8 @@ func (s *server) exportRoutes(r chi.Router) {
 
 // exportPage shows the browser's draft. Its URL says only which table and which pages of the lists are open.
 func (s *server) exportPage(w http.ResponseWriter, r *http.Request) error {
+	// The look at the data runs while the page's lists are read.
+	s.catalogWatch.Refresh(r.Context())
 	owner, lost := s.openExportDraft(w, r)
 	place := exportPlace(r.URL.Query())
 	listing, err := s.readPickerListing(r.Context(), place)
@@ -36,6 +38,7 @@ func (s *server) exportPage(w http.ResponseWriter, r *http.Request) error {
 		view.Page, choices = d.Show()
 		outcome, d.Outcome = d.Outcome, exportdraft.Outcome{}
 		view.Picker = listing.picker(&d.Edits, choices)
+		view.With = listing.withBoxes(&d.Edits, choices)
 		fillExportFields(&view, &d.Edits, choices)
 		view.Exported = describeHeld(d.Held)
 	})
@@ -48,6 +51,7 @@ func (s *server) exportPage(w http.ResponseWriter, r *http.Request) error {
 	s.exportDrafts.Use(owner, func(d *exportdraft.Draft) { d.Listed = view.Listing })
 	view.KeepURL = buildURL("/export/keep", nil, "draft", view.Page.DraftID)
 	view.Focus = outcome.Focus
+	view.Findings = s.findingsView(r.Context())
 	view.OverLimits = fault.Is(outcome.Refusal, fault.TooLarge)
 	status, message := s.statusAndMessage(w, r, cmp.Or(outcome.Lost, outcome.Refusal))
 	switch {

@@ -39,6 +39,8 @@ func (s *server) fillBundleContents(
 	view.Unticked = exportList(place, "unticked", choices.Unticked(), func(p exportdraft.Pick) exportdraft.Pick {
 		return p
 	})
+	withBoxes := view.With
+	view.With = keepWithBoxes(withBoxes, nil)
 	if choices.IsEmpty() {
 		return nil
 	}
@@ -52,22 +54,36 @@ func (s *server) fillBundleContents(
 		return err
 	}
 	defer found.Zero()
-	var selected, dependencies []*entity.Row
+	var selected, referring, dependencies []*entity.Row
 	for _, e := range found.Entities {
-		if e.Selected {
-			selected = append(selected, e.Row)
-		} else {
+		switch referrer, refers := found.Referrers[e.Row]; {
+		case !e.Selected:
 			dependencies = append(dependencies, e.Row)
+		case refers && !referrer.AlsoNamed:
+			referring = append(referring, e.Row)
+		default:
+			selected = append(selected, e.Row)
 		}
 	}
+	view.With = keepWithBoxes(withBoxes, found.TablesThatMayRefer())
 	view.Warnings = found.Warnings
 	view.Listing = found.Listing()
 	view.Selected = exportList(place, "selected", selected, pickOf)
+	view.Referring = exportList(place, "referring", referring, func(row *entity.Row) views.Referring {
+		return views.Referring{Entity: pickOf(row), To: pickOf(found.Referrers[row].To)}
+	})
 	view.Dependencies = exportList(place, "dependencies", dependencies, func(row *entity.Row) views.Dependency {
 		return views.Dependency{Entity: pickOf(row), UsedBy: pickOf(found.NeededBy[row])}
 	})
 	fillExportProblems(found, choices, place, view)
 	return nil
+}
+
+// keepWithBoxes keeps the boxes that are ticked, and those of the offered tables.
+func keepWithBoxes(boxes []views.WithBox, offered []string) []views.WithBox {
+	return slices.DeleteFunc(slices.Clone(boxes), func(with views.WithBox) bool {
+		return with.Box.Text == "" && !slices.Contains(offered, with.Table)
+	})
 }
 
 func fillExportProblems(found *exporter.Found, choices exportdraft.Choices, place url.Values, view *views.Export) {

@@ -37,6 +37,7 @@ func (s *server) exportAndHold(r *http.Request, owner exportdraft.Owner, form ex
 	result, err := s.service(r).Export(r.Context(), &file, api.Export{
 		Select:         selection.Patterns,
 		Exclude:        selection.Exclude,
+		With:           selection.With,
 		NoDependencies: selection.NoDependencies,
 		IncludeSecrets: choices.Secrets,
 		Passphrase:     passphrase,
@@ -96,6 +97,7 @@ func (s *server) exportWithoutDraft(w http.ResponseWriter, r *http.Request) erro
 		return nil
 	}
 	export := api.Export{
+		With:           form["with"],
 		NoDependencies: form.Has(exportdraft.NoDependenciesField),
 		IncludeSecrets: form.Has(exportdraft.SecretsField),
 		WithinLimits:   form.Get("download") != "anyway",

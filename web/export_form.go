@@ -18,7 +18,7 @@ var exportControls = []string{
 }
 
 // exportLists are the ids of the page's lists. Each is also the parameter that has the number of the list's page.
-var exportLists = []string{"page", "selected", "dependencies", "unticked", "missing", "broken"}
+var exportLists = []string{"page", "selected", "referring", "dependencies", "unticked", "missing", "broken"}
 
 // exportPlace returns a copy of the parameters that say what the export page lists.
 func exportPlace(query url.Values) url.Values {

@@ -74,6 +74,17 @@ func (l pickerListing) picker(edits *draft.Draft, choices exportdraft.Choices) v
 	return picker
 }
 
+// withBoxes gives each table the box that selects those of its entities that refer to the selection.
+func (l pickerListing) withBoxes(edits *draft.Draft, choices exportdraft.Choices) []views.WithBox {
+	var boxes []views.WithBox
+	ticked := choices.With()
+	for _, table := range l.tables {
+		box := showBox(edits, exportdraft.WithField(table.Name), slices.Contains(ticked, table.Name))
+		boxes = append(boxes, views.WithBox{Table: table.Name, Box: box})
+	}
+	return boxes
+}
+
 // entityBox labels a box with its key as people read it, unless another key on the page reads alike.
 func (l pickerListing) entityBox(key entity.Key, box draft.Field) views.EntityBox {
 	described := views.EntityBox{Key: key, Label: key.Readable(), Box: box}

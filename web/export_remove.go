@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 
+	"transport/internal/entity"
 	"transport/internal/exportdraft"
 	"transport/internal/exporter"
 )
@@ -22,7 +23,7 @@ func (e selectionEditor) untick(ctx context.Context, name string) error {
 	if name == everyProblem {
 		return e.changeByContents(ctx, func(choices *exportdraft.Choices, found *exporter.Found) {
 			for _, root := range found.Needing(found.Broken...) {
-				choices.Untick(pickOf(root), found.ByParts[root]...)
+				choices.Untick(pickOf(root), indirectly(found, root))
 			}
 		})
 	}
@@ -31,14 +32,30 @@ func (e selectionEditor) untick(ctx context.Context, name string) error {
 		return errUnexpectedForm()
 	}
 	return e.changeByContents(ctx, func(choices *exportdraft.Choices, found *exporter.Found) {
-		var byParts []string
-		for root, patterns := range found.ByParts {
+		// Twins share a pick.
+		var twins []*entity.Row
+		for root := range found.ByParts {
 			if pickOf(root) == pick {
-				byParts = append(byParts, patterns...)
+				twins = append(twins, root)
 			}
 		}
-		choices.Untick(pick, byParts...)
+		for root := range found.Referrers {
+			if pickOf(root) == pick {
+				twins = append(twins, root)
+			}
+		}
+		choices.Untick(pick, indirectly(found, twins...))
 	})
+}
+
+// indirectly says what selects some entities, other than their own boxes.
+func indirectly(found *exporter.Found, roots ...*entity.Row) (indirect exportdraft.Indirect) {
+	for _, root := range roots {
+		_, refers := found.Referrers[root]
+		indirect.Refers = indirect.Refers || refers
+		indirect.ByParts = append(indirect.ByParts, found.ByParts[root]...)
+	}
+	return indirect
 }
 
 // drop forgets that something was ticked or unticked.

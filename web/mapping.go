@@ -113,6 +113,9 @@ func (s *server) saveMap(r *http.Request, session *importsession.Session) (reply
 	if err := s.saveEditsAnd(r, session, change); err != nil {
 		return nil, err
 	}
+	if search := searchOfSecrets(r, session); search != nil {
+		return search, nil
+	}
 	isMistyped := func(m *plan.Mapping) bool { return typedKeyProblem(session, m) != "" }
 	if at := slices.IndexFunc(session.Plan.Mappings, isMistyped); at >= 0 && !r.PostForm.Has("then") {
 		field := rowField(mappingKind, session.Plan.Mappings[at].Row, typedKeyDetail)

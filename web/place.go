@@ -14,13 +14,15 @@ import (
 //	show    the review's tab
 //	page    the page of mappings or entities
 //	values  the page of values
+//	secret  the column of secrets that is listed in their place, and secret_q the search in it
 //	open    the position in the plan of the entity that is unfolded
 //	from    the first of its rows
 //
 // Another, "at", has the id of the element that the page moves to. It holds for one answer alone.
 func listQuery(r *http.Request) url.Values {
 	query := url.Values{}
-	for _, name := range []string{"q", "show", "page", "values", "open", "from"} {
+	names := []string{"q", "show", "page", "values", secretColumnParameter, secretSearchField, "open", "from"}
+	for _, name := range names {
 		if value := r.URL.Query().Get(name); value != "" {
 			query.Set(name, value)
 		}

@@ -36,8 +36,8 @@ func (s *server) reportPage(r *http.Request, session *importsession.Session) (re
 		Secrets:    p.Secrets,
 		Moved:      movedRows(session, nil),
 		Mappings:   history.Mappings(p),
-		Values:     reportValues(p, detail),
 	}
+	view.Values, view.UnsetSecrets = reportValues(p, detail)
 	wording := newBlockerWording(p)
 	for _, blocker := range p.Obstacles() {
 		view.Blockers = append(view.Blockers, wording.of(blocker))

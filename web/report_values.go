@@ -10,15 +10,19 @@ import (
 const mostRowsNamed = 10
 
 // reportValues returns the values that new rows start with, each once for all the rows that have it.
-func reportValues(p *plan.Plan, detail api.Detail) []*views.StartingValue {
+// It only counts the secrets that nothing gives.
+func reportValues(p *plan.Plan, detail api.Detail) (values []*views.StartingValue, unset api.UnsetSecrets) {
 	type place struct {
 		table, column, text string
 		kind                api.CellKind
 	}
-	var values []*views.StartingValue
 	byPlace := map[place]*views.StartingValue{}
 	for _, planned := range p.AllEntities() {
 		for setting := range p.Settings(planned) {
+			if setting.Secret && setting.Missing {
+				unset.Add(setting.Table, setting.Column)
+				continue
+			}
 			cell := api.CellOfSetting(setting)
 			at := place{table: setting.Table, column: setting.Column, text: cell.Text, kind: cell.Kind}
 			value := byPlace[at]
@@ -33,5 +37,5 @@ func reportValues(p *plan.Plan, detail api.Detail) []*views.StartingValue {
 			}
 		}
 	}
-	return values
+	return values, unset
 }

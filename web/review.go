@@ -21,7 +21,7 @@ const (
 )
 
 // reviewRenderer prepares the review of a session's plan. It changes query, which is a [listQuery].
-func reviewRenderer(session *importsession.Session, query url.Values) stepRenderer {
+func reviewRenderer(session *importsession.Session, query url.Values, findings views.Findings) stepRenderer {
 	p := session.Plan
 	session.Review.Begin(p)
 	items, pager := pageOfItems(session, query)
@@ -39,6 +39,7 @@ func reviewRenderer(session *importsession.Session, query url.Values) stepRender
 		NeedsMapping:  session.Undo == nil && len(unresolvedMappings(p)) > 0,
 		Warnings:      warningsOf(p),
 		Notes:         cloneFirst(p.Notes, maxListed),
+		Findings:      findings,
 		Tabs:          tabViews(session, query),
 		List:          listView(session, query),
 		Items:         items,

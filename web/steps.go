@@ -67,11 +67,13 @@ func (s *server) currentStep(r *http.Request, session *importsession.Session) (s
 	}
 	step.url = stepURL(listQuery(r))
 	if session.Stage == importsession.Mapping {
+		// What this finds is ready by the time of the review.
+		s.catalogWatch.Refresh(r.Context())
 		step.render = mapRenderer(session, listQuery(r))
 		return step, err
 	}
 	step.Step = views.ApplyStep
-	step.render = reviewRenderer(session, listQuery(r))
+	step.render = reviewRenderer(session, listQuery(r), s.findingsView(r.Context()))
 	return step, err
 }
 

@@ -21,22 +21,39 @@ const (
 )
 
 func valuesView(session *importsession.Session, query url.Values) views.Values {
-	settings, pager := pageOfSettings(session, query)
-	view := views.Values{Pager: pager, SaveURL: stepURL(query, "at", valuesID)}
+	view := views.Values{SaveURL: stepURL(query, "at", valuesID)}
+	unset, isFolded := foldedSecrets(session)
+	isListed := func(planned *plan.Entity, setting plan.Setting) bool {
+		isFoldedAway := isFolded && isOptionalSecret(setting) && setting.Missing
+		return asksFor(session, planned, setting) && !isFoldedAway
+	}
+	if isFolded && query.Has(secretColumnParameter) {
+		isListed = secretsOfColumn(query)
+		view.Open = openSecretsView(session, query)
+	} else {
+		view.Folded = secretColumnViews(unset, query)
+	}
+	var settings []plan.Setting
+	settings, view.Pager = pageOfSettings(session, query, isListed)
 	for _, setting := range settings {
 		view.Fields = append(view.Fields, fieldOf(session, setting, query))
 	}
 	return view
 }
 
-// pageOfSettings returns a page of the values that the session's step asks for.
-func pageOfSettings(session *importsession.Session, query url.Values) ([]plan.Setting, views.Pager) {
+// settingFilter reports whether a list has a setting of an entity.
+type settingFilter func(*plan.Entity, plan.Setting) bool
+
+// pageOfSettings returns a page of the values that a filter keeps.
+func pageOfSettings(
+	session *importsession.Session, query url.Values, isListed settingFilter,
+) ([]plan.Setting, views.Pager) {
 	page := paging{path: "/import", query: withPlace(query, valuesID), parameter: "values", size: valuesPerPage}
 	var settings []plan.Setting
 	toSkip := page.skip()
 	for _, planned := range session.Plan.AllEntities() {
 		for setting := range session.Plan.Settings(planned) {
-			if !asksFor(session, planned, setting) {
+			if !isListed(planned, setting) {
 				continue
 			}
 			if toSkip > 0 {
@@ -51,7 +68,7 @@ func pageOfSettings(session *importsession.Session, query url.Values) ([]plan.Se
 	}
 	// A choice can leave fewer pages than there were. The last page then stands in for one that is gone.
 	if len(settings) == 0 && page.number() > 1 {
-		return pageOfSettings(session, page.within(page.skip()-toSkip).query)
+		return pageOfSettings(session, page.within(page.skip()-toSkip).query, isListed)
 	}
 	return settings, page.pager(len(settings), false, unknownTotal)
 }

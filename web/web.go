@@ -38,6 +38,7 @@ type server struct {
 	// browserSessions tie a cookie to a sign-in and to an import session.
 	browserSessions *scs.SessionManager
 	exportDrafts    *exportdraft.Store
+	catalogWatch    *api.CatalogWatch
 }
 
 // New returns the server's routes.
@@ -49,6 +50,12 @@ func New(c Config) chi.Router {
 		configuration:   browse.Browser{DB: c.Importer.DB, Catalog: c.Importer.Catalog},
 		browserSessions: newBrowserSessions(c.Importer.DB, c.Exporter.Environment),
 		exportDrafts:    exportdraft.NewStore(c.Importer.Now),
+		catalogWatch: &api.CatalogWatch{
+			DB:      c.Importer.DB,
+			Catalog: c.Importer.Catalog,
+			Now:     c.Importer.Now,
+			Log:     c.Importer.Log,
+		},
 	}
 	return s.routes()
 }

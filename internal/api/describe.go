@@ -100,8 +100,13 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 func describeValues(p *plan.Plan, e *plan.Entity) []Value {
 	var values []Value
 	for setting := range p.Settings(e) {
-		value := Value{Table: setting.Table, Key: setting.Key, Column: setting.Column, Value: CellOfSetting(setting)}
-		values = append(values, value)
+		values = append(values, Value{
+			Table:  setting.Table,
+			Key:    setting.Key,
+			Column: setting.Column,
+			Value:  CellOfSetting(setting),
+			Secret: setting.Secret,
+		})
 	}
 	return values
 }

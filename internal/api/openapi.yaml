@@ -197,7 +197,7 @@ components:
     Value:
       type: object
       description: A value of a new row that a choices file may set.
-      properties: {table: *text, key: *key, column: *text, value: *cell}
+      properties: {table: *text, key: *key, column: *text, value: *cell, secret: *flag}
     Mapping:
       type: object
       properties:

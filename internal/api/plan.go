@@ -86,7 +86,8 @@ type Value struct {
 	Key    entity.Key `json:"key"`
 	Column string     `json:"column"`
 	// Value is left out where nothing gives one.
-	Value Cell `json:"value,omitzero"`
+	Value  Cell `json:"value,omitzero"`
+	Secret bool `json:"secret,omitempty"`
 }
 
 // Blocker is one reason why a plan cannot be applied.

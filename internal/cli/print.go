@@ -53,7 +53,11 @@ func printPlan(w io.Writer, described *api.Plan, verbose bool) {
 	}
 	p.entities(described.Entities, verbose)
 	p.secrets(described.Secrets)
-	p.list("Notes", described.OtherNotes())
+	notes := described.OtherNotes()
+	if unset := described.UnsetSecrets().Note(); unset != "" {
+		notes = append(notes, unset)
+	}
+	p.list("Notes", notes)
 	p.heading("Blockers", len(described.Blockers))
 	for _, blocker := range described.Blockers {
 		p.line("  ! %s", blocker.Message)
@@ -168,8 +172,12 @@ func remarks(e api.Entity) string {
 }
 
 // values prints the values of a new entity. It names the row of each that is not the entity's own.
+// Unset secrets are left to one note.
 func (p planPrinter) values(values []api.Value, entityKey entity.Key) {
 	for _, v := range values {
+		if v.IsUnsetSecret() {
+			continue
+		}
 		where := ""
 		if !v.Key.Equal(entityKey) {
 			where = v.Table + " " + v.Key.String() + ": "

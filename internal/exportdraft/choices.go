@@ -15,12 +15,16 @@ type Choices struct {
 	// ticked and unticked have picks by their pattern, and none is in both. An unticked entity is an
 	// exception to a whole table. A ticked one outlasts a tick of its table, and counts again without it.
 	ticked, unticked map[string]Pick
+	// with has the tables whose entities are selected if they refer to the selection. Those too can be unticked.
+	with map[string]bool
 }
 
-func newChoices() Choices { return Choices{ticked: map[string]Pick{}, unticked: map[string]Pick{}} }
+func newChoices() Choices {
+	return Choices{ticked: map[string]Pick{}, unticked: map[string]Pick{}, with: map[string]bool{}}
+}
 
 func (c Choices) clone() Choices {
-	c.ticked, c.unticked = maps.Clone(c.ticked), maps.Clone(c.unticked)
+	c.ticked, c.unticked, c.with = maps.Clone(c.ticked), maps.Clone(c.unticked), maps.Clone(c.with)
 	return c
 }
 
@@ -48,9 +52,16 @@ func (c Choices) Unticked() []Pick {
 	return picks
 }
 
+// With returns, in order, the tables whose entities are selected if they refer to the selection.
+func (c Choices) With() []string { return slices.Sorted(maps.Keys(c.with)) }
+
 // Selection returns the choices as the exporter takes them.
 func (c Choices) Selection() exporter.Selection {
-	selection := exporter.Selection{Exclude: slices.Sorted(maps.Keys(c.unticked)), NoDependencies: c.NoDependencies}
+	selection := exporter.Selection{
+		Exclude:        slices.Sorted(maps.Keys(c.unticked)),
+		With:           c.With(),
+		NoDependencies: c.NoDependencies,
+	}
 	for pattern, pick := range c.ticked {
 		if pick.IsWholeTable() || !c.hasWhole(pick.Table) {
 			selection.Patterns = append(selection.Patterns, pattern)
@@ -75,18 +86,38 @@ func (c *Choices) tick(pick Pick) {
 	}
 }
 
-// Untick takes a pick out of the selection. byParts are the patterns that select it through its parts.
-func (c *Choices) Untick(pick Pick, byParts ...string) {
+// setWith ticks or unticks a table's box among those for what refers to the selection.
+func (c *Choices) setWith(table string, isTicked bool) {
+	if isTicked {
+		c.with[table] = true
+		return
+	}
+	delete(c.with, table)
+	if !c.hasWhole(table) {
+		c.dropExceptions(table)
+	}
+}
+
+// Indirect says what selects an entity, other than its own box and its table's.
+type Indirect struct {
+	// ByParts are the patterns that select it through its parts.
+	ByParts []string
+	// Refers is set if it is selected because it refers to the selection.
+	Refers bool
+}
+
+// Untick takes a pick out of the selection.
+func (c *Choices) Untick(pick Pick, indirect Indirect) {
 	c.Drop(pick)
-	inWholeTable := c.hasWhole(pick.Table)
-	for _, pattern := range byParts {
+	needsException := c.hasWhole(pick.Table) || indirect.Refers
+	for _, pattern := range indirect.ByParts {
 		if c.ticked[pattern].IsWholeTable() {
-			inWholeTable = true
+			needsException = true
 		} else {
 			delete(c.ticked, pattern)
 		}
 	}
-	if inWholeTable {
+	if needsException {
 		c.unticked[pick.pattern()] = pick
 	}
 }
@@ -99,6 +130,10 @@ func (c *Choices) Drop(pick Pick) {
 	delete(c.ticked, pick.pattern())
 	delete(c.unticked, pick.pattern())
 	if pick.IsWholeTable() {
-		maps.DeleteFunc(c.unticked, func(_ string, exception Pick) bool { return exception.Table == pick.Table })
+		c.dropExceptions(pick.Table)
 	}
+}
+
+func (c *Choices) dropExceptions(table string) {
+	maps.DeleteFunc(c.unticked, func(_ string, exception Pick) bool { return exception.Table == table })
 }

@@ -112,6 +112,7 @@ func (d *Draft) fold(pageID string) {
 	for _, edit := range edits {
 		isTicked := edit.Text != ""
 		pick, isPick := ParsePick(edit.Name)
+		withTable, isWith := parseWithField(edit.Name)
 		switch {
 		case edit.Name == SearchField:
 			continue
@@ -120,10 +121,12 @@ func (d *Draft) fold(pageID string) {
 		case edit.Name == SecretsField:
 			d.revise(pageID)
 			d.choices.Secrets = isTicked
+		case isWith:
+			d.Change(pageID).setWith(withTable, isTicked)
 		case isPick && isTicked:
 			d.Change(pageID).tick(pick)
 		case isPick:
-			d.Change(pageID).Untick(pick)
+			d.Change(pageID).Untick(pick, Indirect{})
 		}
 		d.Edits.Settle(edit.Name)
 	}

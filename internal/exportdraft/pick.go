@@ -52,3 +52,16 @@ func ParsePick(name string) (pick Pick, ok bool) {
 	pick = Pick{Table: decode(parts[1]), glob: decode(parts[2]), Label: decode(parts[3])}
 	return pick, pick.Name() == name
 }
+
+const withPrefix = "with."
+
+// WithField names the box that selects those entities of a table that refer to the selection.
+func WithField(table string) string {
+	return withPrefix + base64.RawURLEncoding.EncodeToString([]byte(table))
+}
+
+func parseWithField(name string) (table string, ok bool) {
+	encoded, hasPrefix := strings.CutPrefix(name, withPrefix)
+	decoded, err := base64.RawURLEncoding.DecodeString(encoded)
+	return string(decoded), hasPrefix && err == nil
+}

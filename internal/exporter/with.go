@@ -107,3 +107,24 @@ func entitiesReferredTo(top *entity.Row) []*entity.Row {
 	}
 	return slices.Compact(referred)
 }
+
+// TablesThatMayRefer names the tables of entities that can refer to what is selected, as far as the catalog says.
+func (f *Found) TablesThatMayRefer() []string {
+	isSelected := map[*entity.Table]bool{}
+	for _, e := range f.Entities {
+		if e.Selected {
+			for row := range e.Tree() {
+				isSelected[row.Table] = true
+			}
+		}
+	}
+	var names []string
+	for _, table := range f.catalog.Tables {
+		for _, field := range table.RefFields {
+			if field != table.Owner && isSelected[table.Fields[field].To] {
+				names = append(names, table.Name)
+			}
+		}
+	}
+	return names
+}
