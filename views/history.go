@@ -21,9 +21,10 @@ type Record struct {
 	history.Import
 	CanUndo bool
 	// PageToken goes with the request for an undo.
-	PageToken string
-	Mappings  []history.Mapping
-	Secrets   []plan.Secret
+	PageToken  string
+	Mappings   []history.Mapping
+	Secrets    []plan.Secret
+	AfterApply []plan.AfterApply
 	// Choices is the start of its choices file.
 	Choices string
 	Search  string

@@ -26,9 +26,10 @@ type Report struct {
 	// Blockers leave out the consent to deletes, which the review asks for with Apply.
 	Blockers []string
 	// Moved is what has changed in the target during the review.
-	Moved    []Mention
-	Secrets  []plan.Secret
-	Mappings []history.Mapping
+	Moved      []Mention
+	Secrets    []plan.Secret
+	Mappings   []history.Mapping
+	AfterApply []plan.AfterApply
 
 	// Items are the entities that are shown with their changes, and New those that are only named.
 	Items        []Item

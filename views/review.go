@@ -35,6 +35,7 @@ type Review struct {
 	// Secrets are the first of the SecretCount secrets that differ from the bundle's.
 	Secrets     []plan.Secret
 	SecretCount int
+	AfterApply  []plan.AfterApply
 	Consent     Consent
 }
 

@@ -81,12 +81,13 @@ func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	view := views.Record{
-		Import:   record.Import,
-		CanUndo:  visitorOf(r).isAdmin() && record.Summary.Changes() > 0 && !record.Trimmed,
-		Mappings: record.Mappings,
-		Secrets:  record.Secrets,
-		Choices:  truncate(string(choicesFile), maxChoicesBytes),
-		Search:   r.Form.Get("q"),
+		Import:     record.Import,
+		CanUndo:    visitorOf(r).isAdmin() && record.Summary.Changes() > 0 && !record.Trimmed,
+		Mappings:   record.Mappings,
+		Secrets:    record.Secrets,
+		AfterApply: record.AfterApply,
+		Choices:    truncate(string(choicesFile), maxChoicesBytes),
+		Search:     r.Form.Get("q"),
 	}
 	page := requestedPage(r, entitiesPerPage)
 	view.Notes, view.NotesPager = pageOfAll(page.by("notes"), record.Notes)

@@ -35,6 +35,7 @@ func (s *server) reportPage(r *http.Request, session *importsession.Session) (re
 		Notes:      p.Notes,
 		Secrets:    p.Secrets,
 		Moved:      movedRows(session, nil),
+		AfterApply: p.AfterApply,
 		Mappings:   history.Mappings(p),
 	}
 	view.Values, view.UnsetSecrets = reportValues(p, detail)

@@ -48,6 +48,7 @@ func reviewRenderer(session *importsession.Session, query url.Values, findings v
 		SecretCount:   len(p.Secrets),
 		ChoicesForAll: choicesForAllView(session, query),
 		Values:        valuesView(session, query),
+		AfterApply:    p.AfterApply,
 		Consent:       consentView(session, query),
 	}
 	if len(p.Notes) > maxListed {

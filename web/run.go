@@ -13,7 +13,6 @@ import (
 	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/importsession"
-	"transport/internal/plan"
 	"transport/views"
 )
 
@@ -70,7 +69,7 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.showStep(resultStep(runID, applied, details.Altered), nil)(w, r)
+	return s.showStep(resultStep(runID, applied, details), nil)(w, r)
 }
 
 // importOfRun returns the number of the import that an apply has committed, or 0. Unless this node knows
@@ -102,11 +101,11 @@ func progressStep(runID string, run *importer.Run) stepPage {
 	}
 }
 
-func resultStep(runID string, applied history.Import, altered []plan.Alteration) stepPage {
+func resultStep(runID string, applied history.Import, details history.Details) stepPage {
 	return stepPage{
 		Wizard: views.Wizard{Step: views.Finished, Undoes: applied.Undoes},
 		url:    runURL(runID),
-		render: func(wizard views.Wizard) templ.Component { return views.ResultPage(wizard, applied, altered) },
+		render: func(wizard views.Wizard) templ.Component { return views.ResultPage(wizard, applied, details) },
 	}
 }
 

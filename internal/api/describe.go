@@ -22,20 +22,21 @@ var remedyFlags = map[plan.RemedyKind]string{
 func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
 	p := outcome.Plan
 	described := &Plan{
-		Digest:    p.Digest,
-		Source:    outcome.From,
-		Target:    target,
-		Summary:   p.Summary,
-		Entities:  make([]Entity, len(p.Entities)),
-		Mappings:  describeMappings(p),
-		Blockers:  make([]Blocker, len(p.Blockers)),
-		Secrets:   neverNil(p.Secrets),
-		Notes:     neverNil(p.AllNotes()),
-		Warnings:  p.Warnings,
-		Altered:   p.Altered,
-		Undoes:    outcome.Undoes,
-		ImportID:  outcome.ImportID,
-		Rehearsed: outcome.Rehearsed,
+		Digest:     p.Digest,
+		Source:     outcome.From,
+		Target:     target,
+		Summary:    p.Summary,
+		Entities:   make([]Entity, len(p.Entities)),
+		Mappings:   describeMappings(p),
+		Blockers:   make([]Blocker, len(p.Blockers)),
+		Secrets:    neverNil(p.Secrets),
+		Notes:      neverNil(p.AllNotes()),
+		Warnings:   p.Warnings,
+		Altered:    p.Altered,
+		AfterApply: p.AfterApply,
+		Undoes:     outcome.Undoes,
+		ImportID:   outcome.ImportID,
+		Rehearsed:  outcome.Rehearsed,
 	}
 	for i, e := range p.Entities {
 		described.Entities[i] = describeEntity(p, e, detail)

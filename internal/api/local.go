@@ -94,13 +94,14 @@ func (l Local) Record(ctx context.Context, id int64, detail Detail) (*Record, er
 		return nil, err
 	}
 	described := &Record{
-		Import:   record.Import,
-		Mappings: neverNil(record.Mappings),
-		Choices:  record.Choices,
-		Secrets:  neverNil(record.Secrets),
-		Entities: []Entity{},
-		Skipped:  neverNil(record.Skipped),
-		Notes:    neverNil(record.Notes),
+		Import:     record.Import,
+		Mappings:   neverNil(record.Mappings),
+		Choices:    record.Choices,
+		Secrets:    neverNil(record.Secrets),
+		Entities:   []Entity{},
+		Skipped:    neverNil(record.Skipped),
+		Notes:      neverNil(record.Notes),
+		AfterApply: record.AfterApply,
 	}
 	for _, change := range record.Changes() {
 		e, changes := Recorded(record, change)

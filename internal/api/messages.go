@@ -80,6 +80,8 @@ type Record struct {
 	Entities []Entity          `json:"entities"`
 	Skipped  []history.Skipped `json:"skipped"`
 	Notes    []string          `json:"notes"`
+	// AfterApply are the catalog's steps that followed the writes.
+	AfterApply []plan.AfterApply `json:"after_apply,omitempty"`
 }
 
 // Recorded describes an entity that an import wrote, without its rows. It returns their changes apart.

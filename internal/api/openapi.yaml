@@ -146,6 +146,7 @@ components:
         notes: &notes {type: array, items: *text}
         warnings: {type: array, items: *text, description: "The first of the notes, which must not be missed."}
         altered: {type: array, items: {$ref: "#/components/schemas/Alteration"}}
+        after_apply: &afterApply {type: array, items: {$ref: "#/components/schemas/AfterApply"}}
         undoes: &number {type: integer}
         import_id: {type: integer, description: Set once the plan is applied.}
         rehearsed: {type: boolean, description: Set once the plan has passed a rehearsal.}
@@ -181,6 +182,14 @@ components:
       type: object
       description: A local or secret column in which the database keeps other values than were written, or, with added, rows that triggers gave to new entities.
       properties: {table: *text, column: *text, added: *flag, rows: *number}
+    AfterApply:
+      type: object
+      description: A step of the target's catalog that follows the writes.
+      properties:
+        tables: {type: array, items: *text}
+        sql: {type: string, description: Runs within the import's transaction.}
+        tell: {type: string, description: What is left for the user to do once the plan has an import_id.}
+        line: {type: integer, description: Where the catalog file has the step.}
     Skipped:
       type: object
       properties: {table: *text, key: *key, reason: {enum: [chosen, drift, removed, unneeded]}}
@@ -274,6 +283,7 @@ components:
         entities: *entities
         skipped: {type: array, items: {$ref: "#/components/schemas/Skipped"}}
         notes: *notes
+        after_apply: *afterApply
     Problem:
       type: object
       required: [title, status, code, detail]

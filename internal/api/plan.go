@@ -34,9 +34,11 @@ type Plan struct {
 	// Warnings repeats the first of the notes, which the user must not miss.
 	Warnings []string `json:"warnings,omitempty"`
 	// Altered repeats the last of the notes as data. Only a plan that has been written can have any.
-	Altered  []plan.Alteration `json:"altered,omitempty"`
-	Undoes   int64             `json:"undoes,omitempty"`
-	ImportID int64             `json:"import_id,omitempty"`
+	Altered []plan.Alteration `json:"altered,omitempty"`
+	// AfterApply are the catalog's steps that follow the writes.
+	AfterApply []plan.AfterApply `json:"after_apply,omitempty"`
+	Undoes     int64             `json:"undoes,omitempty"`
+	ImportID   int64             `json:"import_id,omitempty"`
 	// Rehearsed is set once the plan has been written, read back and rolled back without a fault.
 	Rehearsed bool `json:"rehearsed,omitempty"`
 }

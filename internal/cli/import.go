@@ -229,4 +229,7 @@ func (a *app) printOutcome(p *api.Plan, shownDigest string, verbose bool) {
 	for _, altered := range p.Altered {
 		printLines(a.stdout, "%s", altered.Note())
 	}
+	if p.ImportID != 0 {
+		printToDo(a.stdout, p.AfterApply)
+	}
 }

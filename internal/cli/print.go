@@ -53,6 +53,7 @@ func printPlan(w io.Writer, described *api.Plan, verbose bool) {
 	}
 	p.entities(described.Entities, verbose)
 	p.secrets(described.Secrets)
+	p.afterApply(described.AfterApply, "Runs", "For you to do afterwards")
 	notes := described.OtherNotes()
 	if unset := described.UnsetSecrets().Note(); unset != "" {
 		notes = append(notes, unset)
@@ -95,6 +96,7 @@ func printRecord(w io.Writer, record *api.Record, verbose bool) {
 		p.line("  %s %s: %s", skipped.Table, skipped.Key, skipped.Reason.Words())
 	}
 	p.secrets(record.Secrets)
+	p.afterApply(record.AfterApply, "Ran", "Left to do")
 	p.list("Notes of its plan", record.Notes)
 }
 
@@ -115,6 +117,38 @@ func (p planPrinter) secrets(secrets []plan.Secret) {
 			outcome = "replaced"
 		}
 		p.line("  %s %s: %s is %s", secret.Table, secret.Key, secret.Column, outcome)
+	}
+}
+
+// afterApply lists the catalog's steps. runs and toDo lead in their SQL and their words for the user.
+func (p planPrinter) afterApply(steps []plan.AfterApply, runs, toDo string) {
+	p.heading("After the writes", len(steps))
+	for _, step := range steps {
+		if step.SQL != "" {
+			p.line("  %s the SQL on line %d of the catalog (for %s):", runs, step.Line, strings.Join(step.Tables, ", "))
+			p.indented("      ", step.SQL)
+		}
+		if step.Tell != "" {
+			p.line("  %s:", toDo)
+			p.indented("      ", step.Tell)
+		}
+	}
+}
+
+func (p planPrinter) indented(indent, text string) {
+	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
+		p.line("%s%s", indent, api.Plain(line))
+	}
+}
+
+// printToDo says what is left to do once an import is committed.
+func printToDo(w io.Writer, steps []plan.AfterApply) {
+	p := newPlanPrinter(w)
+	defer p.flush()
+	texts := api.ToDo(steps)
+	p.heading("To do now", len(texts))
+	for _, text := range texts {
+		p.indented("  ", text)
 	}
 }
 

@@ -108,7 +108,7 @@ func entitiesReferredTo(top *entity.Row) []*entity.Row {
 	return slices.Compact(referred)
 }
 
-// TablesThatMayRefer names the tables of entities that can refer to what is selected, as far as the catalog says.
+// TablesThatMayRefer names the tables whose rows, or their parts, can refer to what is selected.
 func (f *Found) TablesThatMayRefer() []string {
 	isSelected := map[*entity.Table]bool{}
 	for _, e := range f.Entities {
@@ -118,13 +118,29 @@ func (f *Found) TablesThatMayRefer() []string {
 			}
 		}
 	}
-	var names []string
+	mayRefer := map[*entity.Table]bool{}
 	for _, table := range f.catalog.Tables {
-		for _, field := range table.RefFields {
-			if field != table.Owner && isSelected[table.Fields[field].To] {
-				names = append(names, table.Name)
+		for at, field := range table.Fields {
+			leadsToSelected := slices.ContainsFunc(field.Targets(), func(to *entity.Table) bool { return isSelected[to] })
+			if leadsToSelected && !table.IsOwner(at) {
+				addWithOwners(mayRefer, table.Table)
 			}
 		}
 	}
+	var names []string
+	for table := range mayRefer {
+		names = append(names, table.Name)
+	}
+	slices.Sort(names)
 	return names
+}
+
+// addWithOwners adds a table to a set, and every table whose entities can have its rows as parts.
+func addWithOwners(set map[*entity.Table]bool, table *entity.Table) {
+	if !set[table] {
+		set[table] = true
+		for _, owner := range table.OwnerTables() {
+			addWithOwners(set, owner)
+		}
+	}
 }

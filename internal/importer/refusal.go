@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"transport/internal/database"
+	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/importsession"
@@ -22,6 +24,9 @@ func (im *Importer) explain(ctx context.Context, s *importsession.Session, r Req
 		// Nothing was written, so no trigger has run.
 		return err
 	}
+	if step, inStep := errors.AsType[*target.StepError](err); inStep {
+		return im.explainStep(ctx, s.Plan, step)
+	}
 	batch, inBatch := errors.AsType[*target.WriteError](err)
 	_, atCommit := errors.AsType[database.CommitError](err)
 	_, deferred := errors.AsType[database.DeferredError](err)
@@ -30,10 +35,54 @@ func (im *Importer) explain(ctx context.Context, s *importsession.Session, r Req
 	case refused && inBatch:
 		return errRefused(im.nameRefusedRow(ctx, s, r, batch), im.redactReason(ctx, s.Plan, reason))
 	case refused && (atCommit || deferred):
-		return errRefused("the import at its commit", im.redactReason(ctx, s.Plan, reason))
+		return errRefused("the import at its commit"+afterSteps(s.Plan), im.redactReason(ctx, s.Plan, reason))
 	default:
 		return im.redactError(ctx, s.Plan, err)
 	}
+}
+
+// explainStep words the failure of an after_apply step. Only trouble with the database itself is no refusal.
+func (im *Importer) explainStep(ctx context.Context, p *plan.Plan, failure *target.StepError) error {
+	refusal := func(format string, args ...any) error {
+		step := fmt.Sprintf("the after_apply step on line %d of the catalog", failure.Step.Line)
+		return fault.New(fault.ApplyRefused, format, append([]any{step}, args...)...)
+	}
+	const leaveItAlone = "A step runs within the import's transaction: take BEGIN, COMMIT and ROLLBACK out of it, " +
+		"and out of what it calls."
+	change, isForbidden := errors.AsType[target.ForbiddenChange](failure)
+	reason, isRejected := im.DB.Rejection(failure.Err)
+	switch {
+	case isForbidden:
+		return refusal("Nothing was changed: %s %s. A step, with the triggers that it fires, may change only "+
+			"ignored columns and tables outside the catalog. Correct the step, or ignore those columns.", change)
+	case errors.Is(failure, dialect.ErrControlsTransaction):
+		return refusal("Nothing was changed: %s tried to begin or end a transaction. " + leaveItAlone)
+	case errors.Is(failure, dialect.ErrRolledBack):
+		return refusal("Nothing was imported: %s rolled the transaction back. If it committed anything of its own " +
+			"after that, that is still there. " + leaveItAlone)
+	case errors.Is(failure, dialect.ErrCommitted):
+		return refusal("The plan's writes are in the database, unchecked: %s committed the transaction. History has " +
+			"no record of them, so they cannot be undone. Preview the bundle again to see what is there. " + leaveItAlone)
+	case isRejected:
+		return refusal("Nothing was changed: %s failed. The database said: %s. Correct the step, then try again.",
+			strings.TrimSuffix(im.redactReason(ctx, p, reason), "."))
+	default:
+		return im.redactError(ctx, p, failure)
+	}
+}
+
+// afterSteps names the steps whose SQL has run, since what waits for the commit checks their writes too.
+func afterSteps(p *plan.Plan) string {
+	var lines []string
+	for _, step := range p.AfterApply {
+		if step.SQL != "" {
+			lines = append(lines, "line "+strconv.Itoa(step.Line))
+		}
+	}
+	if lines == nil {
+		return ""
+	}
+	return ", with what after_apply wrote (" + strings.Join(lines, ", ") + " of the catalog)"
 }
 
 func (im *Importer) redactError(ctx context.Context, p *plan.Plan, err error) error {

@@ -1,8 +1,10 @@
 package sqlserver
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"crypto/rand"
+	"fmt"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
@@ -13,15 +15,23 @@ import (
 
 // SQL Server lets any statement end a transaction, so a script is fenced in three ways. It runs within
 // nested transactions, of which a COMMIT ends only the innermost. After a ROLLBACK, its next write begins
-// a transaction instead of being committed at once. And a temporary table, which outlives the import's
+// a transaction instead of being committed at once. And a witness, a row that outlives the import's
 // transaction only if that was committed, tells afterwards what has happened.
 
 // spareTransactions is how many stray COMMITs a script may have before one commits the import.
 const spareTransactions = 16
 
+// The witness is a part of import 0, which there never is. A temporary table would not do, since
+// Babelfish neither keeps nor drops one with its transaction.
 const (
-	witnessTable = "#transport_uncommitted"
+	addWitnessSQL    = "INSERT INTO transport_import_part (import_id, name, data) VALUES (0, '%s', 0x00);"
+	witnessRowSQL    = "transport_import_part WHERE import_id = 0 AND name = '%s'"
+	removeWitnessSQL = "DELETE FROM " + witnessRowSQL
+	// The table itself is gone if the import that was rolled back had made it.
+	findWitnessSQL = "IF OBJECT_ID('transport_import_part') IS NULL SELECT 0 ELSE SELECT COUNT(*) FROM " + witnessRowSQL
+)
 
+const (
 	// runScriptSQL has parameters, and so a scope of its own, at whose end the server puts its settings back.
 	runScriptSQL = "SET IMPLICIT_TRANSACTIONS ON; EXEC sp_executesql @p1; SET IMPLICIT_TRANSACTIONS OFF"
 
@@ -29,64 +39,62 @@ const (
 	transactionSQL = `SELECT @@TRANCOUNT AS depth, CASE WHEN @@TRANCOUNT = 0 THEN 'NoLock'
 		ELSE APPLOCK_MODE('public', 'transport_import', 'Transaction') END AS mode`
 
-	witnessSQL = "SELECT CASE WHEN OBJECT_ID('tempdb.." + witnessTable + "') IS NULL THEN 0 ELSE 1 END"
-
-	// endSQL looks for the witness before and after it gives up whatever transaction is open.
-	endSQL = "SET IMPLICIT_TRANSACTIONS OFF; DECLARE @before int = (" + witnessSQL + "); " +
-		"IF @@TRANCOUNT > 0 ROLLBACK; SELECT 1 - @before AS rolled_back, (" + witnessSQL + ") AS is_committed"
+	endSQL = "SET IMPLICIT_TRANSACTIONS OFF; IF @@TRANCOUNT > 0 ROLLBACK"
 )
 
-// RunScript implements dialect.Scripter.
+// RunScript implements dialect.Scripter. Transport's own tables must exist.
 func (Dialect) RunScript(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx, script string) error {
-	fence := "CREATE TABLE " + witnessTable + " (n int);" + strings.Repeat(" BEGIN TRANSACTION;", spareTransactions)
+	witness := rand.Text()
+	fence := fmt.Sprintf(addWitnessSQL, witness) + strings.Repeat(" BEGIN TRANSACTION;", spareTransactions)
 	if _, err := tx.ExecContext(ctx, fence); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, runScriptSQL, script)
-	if err == nil {
-		err = checkSameTransaction(ctx, tx)
+	if failure := runFenced(ctx, tx, script); failure != nil {
+		committed, err := wasCommitted(ctx, tx, witness)
+		if committed {
+			return dialect.ErrCommitted
+		}
+		// If it cannot be told, no message may say that nothing was changed.
+		return cmp.Or(err, failure)
 	}
-	if err != nil {
-		return explainScript(ctx, tx, err)
-	}
-	_, err = tx.ExecContext(ctx, strings.Repeat("COMMIT; ", spareTransactions)+"DROP TABLE "+witnessTable)
+	_, err := tx.ExecContext(ctx, strings.Repeat("COMMIT; ", spareTransactions)+fmt.Sprintf(removeWitnessSQL, witness))
 	return err
 }
 
-func checkSameTransaction(ctx context.Context, tx *sqlx.Tx) error {
+// runFenced runs a script, and fails unless that leaves the transaction as it found it.
+func runFenced(ctx context.Context, tx *sqlx.Tx, script string) error {
+	const unbalancedTransactions = 266
+	_, failure := tx.ExecContext(ctx, runScriptSQL, script)
+	if failure != nil && firstErrorNumber(failure) != unbalancedTransactions {
+		return failure
+	}
 	type transaction struct {
 		Depth int
 		Mode  string
 	}
 	found, err := one[transaction](ctx, tx, transactionSQL)
-	if err == nil && found != (transaction{Depth: 1 + spareTransactions, Mode: "Exclusive"}) {
-		return dialect.ErrControlsTransaction
-	}
-	return err
-}
-
-// explainScript ends the transaction of a script that has failed, and says whether that had been committed.
-func explainScript(ctx context.Context, tx *sqlx.Tx, failure error) error {
-	const unbalancedTransactions = 266
-	type ending struct {
-		RolledBack bool `db:"rolled_back"`
-		Committed  bool `db:"is_committed"`
-	}
-	ended, err := one[ending](ctx, tx, endSQL)
-	isUnbalanced := errors.Is(failure, dialect.ErrControlsTransaction) ||
-		firstErrorNumber(failure) == unbalancedTransactions
 	switch {
 	case err != nil:
-		return errors.Join(failure, err)
-	case ended.Committed:
-		return dialect.ErrCommitted
-	case !isUnbalanced:
-		return failure
-	case ended.RolledBack:
+		return err
+	case found.Mode != "Exclusive":
 		return dialect.ErrRolledBack
-	default:
+	case found.Depth != 1+spareTransactions || failure != nil:
 		return dialect.ErrControlsTransaction
 	}
+	return nil
+}
+
+// wasCommitted gives up whatever transaction is open, and reports whether the witness has outlived that.
+func wasCommitted(ctx context.Context, tx *sqlx.Tx, witness string) (bool, error) {
+	if _, err := tx.ExecContext(ctx, endSQL); err != nil {
+		return false, err
+	}
+	found, err := one[bool](ctx, tx, fmt.Sprintf(findWitnessSQL, witness))
+	if found {
+		// A witness that stays does no harm.
+		_, _ = tx.ExecContext(ctx, fmt.Sprintf(removeWitnessSQL, witness))
+	}
+	return found, err
 }
 
 // SavepointSQL implements dialect.Scripter.
