@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -8,6 +10,7 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/entity"
+	"transport/internal/fault"
 	"transport/internal/survey"
 )
 
@@ -39,40 +42,100 @@ func (a *app) catalogInitCommand() *cobra.Command {
 	}
 	settings.addDatabaseFlags(command)
 	f := command.Flags()
-	f.StringArrayVar(&globs, "table", nil, "draft only the tables that fit this `GLOB`, and those that they refer to")
+	f.StringArrayVar(&globs, "table", nil,
+		"start from the tables that fit this `GLOB`, and add their parts and what they refer to")
 	f.StringVar(&name, "name", "application", "the catalog's `NAME`")
 	return command
 }
 
 func (a *app) catalogCheckCommand() *cobra.Command {
 	var settings targetSettings
+	var strict bool
 	command := &cobra.Command{
 		Use:   "check --db DSN --catalog FILE",
 		Short: "Report every problem of a catalog against a database and its data",
 		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
-			file, err := settings.readCatalog()
-			if err != nil {
-				return err
-			}
-			return settings.withReadTx(c.Context(), func(db *database.DB, tx *database.Tx) error {
-				bound, err := survey.Check(c.Context(), tx, file)
-				if err != nil {
-					return err
-				}
-				a.printCatalogFits(bound, db.Name)
-				return nil
-			})
+			return a.checkCatalog(c.Context(), &settings, strict)
 		},
 	}
 	settings.addDatabaseAndCatalogFlags(command)
+	command.Flags().BoolVar(&strict, "strict", false, "exit with 2 on a warning too")
 	return command
 }
 
-func (a *app) printCatalogFits(bound *catalog.Catalog, databaseName string) {
-	for _, warning := range survey.Warnings(bound) {
+func (a *app) checkCatalog(ctx context.Context, settings *targetSettings, strict bool) error {
+	file, err := settings.readCatalog()
+	if err != nil {
+		return err
+	}
+	var bound *catalog.Catalog
+	var databaseName string
+	checkErr := settings.withReadTx(ctx, func(db *database.DB, tx *database.Tx) (err error) {
+		databaseName = db.Name
+		bound, err = survey.Check(ctx, tx, file)
+		return err
+	})
+	if bound == nil {
+		return checkErr
+	}
+	warnings := findingsAsWarnings(ctx, settings, file)
+	if checkErr == nil {
+		warnings = append(survey.Warnings(bound), warnings...)
+	}
+	for _, warning := range warnings {
 		a.note("Warning: %s", warning)
 	}
-	tables := entity.Count(len(bound.Tables), "table", "tables")
-	printLines(a.stdout, "The catalog “%s” fits %s: %s, no problems.", bound.Name, databaseName, tables)
+	if checkErr != nil {
+		return checkErr
+	}
+	verdict := fmt.Sprintf("The catalog “%s” fits %s: %s, no problems",
+		bound.Name, databaseName, entity.Count(len(bound.Tables), "table", "tables"))
+	count := entity.Count(len(warnings), "warning", "warnings")
+	switch {
+	case len(warnings) == 0:
+		printLines(a.stdout, "%s.", verdict)
+	case strict:
+		return fault.New(fault.Usage, "The catalog “%s” has %s, and --strict allows none. Write what each one says.",
+			bound.Name, count)
+	default:
+		printLines(a.stdout, "%s, %s.", verdict, count)
+	}
+	return nil
+}
+
+// findingsAsWarnings turns a failure into a warning too, since findings must not change the exit code.
+func findingsAsWarnings(ctx context.Context, settings *targetSettings, file *catalog.File) []string {
+	findings, err := findWith(ctx, settings, file, survey.FindingsFromAllTables)
+	if fault.Is(err, fault.Forbidden) {
+		findings, err = findWith(ctx, settings, file, survey.Findings)
+	}
+	if err != nil {
+		return []string{"The rows could not be searched for what the catalog has missed. " + fault.As(err).Message}
+	}
+	warnings := make([]string, len(findings))
+	for i, finding := range findings {
+		warnings[i] = fmt.Sprintf("line %d: %s", finding.Line, finding.Message)
+	}
+	return warnings
+}
+
+// findWith has a transaction of its own, because one is given up at the first table that it may not read.
+func findWith(
+	ctx context.Context, settings *targetSettings, file *catalog.File,
+	find func(context.Context, *database.Tx, *catalog.Catalog) ([]survey.Finding, error),
+) (findings []survey.Finding, err error) {
+	err = settings.withReadTx(ctx, func(_ *database.DB, tx *database.Tx) error {
+		tables, err := tx.Inspect(ctx)
+		if err != nil {
+			return err
+		}
+		bound, _, err := file.Review(tables)
+		if err != nil {
+			return err
+		}
+		findings, err = find(ctx, tx, bound)
+		return err
+	})
+	return findings, err
 }

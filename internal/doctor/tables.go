@@ -72,7 +72,22 @@ func (e *examination) checkCatalog(ctx context.Context, tables *schema.Schema) *
 	for _, warning := range survey.Warnings(bound) {
 		e.add(Catalog, dialect.Warn("In "+warning))
 	}
+	e.countFindings(ctx, bound)
 	return bound
+}
+
+// countFindings leaves the findings themselves to catalog check, since a new catalog may have dozens.
+func (e *examination) countFindings(ctx context.Context, bound *catalog.Catalog) {
+	var findings []survey.Finding
+	// What keeps the rows from being read is reported by the checks of rights and of visibility.
+	_ = e.db.Read(ctx, func(tx *database.Tx) (err error) {
+		findings, err = survey.Findings(ctx, tx, bound)
+		return err
+	})
+	if len(findings) > 0 {
+		e.add(Catalog, dialect.Warn(fmt.Sprintf("The catalog may have missed ids or secrets: `transport catalog "+
+			"check` has %s about it.", entity.Count(len(findings), "warning", "warnings"))))
+	}
 }
 
 func addNeedsOf(bound *catalog.Catalog, needs *dialect.Needs) {

@@ -1,7 +1,9 @@
 package survey
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
@@ -10,93 +12,190 @@ import (
 
 // columnGuesses sorts a table's columns under the words of a catalog.
 type columnGuesses struct {
-	// references holds those that the database does not declare.
-	references []*schema.ForeignKey
-	secret     []*schema.Column
-	local      []*schema.Column
-	ignore     []*schema.Column
-	// ignoreReasons is sorted, and has each reason once.
-	ignoreReasons []string
+	where        []test
+	whereReasons distinct
+	references   []reference
+	// undecided has a remark for each column that seems to hold ids which the draft cannot place.
+	undecided     []string
+	secret        []string
+	secretReasons distinct
+	local         []*schema.Column
+	ignore        []*schema.Column
+	ignoreReasons distinct
+	// derived are those of ignore that the application works out, and that a new row starts at nothing.
+	derived []*schema.Column
+}
+
+// reference is one entry under references.
+type reference struct {
+	column *schema.Column
+	forms  []string
+	reason string
 }
 
 func (d *drafter) guessColumns(table *tableDraft) columnGuesses {
 	var guesses columnGuesses
+	if live := table.seen.live; live != nil {
+		guesses.hide(*live, "not the deleted rows")
+	}
+	if column := table.filled; column != nil {
+		rows := d.liveRows(table)
+		guesses.hide(test{column: column, values: []string{"null", `""`}, not: true},
+			fmt.Sprintf("not the rows that lack a key, %d of %d", rows.rows-rows.filled(column), rows.rows))
+	}
 	for _, column := range table.Columns {
 		if reason := d.reasonToIgnore(table, column); reason != "" {
 			guesses.ignore = append(guesses.ignore, column)
-			guesses.ignoreReasons = append(guesses.ignoreReasons, reason)
-			continue
-		}
-		if fk := table.referenceOf(column); fk != nil {
-			if !slices.Contains(table.ForeignKeys, fk) {
-				guesses.references = append(guesses.references, fk)
+			guesses.ignoreReasons.add(reason)
+			if d.isDerived(table, column) {
+				guesses.derived = append(guesses.derived, column)
 			}
 			continue
 		}
-		if table.isKeyOrComputed(column) || d.identifiesRows(table, column) {
-			continue
-		}
-		if looksSecret(column) {
-			guesses.secret = append(guesses.secret, column)
-		} else if looksAudit(column) {
+		switch ids := table.idsOf(column); {
+		case ids != nil:
+			d.guessReference(table, ids, &guesses)
+		case table.linkOf(column) != nil || column.Computed:
+		case slices.Contains(table.key, column) && isSurrogate(table.Table, column):
+			const reason = "the number is the same in every environment"
+			guesses.references = append(guesses.references, reference{column, []string{"none"}, reason})
+		case slices.Contains(table.key, column) || d.staysHome(table, column):
+		case table.isSecret(column):
+			d.guessSecret(table, column, &guesses)
+		case looksAudit(column) && column != table.list:
 			guesses.local = append(guesses.local, column)
 		}
 	}
-	slices.Sort(guesses.ignoreReasons)
-	guesses.ignoreReasons = slices.Compact(guesses.ignoreReasons)
 	return guesses
+}
+
+func (g *columnGuesses) hide(shown test, reason string) {
+	// A condition has each column once, and two ids may share one type.
+	at := slices.IndexFunc(g.where, func(other test) bool { return other.column == shown.column })
+	if at >= 0 {
+		g.where[at].values = slices.Concat(g.where[at].values, shown.values)
+	} else {
+		g.where = append(g.where, shown)
+	}
+	g.whereReasons.add(reason)
+}
+
+func (d *drafter) guessReference(table *tableDraft, ids *hiddenIDs, guesses *columnGuesses) {
+	forms, hiddenTypes := d.usableForms(table, ids)
+	if forms != nil {
+		guesses.references = append(guesses.references, reference{ids.column, yamlForms(forms), ids.evidence})
+	}
+	if hiddenTypes != nil {
+		guesses.hide(test{column: ids.typeColumn, values: hiddenTypes, not: true},
+			"not the rows that refer to tables which are left out")
+	}
+	if forms == nil || len(forms)+len(hiddenTypes) < len(ids.forms) {
+		guesses.undecided = append(guesses.undecided,
+			ids.column.Name+" seems to hold ids, and the data does not show that all are of tables in this catalog")
+	}
+}
+
+func (d *drafter) guessSecret(table *tableDraft, column *schema.Column, guesses *columnGuesses) {
+	for _, found := range table.seen.secrets {
+		if found.column != column {
+			continue
+		}
+		// Where a condition cannot tell the rows apart, all of them must be secret.
+		entry := *found
+		if !every(found.when, func(t test) bool { return t.column == column || d.canTest(table, t.column, nil) }) {
+			entry.when = nil
+		}
+		guesses.secret = append(guesses.secret, entry.yaml()...)
+		guesses.secretReasons.add(found.evidence)
+	}
 }
 
 // reasonToIgnore returns the empty string for a column that the draft does not list under ignore.
 func (d *drafter) reasonToIgnore(table *tableDraft, column *schema.Column) string {
-	if table.isKeyOrComputed(column) {
+	if slices.Contains(table.key, column) || slices.Contains(table.ownerColumns(), column) || column.Computed {
 		return ""
 	}
-	if column.Uncarried {
+	to := d.targetLeftOut(table, column)
+	switch {
+	case column.Uncarried:
 		return column.Name + " is of type " + column.Declared + ", which cannot be carried exactly"
-	}
-	if isOptionalAudit(column) {
+	case isOptionalAudit(column):
 		return "audit columns"
-	}
-	if to := d.targetOutsideCatalog(table, column); to != nil {
+	case to != nil:
 		return column.Name + " refers to " + to.Label() + ", which is left out"
+	case d.leadsToUnkept(table, column):
+		return column.Name + " refers to " + table.linkOf(column).to[0].Label() + ", which no row needs"
+	case slices.Contains(table.seen.tree, column):
+		return "places in a tree"
+	case d.isDerived(table, column):
+		return "counts of rows that are no parts of it"
+	case table.linkOf(column) != nil || d.staysHome(table, column) || !column.Optional():
+		return ""
+	case nameIs(column, stateName):
+		return "state of the running application"
+	case table.HasTriggers && d.isRespelling(table, column):
+		return column.Name + " seems to be kept by a trigger"
+	default:
+		return ""
 	}
-	return ""
 }
 
-func (t *tableDraft) isKeyOrComputed(column *schema.Column) bool {
-	return slices.Contains(t.key, column) || column.Computed
+// leadsToUnkept reports whether a column is part of a reference that the draft has not followed.
+func (d *drafter) leadsToUnkept(table *tableDraft, column *schema.Column) bool {
+	l := table.linkOf(column)
+	return l != nil && l.typeColumn == nil && !d.isKept(l.to[0])
 }
 
-// identifiesRows reports whether a column is one by which rows are found or referred to.
-func (d *drafter) identifiesRows(table *tableDraft, column *schema.Column) bool {
-	if slices.Contains(table.PrimaryKey, column) {
+// isDerived reports whether the application works a column out from rows that need not travel with its own.
+func (d *drafter) isDerived(table *tableDraft, column *schema.Column) bool {
+	if slices.Contains(table.seen.tree, column) {
 		return true
 	}
-	for _, other := range d.schema.Tables {
-		for _, fk := range other.ForeignKeys {
-			if slices.Contains(fk.ToColumns, column) {
-				return true
-			}
-		}
+	fk := d.countedBy(table.Table, d.sampleOf(table.Table), column)
+	if fk == nil || table.linkOf(column) != nil {
+		return false
 	}
-	return false
+	isThatReference := func(l *link) bool { return l.columns[0] == fk.Columns[0] }
+	return !d.isKept(fk.From) || !slices.ContainsFunc(d.drafts[fk.From].owners, isThatReference)
 }
 
-// guessNewID returns the value of new_id, or the empty string if Transport need not make ids.
-func (t *tableDraft) guessNewID() string {
-	if len(t.PrimaryKey) != 1 {
-		return ""
+// isRespelling reports whether a column such as name_upper only has another in one letter case.
+func (d *drafter) isRespelling(table *tableDraft, column *schema.Column) bool {
+	name := snakeCase(column.Name)
+	original := table.Column(strings.TrimSuffix(strings.TrimSuffix(name, "_upper"), "_lower"))
+	if original == nil || original == column {
+		return false
 	}
-	id := t.PrimaryKey[0]
-	filledByDatabase := id.Identity || id.HasDefault || id.Computed
-	travels := slices.Contains(t.key, id) || t.referenceOf(id) != nil
+	rows := d.sampleOf(table.Table)
+	return rows.only(func(row int) bool {
+		return !strings.EqualFold(rows.at(column, row).String(), rows.at(original, row).String())
+	}).rows == 0
+}
+
+// staysHome reports whether a column is one by which rows are found or referred to, and so travels only in a key.
+func (d *drafter) staysHome(table *tableDraft, column *schema.Column) bool {
+	return column.Identity || slices.Contains(table.PrimaryKey, column) || d.isReferredTo(table, column)
+}
+
+// guessNewID returns the value of new_id and the reason for it, or nothing if Transport need not make ids.
+func (d *drafter) guessNewID(table *tableDraft, identity *schema.Column) (value, reason string) {
+	if len(table.PrimaryKey) != 1 {
+		return "", ""
+	}
+	id := table.PrimaryKey[0]
+	if slices.Contains(table.key, id) || table.linkOf(id) != nil || id == identity || id.Computed {
+		return "", ""
+	}
+	if found := d.counterOf(table.Table); found != nil {
+		return found.yaml(), "the application hands out ids from " + found.table.Label()
+	}
+	reason = id.Name + " has no default; remove this if a trigger fills it"
 	switch {
-	case filledByDatabase || travels:
-		return ""
+	case id.Identity || id.HasDefault:
+		return "", ""
 	case id.Type == entity.TypeInteger || id.Type == entity.TypeDecimal:
-		return catalog.NewMaxPlusOne
+		return catalog.NewMaxPlusOne, reason
 	default:
-		return catalog.NewUUID
+		return catalog.NewUUID, reason
 	}
 }

@@ -2,12 +2,31 @@ package survey
 
 import (
 	"context"
+	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/database"
+	"transport/internal/entity"
+	"transport/internal/schema"
+	"transport/internal/secret"
 )
 
-// Finding is something in the tables or their data about which the catalog seems to be silent.
+// The kinds of finding.
+const (
+	UndeclaredID = "undeclared_id"
+	TypedID      = "typed_id"
+	IDInJSON     = "id_in_json"
+	IDInText     = "id_in_text"
+	SurrogateKey = "surrogate_key"
+	TreeColumns  = "tree_columns"
+	RowCount     = "row_count"
+	Allocator    = "allocator"
+	SoftDelete   = "soft_delete"
+	SecretColumn = "secret_column"
+	SecretRows   = "secret_rows"
+)
+
+// Finding is something in the tables or their data that the catalog seems to have missed.
 type Finding struct {
 	Kind, Table, Column string
 	// Line is where the catalog file lists the table.
@@ -16,19 +35,223 @@ type Finding struct {
 	Message string
 }
 
-// Findings returns what a catalog seems to have missed, in the order of its lines.
-func Findings(_ context.Context, _ *database.Tx, bound *catalog.Catalog) ([]Finding, error) {
-	var findings []Finding
+// Findings returns what a catalog seems to have missed, in the order of its lines. It reads a bounded
+// sample, and of no other columns than an export reads.
+func Findings(ctx context.Context, tx *database.Tx, bound *catalog.Catalog) ([]Finding, error) {
+	return findings(ctx, tx, bound, false)
+}
+
+// FindingsFromAllTables is [Findings] with a look at tables outside the catalog too, which makes its advice
+// more exact. It fails if the account may not read one that it needs.
+func FindingsFromAllTables(ctx context.Context, tx *database.Tx, bound *catalog.Catalog) ([]Finding, error) {
+	return findings(ctx, tx, bound, true)
+}
+
+// auditor holds what an observer sees against what a catalog says.
+type auditor struct {
+	*observer
+	listed map[*schema.Table]*catalog.Table
+	found  []Finding
+}
+
+func findings(ctx context.Context, tx *database.Tx, bound *catalog.Catalog, readsOutside bool) ([]Finding, error) {
+	inspected, err := tx.Inspect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a := &auditor{listed: map[*schema.Table]*catalog.Table{}}
+	// The catalog may have been bound in another transaction, and then has its own descriptions of its tables.
+	var tables []*schema.Table
+	isListed := map[string]bool{}
 	for _, table := range bound.Tables {
-		for _, column := range table.Columns(table.KeyColumns) {
-			if column.Identity {
-				findings = append(findings, Finding{
-					Kind: "surrogate_key", Table: table.Name, Column: column.Name, Line: table.Line,
-					Message: table.Name + "." + column.Name + " is in the key, but each database numbers its own " +
-						"rows. Put a name in its place.",
-				})
-			}
+		a.listed[table.Schema] = table
+		isListed[table.Schema.Label()] = true
+		tables = append(tables, table.Schema)
+	}
+	scope := slices.Clone(tables)
+	for _, table := range inspected.Tables {
+		if !isListed[table.Label()] {
+			tables = append(tables, table)
 		}
 	}
-	return findings, nil
+	mayRead := func(table *schema.Table) bool { return readsOutside || a.listed[table] != nil }
+	a.observer = newObserver(&sampler{ctx: ctx, tx: tx, mayRead: mayRead, mayReadColumn: a.mayReadColumn}, tables)
+	a.scope = func() []*schema.Table { return scope }
+	a.keyOf = a.plainKey
+	for _, table := range bound.Tables {
+		a.audit(table)
+	}
+	if a.err != nil {
+		return nil, a.err
+	}
+	return a.found, nil
+}
+
+func (a *auditor) mayReadColumn(table *schema.Table, column *schema.Column) bool {
+	if looksSecret(table, column) {
+		return false
+	}
+	listed := a.listed[table]
+	if listed == nil {
+		return true
+	}
+	at := slices.Index(listed.Stored, column)
+	return at >= 0 && (at >= len(listed.Fields) || !secret.InAnyRow(listed.Table, at))
+}
+
+// plainKey returns a table's key if that has no references. For a table outside the catalog it is a guess.
+func (a *auditor) plainKey(table *schema.Table) []*schema.Column {
+	listed := a.listed[table]
+	if listed == nil {
+		return plainNames(table)
+	}
+	if slices.ContainsFunc(listed.Key, func(field int) bool { return listed.Fields[field].To != nil }) {
+		return nil
+	}
+	return listed.Columns(listed.KeyColumns)
+}
+
+func (a *auditor) add(kind string, table *catalog.Table, column *schema.Column, message string) {
+	a.found = append(a.found, Finding{
+		Kind: kind, Table: table.Name, Column: column.Name, Line: table.Line, Message: entity.Visible(message),
+	})
+}
+
+func (a *auditor) audit(table *catalog.Table) {
+	rows := a.visibleRows(table)
+	a.auditKey(table, rows)
+	a.auditNewID(table)
+	a.auditSoftDelete(table, rows)
+	tree := a.treeColumns(table.Schema, rows)
+	copied := slices.DeleteFunc(slices.Clone(tree), func(column *schema.Column) bool {
+		return !isCopied(table, column) || table.Declares(column)
+	})
+	if len(copied) > 0 {
+		a.add(TreeColumns, table, copied[0], adviseOnTree(table.Name, copied))
+	}
+	for _, column := range table.Schema.Columns {
+		if isCopied(table, column) && !slices.Contains(tree, column) {
+			a.auditIDs(table, rows, column)
+			a.auditCount(table, rows, column)
+		}
+		a.auditSecrets(table, rows, column)
+	}
+}
+
+// visibleRows returns a table's sample without the rows that its where surely hides.
+func (a *auditor) visibleRows(table *catalog.Table) *sample {
+	rows := a.sampleOf(table.Schema)
+	if len(table.Where) == 0 {
+		return rows
+	}
+	keys := map[*schema.Column]map[string]string{}
+	for _, test := range table.Where {
+		if field := table.Field(test.Column); field >= 0 && table.Fields[field].To != nil {
+			link := table.Link(field)
+			keys[table.Stored[field]] = a.spelledKeys(link.ForeignKey, a.keyOf(link.To))
+		}
+	}
+	return rows.only(func(row int) bool {
+		return entity.Fails != table.Where.Judge(func(name string) entity.Cell {
+			column := table.Schema.Column(name)
+			if rows.values[column] == nil {
+				return entity.Cell{Value: entity.Absent()}
+			}
+			value := rows.at(column, row)
+			if keys[column] == nil || value.IsNull() {
+				return entity.Cell{Value: value, Type: column.Type}
+			}
+			if key, isKnown := keys[column][value.String()]; isKnown {
+				return entity.Cell{Value: entity.Text(key), Type: entity.TypeText}
+			}
+			return entity.Cell{Value: entity.Absent()}
+		})
+	})
+}
+
+// valueField returns the field of a column that travels and is no reference, or -1.
+func valueField(table *catalog.Table, column *schema.Column) int {
+	field := table.PlaceOf(column)
+	if field < 0 || field >= len(table.Fields) || table.Fields[field].To != nil {
+		return -1
+	}
+	return field
+}
+
+// isCopied reports whether a new row gets the source's value of a column as it stands.
+func isCopied(table *catalog.Table, column *schema.Column) bool {
+	field := valueField(table, column)
+	_, startsAnew := table.OnCreate[field]
+	return field >= 0 && !startsAnew
+}
+
+func (a *auditor) auditIDs(table *catalog.Table, rows *sample, column *schema.Column) {
+	declaredPaths := table.Paths(column)
+	if table.Declares(column) && declaredPaths == nil {
+		return
+	}
+	found := a.hiddenIDsIn(table.Schema, rows, column)
+	if found == nil {
+		return
+	}
+	if declaredPaths != nil {
+		found.forms = slices.DeleteFunc(found.forms, func(f form) bool {
+			return f.path == "" || pathsCover(declaredPaths, f.path, rows.values[column])
+		})
+		if len(found.forms) == 0 {
+			return
+		}
+	}
+	isListed := func(to *schema.Table) bool { return a.listed[to] != nil }
+	a.add(found.kind, table, column, adviseOnIDs(table.Name, found, isListed))
+}
+
+// auditCount passes a count of a row's own parts, which travel with it and so keep it true.
+func (a *auditor) auditCount(table *catalog.Table, rows *sample, column *schema.Column) {
+	fk := a.countedBy(table.Schema, rows, column)
+	if fk == nil || table.Declares(column) {
+		return
+	}
+	isThatReference := func(link *catalog.Link) bool { return link.Columns[0] == fk.Columns[0] }
+	if counted := a.listed[fk.From]; counted == nil || !slices.ContainsFunc(counted.OwnerLinks(), isThatReference) {
+		a.add(RowCount, table, column, adviseOnCount(table.Name, column, fk.From))
+	}
+}
+
+func (a *auditor) auditSecrets(table *catalog.Table, rows *sample, column *schema.Column) {
+	if !isUndeclaredSecret(table, column) || isSurelySecret(column) {
+		return
+	}
+	inKey := table.InKey(valueField(table, column))
+	if looksSecret(table.Schema, column) {
+		a.add(SecretColumn, table, column, adviseOnSecret(table.Name, column, inKey))
+	} else if found := secretRowsIn(table.Schema, rows, column); found != nil && !inKey {
+		a.add(SecretRows, table, column, adviseOnSecretRows(table.Name, found))
+	}
+}
+
+// isUndeclaredSecret reports whether a column is exported and shown, with no word that this is meant.
+func isUndeclaredSecret(table *catalog.Table, column *schema.Column) bool {
+	field := valueField(table, column)
+	return field >= 0 && !secret.InAnyRow(table.Table, field) && !slices.Contains(table.NotSecret, column)
+}
+
+func (a *auditor) auditNewID(table *catalog.Table) {
+	id := ownID(table.Schema)
+	if id == nil || table.Counter != nil || table.Declares(id) || table.PlaceOf(id) < len(table.Fields) {
+		return
+	}
+	if found := a.counterOf(table.Schema); found != nil {
+		a.add(Allocator, table, id, adviseOnCounter(table.Name, id, found))
+	}
+}
+
+func (a *auditor) auditSoftDelete(table *catalog.Table, rows *sample) {
+	live, _ := notDeleted(table.Schema, rows)
+	if live == nil || table.Declares(live.column) || slices.ContainsFunc(table.Where, func(t entity.Test) bool {
+		return t.Column == live.column.Name
+	}) {
+		return
+	}
+	a.add(SoftDelete, table, live.column, adviseOnSoftDelete(table.Name, *live))
 }

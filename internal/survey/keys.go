@@ -1,189 +1,203 @@
 package survey
 
 import (
-	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
+	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/schema"
 )
 
-// findKeys gives each table a key, or leaves it out. A table that is left out may take away a
-// part of another's key, so the search repeats until no more tables drop out.
-func (d *drafter) findKeys(ctx context.Context) error {
-	for {
-		anyDroppedOut := false
-		for _, table := range d.keptTables() {
-			if err := d.findKey(ctx, table); err != nil {
-				return err
+var (
+	mainName     = regexp.MustCompile(`^(name|code|slug|acronym|title)$`)
+	settingsName = regexp.MustCompile(`(config|configuration|settings|options|preferences)$`)
+)
+
+// naming is how a table's rows are told apart.
+type naming struct {
+	// A table has a key or a list.
+	key       []*schema.Column
+	list      *schema.Column
+	keyReason string
+	// filled is set where only the rows that have a value in this column can be told apart.
+	filled *schema.Column
+}
+
+// chooseKeys names the rows of each kept table, or leaves the table out. It reports whether none was left out.
+func (d *drafter) chooseKeys() (isSettled bool) {
+	isSettled = true
+	for _, table := range d.kept {
+		if table.leftOutReason = d.needsLeftOut(table); table.leftOutReason == "" {
+			table.naming, table.leftOutReason = d.chooseKey(table)
+		}
+		isSettled = isSettled && table.leftOutReason == ""
+	}
+	// Whether a type can be tested is known only once every table has its key.
+	for _, table := range d.kept {
+		for _, l := range table.owners {
+			if !isSettled || l.typeColumn == nil {
+				continue
 			}
-			if table.isLeftOut() {
-				anyDroppedOut = true
+			if forms, _ := d.usableForms(table, table.idsOf(l.columns[0])); forms == nil {
+				table.leftOutReason = "its rows are attached to others by " + l.columns[0].Name + ", of unknown tables"
+				isSettled = false
 			}
 		}
-		if !anyDroppedOut {
-			return nil
+	}
+	return isSettled
+}
+
+// needsLeftOut says why no row of a table could be created, or returns nothing.
+func (d *drafter) needsLeftOut(table *tableDraft) string {
+	for _, column := range table.Columns {
+		isRequired := !column.Optional() || (!column.Nullable && slices.Contains(table.PrimaryKey, column))
+		if to := d.targetLeftOut(table, column); to != nil && isRequired {
+			return fmt.Sprintf("its required column %s refers to %s, which is left out", column.Name, to.Label())
 		}
+	}
+	for _, l := range table.seen.links {
+		if l.required && l.to == nil && !table.asked && d.sampleOf(table.Table).rows == 0 {
+			return fmt.Sprintf("it has no rows to show which tables %s refers to", l.columns[0].Name)
+		}
+	}
+	return ""
+}
+
+// chooseKey returns the likeliest way to tell a table's rows apart that holds in its data, or why there is none.
+func (d *drafter) chooseKey(table *tableDraft) (found naming, whyNot string) {
+	rows := d.liveRows(table)
+	search := keySearch{drafter: d, table: table, rows: rows}
+	indexed, doubtful := d.indexedKeys(table)
+	if key := search.firstUnique(indexed); key != nil {
+		return naming{key: key, keyReason: "a unique index"}, ""
+	}
+	if order, reason := d.plainlyAList(table, rows); order != nil {
+		return naming{list: order, keyReason: "guess: " + reason}, ""
+	}
+	if key := search.firstUnique(d.likelyKeys(table, rows)); key != nil {
+		return naming{key: key, keyReason: uniqueInData(rows)}, ""
+	}
+	uuid := d.uuidColumn(table, rows)
+	if key := search.firstUnique(d.namesWith(table, rows, uuid)); key != nil {
+		return naming{key: key, keyReason: "guess: names repeat, and only " + uuid.Name + " tells those rows apart"}, ""
+	}
+	if order := d.listOrder(table, rows); order != nil {
+		return naming{list: order, keyReason: "guess: nothing but their order tells an owner's rows apart"}, ""
+	}
+	if uuid != nil {
+		return byUUID(rows, uuid), ""
+	}
+	if key := search.firstUnique(d.widenedKeys(table, rows)); key != nil {
+		return naming{key: key, keyReason: "guess: names repeat, and these columns make them unique"}, ""
+	}
+	if key := search.firstUnique(doubtful); key != nil {
+		return naming{key: key, keyReason: "guess: a unique index, which lets NULL repeat"}, ""
+	}
+	if id := ownID(table.Table); id != nil && rows.rows == 1 && settingsName.MatchString(snakeCase(table.Name)) {
+		return naming{key: []*schema.Column{id}, keyReason: "guess: it has one row, of settings"}, ""
+	}
+	if search.example != "" {
+		return naming{}, "no likely key is unique in its data, as with " + search.example
+	}
+	return naming{}, "it has no unique index but on ids, no column like a name, and no owner"
+}
+
+func uniqueInData(rows *sample) string {
+	switch {
+	case rows.rows == 0:
+		return "guess: it reads like a key, and there are no rows to test it on"
+	case rows.whole:
+		return "guess: no index says so, but it is unique in " + entity.Count(rows.rows, "row", "rows")
+	default:
+		return "guess: no index says so, but it is unique in all rows"
 	}
 }
 
-// findKey gives a table the likeliest key that is unique in its data, or a reason to leave it out.
-// It keeps a key from an earlier round if that is still usable.
-func (d *drafter) findKey(ctx context.Context, table *tableDraft) error {
-	for _, column := range table.Columns {
-		if to := d.targetOutsideCatalog(table, column); to != nil && !column.Optional() {
-			table.leftOutReason = fmt.Sprintf("its required column %s refers to %s, which is left out",
-				column.Name, to.Label())
-			return nil
-		}
+func byUUID(rows *sample, uuid *schema.Column) naming {
+	found := naming{key: []*schema.Column{uuid}, keyReason: "guess: its rows have no unique names"}
+	if rows.filled(uuid) < rows.rows || !rows.whole {
+		found.filled = uuid
 	}
-	if d.usableAsKey(table, table.key) {
-		return nil
-	}
-	indexes := d.indexedKeys(table)
-	rows, err := d.tx.Count(ctx, table.Table, nil)
-	if err != nil {
-		return err
-	}
-	// The table counts as left out until one of the candidates proves to be unique.
-	table.leftOutReason = "it has no unique index but on ids, and no column like a name"
-	candidates := slices.Concat(indexes, d.likelyKeys(table))
-	for i, key := range candidates {
-		// An index is tested too, since even a unique index lets NULLs repeat.
-		repeats, err := repeatedValues(ctx, d.tx, table.Table, key)
-		if err != nil {
-			return err
-		}
-		if len(repeats) > 0 {
-			table.leftOutReason = "no likely key is unique in its data, as with " + repeats[0]
+	return found
+}
+
+// keySearch tests keys on the rows of one table.
+type keySearch struct {
+	*drafter
+	table *tableDraft
+	rows  *sample
+	// example shows how the first key that was tested repeats.
+	example string
+}
+
+// firstUnique returns the first usable key that no two rows share, or nil. An index is tested too, since
+// even a unique one lets NULLs repeat.
+func (s *keySearch) firstUnique(keys [][]*schema.Column) []*schema.Column {
+	for _, key := range keys {
+		if !s.usableAsKey(s.table, key) {
 			continue
 		}
-		isIndexed := i < len(indexes)
-		table.key = key
-		table.keyReason = keyReason(isIndexed, int(rows))
-		table.leftOutReason = ""
-		return nil
+		// The sample spares the database most keys. Binary columns are not in it.
+		isSampled := every(key, func(column *schema.Column) bool { return s.rows.values[column] != nil })
+		if s.example != "" && isSampled && s.rows.repeats(key) > 0 {
+			continue
+		}
+		example := s.exampleOfRepeat(s.table, key)
+		if example == "" {
+			return key
+		}
+		if s.example == "" {
+			s.example = example
+		}
 	}
 	return nil
 }
 
-func keyReason(isIndexed bool, rows int) string {
-	switch {
-	case isIndexed:
-		return "a unique index"
-	case rows == 0:
-		return "guess: it reads like a key, and there are no rows to test it on"
-	default:
-		return "guess: no index says so, but it is unique in " + entity.Count(rows, "row", "rows")
+// exampleOfRepeat asks the database, which knows all rows and its own collation. It returns nothing for a unique key.
+func (d *drafter) exampleOfRepeat(table *tableDraft, key []*schema.Column) string {
+	name := yamlList(key)
+	if example, isKnown := table.repeats[name]; isKnown || d.err != nil {
+		return example
 	}
+	var repeats []string
+	repeats, d.err = repeatedValues(d.ctx, d.tx, table.liveQuery(key))
+	table.repeats[name] = examplesOf(repeats[:min(len(repeats), 1)])
+	return table.repeats[name]
+}
+
+// liveQuery reads columns of the rows that are not soft-deleted.
+func (t *tableDraft) liveQuery(columns []*schema.Column) dialect.Query {
+	query := dialect.Query{Table: t.Table, Columns: columns}
+	if live := t.seen.live; live != nil {
+		query.Filters = []dialect.Filter{{Column: live.column, Values: t.seen.liveValues}}
+	}
+	return query
 }
 
 // usableAsKey reports whether columns would mean the same in every environment, and may be shown.
 func (d *drafter) usableAsKey(table *tableDraft, columns []*schema.Column) bool {
-	for _, column := range columns {
-		if !d.usableInKey(table, column) {
-			return false
-		}
-	}
-	return len(columns) > 0
+	return len(columns) > 0 && every(columns, func(column *schema.Column) bool { return d.usableInKey(table, column) })
 }
 
 func (d *drafter) usableInKey(table *tableDraft, column *schema.Column) bool {
-	if column.Computed || column.Uncarried {
+	isUnreadable := column.Computed || column.Uncarried || column.Concealed != "" || isStrictJSON(column)
+	if isUnreadable || looksAudit(column) || looksSecret(table.Table, column) || table.isSecret(column) {
 		return false
 	}
-	fk := table.referenceOf(column)
-	if fk == nil {
-		return !looksSecret(column) && !looksAudit(column) && !looksLikeID(table.Table, column)
+	l := table.linkOf(column)
+	if l == nil {
+		isID := table.idsOf(column) != nil || (looksLikeID(table.Table, column) && !isUUIDColumn(column))
+		return !isID && !slices.Contains(table.seen.tree, column)
 	}
 	// A reference joins a key with all of its columns.
-	for _, part := range fk.Columns {
-		if d.targetOutsideCatalog(table, part) != nil || looksAudit(part) {
+	for _, part := range l.columns {
+		if d.targetLeftOut(table, part) != nil || d.leadsToUnkept(table, part) || looksAudit(part) {
 			return false
 		}
 	}
-	return true
-}
-
-// onlyUsable returns the keys that are usable, in their order.
-func (d *drafter) onlyUsable(table *tableDraft, keys [][]*schema.Column) [][]*schema.Column {
-	var usable [][]*schema.Column
-	for _, key := range keys {
-		if d.usableAsKey(table, key) {
-			usable = append(usable, key)
-		}
-	}
-	return usable
-}
-
-// indexedKeys returns the unique indexes that could be the key, the likeliest first.
-func (d *drafter) indexedKeys(table *tableDraft) [][]*schema.Column {
-	var indexed [][]*schema.Column
-	for _, unique := range table.Uniques {
-		indexed = append(indexed, unique.Columns)
-	}
-	keys := d.onlyUsable(table, indexed)
-	slices.SortStableFunc(keys, func(a, b []*schema.Column) int { return keyRank(a) - keyRank(b) })
-	return keys
-}
-
-// keyRank is lower for a likelier key. It prefers one with a name in it, then a short one.
-func keyRank(key []*schema.Column) int {
-	bestName := len(nameLike)
-	for _, column := range key {
-		if rank := nameRank(column); rank >= 0 {
-			bestName = min(bestName, rank)
-		}
-	}
-	return 100*bestName + len(key)
-}
-
-// likelyKeys returns keys that need no index, the likeliest first: a name within an owner, a name
-// alone, a name within any other reference, and the references of a link table.
-func (d *drafter) likelyKeys(table *tableDraft) [][]*schema.Column {
-	var owners, others [][]*schema.Column
-	for _, fk := range table.references {
-		if fk.Cascades && fk.To != table.Table {
-			owners = append(owners, fk.Columns)
-		} else {
-			others = append(others, fk.Columns)
-		}
-	}
-	// A scope holds the columns within which a name may be unique. The empty one is the whole table.
-	wholeTable := [][]*schema.Column{nil}
-	scopes := slices.Concat(owners, wholeTable, others)
-
-	var keys [][]*schema.Column
-	for _, name := range table.nameColumns() {
-		for _, scope := range scopes {
-			keys = append(keys, append(slices.Clone(scope), name))
-		}
-	}
-	if len(table.references) > 1 {
-		keys = append(keys, table.requiredReferenceColumns())
-	}
-	return d.onlyUsable(table, keys)
-}
-
-// nameColumns returns the columns that read like a name, the likeliest first.
-func (t *tableDraft) nameColumns() []*schema.Column {
-	var names []*schema.Column
-	for _, column := range t.Columns {
-		if nameRank(column) >= 0 && t.referenceOf(column) == nil {
-			names = append(names, column)
-		}
-	}
-	slices.SortStableFunc(names, func(a, b *schema.Column) int { return nameRank(a) - nameRank(b) })
-	return names
-}
-
-func (t *tableDraft) requiredReferenceColumns() []*schema.Column {
-	var required []*schema.Column
-	for _, column := range t.Columns {
-		if t.referenceOf(column) != nil && !column.Nullable {
-			required = append(required, column)
-		}
-	}
-	return required
+	// A key may lead up a tree, but not round in any other circle.
+	isCircular := slices.ContainsFunc(l.to, func(to *schema.Table) bool { return d.isNamedThrough(to, table.Table) })
+	return !isCircular || column == d.parentColumn(table.Table)
 }

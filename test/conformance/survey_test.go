@@ -40,13 +40,13 @@ func draft(e *kit.Env, globs ...string) (text string) {
 func TestADraftGuessesAndPassesTheCheck(t *testing.T) {
 	const tables = `
 		CREATE TABLE team (id int NOT NULL PRIMARY KEY, code $TEXT NOT NULL UNIQUE, created_at $STAMP);
-		CREATE TABLE log (id $ID, line $LONG);
+		CREATE TABLE memo (id $ID, line $LONG);
 		CREATE TABLE "team member" (
 			id $ID,
 			team_id int NOT NULL REFERENCES team (id) ON DELETE CASCADE,
 			name $TEXT,
 			api_key $TEXT,
-			log_id int REFERENCES log (id)
+			memo_id int REFERENCES memo (id)
 		);
 		CREATE TABLE job (id $ID, title $TEXT, team_id int);
 		CREATE TABLE twin (id $ID, name $TEXT);`
@@ -65,8 +65,8 @@ func TestADraftGuessesAndPassesTheCheck(t *testing.T) {
 			"ignore: [created_at] # guess",
 			"references: {team_id: team.id} # guess",
 			"new_id: max_plus_one # guess",
-			"log_id refers to log, which is left out",
-			"#   log: it has no unique index",
+			"memo_id refers to memo, which is left out",
+			"#   memo: it has no unique index",
 			"#   twin: no likely key is unique in its data, as with name “t” (2 rows)")
 
 		target := kit.New(t, d, text, tables)
@@ -75,7 +75,8 @@ func TestADraftGuessesAndPassesTheCheck(t *testing.T) {
 
 		text = draft(e, "J*")
 		kit.Has(t, text, "job:", "team: # job refers to it")
-		kit.Lacks(t, text, "member")
+		kit.Has(t, text, `"team member": # a part of team`)
+		kit.Lacks(t, text, "twin:")
 		kit.Has(t, draft(kit.Plant(t, d)), "owner: instance_id")
 	})
 }

@@ -1,0 +1,167 @@
+package survey
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"transport/internal/database/dialect"
+	"transport/internal/schema"
+)
+
+// Each message of a finding says what was seen, what to write, and what to write if it is a false alarm.
+// YAML stands in backticks, and is added to the table's words.
+
+func adviseOnIDs(table string, found *hiddenIDs, isListed func(*schema.Table) bool) string {
+	name := table + "." + found.column.Name
+	var seen string
+	switch found.kind {
+	case TypedID:
+		seen = fmt.Sprintf("%s seems to hold an id of the table that %s names", name, found.typeColumn.Name)
+	case IDInJSON:
+		var paths distinct
+		for _, f := range found.forms {
+			paths.add(f.path)
+		}
+		seen = name + " seems to hold ids at " + strings.Join(paths.list, " and ")
+	case IDInText:
+		seen = name + " seems to hold ids inside its text"
+	default:
+		seen = name + " seems to hold an id"
+	}
+	return seen + ", and would be copied as it stands. " + declareIDs(found, isListed) + " " + denyIDs(found)
+}
+
+func declareIDs(found *hiddenIDs, isListed func(*schema.Table) bool) string {
+	forms := found.forms
+	if len(forms) == 0 {
+		forms = []form{{when: &test{column: found.typeColumn, values: []string{"TYPE"}}}}
+		return "No row shows which tables, so write " + referencesWord(found.column, forms) + " with a form for each."
+	}
+	leadsOutside := func(f form) bool { return f.to != nil && !isListed(f.to) }
+	var outside distinct
+	hidden := test{column: found.typeColumn, not: true}
+	for _, f := range forms {
+		if leadsOutside(f) {
+			outside.add(f.to.Label())
+			if found.kind == TypedID {
+				hidden.values = append(hidden.values, f.when.values...)
+			}
+		}
+	}
+	others := strings.Join(outside.list, ", ")
+	inside := slices.DeleteFunc(slices.Clone(forms), leadsOutside)
+	var advice string
+	switch {
+	case others == "":
+		advice = "Write " + referencesWord(found.column, forms) + "."
+	case found.kind == TypedID && slices.ContainsFunc(inside, func(f form) bool { return !f.ordinary }):
+		advice = fmt.Sprintf("Write %s and `where: %s`, which leaves out the rows that refer to %s.",
+			referencesWord(found.column, inside), yamlCondition(hidden), others)
+	default:
+		advice = fmt.Sprintf("Add %s to the catalog and write %s, or put the column under ignore.",
+			others, referencesWord(found.column, forms))
+	}
+	return advice + fillInTable(forms)
+}
+
+// fillInTable returns a sentence about the forms whose table is not known, or nothing.
+func fillInTable(forms []form) string {
+	const mostNamed = 5
+	var fitting distinct
+	isOpen := false
+	for _, f := range forms {
+		if f.to == nil && !f.ordinary {
+			isOpen = true
+			for _, table := range f.perhaps {
+				fitting.add(table.Label())
+			}
+		}
+	}
+	switch {
+	case !isOpen:
+		return ""
+	case len(fitting.list) == 0 || len(fitting.list) > mostNamed:
+		return " Put the right table in place of TABLE."
+	default:
+		return " Put the right table in place of TABLE: the values fit " + strings.Join(fitting.list, ", ") + "."
+	}
+}
+
+func denyIDs(found *hiddenIDs) string {
+	if found.kind != IDInJSON {
+		return "If it is an ordinary value, write " + ordinaryWord(found.column) + "."
+	}
+	var forms []form
+	for _, f := range found.forms {
+		if !slices.ContainsFunc(forms, func(other form) bool { return other.path == f.path }) {
+			forms = append(forms, form{ordinary: true, path: f.path})
+		}
+	}
+	return "For ordinary values, write " + referencesWord(found.column, forms) + "."
+}
+
+func referencesWord(column *schema.Column, forms []form) string {
+	return "`references: {" + yamlText(column.Name) + ": " + yamlOneOrList(yamlForms(forms)) + "}`"
+}
+
+func ordinaryWord(columns ...*schema.Column) string {
+	entries := dialect.List(columns, ", ", func(_ int, c *schema.Column) string { return yamlText(c.Name) + ": none" })
+	return "`references: {" + entries + "}`"
+}
+
+// stayHomeWords keep derived columns from travelling.
+func stayHomeWords(columns ...*schema.Column) string {
+	words := "`ignore: " + yamlList(columns) + "`"
+	if values := startingValues(columns); values != "" {
+		words += " and `on_create: " + values + "`"
+	}
+	return words
+}
+
+func adviseOnTree(table string, columns []*schema.Column) string {
+	return fmt.Sprintf("%s.%s: a row's place in a tree seems to be kept here, and would be wrong in the target. "+
+		"Write %s, and rebuild the tree in an after_apply step. For ordinary values, write %s.",
+		table, strings.Join(schema.Names(columns), ", "), stayHomeWords(columns...), ordinaryWord(columns...))
+}
+
+func adviseOnCount(table string, column *schema.Column, counted *schema.Table) string {
+	return fmt.Sprintf("%s.%s seems to count rows of %s, which are no part of it, so the target may have other ones. "+
+		"Write %s, and count again in an after_apply step. If it is an ordinary value, write %s.",
+		table, column.Name, counted.Label(), stayHomeWords(column), ordinaryWord(column))
+}
+
+func adviseOnKey(table string, id *schema.Column, better string) string {
+	return fmt.Sprintf("%s.%s is in the key, but each database numbers its own rows, so an import would overwrite "+
+		"whichever row has that number. Write `%s` in place of the key. "+
+		"If the number means the same in every environment, write %s.",
+		table, id.Name, better, ordinaryWord(id))
+}
+
+func adviseOnCounter(table string, id *schema.Column, found *counter) string {
+	return fmt.Sprintf("%s.%s seems to be handed out from table %s, so the application would later reuse an id that "+
+		"an import took. Write `new_id: %s`. If its ids do not come from there, write %s.",
+		table, id.Name, found.table.Label(), found.yaml(), ordinaryWord(id))
+}
+
+func adviseOnSoftDelete(table string, live test) string {
+	return fmt.Sprintf("%s.%s seems to mark deleted rows, which would be exported and matched like any other. "+
+		"Write `where: %s`. If it is an ordinary value, write %s.",
+		table, live.column.Name, yamlCondition(live), ordinaryWord(live.column))
+}
+
+func adviseOnSecret(table string, column *schema.Column, inKey bool) string {
+	advice := "Write"
+	if inKey {
+		advice = "Take it out of the key and write"
+	}
+	list := yamlList([]*schema.Column{column})
+	return fmt.Sprintf("%s.%s looks like a secret, and would be exported and shown. "+
+		"%s `secret: %s`. If it is none, write `not_secret: %s`.", table, column.Name, advice, list, list)
+}
+
+func adviseOnSecretRows(table string, found *secretRows) string {
+	return fmt.Sprintf("%s.%s would be exported and shown, but %s. Write `secret: [%s]`. "+
+		"If it holds no secrets, write `not_secret: [%s]`.",
+		table, found.column.Name, found.evidence, strings.Join(found.yaml(), ", "), yamlText(found.column.Name))
+}

@@ -1,0 +1,61 @@
+package survey
+
+import (
+	"regexp"
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/schema"
+)
+
+var uuidName = regexp.MustCompile(`^(uuid|guid|uid)$`)
+
+func isUUIDColumn(column *schema.Column) bool { return nameIs(column, uuidName) && !column.Identity }
+
+// uuidColumn returns a column that gives rows a UUID of their own beside their id, or nil. Some may lack one.
+func (d *drafter) uuidColumn(table *tableDraft, rows *sample) *schema.Column {
+	column := firstNamed(table.Table, uuidName, func(column *schema.Column) bool {
+		holdsUUIDs := column.Type == entity.TypeUUID || (holdsText(column) && every(rows.texts(column), isUUID))
+		return holdsUUIDs && table.linkOf(column) == nil && d.usableInKey(table, column)
+	})
+	if column == nil || d.err != nil || (rows.rows > 0 && rows.filled(column) == 0) {
+		return nil
+	}
+	var repeats []string
+	if repeats, d.err = repeatedFilledValues(d.ctx, d.tx, table.liveQuery([]*schema.Column{column})); repeats != nil {
+		return nil
+	}
+	return column
+}
+
+// guessIdentity returns a UUID that is not the whole key, or nil.
+func (d *drafter) guessIdentity(table *tableDraft) *schema.Column {
+	uuid := d.uuidColumn(table, d.liveRows(table))
+	if uuid == nil || slices.Equal(table.key, []*schema.Column{uuid}) || d.reasonToIgnore(table, uuid) != "" {
+		return nil
+	}
+	return uuid
+}
+
+// guessLabel returns what people can read beside a key that is only a UUID, or nil.
+func (d *drafter) guessLabel(table *tableDraft) *schema.Column {
+	if len(table.key) != 1 || !isUUIDColumn(table.key[0]) {
+		return nil
+	}
+	rows := d.liveRows(table)
+	candidates := filledNames(table, rows)
+	if prose := firstNamed(table.Table, proseName, holdsText); prose != nil {
+		// A description says more than a column such as event_name, whose name only ends like one.
+		at := slices.IndexFunc(candidates, func(c *schema.Column) bool { return nameRank(c) == len(nameLike)-1 })
+		if at < 0 {
+			at = len(candidates)
+		}
+		candidates = slices.Insert(candidates, at, prose)
+	}
+	for _, column := range candidates {
+		if d.usableInKey(table, column) && !d.staysHome(table, column) && d.reasonToIgnore(table, column) == "" {
+			return column
+		}
+	}
+	return nil
+}
