@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"transport/internal/embedded"
 	"transport/internal/entity"
@@ -98,4 +99,28 @@ func (t *Table) Paths(column *schema.Column) []string {
 		}
 	}
 	return paths
+}
+
+// SpellForms gives the same text for two fields, of this catalog or another, that hold references alike.
+// Whole-column forms may be in any order, since each written row is held against the target's.
+// Embedded ones are sorted already.
+func (c *Catalog) SpellForms(f *entity.Field) string {
+	nameOf := func(table *entity.Table) string {
+		if here := c.Table(table.Name); here != nil {
+			return here.Name
+		}
+		return table.Name
+	}
+	switch {
+	case f.Forms == nil && f.To == nil:
+		return "not declared"
+	case f.Forms == nil:
+		return "to " + nameOf(f.To)
+	}
+	var spelt []string
+	for _, form := range slices.Concat(f.Forms.Whole, f.Forms.Embedded) {
+		spelt = append(spelt, form.Spell(nameOf))
+	}
+	slices.Sort(spelt[:len(f.Forms.Whole)])
+	return "`" + strings.Join(spelt, ", ") + "`"
 }

@@ -21,7 +21,7 @@ type EmbeddedID struct {
 	Form int
 }
 
-// Embeddings are those of one row, in the order of their fields.
+// Embeddings are those of one row.
 type Embeddings []Embedding
 
 func (e *Embeddings) all() Embeddings {
@@ -42,7 +42,7 @@ func (r *Row) Embedding(field int) *Embedding {
 	return nil
 }
 
-// Embed adds an embedding, for a later field than those that the row has.
+// Embed adds the embedding of a field that has none.
 func (r *Row) Embed(embedding Embedding) {
 	all := append(slices.Clip(r.Embedded.all()), embedding)
 	r.Embedded = &all

@@ -227,3 +227,26 @@ func (r *Row) SetValue(field int, value Value, arena *Arena) {
 		r.Refs[f.Ref] = nil
 	}
 }
+
+// MappedAbove returns the nearest mapped rows that r's key and owner lead to. An identity is unique under those.
+func (r *Row) MappedAbove() []*Row {
+	var mapped []*Row
+	seen := map[*Row]bool{nil: true}
+	for below := []*Row{r}; len(below) > 0; below = below[1:] {
+		parents := []*Row{below[0].Owner()}
+		for edge := range below[0].KeyEdges() {
+			parents = append(parents, edge.To)
+		}
+		for _, parent := range parents {
+			switch {
+			case seen[parent]:
+			case parent.Table.Mapped:
+				mapped = append(mapped, parent)
+			default:
+				below = append(below, parent)
+			}
+			seen[parent] = true
+		}
+	}
+	return mapped
+}

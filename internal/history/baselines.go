@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -8,6 +9,7 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/plan"
+	"transport/internal/target"
 )
 
 // Baselines returns how imports left those of the wanted entities that are gone, or whose fingerprint has changed.
@@ -38,7 +40,13 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 		}
 		unknown = slices.Concat(others, stillUnknown)
 	}
-	return baselines, nil
+	identified, renames, err := search.guessByIdentity(ctx, unknown)
+	if err != nil || len(identified) == 0 {
+		return baselines, err
+	}
+	search.Ledger = l.with(math.MaxInt64, renames...)
+	_, err = search.addBaselines(ctx, identified, baselines)
+	return baselines, err
 }
 
 // baseSearch is the state of one call of [Ledger.Baselines].
@@ -122,6 +130,8 @@ func (l *Ledger) dropUntouched(left fingerprintByRoot) {
 type leftEntities struct {
 	snapshot *entity.Snapshot
 	byID     map[plan.Hash]*entity.Row
+	// asRecorded knows the ids of the entities, and of the rows in their keys, under the catalog of that time.
+	asRecorded *plan.Hasher
 }
 
 // entitiesLeftBy reads an import's record, unless this search has read it before.
@@ -133,14 +143,37 @@ func (s baseSearch) entitiesLeftBy(ctx context.Context, id int64) (leftEntities,
 	if err != nil {
 		return leftEntities{}, err
 	}
-	s.catalog.MarkSecrets(snapshot.Tables)
 	left := leftEntities{snapshot: snapshot, byID: map[plan.Hash]*entity.Row{}}
 	hasher := plan.NewHasher()
 	for _, e := range snapshot.Entities {
 		left.byID[hasher.ID(e.Row)] = e.Row
 	}
+	if _, err := target.Reread(ctx, s.tx, s.catalog, snapshot); err != nil {
+		return leftEntities{}, err
+	}
+	s.catalog.MarkSecrets(snapshot.Tables)
+	left.asRecorded = hasher
 	s.records[id] = left
 	return left, nil
+}
+
+// withIDsOfNow returns renames that lead from the ids which the record's rows have under today's catalog.
+func (left leftEntities) withIDsOfNow(renames []plan.Rename) []plan.Rename {
+	if len(renames) == 0 {
+		return nil
+	}
+	asNow := plan.NewHasher()
+	changed := map[plan.Hash]plan.Hash{}
+	for row, id := range left.asRecorded.Known() {
+		if asNow.ID(row) != id {
+			changed[id] = asNow.ID(row)
+		}
+	}
+	renames = slices.Clone(renames)
+	for i, r := range renames {
+		renames[i].FromID = cmp.Or(changed[r.FromID], r.FromID)
+	}
+	return slices.DeleteFunc(renames, func(r plan.Rename) bool { return r.FromID == r.ToID })
 }
 
 // load reads the rows that fingerprints stand for.
@@ -151,7 +184,7 @@ func (s baseSearch) load(ctx context.Context, left fingerprintByRoot) (map[*enti
 		if err != nil {
 			return nil, err
 		}
-		renames := s.Renames.Since(id)
+		renames := record.withIDsOfNow(s.Renames.Since(id))
 		for _, root := range roots {
 			recorded := record.byID[left[root].Entity]
 			// That the target once lacked a key is no sign that a row was renamed from it.

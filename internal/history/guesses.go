@@ -1,8 +1,13 @@
 package history
 
 import (
+	"context"
+	"fmt"
 	"slices"
+	"strings"
 
+	"transport/internal/database"
+	"transport/internal/entity"
 	"transport/internal/plan"
 )
 
@@ -45,4 +50,50 @@ func splitByGroup(
 		}
 	}
 	return members, others, renames
+}
+
+// guessByIdentity looks in the imports' records for entities that have been renamed both here and in the source.
+// It returns those that it finds, with the rename that leads from each one's latest record to its key here.
+func (s baseSearch) guessByIdentity(
+	ctx context.Context, unknown []plan.BaseWanted,
+) (found []plan.BaseWanted, renames []plan.Rename, err error) {
+	hasher := plan.NewHasher()
+	sought := map[string]plan.BaseWanted{}
+	for _, w := range unknown {
+		if w.ByIdentity {
+			sought[spellIdentity(w.Here, hasher)] = w
+		}
+	}
+	if len(sought) == 0 {
+		return nil, nil, nil
+	}
+	const query = "SELECT DISTINCT import_id FROM " + fingerprintTable + " ORDER BY import_id DESC"
+	imports, err := database.All[int64](ctx, s.tx, query)
+	for ; err == nil && len(imports) > 0 && len(sought) > 0; imports = imports[1:] {
+		var record leftEntities
+		record, err = s.entitiesLeftBy(ctx, imports[0])
+		for id, root := range record.byID {
+			if root.Identity() == nil {
+				continue
+			}
+			identity := spellIdentity(root, hasher)
+			if w, isSought := sought[identity]; isSought {
+				delete(sought, identity)
+				found = append(found, w)
+				renames = append(renames, plan.Rename{FromID: id, ToID: hasher.ID(w.Here)})
+			}
+		}
+	}
+	return found, renames, err
+}
+
+// spellIdentity gives the same text for two versions of a row that have one identity under the same mapped rows.
+func spellIdentity(row *entity.Row, hasher *plan.Hasher) string {
+	var above []string
+	for _, mapped := range row.MappedAbove() {
+		above = append(above, hasher.ID(mapped).String())
+	}
+	slices.Sort(above)
+	identity := row.Table.Fields[row.Table.IdentityField()].Type.Canonical(row.Identity())
+	return fmt.Sprintf("%q %q %q", strings.ToLower(row.Table.Name), identity.String(), above)
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"iter"
+	"maps"
 	"strings"
 
 	"transport/internal/entity"
@@ -83,6 +85,22 @@ func (h *Hasher) ID(row *entity.Row) Hash {
 	}
 	h.ids[row] = id
 	return id
+}
+
+// Known yields each row that has been hashed, with the id that it had then.
+func (h *Hasher) Known() iter.Seq2[*entity.Row, Hash] { return maps.All(h.ids) }
+
+// IDBeforeForms returns the id that a stored row had while the columns with forms in its key were plain values.
+func (h *Hasher) IDBeforeForms(row *entity.Row) Hash {
+	start := h.begin(row.Table)
+	for _, field := range row.Table.Key {
+		if f := &row.Table.Fields[field]; f.Forms != nil {
+			h.stack = h.stack.Append(f.Type.Canonical(row.Values.At(field)))
+		} else {
+			h.add(row, field, row.Values.At(field))
+		}
+	}
+	return h.end(start)
 }
 
 // Fingerprint hashes what an import compares of an entity, which is neither local nor secret

@@ -60,6 +60,8 @@ type BaseWanted struct {
 	// Guesses are the ways in which rows of its key may have been renamed by hand, in which case
 	// history knows the entity under the old key.
 	Guesses []RenameGuess
+	// ByIdentity is set if only its identity matches the entity, so that history may know it under any key.
+	ByIdentity bool
 }
 
 // RenameGuess is renames that may have been made by hand. Most are only mappings between two

@@ -153,9 +153,10 @@ func (r *Reader) lookUp(ctx context.Context, wanted lookUps) (found []*entity.Ro
 	return found, nil
 }
 
-// takeApart returns a value's embedding. Its ids lead to their rows once the look-ups are done.
+// takeApart returns a value's embedding. It leaves it to find to put the row of each id in its place.
 func (r *Reader) takeApart(
-	table *catalog.Table, field int, value entity.Value, ids []foundID, arena *entity.Arena, wanted *lookUps,
+	table *catalog.Table, field int, value entity.Value, ids []foundID, arena *entity.Arena,
+	find func(link *catalog.Link, id string, place **entity.Row),
 ) entity.Embedding {
 	embedding := entity.Embedding{IDs: make([]entity.EmbeddedID, len(ids))}
 	text := textOf(value)
@@ -168,7 +169,7 @@ func (r *Reader) takeApart(
 		if link, _ := table.EmbeddedForm(field, id.form); id.flaw != "" {
 			embedding.IDs[i].To = r.newStub(link.Target, id.flaw)
 		} else {
-			wanted.add(link, asIDOf(link, id.ID), &embedding.IDs[i].To)
+			find(link, id.ID, &embedding.IDs[i].To)
 		}
 	}
 	around = entity.AppendData(around, entity.KindText, text[end:])
@@ -180,6 +181,7 @@ func (r *Reader) takeApart(
 // linkEmbedded takes apart each text of some rows that has ids within it. It returns the rows that those lead to.
 func (r *Reader) linkEmbedded(ctx context.Context, table *catalog.Table, rows []*entity.Row) ([]*entity.Row, error) {
 	var wanted lookUps
+	find := func(link *catalog.Link, id string, place **entity.Row) { wanted.add(link, asIDOf(link, id), place) }
 	for field := range table.Fields {
 		if !table.Fields[field].Forms.HaveEmbedded() {
 			continue
@@ -190,7 +192,7 @@ func (r *Reader) linkEmbedded(ctx context.Context, table *catalog.Table, rows []
 			}
 			value := row.Values.At(field)
 			if ids := idsWithin(table, field, value, row.Cell); ids != nil {
-				embedding := r.takeApart(table, field, value, ids, &r.Set.Arena, &wanted)
+				embedding := r.takeApart(table, field, value, ids, &r.Set.Arena, find)
 				embedding.Field = field
 				row.Embed(embedding)
 			}

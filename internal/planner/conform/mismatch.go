@@ -32,7 +32,7 @@ func (s *shape) findMismatches(c *catalog.Catalog, from *entity.Table) {
 		if at < 0 || here.Fields[field].Forms == nil && from.Fields[at].Forms == nil {
 			continue
 		}
-		formsThere, formsHere := spellForms(c, &from.Fields[at]), spellForms(c, &here.Fields[field])
+		formsThere, formsHere := c.SpellForms(&from.Fields[at]), c.SpellForms(&here.Fields[field])
 		if formsThere != formsHere {
 			s.mismatches = append(s.mismatches, mismatch{
 				blocker: plan.FormsDiffer(here.Name, here.Fields[field].Name, formsThere, formsHere),
@@ -57,27 +57,4 @@ func spellList(table *entity.Table) string {
 		return "a list in the order of " + table.ListOrder
 	}
 	return "no list"
-}
-
-// spellForms gives the same text for two fields that hold references alike. Whole-column forms may be in any
-// order, since each written row is held against the target's. Embedded ones are sorted already.
-func spellForms(c *catalog.Catalog, f *entity.Field) string {
-	nameOf := func(table *entity.Table) string {
-		if here := c.Table(table.Name); here != nil {
-			return here.Name
-		}
-		return table.Name
-	}
-	switch {
-	case f.Forms == nil && f.To == nil:
-		return "not declared"
-	case f.Forms == nil:
-		return "to " + nameOf(f.To)
-	}
-	var spelt []string
-	for _, form := range slices.Concat(f.Forms.Whole, f.Forms.Embedded) {
-		spelt = append(spelt, form.Spell(nameOf))
-	}
-	slices.Sort(spelt[:len(f.Forms.Whole)])
-	return "`" + strings.Join(spelt, ", ") + "`"
 }

@@ -20,6 +20,7 @@ func BasesWanted(
 			continue
 		}
 		w := plan.BaseWanted{Incoming: d.Incoming, Here: d.Here, Guesses: guesser.guessesFor(d.Incoming)}
+		w.ByIdentity = matches.Identified[d.Here] && matches.Renamed[d.Here]
 		if isNew {
 			w.Here = keyInTarget(d.Incoming, matches)
 		}

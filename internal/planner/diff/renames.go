@@ -124,6 +124,10 @@ func (g *renameGuesser) formerIDs(row *entity.Row) []plan.Hash {
 	if !sourceKeyIsKnown && g.mayHaveLeftItsKey(row) {
 		ids = append(ids, g.hasher.ID(keyInTarget(row, g.Result)))
 	}
+	// A key is hashed otherwise once a column of it has forms, which history takes for a rename too.
+	if slices.ContainsFunc(row.Table.Key, func(field int) bool { return row.Table.Fields[field].Forms != nil }) {
+		ids = append(ids, g.hasher.IDBeforeForms(here))
+	}
 	return ids
 }
 

@@ -120,35 +120,17 @@ func (m *matcher) identifiedAs(row *entity.Row) []*entity.Row {
 	})
 }
 
-// scopeOf spells the nearest mapped rows that the key and the owner of a row of either side lead to.
-// It reports whether all of those are resolved.
+// scopeOf spells the mapped rows above a row of either side, and reports whether all of those are resolved.
 func (m *matcher) scopeOf(row *entity.Row) (scope string, known bool) {
 	known = true
 	var mapped []string
-	seen := map[*entity.Row]bool{nil: true}
-	var visit func(row *entity.Row)
-	visit = func(row *entity.Row) {
-		parents := []*entity.Row{row.Owner()}
-		for edge := range row.KeyEdges() {
-			parents = append(parents, edge.To)
+	for _, above := range row.MappedAbove() {
+		if m.IsIncoming(above) {
+			m.match(above)
+			known = known && !m.Waiting(above)
 		}
-		for _, parent := range parents {
-			if seen[parent] {
-				continue
-			}
-			seen[parent] = true
-			if !parent.Table.Mapped {
-				visit(parent)
-				continue
-			}
-			if m.IsIncoming(parent) {
-				m.match(parent)
-				known = known && !m.Waiting(parent)
-			}
-			mapped = append(mapped, string(m.AppendRef(nil, parent)))
-		}
+		mapped = append(mapped, string(m.AppendRef(nil, above)))
 	}
-	visit(row)
 	slices.Sort(mapped)
 	return strings.Join(slices.Compact(mapped), ""), known
 }

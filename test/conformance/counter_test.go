@@ -1,0 +1,75 @@
+package conformance
+
+import (
+	"strings"
+	"testing"
+
+	"transport/test/kit"
+)
+
+const (
+	counterTables = `
+		CREATE TABLE ids (name $TEXT NOT NULL PRIMARY KEY, last_id int);
+		CREATE TABLE host (id int PRIMARY KEY, name $TEXT NOT NULL, depth int NOT NULL);
+		CREATE TABLE item (id int PRIMARY KEY, host_id int NOT NULL REFERENCES host (id), name $TEXT NOT NULL);`
+	counterCatalog = `
+name: test
+tables:
+  host:
+    key: [name]
+    ignore: [depth]
+    on_create: {depth: -1}
+    new_id: {counter: ids.last_id, where: {name: host}}
+  item: {list: id, owner: host_id, new_id: {counter: ids.last_id, where: {name: item}}}`
+	hostWithItems  = `INSERT INTO host VALUES (1, 'A', 7); INSERT INTO item VALUES (1, 1, 'z'), (2, 1, 'a');`
+	idsAndCounters = `
+		SELECT name, id FROM host UNION ALL SELECT name, id FROM item UNION ALL SELECT name, last_id FROM ids`
+)
+
+func TestNewIDsStartAboveTheCounterAndTheHighestIDAndRaiseTheCounter(t *testing.T) {
+	with := func(name, target string, want ...string) scenario {
+		// An undo does not lower a counter, since the application may have seen the ids.
+		return scenario{
+			name: name, tables: counterTables, catalog: counterCatalog, keeps: true,
+			source: hostWithItems, target: target, query: idsAndCounters, want: want,
+		}
+	}
+	shared := with("one counter for both", `INSERT INTO ids VALUES ('host', 100)`, "A|101", "z|102", "a|103", "host|103")
+	shared.catalog = strings.Replace(counterCatalog, "{name: item}", "{name: host}", 1)
+	ambiguous := with("two rows", `INSERT INTO ids VALUES ('host', 1), ('hosts', 1)`)
+	ambiguous.catalog = strings.Replace(counterCatalog, "{name: host}", `{name: "host*"}`, 1)
+	ambiguous.refused = []string{"apply_refused", "ids.last_id", "more than one row"}
+	starting := with("with the starting value of an ignored column", "", "-1")
+	starting.query = `SELECT depth FROM host`
+	run(t,
+		with("the counter is ahead", `INSERT INTO ids VALUES ('host', 100), ('item', 200), ('other', 5)`,
+			"A|101", "z|201", "a|202", "host|101", "item|202", "other|5"),
+		with("the counter is behind, or has no row",
+			`INSERT INTO ids VALUES ('host', 3); INSERT INTO host VALUES (50, 'B', 0)`,
+			"B|50", "A|51", "z|1", "a|2", "host|51"),
+		shared, ambiguous, starting,
+	)
+}
+
+func TestAnImportWaitsForIDsThatTheApplicationIsTaking(t *testing.T) {
+	source := kit.New(t, kit.SQLite, counterCatalog, counterTables, hostWithItems)
+	target := kit.New(t, kit.Postgres, counterCatalog, counterTables, `INSERT INTO ids VALUES ('host', 100)`)
+	application, err := target.DB.BeginTx(t.Context(), nil)
+	kit.Check(t, err)
+	_, err = application.ExecContext(t.Context(), `UPDATE ids SET last_id = 110`)
+	kit.Check(t, err)
+
+	done := make(chan error)
+	data := source.Bundle()
+	go func() {
+		_, err := target.Try(data, "")
+		done <- err
+	}()
+	kit.Eventually(t, "the import tries to lock the counter", func() bool {
+		return len(target.Rows(`SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
+			AND pid <> pg_backend_pid() AND (query LIKE '%"ids"%FOR %' OR query LIKE 'ROLLBACK TO%')`)) > 0
+	})
+	kit.Check(t, application.Commit())
+	kit.Check(t, <-done)
+	target.Want(`SELECT h.id, i.last_id FROM host h, ids i`, "111|111")
+}
