@@ -148,7 +148,7 @@ func (s baseSearch) entitiesLeftBy(ctx context.Context, id int64) (leftEntities,
 	for _, e := range snapshot.Entities {
 		left.byID[hasher.ID(e.Row)] = e.Row
 	}
-	if _, err := target.Reread(ctx, s.tx, s.catalog, snapshot); err != nil {
+	if err := target.Reread(ctx, s.tx, s.catalog, snapshot); err != nil {
 		return leftEntities{}, err
 	}
 	s.catalog.MarkSecrets(snapshot.Tables)

@@ -16,12 +16,10 @@ import (
 	"transport/internal/bundle"
 	"transport/internal/catalog"
 	"transport/internal/database"
-	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/history"
 	"transport/internal/importsession"
 	"transport/internal/metrics"
-	"transport/internal/plan"
 	"transport/internal/target"
 	"transport/internal/undo"
 	"transport/internal/unlock"
@@ -113,7 +111,7 @@ func (im *Importer) LoadUndo(ctx context.Context, s *importsession.Session, id i
 			"Give that catalog with --catalog.", id, record.Catalog, im.Catalog.Name)
 	}
 	if err == nil {
-		err = im.reread(ctx, &record)
+		err = im.reread(ctx, record)
 	}
 	if err != nil {
 		im.Sessions.Abandon(s.ID, importsession.Refused)
@@ -129,23 +127,16 @@ func (im *Importer) LoadUndo(ctx context.Context, s *importsession.Session, id i
 }
 
 // reread reads a record under the words that the catalog has gained since.
-func (im *Importer) reread(ctx context.Context, record *history.Record) error {
+func (im *Importer) reread(ctx context.Context, record history.Record) error {
 	return im.DB.Read(ctx, func(tx *database.Tx) error {
 		bound, err := target.Bind(ctx, tx, im.Catalog)
 		if err != nil {
 			return err
 		}
-		for _, snapshot := range []*entity.Snapshot{record.Before, record.After} {
-			newLists, err := target.Reread(ctx, tx, bound, snapshot)
-			if err != nil {
-				return err
-			}
-			// A list's rows are paired anew, and the keys that these renames have are theirs no more.
-			record.Renames = slices.DeleteFunc(record.Renames, func(r plan.Rename) bool {
-				return slices.Contains(newLists, r.Table)
-			})
+		if err := target.Reread(ctx, tx, bound, record.Before); err != nil {
+			return err
 		}
-		return nil
+		return target.Reread(ctx, tx, bound, record.After)
 	})
 }
 

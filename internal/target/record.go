@@ -30,10 +30,8 @@ type rereading struct {
 }
 
 // Reread changes a record so that it reads as if it had been made under a catalog's words.
-// It asks the database only if the catalog has gained any. It returns the tables that have become lists.
-func Reread(
-	ctx context.Context, tx *database.Tx, c *catalog.Catalog, record *entity.Snapshot,
-) (newLists []string, err error) {
+// It asks the database only if the catalog has gained any.
+func Reread(ctx context.Context, tx *database.Tx, c *catalog.Catalog, record *entity.Snapshot) error {
 	r := &rereading{
 		Reader:   NewReader(tx, c),
 		record:   record,
@@ -55,7 +53,7 @@ func Reread(
 	}
 	for _, table := range known {
 		if err := r.rereadReferences(ctx, table); err != nil {
-			return nil, err
+			return err
 		}
 		recorded := r.tables[table.Table]
 		if field := table.IdentityField(); field >= 0 {
@@ -64,15 +62,14 @@ func Reread(
 		hidAny := r.dropHidden(table)
 		switch {
 		case table.IsList() && !strings.EqualFold(table.ListOrder, recorded.ListOrder) && recorded.IsOwned():
-			newLists = append(newLists, recorded.Name)
 			if err := r.makeList(ctx, table); err != nil {
-				return nil, err
+				return err
 			}
 		case hidAny && recorded.IsList():
 			r.renumber(recorded, func(a, b *entity.Row) int { return cmp.Compare(a.Place, b.Place) })
 		}
 	}
-	return newLists, nil
+	return nil
 }
 
 func (r *rereading) rowsOf(recorded *entity.Table) []*entity.Row {

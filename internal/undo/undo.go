@@ -32,6 +32,11 @@ type Undo struct {
 // New reverses an import. Before has the entities that it overwrote or deleted. After has the
 // entities as it left them, with those that it wrote selected. The undo takes both over, and changes before.
 func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo {
+	// The rows of a table that has become a list no longer have the keys that these renames name.
+	renames = slices.DeleteFunc(slices.Clone(renames), func(r plan.Rename) bool {
+		table := before.Table(r.Table)
+		return table != nil && table.WasNoList
+	})
 	u := &Undo{Import: id, renames: renames, updated: map[plan.Hash]*entity.Row{}}
 	existed := map[plan.Hash]bool{}
 	hasher := plan.NewHasher()

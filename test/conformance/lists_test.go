@@ -180,3 +180,12 @@ tables:
 	listed.want = []string{"1|NULL|h", "NULL|1|p", "1|1|both"}
 	run(t, keyed, listed)
 }
+
+func TestAnUndoPairsTheRowsOfAListAsItsImportDid(t *testing.T) {
+	// SQLite gives the new row the id of the one that is deleted to free its position.
+	tables := recipeTables + `CREATE UNIQUE INDEX one_position ON step (recipe_id, pos);`
+	source := kit.New(t, kit.SQLite, stepsByPos, tables, steps("a@0 c@11", false))
+	target := kit.New(t, kit.SQLite, stepsByPos, tables, steps("a@11 b@0", true))
+	target.Undo(target.Import(source.Bundle(), "allow_deletes: true").ImportID)
+	target.Want(`SELECT id, name, pos, armed FROM step`, "1|a|11|1", "2|b|0|2")
+}

@@ -23,7 +23,9 @@ type Result struct {
 	Problems plan.Problems
 	// Unmatchable are the incoming rows that the two catalogs read so differently that nothing can be said of them.
 	Unmatchable map[*entity.Row]bool
-	Choices     Choices
+	// FromTarget is the source's.
+	FromTarget bool
+	Choices    Choices
 	// Wanted is what the target must be searched for before the rows can be matched.
 	Wanted plan.Wanted
 	// Arena holds the values that had to change. The others are still the source's.
@@ -79,7 +81,12 @@ func fitRows(c *catalog.Catalog, source *entity.Snapshot, set *entity.Set) (*Res
 		return nil, err
 	}
 	first := len(set.Rows)
-	r := &Result{Problems: plan.Problems{}, Unmatchable: map[*entity.Row]bool{}, Arena: &set.Arena}
+	r := &Result{
+		Problems:    plan.Problems{},
+		Unmatchable: map[*entity.Row]bool{},
+		FromTarget:  source.FromTarget,
+		Arena:       &set.Arena,
+	}
 	f := fitter{problems: r.Problems}
 	defer f.zero()
 	for _, from := range source.Set.Rows {

@@ -76,12 +76,16 @@ func isKeyedByPlace(row *entity.Row) bool {
 
 // sourceHas reports whether the source's rows of a table have a column. It is true if there are no such rows.
 func (m *matcher) sourceHas(table *entity.Table, column string) bool {
+	from := m.sourceTable(table)
+	return from == nil || from.Field(column) >= 0
+}
+
+func (m *matcher) sourceTable(table *entity.Table) *entity.Table {
 	if m.lists.sourceTables == nil {
 		m.lists.sourceTables = map[*entity.Table]*entity.Table{}
 		for i, row := range m.Incoming {
 			m.lists.sourceTables[row.Table] = m.Source[i].Table
 		}
 	}
-	from := m.lists.sourceTables[table]
-	return from == nil || from.Field(column) >= 0
+	return m.lists.sourceTables[table]
 }

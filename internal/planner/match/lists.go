@@ -9,7 +9,9 @@ import (
 
 // lists is what pairing the rows of lists remembers.
 type lists struct {
-	paired map[list]bool
+	// areRecorded is set if the source is the record of an import.
+	areRecorded bool
+	paired      map[list]bool
 	// order has the lists in the order in which they were paired.
 	order []list
 	// sourceTables gives the source's table for each that has incoming rows.
@@ -71,8 +73,13 @@ func (m *matcher) pairList(owner *entity.Row, table *entity.Table) {
 // likenesses returns them from the surest to the least sure.
 func (m *matcher) likenesses(table *entity.Table) []likeness {
 	always, never := func(int) bool { return true }, func(int) bool { return false }
+	place := func(row *entity.Row) string { return strconv.Itoa(int(row.Place)) }
+	if m.lists.areRecorded && !m.sourceTable(table).WasNoList {
+		// An undo pairs rows as their import did. Its renames have claimed those that moved.
+		return []likeness{{of: place, sure: always}}
+	}
 	own, deep := remembering(m.ownContent), remembering(m.deepContent)
-	// The rows of an undo bring the ids that they had.
+	// Any other record's rows bring the ids that they had.
 	id := func(row *entity.Row) string {
 		at := m.Catalog.Tables[table.Index].Identity[0]
 		if at < len(table.Fields) || !row.Brings(at) {
@@ -97,7 +104,7 @@ func (m *matcher) likenesses(table *entity.Table) []likeness {
 		{of: own, sure: never},
 		// A row that is added or removed further up changes the number of an edited row, but not its neighbour.
 		{of: func(*entity.Row) string { return "any" }, inGap: true, balanced: true, sure: never},
-		{of: func(row *entity.Row) string { return strconv.Itoa(int(row.Place)) }, sure: never},
+		{of: place, sure: never},
 	}
 }
 

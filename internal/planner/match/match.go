@@ -100,6 +100,7 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 		slots:      newSlots(&r.Pairing, target.Set.Rows, folds),
 		visited:    make([]bool, count),
 		identities: newIdentities(r.Incoming, target.Set.Rows),
+		lists:      lists{areRecorded: source.FromTarget},
 	}
 	// Renames claim their rows first, which frees the old keys for new rows.
 	for _, row := range source.Choices.RowsWithMappings() {
