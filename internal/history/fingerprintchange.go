@@ -94,7 +94,7 @@ type skippedEntity struct {
 // skippedWithoutDrift leaves out the entities that have drift, which skipping must not make go away,
 // and those of which it is not known what they are here.
 func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
-	var skipped []skippedEntity
+	var skipped, absent []skippedEntity
 	afterwards := p.KeysAfterwards()
 	for _, e := range p.Entities {
 		switch {
@@ -109,7 +109,7 @@ func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 				baseCoversLess: e.Base != nil && !wanted.IsMetBy(e.Base),
 			})
 		case e.Here == nil && !e.Waiting:
-			skipped = append(skipped, skippedEntity{root: e.Incoming})
+			absent = append(absent, skippedEntity{root: e.Incoming})
 		}
 	}
 	for _, original := range p.Originals {
@@ -120,7 +120,8 @@ func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 			skipped = append(skipped, skippedEntity{root: afterwards.Entity(here), isHere: true})
 		}
 	}
-	return skipped
+	// A new entity may have the key of one here whose rename is skipped too, and the first for a key counts.
+	return append(skipped, absent...)
 }
 
 // addSkipped records how a plan finds the entities that it skips, so that a later change to one is

@@ -15,7 +15,9 @@ type renamingImport struct {
 	id int64
 	// contentHash is that of its bundle, or empty for an undo.
 	contentHash string
-	renames     []plan.Rename
+	// undoes is the import that an undo takes back.
+	undoes  int64
+	renames []plan.Rename
 }
 
 // Renames is every import that has renamed rows, oldest first.
@@ -41,7 +43,7 @@ func readRenames(ctx context.Context, tx *database.Tx) (Renames, error) {
 	}
 	all := make(Renames, len(rows))
 	for i, row := range rows {
-		all[i].id = row.ID
+		all[i].id, all[i].undoes = row.ID, row.Undoes
 		if row.Undoes == 0 {
 			all[i].contentHash = row.ContentHash
 		}
@@ -71,10 +73,34 @@ func (all Renames) between(after, last int64) []plan.Rename {
 	return slices.DeleteFunc(slices.Clone(all), isOutside).combined()
 }
 
+// withoutUndone drops each rename together with its reverse in an undo. Following the two from key to key
+// would lose a row that was deleted in between, and brought back.
+func (all Renames) withoutUndone() Renames {
+	all = slices.Clone(all)
+	for i, undo := range all {
+		undone := slices.IndexFunc(all[:i], func(made renamingImport) bool { return made.id == undo.undoes })
+		if undone >= 0 {
+			all[i].renames = withoutReversesOf(undo.renames, all[undone].renames)
+			all[undone].renames = withoutReversesOf(all[undone].renames, undo.renames)
+		}
+	}
+	return all
+}
+
+func withoutReversesOf(renames, others []plan.Rename) []plan.Rename {
+	isReverse := map[[2]plan.Hash]bool{}
+	for _, r := range others {
+		isReverse[[2]plan.Hash{r.ToID, r.FromID}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(renames), func(r plan.Rename) bool {
+		return isReverse[[2]plan.Hash{r.FromID, r.ToID}]
+	})
+}
+
 // combined returns one rename for each row, from its first key to its last, and none if those are the same.
 func (all Renames) combined() []plan.Rename {
 	var renames []plan.Rename
-	for _, later := range all {
+	for _, later := range all.withoutUndone() {
 		// One import may swap two keys, so its renames continue only those from before it.
 		endingAt := make(map[plan.Hash]int, len(renames))
 		for at, first := range slices.Backward(renames) {

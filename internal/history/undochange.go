@@ -30,6 +30,9 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 	}
 	change := fingerprintChange{replaced: l.existing(ids), added: slices.Collect(maps.Values(u.added))}
 	u.restored = l.after(id, p.Renames, change)
+	if last := len(u.restored.Renames) - 1; len(p.Renames) > 0 {
+		u.restored.Renames[last].undoes = undone
+	}
 	if err := u.addFresh(ctx); err != nil {
 		return fingerprintChange{}, err
 	}

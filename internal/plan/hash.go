@@ -43,6 +43,8 @@ type Hasher struct {
 	// oldIDs maps the id that a renamed row has now, which current works out, to the one that it had.
 	oldIDs  map[Hash]Hash
 	current *Hasher
+	// givenUp has the ids that renamed rows had.
+	givenUp map[Hash]bool
 }
 
 // NewHasher returns a Hasher that sees through renames: a renamed row has the id of its old key.
@@ -52,18 +54,23 @@ func NewHasher(renames ...Rename) *Hasher {
 		return h
 	}
 	h.oldIDs = map[Hash]Hash{}
+	h.givenUp = map[Hash]bool{}
 	h.current = NewHasher()
 	for _, r := range renames {
-		// A row that has taken the old key since is another row, so it must get another id.
-		// Any other will do, and flipping one bit gives one.
-		otherID := r.FromID
-		otherID[0] ^= 1
-		h.oldIDs[r.FromID] = otherID
+		h.oldIDs[r.FromID] = anotherID(r.FromID)
+		h.givenUp[r.FromID] = true
 	}
 	for _, r := range renames {
 		h.oldIDs[r.ToID] = r.FromID
 	}
 	return h
+}
+
+// anotherID is for a row that has taken a renamed row's old key, and must not pass for that one.
+// Any other id will do, and flipping one bit gives one.
+func anotherID(id Hash) Hash {
+	id[0] ^= 1
+	return id
 }
 
 // ID hashes a row's table and key. That of nil is zero.
@@ -82,6 +89,10 @@ func (h *Hasher) ID(row *entity.Row) Hash {
 		}
 		h.addPlace(row)
 		id = h.end(start)
+		if h.givenUp[id] {
+			// Under its parents' old keys it has one that a renamed row gave up.
+			id = anotherID(id)
+		}
 	}
 	h.ids[row] = id
 	return id

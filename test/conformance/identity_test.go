@@ -107,3 +107,21 @@ func TestALabelStandsBesideAKeyInAMessage(t *testing.T) {
 	target := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO site (uid, name) VALUES ('77c0', 'North')`)
 	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "site “3f9a” (North) needs")
 }
+
+func TestAnUndoTellsANewRowFromTheOneWhoseNameItTookUnderARenamedParent(t *testing.T) {
+	run(t, scenario{
+		name: "a part", tables: pumpTables, catalog: pumpCatalog,
+		source: pumps("New=a") + `INSERT INTO tag (pump_id, name, uid) VALUES (1, 'level', 't'), (1, 'flow', NULL)`,
+		target: pumps("Old=a") + `INSERT INTO tag (pump_id, name, uid) VALUES (1, 'flow', 't')`,
+		query:  `SELECT id, name FROM tag`,
+		want:   []string{"1|level", "2|flow"},
+	})
+}
+
+func TestSkippingARenameAndTheNewRowThatTakesItsNameIsNoDrift(t *testing.T) {
+	source := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P2=a P1="))
+	target := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1=a"))
+	target.Import(source.Bundle(), "on_conflict: skip\nentities: [{table: pump, key: [North, P1], action: skip}]")
+	target.Import(source.Bundle(), "")
+	target.Want(pumpRows, "1|1|P2|a", "2|1|P1|")
+}

@@ -189,3 +189,17 @@ func TestAnUndoPairsTheRowsOfAListAsItsImportDid(t *testing.T) {
 	target.Undo(target.Import(source.Bundle(), "allow_deletes: true").ImportID)
 	target.Want(`SELECT id, name, pos, armed FROM step`, "1|a|11|1", "2|b|0|2")
 }
+
+func TestImportsThatMoveAndDeleteRowsOfAListAreUndoneInTurn(t *testing.T) {
+	source := kit.New(t, kit.SQLite, stepsByID, recipeTables)
+	target := kit.New(t, kit.SQLite, stepsByID, recipeTables)
+	before := target.Dump()
+	for _, words := range []string{"a b", "b a", "a"} {
+		source.Exec(`DELETE FROM step`, steps(words, false))
+		target.Import(source.Bundle(), "allow_deletes: true")
+	}
+	for id := int64(3); id > 0; id-- {
+		target.Undo(id)
+	}
+	kit.Same(t, "the target", target.Dump(), before)
+}
