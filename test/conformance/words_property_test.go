@@ -1,0 +1,168 @@
+package conformance
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"transport/test/kit"
+)
+
+func TestInAnyHistoryTheWordsForRealSchemasKeepTheirPromises(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		steps := wordSteps(3)
+		seen := map[string]int{}
+		newTarget := emptyDatabases(t, d)
+		// A history takes a second, and twenty with the race detector on SQLite. Search with -rapid.checks.
+		seededFew(t, 2, func(draw *rapid.T) {
+			h := &wordHistory{t: shrinkingT{TB: t, draw: draw}, logf: draw.Logf, newTarget: newTarget, seen: seen}
+			h.play(steps, drawSeeds(draw, len(steps)))
+		})
+		requireEvents(t, seen,
+			"import applied", "import blocked", "undo applied", "row made again", "row renamed")
+	})
+}
+
+// seededFew is [seeded] with fewer checks, unless -rapid.checks says how many.
+func seededFew(t *testing.T, checks int, property func(*rapid.T)) {
+	t.Helper()
+	// The flag's value cannot tell whether it was given, since other tests set it.
+	if !slices.ContainsFunc(os.Args, func(arg string) bool { return strings.Contains(arg, "-rapid.checks") }) {
+		f := flag.Lookup("rapid.checks")
+		usual := f.Value.String()
+		kit.Check(t, f.Value.Set(fmt.Sprint(checks)))
+		t.Cleanup(func() { kit.Check(t, f.Value.Set(usual)) })
+	}
+	seeded(t, property)
+}
+
+func drawSeeds(draw *rapid.T, steps int) []int {
+	seed := rapid.Custom(func(t *rapid.T) int { return dice{t}.below(1 << 8) })
+	return rapid.SliceOfN(seed, steps, steps).Draw(draw, "seeds")
+}
+
+func requireEvents(t *testing.T, seen map[string]int, events ...string) {
+	t.Helper()
+	t.Log(seen)
+	for _, event := range events {
+		if seen[event] == 0 {
+			t.Errorf("no history had the event %q", event)
+		}
+	}
+}
+
+// wordHistory is two environments with the tables of [wordTables], and what has happened to them so far.
+type wordHistory struct {
+	t         testing.TB
+	logf      func(format string, args ...any)
+	newTarget func(testing.TB) string
+	// seen counts events over all histories, to show that the test does not pass emptily.
+	seen map[string]int
+
+	schema         wordSchema
+	source, target *kit.Env
+	// there and here are the rows of the source and of the target. A database gets them when it is next used.
+	there, here wordRows
+	// stored is what the target's database has.
+	stored wordRows
+	// imports are those that were applied and not undone, oldest first.
+	imports []*wordRun
+	ledger  wordLedger
+	// removed is set for the tables of which a hand has removed or renamed an entity.
+	removed map[string]bool
+}
+
+// wordStep is one thing that may happen in a history.
+type wordStep func(*wordHistory, wordDice)
+
+// wordSteps returns what happens in every history. Seeds decide how.
+func wordSteps(rounds int) []wordStep {
+	times := func(n int, step wordStep) []wordStep { return slices.Repeat([]wordStep{step}, n) }
+	sometimes := func(percent int, step wordStep) wordStep {
+		return func(h *wordHistory, d wordDice) {
+			if d.chance(percent) {
+				step(h, d)
+			}
+		}
+	}
+	inSource := func(change func(*wordEdit)) wordStep {
+		return func(h *wordHistory, d wordDice) { h.there = h.schema.edited(h.there, d, change) }
+	}
+	byHand := func(h *wordHistory, d wordDice) { h.setByHand(h.schema.edited(h.here, d, (*wordEdit).change)) }
+	steps := []wordStep{
+		func(h *wordHistory, d wordDice) { h.schema.indexed = d.chance(50) },
+		func(h *wordHistory, d wordDice) { h.schema.countsSteps = d.chance(50) },
+	}
+	for _, t := range wordTables {
+		steps = append(steps, times(t.rows, inSource(func(e *wordEdit) { e.add(t) }))...)
+	}
+	steps = slices.Concat(steps,
+		[]wordStep{inSource((*wordEdit).drawReferences), sometimes(70, (*wordHistory).startTargetAsACopy)},
+		times(4, inSource((*wordEdit).change)),
+	)
+	for range rounds {
+		steps = slices.Concat(steps,
+			times(6, inSource((*wordEdit).change)),
+			times(3, sometimes(40, byHand)),
+			[]wordStep{(*wordHistory).moveCounters, (*wordHistory).importBundle, sometimes(20, (*wordHistory).undo)},
+		)
+	}
+	return slices.Concat(steps, times(1, sometimes(40, byHand)), times(rounds, (*wordHistory).undo))
+}
+
+// play takes each step whose seed is not 0, which is what seeds shrink to.
+func (h *wordHistory) play(steps []wordStep, seeds []int) {
+	h.there = wordSites("North", "South")
+	h.here = wordSites("Spare", "Works", "North")
+	h.ledger, h.removed = wordLedger{}, map[string]bool{}
+	for i, step := range steps {
+		if seeds[i] != 0 {
+			step(h, newWordDice(seeds[i], i))
+		}
+	}
+	if h.target != nil {
+		h.checkOwnTablesHaveNoSecret()
+	}
+}
+
+func wordSites(names ...string) (sites wordRows) {
+	for i, name := range names {
+		cells := map[string]string{"id": fmt.Sprint(7 + i), "stamp": name, "name": name}
+		sites = append(sites, &wordRow{table: wordTables[0], cells: cells})
+	}
+	return sites
+}
+
+func (h *wordHistory) startTargetAsACopy(d wordDice) {
+	h.here = h.schema.edited(h.there, d, (*wordEdit).becomeAnotherSide)
+	h.here.named("site", "South").cells["name"] = "Works"
+	spare := wordSites("Spare")[0]
+	spare.cells["id"] = "200"
+	h.here = append(h.here, spare)
+}
+
+// open makes the databases at their first use, when the schema has been drawn.
+func (h *wordHistory) open() {
+	if h.target != nil {
+		return
+	}
+	h.logf("%+v", h.schema)
+	// All that is checked happens in the target, so the source is of the cheapest dialect.
+	h.source = kit.New(h.t, kit.SQLite, h.schema.catalog(), h.schema.script())
+	h.target = kit.Open(h.t, h.newTarget(h.t), "test", h.schema.catalog())
+	h.target.Exec(h.schema.script())
+}
+
+// moveCounters leaves each counter a little above its table's highest id, or below it.
+func (h *wordHistory) moveCounters(d wordDice) {
+	h.open()
+	for _, table := range []string{"host", "step"} {
+		last := max(h.here.highestID(table)+d.IntN(7)-2, 0)
+		h.target.Exec(fmt.Sprintf("UPDATE ids SET last_id = %d WHERE name = '%s'", last, table))
+	}
+}
