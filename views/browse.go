@@ -69,6 +69,11 @@ type StoredValue struct {
 	// Reference is set on a reference that leads to a row. Broken says what any other leads to.
 	Reference *RowLink
 	Broken    string
+	// NamesTable is set where the column leads to a table that depends on the row.
+	NamesTable bool
+	// Within are the rows whose ids are within the text, and BrokenWithin is to those what Broken is to Reference.
+	Within       FirstRows
+	BrokenWithin string
 	// WholeURL is set where Cell has only the start of the value.
 	WholeURL string
 }
@@ -125,6 +130,8 @@ func countedText(counted target.CountedUsers) string {
 		return text + ", which is outside the catalog (by " + columns + ")"
 	case target.IgnoredReference:
 		return text + ", by " + columns + ", which the catalog ignores"
+	case target.HiddenRows:
+		return text + ", which the catalog's where leaves out (by " + columns + ")"
 	default:
 		return text + " (by " + columns + ")"
 	}

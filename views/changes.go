@@ -17,7 +17,9 @@ type Item struct {
 	Undecided bool
 	// Moved is set if the target's side of it has changed during the review.
 	Moved bool
-	// Origins say what else it is called, as in "copy of Pump".
+	// OtherIdentity is set if a row of it has a namesake here with another identity.
+	OtherIdentity bool
+	// Origins say what it is called in the bundle, as in "copy of Pump".
 	Origins []string
 	// Detail is set if the item is shown unfolded. Otherwise its changes are fetched from URL.
 	Detail *Detail
@@ -37,10 +39,21 @@ func (i Item) flags() []string {
 	if i.Moved {
 		flags = append(flags, "changed during this review")
 	}
+	if i.OtherIdentity {
+		flags = append(flags, "another identity here")
+	}
 	if i.Drift != nil {
 		flags = append(flags, i.Drift.Words())
 	}
 	return flags
+}
+
+// otherNames say what else the entity is called.
+func (i Item) otherNames() []string {
+	if i.RenamedFrom == nil {
+		return i.Origins
+	}
+	return append(slices.Clip(i.Origins), "renamed from "+i.RenamedFrom.Readable())
 }
 
 func (i Item) remarks() []string {
@@ -55,7 +68,9 @@ func (i Item) remarks() []string {
 }
 
 // description is all that a list says of an entity beside its name and its action.
-func (i Item) description() string { return joined(slices.Concat(i.flags(), i.Origins, i.remarks())) }
+func (i Item) description() string {
+	return joined(slices.Concat(i.flags(), i.otherNames(), i.remarks()))
+}
 
 func joined(parts []string) string { return strings.Join(parts, " · ") }
 
@@ -100,6 +115,8 @@ type Row struct {
 	Action plan.Action
 	Table  string
 	Key    string
+	// Remark says what its action alone does not, such as its old name.
+	Remark string
 	// Alike is set in a report, on a row that stands for several with one change. It names them all.
 	Alike []string
 	// ChangedHere is set on a change made in the target since the last import.

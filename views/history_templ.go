@@ -822,11 +822,11 @@ func recordFacts(record Record) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(record.Secrets) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 71, "<h2 class=\"spaced\">Secrets that differed</h2>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 71, "<h2 class=\"unseen\">Secrets</h2>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = secretList(record.Secrets).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = allSecrets(record.Secrets, "Secrets that differed").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -32,11 +32,9 @@ type Review struct {
 
 	ChoicesForAll ChoicesForAll
 	Values        Values
-	// Secrets are the first of the SecretCount secrets that differ from the bundle's.
-	Secrets     []plan.Secret
-	SecretCount int
-	AfterApply  []plan.AfterApply
-	Consent     Consent
+	Secrets       Secrets
+	AfterApply    []plan.AfterApply
+	Consent       Consent
 }
 
 // MoveFailureTo shows the step's failure in the entity that it is about, if that is unfolded on this page.
@@ -57,8 +55,17 @@ func (r Review) title() string {
 }
 
 func (r Review) offersChoicesForAll() bool {
-	anythingDiffers := r.ChoicesForAll.Conflicts+r.ChoicesForAll.Drifts+r.SecretCount > 0
+	anythingDiffers := r.ChoicesForAll.Conflicts+r.ChoicesForAll.Drifts > 0 || r.Secrets.CanReplace
 	return anythingDiffers && r.Undoes == 0
+}
+
+// Secrets has the first of the target's secrets that differ from the bundle's, and of those that stay with a
+// row which was paired by its place alone.
+type Secrets struct {
+	Differing, ByPlace           []plan.Secret
+	DifferingCount, ByPlaceCount int
+	// CanReplace is set if the bundle may have other values for any of them.
+	CanReplace bool
 }
 
 // Moves is what has changed in the target during the review.

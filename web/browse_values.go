@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -30,12 +31,13 @@ func storedRow(found browse.Entity, row *entity.Row, listed browse.Listed) views
 		edge, _ := row.Edge(field)
 		inHeading := field == row.OwnerField() || row.Table.InKey(field) && !keyIsCut
 		switch {
-		case edge.To != nil && edge.To.Stub:
-			value.Broken = shortName("It refers to table " + f.To.Name + ", and finds " + found.Why(edge.To) + ".")
+		case browse.IsBroken(edge):
+			value.Broken = shortName(found.Why(edge.To))
 		case edge.To != nil && field != row.OwnerField():
 			// A reference in the key is in the heading too, but not as a link.
 			link := rowLink(found.Listed(edge.To))
 			value.Reference = &link
+			value.NamesTable = f.Forms.AreConditional()
 		case inHeading:
 			continue
 		default:
@@ -43,22 +45,47 @@ func storedRow(found browse.Entity, row *entity.Row, listed browse.Listed) views
 			if value.Cell, isCut = inlineCell(row, field); isCut {
 				value.WholeURL = buildURL(wholeValuePath, placeQuery(listed.Place), "column", f.Name)
 			}
+			if value.Cell.Kind != api.SecretCell {
+				value.Within, value.BrokenWithin = rowsWithin(found, row, field)
+			}
 		}
 		view.Values = append(view.Values, value)
 	}
 	return view
 }
 
+// rowsWithin links to the rows whose ids are within a text, each once, and says what is wrong with the first
+// id that is broken.
+func rowsWithin(found browse.Entity, row *entity.Row, field int) (within views.FirstRows, broken string) {
+	var rows []*entity.Row
+	for edge := range row.DistinctEdges() {
+		switch {
+		case !edge.Embedded || edge.Field != field:
+		case browse.IsBroken(edge):
+			broken = cmp.Or(broken, shortName(found.Why(edge.To)))
+		default:
+			rows = append(rows, edge.To)
+		}
+	}
+	if len(rows) == 0 {
+		return within, broken
+	}
+	return firstRows(found, rows, rows), broken
+}
+
 // storedRowBytes estimates what [storedRow] takes of a page.
 func storedRowBytes(row *entity.Row) byteBudget {
 	size := rowMarkupBytes
-	for field, f := range row.Table.Fields {
+	for field := range row.Table.Fields {
 		size += valueMarkupBytes
-		if f.To != nil {
+		if _, isReference := row.Edge(field); isReference {
 			size += referenceBytes
 		} else {
 			cell, _ := inlineCell(row, field)
 			size += escapedSize(cell.Text)
+		}
+		if embedding := row.Embedding(field); embedding != nil {
+			size += min(len(embedding.IDs), maxFirstRows) * referenceBytes
 		}
 	}
 	return byteBudget(size)

@@ -27,7 +27,7 @@ func decisionOffer(session *importsession.Session, planned *plan.Entity) *views.
 	}
 	// Any other entity that differs is being overwritten already.
 	offer.CanOverwrite = planned.Undecided || planned.Action == plan.Skipped || hasChoice
-	if plan.CopyField(planned.Incoming.Table) >= 0 && renamedFrom(session, planned.Incoming) == nil {
+	if plan.CanCopy(planned.Incoming) && renamedFrom(session, planned.Incoming) == nil {
 		name := session.Draft.Show(rowField(copyKind, planned.Incoming, ""), planned.CopyAs)
 		offer.CopyName = &name
 	}

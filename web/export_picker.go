@@ -25,11 +25,10 @@ type pickerListing struct {
 }
 
 func (s *server) readPickerListing(ctx context.Context, place url.Values) (pickerListing, error) {
-	tables, err := s.configuration.Tables(ctx)
+	tables, err := s.configuration.EntityTables(ctx)
 	if err != nil {
 		return pickerListing{}, err
 	}
-	tables = slices.DeleteFunc(tables, func(table browse.Table) bool { return !table.Entities })
 	table := cmp.Or(place.Get("table"), largestTable(tables))
 	listing := pickerListing{tables: tables, table: table, search: place.Get("q")}
 	page := exportPaging(place, "page", picksPerPage)

@@ -42,12 +42,13 @@ func rowRenameOffer(session *importsession.Session, change plan.RowChange, candi
 }
 
 // renameCandidates returns the rows that changes delete, by table: a new row may be one of them, renamed.
+// The rows of a list have no names.
 // It stops at one more than maxOptions, which is enough to tell that there are too many to list.
 func renameCandidates(changes []plan.RowChange) map[*entity.Table][]entity.Key {
 	candidates := map[*entity.Table][]entity.Key{}
 	for _, change := range changes {
 		table := change.Row().Table
-		if change.Action == plan.Delete && len(candidates[table]) <= maxOptions {
+		if change.Action == plan.Delete && !table.IsList() && len(candidates[table]) <= maxOptions {
 			candidates[table] = append(candidates[table], change.Before.Key())
 		}
 	}

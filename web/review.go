@@ -44,8 +44,7 @@ func reviewRenderer(session *importsession.Session, query url.Values, findings v
 		List:          listView(session, query),
 		Items:         items,
 		Pager:         pager,
-		Secrets:       cloneFirst(p.Secrets, maxListed),
-		SecretCount:   len(p.Secrets),
+		Secrets:       secretsView(session),
 		ChoicesForAll: choicesForAllView(session, query),
 		Values:        valuesView(session, query),
 		AfterApply:    p.AfterApply,
@@ -59,6 +58,17 @@ func reviewRenderer(session *importsession.Session, query url.Values, findings v
 		view.MoveFailureTo(openedID)
 		view.FormURL = buildURL("/import/apply", query)
 		return views.ReviewPage(view)
+	}
+}
+
+func secretsView(session *importsession.Session) views.Secrets {
+	differing, byPlace := api.SplitSecrets(session.Plan.Secrets)
+	return views.Secrets{
+		Differing:      cloneFirst(differing, maxListed),
+		DifferingCount: len(differing),
+		ByPlace:        cloneFirst(byPlace, maxListed),
+		ByPlaceCount:   len(byPlace),
+		CanReplace:     len(differing) > 0 || len(byPlace) > 0 && session.Content.Manifest.Secrets,
 	}
 }
 
@@ -115,18 +125,16 @@ func pageOfItems(session *importsession.Session, query url.Values) ([]views.Item
 // what else it is called, since blockers and choices go by the bundle's key.
 func plannedItem(session *importsession.Session, planned *plan.Entity, changes []plan.RowChange) views.Item {
 	item := views.Item{
-		Entity:    api.Outline(planned, changes),
-		Undecided: planned.Undecided,
-		Moved:     session.Review.HasMoved(planned.Source),
+		Entity:        api.Outline(planned, changes),
+		Undecided:     planned.Undecided,
+		Moved:         session.Review.HasMoved(planned.Source),
+		OtherIdentity: planned.OtherIdentity != nil,
 	}
 	switch {
 	case planned.Choice == plan.Copy:
 		item.Origins = append(item.Origins, "copy of "+planned.Key.Readable())
 	case item.TargetKey != nil:
 		item.Origins = append(item.Origins, planned.Key.Readable()+" in the bundle")
-	}
-	if planned.Action == plan.Update && !planned.Here.Key().Equal(item.KeyHere()) {
-		item.Origins = append(item.Origins, "renamed from "+planned.Here.Key().Readable())
 	}
 	return item
 }

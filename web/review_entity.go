@@ -109,15 +109,31 @@ func plannedRows(session *importsession.Session, planned *plan.Entity, from int)
 		driftRows = len(planned.Drift.Changes)
 	}
 	candidates := renameCandidates(changes[driftRows:])
+	madeAgain := rowsMadeAgain(session.Plan, planned)
 	start = min(from, len(changes))
 	rows = pageOfRows(changes[start:], func(i int, change plan.RowChange, row *views.Row) {
 		row.ChangedHere = start+i < driftRows
+		if madeAgain[change.Row()] {
+			row.Remark = "made again with a new id, to keep the order of its list"
+			return
+		}
 		// The entity's own row has its offer above the rows.
 		if session.Plan.IsIncoming(change.After) && change.After != planned.Incoming {
 			row.Rename = rowRenameOffer(session, change, candidates[change.After.Table])
 		}
 	})
 	return rows, start, len(changes)
+}
+
+// rowsMadeAgain returns both versions of each row of an entity that is deleted only to be created anew.
+func rowsMadeAgain(p *plan.Plan, planned *plan.Entity) map[*entity.Row]bool {
+	rows := map[*entity.Row]bool{}
+	for row := range planned.Incoming.Tree() {
+		if predecessor := p.Predecessors[row]; predecessor != nil {
+			rows[row], rows[predecessor] = true, true
+		}
+	}
+	return rows
 }
 
 func remarkOn(planned *plan.Entity) string {
@@ -128,6 +144,10 @@ func remarkOn(planned *plan.Entity) string {
 		return "Nothing that is imported needs this dependency, so it is left out."
 	case planned.Waiting:
 		return "Its changes cannot be known until the rows that it refers to are mapped."
+	case planned.OtherIdentity != nil:
+		here := planned.OtherIdentity
+		return fmt.Sprintf("%s has another %s here, so it may be another row of the same name. Overwriting "+
+			"takes the two for one.", here, here.Table.Fields[here.Table.IdentityField()].Name)
 	case planned.Drift != nil && planned.Drift.Removed:
 		return fmt.Sprintf("Import %d left it here, and it has been removed or renamed since. "+
 			"Skipping it keeps it away.", planned.Drift.Import)

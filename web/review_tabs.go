@@ -109,7 +109,7 @@ func listedPositions(session *importsession.Session, query url.Values, opened in
 // decided of them, so that the user can go down the list.
 func needsAttention(session *importsession.Session, planned *plan.Entity) bool {
 	wasAskedAbout := !planned.Selected && !planned.Unneeded && (planned.Conflicts() || planned.Choice == plan.Copy)
-	return planned.Action == plan.Blocked || planned.Drift != nil || wasAskedAbout ||
+	return planned.Action == plan.Blocked || planned.Drift != nil || planned.OtherIdentity != nil || wasAskedAbout ||
 		session.Review.HasMoved(planned.Source)
 }
 

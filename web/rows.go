@@ -62,6 +62,9 @@ func pageOfRows(changes []plan.RowChange, adjust rowAdjuster) []views.Row {
 func (b *byteBudget) fitRow(change api.RowChange) views.Row {
 	row := views.Row{Action: change.Action, Table: change.Table}
 	row.Key, _ = b.fitText(change.Key.Readable(), rowMarkupBytes)
+	if change.RenamedFrom != nil {
+		row.Remark, _ = b.fitText("renamed from "+change.RenamedFrom.Readable(), valueMarkupBytes)
+	}
 	for _, column := range change.Columns {
 		if column.Multiline() {
 			row.Columns = append(row.Columns, b.fitLines(column))
@@ -81,7 +84,7 @@ func (b *byteBudget) fitValues(column api.Column) views.Column {
 	view.Before.Text = before
 	view.After.Text = after
 	// Two keys that read alike would hide the change, so they are shown as they are typed.
-	if column.Before.Kind == api.KeyCell && column.Before.Readable() == column.After.Readable() {
+	if column.Before.Kind == api.KeyCell && !column.OnlyIDs && column.Before.Readable() == column.After.Readable() {
 		view.Before = api.Cell{Kind: api.TextCell, Text: column.Before.String()}
 		view.After = api.Cell{Kind: api.TextCell, Text: column.After.String()}
 	}

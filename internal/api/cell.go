@@ -89,7 +89,7 @@ func cellOf(v entity.Value) Cell {
 }
 
 // CellAt returns one field of a row. It is the only way from a row to a user, and
-// lets no secret through.
+// lets no secret through. A text has names in the place of the ids within it.
 func CellAt(row *entity.Row, field int) Cell {
 	if row == nil || field < 0 {
 		return Cell{}
@@ -105,6 +105,30 @@ func CellAt(row *entity.Row, field int) Cell {
 		return Cell{Kind: KeyCell, Key: edge.To.Key()}
 	case secret.Is(row, field) && !v.IsNull():
 		return Cell{Kind: SecretCell}
+	case row.Embedding(field) != nil:
+		return Cell{Kind: TextCell, Text: row.Embedding(field).Named(row)}
 	}
 	return cellOf(v)
+}
+
+// Referred says of the row that a reference leads to what its key does not.
+type Referred struct {
+	// Table is set if the column leads to a table that depends on the row.
+	Table string `json:"table,omitempty"`
+	Label string `json:"label,omitempty"`
+}
+
+func referredAt(row *entity.Row, field int) (referred Referred) {
+	if row == nil || field < 0 {
+		return referred
+	}
+	edge, _ := row.Edge(field)
+	if edge.To == nil {
+		return referred
+	}
+	if row.Table.Fields[field].Forms.AreConditional() {
+		referred.Table = edge.To.Table.Name
+	}
+	referred.Label = edge.To.Key().Label()
+	return referred
 }

@@ -11,11 +11,12 @@ import (
 // remedyFlags are the CLI's flags that carry remedies out. The API's messages name them, because
 // the CLI prints what a server sends.
 var remedyFlags = map[plan.RemedyKind]string{
-	plan.MapRow:         "--map",
-	plan.CreateRow:      "--create-missing",
-	plan.DecideConflict: "--on-conflict",
-	plan.DecideDrift:    "--on-drift",
-	plan.AllowDeletes:   "--allow-deletes",
+	plan.MapRow:           "--map",
+	plan.CreateRow:        "--create-missing",
+	plan.DecideConflict:   "--on-conflict",
+	plan.DecideDrift:      "--on-drift",
+	plan.AllowDeletes:     "--allow-deletes",
+	plan.OverwriteSecrets: "--overwrite-secrets",
 }
 
 // Describe turns an outcome into a message. That shares no row with the plan, so the session can be zeroed.
@@ -90,7 +91,14 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 	if e.Incoming != nil && !e.Waiting {
 		if targetKey := e.Incoming.Key(); !targetKey.Equal(e.Key) {
 			outline.TargetKey = targetKey
+		} else if targetKey.Label() != "" {
+			// The source's catalog may give no label.
+			outline.Key = targetKey
 		}
+	}
+	outline.Label = outline.KeyHere().Label()
+	if e.Action == plan.Update && !e.Here.Key().Equal(outline.KeyHere()) {
+		outline.RenamedFrom = e.Here.Key()
 	}
 	if e.Drift != nil {
 		outline.Drift = &Drift{Import: e.Drift.Import, Both: e.Drift.Both, Removed: e.Drift.Removed}

@@ -17,7 +17,9 @@ type Line struct {
 }
 
 // Multiline reports whether a column is better shown by [Column.Lines].
-func (c Column) Multiline() bool { return strings.Contains(c.Before.Text+c.After.Text, "\n") }
+func (c Column) Multiline() bool {
+	return !c.OnlyIDs && strings.Contains(c.Before.Text+c.After.Text, "\n")
+}
 
 // SpaceOnly reports whether the two sides differ in white space alone.
 func (c Column) SpaceOnly() bool {

@@ -95,5 +95,9 @@ func Recorded(r history.Record, c history.Change) (Entity, []plan.RowChange) {
 		Selected: true,
 		Rows:     Count(changes),
 	}
+	described.Label = described.Key.Label()
+	if c.Before != nil && !c.Before.Key().Equal(described.Key) {
+		described.RenamedFrom = c.Before.Key()
+	}
 	return described, changes
 }

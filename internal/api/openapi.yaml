@@ -129,7 +129,7 @@ components:
       description: A natural key, with references flattened depth first.
       items: {type: [string, "null"]}
     Cell:
-      description: 'NULL, a value as text, the key that a reference leads to, or {"secret": true}.'
+      description: 'NULL, a value as text (with names for the ids within it), the key that a reference leads to, or {"secret": true}.'
       type: ["null", string, array, object]
     Plan:
       type: object
@@ -162,6 +162,8 @@ components:
         action: {enum: [create, update, delete, unchanged, skip, blocked]}
         selected: &flag {type: boolean}
         target_key: *key
+        renamed_from: &renamed {$ref: "#/components/schemas/Key", description: "Its key in the target until now, where that changes."}
+        label: &label {type: string, description: "The catalog's label of the row, or else of the nearest row in its key that has one."}
         used_by: *number
         drift: {$ref: "#/components/schemas/Drift"}
         rows: {$ref: "#/components/schemas/RowCounts"}
@@ -199,10 +201,24 @@ components:
         action: {enum: [create, update, delete, move]}
         table: *text
         key: *key
+        label: *label
+        renamed_from: *renamed
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
     Column:
       type: object
-      properties: {name: *text, before: &cell {$ref: "#/components/schemas/Cell"}, after: *cell}
+      properties:
+        name: *text
+        before: &cell {$ref: "#/components/schemas/Cell"}
+        after: *cell
+        before_row: &referred {$ref: "#/components/schemas/Referred"}
+        after_row: *referred
+        only_ids: {type: boolean, description: "Both sides read the same, and yet their ids differ."}
+    Referred:
+      type: object
+      description: What a key does not say of the row that a reference leads to.
+      properties:
+        table: {type: string, description: Set if the table depends on the referring row.}
+        label: *label
     Value:
       type: object
       description: A value of a new row that a choices file may set.
@@ -227,8 +243,8 @@ components:
         message: *text
     Secret:
       type: object
-      description: A secret of the target from which the bundle's differs.
-      properties: {table: *text, key: *key, column: *text, replaced: *flag}
+      description: A secret of the target from which the bundle's differs or, with by_place, one that is kept in a list's row which was paired by its place alone.
+      properties: {table: *text, key: *key, column: *text, replaced: *flag, by_place: *flag}
     Export:
       type: object
       description: Give all or select, and passphrase or no_encrypt.

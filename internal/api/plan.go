@@ -65,12 +65,16 @@ type Entity struct {
 	Action   plan.Action `json:"action"`
 	Selected bool        `json:"selected"`
 	// TargetKey is set where a mapping or a copy gives it another key here.
-	TargetKey entity.Key  `json:"target_key,omitempty"`
-	UsedBy    int         `json:"used_by,omitempty"`
-	Drift     *Drift      `json:"drift,omitempty"`
-	Rows      RowCounts   `json:"rows"`
-	Changes   []RowChange `json:"changes,omitempty"`
-	Values    []Value     `json:"values,omitempty"`
+	TargetKey entity.Key `json:"target_key,omitempty"`
+	// RenamedFrom is the key that it has had here until now, where that is another.
+	RenamedFrom entity.Key `json:"renamed_from,omitempty"`
+	// Label is what people know it by, where the catalog gives one.
+	Label   string      `json:"label,omitempty"`
+	UsedBy  int         `json:"used_by,omitempty"`
+	Drift   *Drift      `json:"drift,omitempty"`
+	Rows    RowCounts   `json:"rows"`
+	Changes []RowChange `json:"changes,omitempty"`
+	Values  []Value     `json:"values,omitempty"`
 }
 
 // Drift is what was changed in the target since an import left the entity.

@@ -28,8 +28,18 @@ func (e Entity) Listed(row *entity.Row) Listed { return e.reading.listed(row) }
 // List describes the rows that are shown of a longer list, and tells each from those that read like it.
 func (e Entity) List(shown, all []*entity.Row) []Listed { return e.reading.list(shown, all) }
 
-// Why says what a broken reference leads to, given the stub that it points at.
-func (e Entity) Why(stub *entity.Row) string { return e.reading.reader.Why(stub) }
+// Why says what is wrong with a broken reference, given the row that it points at.
+func (e Entity) Why(to *entity.Row) string {
+	reader := e.reading.reader
+	switch {
+	case to.Hidden():
+		return "It refers to a row of " + to.Table.Name + " (" + e.reading.catalog.Of(to).Locate(to) +
+			") that the catalog's where leaves out."
+	case reader.IsUncovered(to):
+		return "It leads to " + reader.Why(to) + "."
+	}
+	return "It refers to table " + to.Table.Name + ", and finds " + reader.Why(to) + "."
+}
 
 // mostUsersRead is the most users through one foreign key that are read for an [Entity]. More would make
 // it slow to open, so they are counted, and left to [Browser.Neighbours].
@@ -87,13 +97,19 @@ type Field struct {
 // Field finds a row, and calls show with the field that holds a column's plain value.
 func (b Browser) Field(ctx context.Context, place Place, column string, show func(Field) error) error {
 	return b.read(ctx, place.Table, func(r *reading) error {
-		at := slices.IndexFunc(r.table.Fields, func(f entity.Field) bool { return f.Name == column && f.To == nil })
+		at := slices.IndexFunc(r.table.Fields, func(f entity.Field) bool {
+			return f.Name == column && (f.To == nil || f.Forms.AllowOrdinary())
+		})
 		if at < 0 {
 			return fault.New(fault.NotFound,
 				"Table %s has no value named %q to show. Open the row to see its values.", r.table.Name, column)
 		}
 		row, err := r.find(ctx, place)
 		if err != nil {
+			return err
+		}
+		// The ids within a text have names only once they are linked.
+		if err := r.reader.LinkAll(ctx, []*entity.Row{row}); err != nil {
 			return err
 		}
 		listed := r.listed(row)

@@ -21,8 +21,11 @@ func identifyByValues(bound *catalog.Catalog) {
 			continue
 		}
 		table.Identity = nil
-		for at := range table.Stored {
-			if at >= len(table.Fields) || !secret.InColumn(table.Table, at) {
+		secrets := bound.SecretsIn(table)
+		for at, column := range table.Stored {
+			// A column that is secret in some rows is left out of all, since an identity has the same columns in each.
+			isSecret := slices.Contains(secrets, column) || at < len(table.Fields) && secret.InAnyRow(table.Table, at)
+			if !isSecret {
 				table.Identity = append(table.Identity, at)
 			}
 		}

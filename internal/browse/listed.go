@@ -96,15 +96,23 @@ func distinction(table *catalog.Table, row *entity.Row, twins []*entity.Row) str
 	return strings.Join(values, ", ")
 }
 
-// HasBrokenReference reports whether a reference of a row leads to no row, to several or round in a loop.
+// HasBrokenReference reports whether a reference of a row is broken.
 func HasBrokenReference(row *entity.Row) bool {
-	return slices.ContainsFunc(row.Refs, func(to *entity.Row) bool { return to != nil && to.Stub })
+	for edge := range row.Edges() {
+		if IsBroken(edge) {
+			return true
+		}
+	}
+	return false
 }
+
+// IsBroken reports whether a reference leads to no row, to several, round in a loop, or to one that a where hides.
+func IsBroken(edge entity.Edge) bool { return edge.To != nil && (edge.To.Stub || edge.To.Hidden()) }
 
 // HasBrokenKey reports whether a broken reference stands for a part of a row's key, at any depth.
 func HasBrokenKey(row *entity.Row) bool {
 	for edge := range row.KeyEdges() {
-		if edge.To != nil && (edge.To.Stub || HasBrokenKey(edge.To)) {
+		if IsBroken(edge) || edge.To != nil && HasBrokenKey(edge.To) {
 			return true
 		}
 	}

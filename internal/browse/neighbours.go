@@ -65,7 +65,7 @@ func (r *reading) uses(own []*entity.Row) Neighbours {
 	var referred []*entity.Row
 	for _, row := range own {
 		for edge := range row.Edges() {
-			if edge.To != nil && !edge.To.Stub {
+			if edge.To != nil && !IsBroken(edge) {
 				referred = append(referred, edge.To)
 			}
 		}

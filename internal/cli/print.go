@@ -110,13 +110,21 @@ func (p planPrinter) mapping(m api.Mapping) {
 }
 
 func (p planPrinter) secrets(secrets []plan.Secret) {
-	p.heading("Secrets that differ", len(secrets))
-	for _, secret := range secrets {
+	differing, byPlace := api.SplitSecrets(secrets)
+	p.heading("Secrets that differ", len(differing))
+	for _, secret := range differing {
 		outcome := "kept (--overwrite-secrets replaces it)"
 		if secret.Replaced {
 			outcome = "replaced"
 		}
 		p.line("  %s %s: %s is %s", secret.Table, secret.Key, secret.Column, outcome)
+	}
+	p.heading("Secrets to check", len(byPlace))
+	for _, secret := range byPlace {
+		p.line("  %s %s: %s", secret.Table, secret.Key, secret.Column)
+	}
+	if len(byPlace) > 0 {
+		p.line("  %s", api.ByPlaceAdvice)
 	}
 }
 
@@ -167,7 +175,7 @@ func (p planPrinter) entities(entities []api.Entity, verbose bool) {
 }
 
 func (p planPrinter) entity(e api.Entity, verbose bool) {
-	p.line("  %-10s %s %s%s", e.Action, e.Table, e.Name(), remarks(e))
+	p.line("  %-10s %s %s%s%s", e.Action, e.Table, e.Name(), labelText(e.Label), remarks(e))
 	edited := e.Drift != nil && !e.Drift.Removed
 	if edited {
 		p.line("    Since import %d, %s. What was changed here:", e.Drift.Import, e.Drift.Words())
@@ -180,12 +188,23 @@ func (p planPrinter) entity(e api.Entity, verbose bool) {
 	p.values(e.Values, e.Key)
 }
 
+// labelText returns what follows a key that has a label. The key itself stays as a flag takes it.
+func labelText(label string) string {
+	if label == "" {
+		return ""
+	}
+	return " “" + label + "”"
+}
+
 // remarks returns what follows an entity's name in brackets, or nothing.
 func remarks(e api.Entity) string {
 	var parts []string
 	// Blockers name the entity by the bundle's key, and a choice must give that.
 	if e.TargetKey != nil {
 		parts = append(parts, e.Key.String()+" in the bundle")
+	}
+	if e.RenamedFrom != nil {
+		parts = append(parts, "renamed from "+e.RenamedFrom.String())
 	}
 	if !e.Selected {
 		parts = append(parts, "dependency")
@@ -229,7 +248,11 @@ var rowMarks = map[plan.Action]string{
 
 func (p planPrinter) rows(rows []api.RowChange) {
 	for _, row := range rows {
-		p.line("      %s %s %s", rowMarks[row.Action], row.Table, row.Key)
+		renamed := ""
+		if row.RenamedFrom != nil {
+			renamed = " (renamed from " + row.RenamedFrom.String() + ")"
+		}
+		p.line("      %s %s %s%s%s", rowMarks[row.Action], row.Table, row.Key, labelText(row.Label), renamed)
 		for _, c := range row.Columns {
 			p.column(c)
 		}
@@ -245,13 +268,25 @@ func (p planPrinter) column(c api.Column) {
 			p.line(indent+"  %s %s", line.Mark, line.Text)
 		}
 	case c.Before.IsZero():
-		p.line(indent+"%s: %s", c.Name, cellText(c.After, false))
+		p.line(indent+"%s: %s", c.Name, sideText(c.After, c.AfterRow, false))
 	case c.After.IsZero():
-		p.line(indent+"%s: %s", c.Name, cellText(c.Before, false))
+		p.line(indent+"%s: %s", c.Name, sideText(c.Before, c.BeforeRow, false))
+	case c.OnlyIDs:
+		p.line(indent+"%s: %s (%s)", c.Name, sideText(c.After, c.AfterRow, false), api.OnlyIDsRemark)
 	default:
 		showSpaces := c.SpaceOnly()
-		p.line(indent+"%s: %s -> %s", c.Name, cellText(c.Before, showSpaces), cellText(c.After, showSpaces))
+		before, after := sideText(c.Before, c.BeforeRow, showSpaces), sideText(c.After, c.AfterRow, showSpaces)
+		p.line(indent+"%s: %s -> %s", c.Name, before, after)
 	}
+}
+
+// sideText is [cellText] with the table and the label of the row that a reference leads to.
+func sideText(c api.Cell, referred api.Referred, showSpaces bool) string {
+	text := cellText(c, showSpaces) + labelText(referred.Label)
+	if referred.Table != "" {
+		return referred.Table + " " + text
+	}
+	return text
 }
 
 func cellText(c api.Cell, showSpaces bool) string {
