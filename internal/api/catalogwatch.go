@@ -52,9 +52,14 @@ func (w *CatalogWatch) Refresh(ctx context.Context) {
 		defer close(ended)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookTimeout)
 		defer cancel()
-		if err := w.look(ctx); err != nil {
+		findings, err := CatalogFindings(ctx, w.DB, w.Catalog)
+		if err != nil {
 			w.Log.WarnContext(ctx, "the catalog could not be checked against the data", "error", err)
+			return
 		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.findings = findings
 	}()
 }
 
@@ -75,24 +80,20 @@ func (w *CatalogWatch) Findings(ctx context.Context, patience time.Duration) []s
 	return w.findings
 }
 
-func (w *CatalogWatch) look(ctx context.Context) (err error) {
-	// Nothing above this goroutine would catch a panic, which would end the whole server.
+// CatalogFindings looks once for what `catalog check` finds, in a transaction that only reads.
+func CatalogFindings(ctx context.Context, db *database.DB, file *catalog.File) (findings []survey.Finding, err error) {
+	// It is called in goroutines of its own, where a panic would end the whole program.
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
+			findings, err = nil, fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	return w.DB.Read(ctx, func(tx *database.Tx) error {
-		bound, err := target.Bind(ctx, tx, w.Catalog)
-		if err != nil {
-			return err
-		}
-		findings, err := survey.Findings(ctx, tx, bound)
+	err = db.Read(ctx, func(tx *database.Tx) error {
+		bound, err := target.Bind(ctx, tx, file)
 		if err == nil {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.findings = findings
+			findings, err = survey.Findings(ctx, tx, bound)
 		}
 		return err
 	})
+	return findings, err
 }

@@ -26,6 +26,7 @@ func (a *app) exportCommand() *cobra.Command {
 			export.Environment = settings.environment
 			options := targetOptions{access: dialect.ReadOnly}
 			return a.withTarget(c.Context(), &settings, options, func(target api.Target) error {
+				defer a.lookForFindings(c.Context(), target)()
 				return a.runExport(c.Context(), target, export, passphraseFile, outPath)
 			})
 		},

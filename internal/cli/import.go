@@ -144,13 +144,14 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 
 	indicator := &progress{out: a.stderr}
 	var shownDigest string
+	mentionFindings := func() {}
 	job.Choices = choices
 	job.Detail = a.detail(options.verbose)
 	job.Progress = indicator.showRowsWritten
 	job.Confirm = func(p *api.Plan) error {
 		indicator.stop()
 		shownDigest = p.Digest
-		if err := a.confirm(ctx, p, options.verbose); err != nil {
+		if err := a.confirm(ctx, p, options.verbose, mentionFindings); err != nil {
 			return err
 		}
 		indicator.spin("Applying")
@@ -165,6 +166,12 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 		opening.access = dialect.ReadWrite
 	}
 	return a.withTarget(ctx, &options.settings, opening, func(target api.Target) error {
+		// The look must not run beside the writes, so it needs a pause before them.
+		writesAtOnce := job.Rehearse || job.Apply && job.Consent.Confirmed
+		if !writesAtOnce {
+			mentionFindings = a.lookForFindings(ctx, target)
+			defer mentionFindings()
+		}
 		indicator.spin("Planning")
 		p, err := target.Run(ctx, *job)
 		indicator.stop()
@@ -173,7 +180,7 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 }
 
 // confirm shows a plan, and returns an error unless the user agrees to apply it.
-func (a *app) confirm(ctx context.Context, p *api.Plan, verbose bool) error {
+func (a *app) confirm(ctx context.Context, p *api.Plan, verbose bool, beforeAsking func()) error {
 	var out io.Writer = a.stdout
 	if a.json {
 		// Standard output is kept for the one JSON object.
@@ -186,6 +193,7 @@ func (a *app) confirm(ctx context.Context, p *api.Plan, verbose bool) error {
 	if !isTerminal(a.stdin) {
 		return errCannotAskToConfirm()
 	}
+	beforeAsking()
 	agreed, err := a.askYesOrNo(ctx, "\nApply this plan to "+entity.Visible(p.Target)+"?")
 	if err == nil && !agreed {
 		return errNotConfirmed()
