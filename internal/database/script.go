@@ -18,13 +18,13 @@ func (tx *Tx) SetSavepoint(ctx context.Context) error {
 	return tx.exec(ctx, set)
 }
 
-// RollBackToSavepoint takes back what was written since the last [Tx.SetSavepoint]. It may be called again.
+// RollBackToSavepoint takes back what was written since the last [Tx.SetSavepoint].
 func (tx *Tx) RollBackToSavepoint(ctx context.Context) error {
 	_, rollBack := tx.db.dialect.SavepointSQL()
 	return tx.exec(ctx, rollBack)
 }
 
-// HoldTables keeps other writers out of tables until the next [Tx.RollBackToSavepoint].
+// HoldTables keeps other writers out of tables until the transaction ends.
 func (tx *Tx) HoldTables(ctx context.Context, tables []*schema.Table) error {
 	return tx.unlessFailed(func() error { return tx.db.dialect.HoldTables(ctx, tx.tx, tables) })
 }

@@ -79,9 +79,7 @@ func (r *stepRunner) run(ctx context.Context, sql string) (err error) {
 		return err
 	}
 	if len(suspects) > 0 {
-		if err := r.tryAlone(ctx, sql, suspects); err != nil {
-			return err
-		}
+		return r.runAlone(ctx, sql, suspects)
 	}
 	return r.tx.RunScript(ctx, sql)
 }
@@ -105,16 +103,17 @@ func (r *stepRunner) tablesTakenBack(ctx context.Context, before, after []tableH
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(differing, func(identity uint64) bool { return now.rows[identity] == old.rows[identity] }) {
+		isAsBefore := func(identity uint64) bool { return now.rows[identity] == old.rows[identity] }
+		if slices.ContainsFunc(differing, isAsBefore) {
 			tables = append(tables, old.table)
 		}
 	}
 	return tables, nil
 }
 
-// tryAlone runs a step while nobody else can write to some tables, and rolls it back. That settles whose
-// change it was, since the application too may have changed a row and put it back.
-func (r *stepRunner) tryAlone(ctx context.Context, sql string, tables []*catalog.Table) error {
+// runAlone runs a step while nobody else can write to some tables. That settles whose change it was,
+// since the application too may have changed a row and put it back.
+func (r *stepRunner) runAlone(ctx context.Context, sql string, tables []*catalog.Table) error {
 	stored := make([]*schema.Table, len(tables))
 	for i, table := range tables {
 		stored[i] = table.Schema
@@ -133,7 +132,7 @@ func (r *stepRunner) tryAlone(ctx context.Context, sql string, tables []*catalog
 	if found := differences(before, after); len(found) > 0 {
 		return ForbiddenChange(found)
 	}
-	return r.tx.RollBackToSavepoint(ctx)
+	return nil
 }
 
 // differences describes each table that differs.

@@ -107,7 +107,8 @@ func (t tableHashes) describeDifference(later tableHashes) string {
 	case deleted > 0:
 		return "deleted " + rows(deleted) + " of " + t.table.Name
 	case changed > 0:
-		return "changed " + strings.Join(t.differingColumns(later), ", ") + " in " + rows(changed) + " of " + t.table.Name
+		columns := strings.Join(t.differingColumns(later), ", ")
+		return "changed " + columns + " in " + rows(changed) + " of " + t.table.Name
 	}
 	return ""
 }

@@ -44,7 +44,8 @@ func (s scenario) on(dialects ...string) scenario {
 func TestAStepRunsAsWrittenAfterTheWritesOfItsTables(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		catalog := withSteps(
-			`UPDATE device SET touched = 'is it ? or $1 or @p1 or $$'; INSERT INTO log SELECT name FROM device; -- the end`,
+			`UPDATE device SET touched = 'is it ? or $1 or @p1 or $$';
+			INSERT INTO log SELECT name FROM device; -- the end`,
 			`SELECT 1; INSERT INTO log SELECT 'after ' || touched FROM device`,
 		) + `  - {tables: [point], sql: "DELETE FROM log"}`
 		if d == kit.SQLServer {
@@ -237,6 +238,18 @@ func TestAStepIsNotBlamedForWhatTheApplicationCommitsMeanwhile(t *testing.T) {
 			target.Want(`SELECT last_value FROM asked`, "2")
 		})
 	}
+}
+
+// A change on the first run alone is what Transport sees of an application that changes a row and puts it back.
+func TestAChangeThatDoesNotRecurWhileItsTableIsLockedIsNotTheSteps(t *testing.T) {
+	data := kit.New(t, kit.Postgres, siteCatalog, siteTables, pump).Bundle()
+	const step = `UPDATE kind SET note = 'briefly' WHERE name = 'Valve' AND currval('asked') = 1;
+		INSERT INTO log SELECT mode FROM pg_locks WHERE relation = 'kind'::regclass AND mode = 'ShareLock'`
+	target := applicationDuringStep(t, step, `SELECT`)
+	_, err := target.Try(data, "")
+	kit.Check(t, err)
+	target.Want(`SELECT entry FROM log`, "ShareLock")
+	target.Want(`SELECT note FROM kind WHERE name = 'Valve'`, "old")
 }
 
 func TestAStepIsBlamedForItsOwnChangeAloneBesideTheApplications(t *testing.T) {

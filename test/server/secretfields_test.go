@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	hostTable = `CREATE TABLE host (
-		id $ID, name $TEXT NOT NULL, enabled int NOT NULL, psk $TEXT NOT NULL DEFAULT '', pin $TEXT NOT NULL DEFAULT '');
+	hostTable = `
+		CREATE TABLE host (id $ID, name $TEXT NOT NULL, psk $TEXT NOT NULL DEFAULT '', pin $TEXT NOT NULL DEFAULT '');
 		CREATE TABLE mailer (id $ID, name $TEXT NOT NULL, password $TEXT NOT NULL);`
 	hostCatalog = `
 name: test
@@ -20,7 +20,7 @@ tables:
   mailer: {key: [name], secret: [password]}`
 	thirtyHosts = `
 		WITH RECURSIVE n (i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM n WHERE i < 39)
-		INSERT INTO host (name, enabled, psk) SELECT 'host' || i, 1, 'hidden' FROM n;
+		INSERT INTO host (name, psk) SELECT 'host' || i, 'hidden' FROM n;
 		INSERT INTO mailer (name, password) VALUES ('smtp', 'hidden')`
 )
 

@@ -111,7 +111,8 @@ func TestTheReviewShowsWhatTheCatalogsWordsDo(t *testing.T) {
 	kit.Has(t, open("Check+it"), "subject site North → becomes chart c-flow (Inlet flow)")
 	kit.Has(t, open("tank"), "Create chart c-level (Tank level)")
 	backup := open("Backup")
-	kit.Has(t, backup, "Create step Backup/1 command stop", "Create step Backup/2 made again", "Delete step Backup/1 made")
+	kit.Has(t, backup, "Create step Backup/1 command stop",
+		"Create step Backup/2 made again", "Delete step Backup/1 made again")
 	kit.Lacks(t, backup, "Same row, renamed")
 
 	report := c.Get("/import/report?detail=all&session=" + review.Session())
@@ -156,7 +157,8 @@ func TestTheExportPageSelectsWhatRefersToTheSelection(t *testing.T) {
 	page = submitExport(c, page, "site", "remove", page.Find(`value="([^"]*)" aria-label="Remove chart c-level`))
 	kit.Has(t, textOf(page), "3 selected entities", "left out chart c-level (Tank level) Put back")
 	page = submitExport(c, page, "site", "download", "yes")
-	content := wantToOpen(t, c.Get(page.Find(`id="fetch" href="([^"]*)"`)), page.Find(`name="generated" value="([^"]*)"`))
+	file := c.Get(page.Find(`id="fetch" href="([^"]*)"`))
+	content := wantToOpen(t, file, page.Find(`name="generated" value="([^"]*)"`))
 	kit.Equal(t, "the entities of the bundle", len(content.Entities), 3)
 
 	// An exception goes with the box that it is an exception to.
@@ -174,8 +176,9 @@ const (
 func TestTheExportPageAndTheReviewMentionTheCatalogsFindings(t *testing.T) {
 	s := kit.New(t, kit.SQLite, unitsByID, unitTable).Serve(kit.Options{})
 	c := s.SignIn("admin")
+	notice := regexp.MustCompile(`(?s)1 finding\..*transport catalog check.*unit\.id`)
 	kit.Eventually(t, "the export page has the findings", func() bool {
-		return regexp.MustCompile(`1 finding\.(?s).*transport catalog check.*unit\.id`).MatchString(c.Get("/export").Body)
+		return notice.MatchString(c.Get("/export").Body)
 	})
 	c.Upload(s.Bundle()).Review().Want(http.StatusOK, "1 finding.", "unit.id")
 

@@ -18,9 +18,10 @@ type Scripter interface {
 	// One that begins or ends a transaction fails with [ErrControlsTransaction] or, where the database
 	// could not be kept from carrying it out, with [ErrRolledBack] or [ErrCommitted].
 	RunScript(ctx context.Context, conn *sqlx.Conn, tx *sqlx.Tx, script string) error
-	// SavepointSQL returns the statements that set [Savepoint], and that roll back to it and keep it.
+	// SavepointSQL returns the statements that set [Savepoint], and that roll back to it.
 	SavepointSQL() (set, rollBack string)
-	// HoldTables keeps other writers out of tables until the next rollback to [Savepoint].
+	// HoldTables keeps other writers out of tables until the transaction ends. It must follow a
+	// rollback to [Savepoint], and may repeat that.
 	HoldTables(ctx context.Context, tx *sqlx.Tx, tables []*schema.Table) error
 }
 

@@ -99,9 +99,7 @@ func wasCommitted(ctx context.Context, tx *sqlx.Tx, witness string) (bool, error
 
 // SavepointSQL implements dialect.Scripter.
 func (Dialect) SavepointSQL() (set, rollBack string) {
-	set = "SAVE TRANSACTION " + dialect.Savepoint
-	// A savepoint is used up by a rollback to it.
-	return set, "ROLLBACK TRANSACTION " + dialect.Savepoint + "; " + set
+	return "SAVE TRANSACTION " + dialect.Savepoint, "ROLLBACK TRANSACTION " + dialect.Savepoint
 }
 
 // HoldTables implements dialect.Scripter.
