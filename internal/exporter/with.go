@@ -118,11 +118,11 @@ func (f *Found) TablesThatMayRefer() []string {
 			}
 		}
 	}
+	hasSelected := func(table *entity.Table) bool { return isSelected[table] }
 	mayRefer := map[*entity.Table]bool{}
 	for _, table := range f.catalog.Tables {
 		for at, field := range table.Fields {
-			leadsToSelected := slices.ContainsFunc(field.Targets(), func(to *entity.Table) bool { return isSelected[to] })
-			if leadsToSelected && !table.IsOwner(at) {
+			if slices.ContainsFunc(field.Targets(), hasSelected) && !table.IsOwner(at) {
 				addWithOwners(mayRefer, table.Table)
 			}
 		}

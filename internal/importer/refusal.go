@@ -62,7 +62,8 @@ func (im *Importer) explainStep(ctx context.Context, p *plan.Plan, failure *targ
 			"after that, that is still there. " + leaveItAlone)
 	case errors.Is(failure, dialect.ErrCommitted):
 		return refusal("The plan's writes are in the database, unchecked: %s committed the transaction. History has " +
-			"no record of them, so they cannot be undone. Preview the bundle again to see what is there. " + leaveItAlone)
+			"no record of them, so they cannot be undone. Preview the bundle again to see what is there. " +
+			leaveItAlone)
 	case isRejected:
 		return refusal("Nothing was changed: %s failed. The database said: %s. Correct the step, then try again.",
 			strings.TrimSuffix(im.redactReason(ctx, p, reason), "."))

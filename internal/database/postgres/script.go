@@ -11,8 +11,8 @@ import (
 	"transport/internal/schema"
 )
 
-// passScriptSQL hands the script over as a setting, since a DO block takes no parameters.
-const passScriptSQL = `SELECT set_config('transport.script', $1, true)`
+// handOverSQL hands the script over as a setting, since a DO block takes no parameters.
+const handOverSQL = `SELECT set_config('transport.script', $1, true)`
 
 // runScriptSQL uses EXECUTE, which refuses every statement that controls a transaction. It then puts
 // back the role and the settings, on which the rest of the import relies to find tables and spell values.
@@ -29,7 +29,7 @@ END $$`
 
 // RunScript implements dialect.Scripter.
 func (d Dialect) RunScript(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx, script string) error {
-	if _, err := tx.ExecContext(ctx, passScriptSQL, script); err != nil {
+	if _, err := tx.ExecContext(ctx, handOverSQL, script); err != nil {
 		return err
 	}
 	// The import's own settings are made again, in case the script has reset them.

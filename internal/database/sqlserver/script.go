@@ -105,7 +105,8 @@ func (Dialect) SavepointSQL() (set, rollBack string) {
 // HoldTables implements dialect.Scripter.
 func (d Dialect) HoldTables(ctx context.Context, tx *sqlx.Tx, tables []*schema.Table) error {
 	for _, table := range tables {
-		if _, err := tx.ExecContext(ctx, "SELECT TOP 1 1 FROM "+d.Table(table)+" WITH (TABLOCK, HOLDLOCK)"); err != nil {
+		hold := "SELECT TOP 1 1 FROM " + d.Table(table) + " WITH (TABLOCK, HOLDLOCK)"
+		if _, err := tx.ExecContext(ctx, hold); err != nil {
 			return err
 		}
 	}
