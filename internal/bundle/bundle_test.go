@@ -213,9 +213,14 @@ func FuzzContent(f *testing.F) {
 			owner int REFERENCES node,
 			value
 		)`)
+	fuzzContent(f, e, "{name: test, tables: {node: {key: [parent, name], owner: owner}}}")
+}
+
+func fuzzContent(f *testing.F, e *kit.Env, catalogText string) {
+	f.Helper()
 	tables, err := e.DB.Inspect(f.Context())
 	kit.Check(f, err)
-	file, err := catalog.Parse("catalog", []byte("{name: test, tables: {node: {key: [parent, name], owner: owner}}}"))
+	file, err := catalog.Parse("catalog", []byte(catalogText))
 	kit.Check(f, err)
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := bundle.Decode(bytes.NewReader(packed(text, "", 0)), small)

@@ -166,7 +166,7 @@ func (d *decoder) readReference(table *entity.Table, depth int64) error {
 		place, err = d.Int32()
 		return err
 	})
-	if err != nil || table.IsList() && place < 1 {
+	if err != nil || place < 0 {
 		return cmp.Or(err, errShape)
 	}
 	// The key's parts are on top of the stacks. The row that they name takes their place.

@@ -85,7 +85,7 @@ func (b *binder) bindCondition(table *tableBinding, spec conditionSpec, judgesBu
 
 // checkValuesFit reports a value that no row can have, which would make its test mean nothing.
 func (b *binder) checkValuesFit(test testSpec, column *schema.Column) {
-	if column.Type == entity.TypeText || column.AcceptsAnyType {
+	if column.Type == entity.TypeText {
 		return
 	}
 	for _, value := range test.Values {
@@ -93,7 +93,9 @@ func (b *binder) checkValuesFit(test testSpec, column *schema.Column) {
 		if value.Null || value.Text == "" || isBoolean || strings.Contains(value.Text, "*") {
 			continue
 		}
-		if _, err := column.Fit(value.Value(), ""); err != nil {
+		// SQLite lets a column hold other values than its type's, but hardly a column of numbers or booleans.
+		mayHoldIt := column.AcceptsAnyType && column.Type != entity.TypeInteger && column.Type != entity.TypeBoolean
+		if _, err := column.Fit(value.Value(), ""); err != nil && !mayHoldIt {
 			b.report.testValueDoesNotFit(test, value, err)
 		}
 	}

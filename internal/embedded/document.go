@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,6 +14,13 @@ type document struct {
 	root any
 	// scalars says where each string and each number stands, by its JSON pointer.
 	scalars map[string]Found
+	// repeated has the pointer of each member that its object has twice.
+	repeated []string
+}
+
+// isUnderRepeated reports whether a value has a namesake that the application may read in its place.
+func (d *document) isUnderRepeated(pointer string) bool {
+	return slices.ContainsFunc(d.repeated, func(repeated string) bool { return strings.HasPrefix(pointer+"/", repeated+"/") })
 }
 
 func readDocument(text []byte) (*document, error) {
@@ -59,7 +67,11 @@ func (d *document) readJSON(decoder *json.Decoder, text []byte, pointer string) 
 		for decoder.More() {
 			member, _ := decoder.Token()
 			name, _ := member.(string)
-			object[name] = d.readJSON(decoder, text, pointer+"/"+pointerEscaper.Replace(name))
+			ofMember := pointer + "/" + pointerEscaper.Replace(name)
+			if _, isRepeated := object[name]; isRepeated {
+				d.repeated = append(d.repeated, ofMember)
+			}
+			object[name] = d.readJSON(decoder, text, ofMember)
 		}
 		return object
 	}

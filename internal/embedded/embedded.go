@@ -71,6 +71,7 @@ type pathFinder struct{ path *jsonpath.Path }
 var (
 	errNotJSON = errors.New("a text that is not JSON")
 	errList    = errors.New("a list in the place of an id, for which its path must end in [*]")
+	errTwice   = errors.New("a member that its object has twice")
 	errNoID    = errors.New("an object or a boolean in the place of an id")
 )
 
@@ -87,7 +88,11 @@ func (p pathFinder) Find(text []byte) ([]Found, error) {
 		switch node.Node.(type) {
 		case nil:
 		case string, json.Number:
-			found = append(found, doc.scalars[node.Path.Pointer()])
+			pointer := node.Path.Pointer()
+			if doc.isUnderRepeated(pointer) {
+				return nil, errTwice
+			}
+			found = append(found, doc.scalars[pointer])
 		case []any:
 			return nil, errList
 		default:

@@ -84,7 +84,7 @@ func (e *Embedding) Comparable(identify func(*Row) []byte) Value {
 // Named returns the text of a row as people read it, with names for its ids.
 func (e *Embedding) Named(row *Row) string {
 	return e.Spell(func(id EmbeddedID) string {
-		if id.To.Table.IsList() && id.To.Owner() != nil && id.To.Root() == row.Root() {
+		if id.To.Table.IsList() && !id.To.Stub && id.To.Root() == row.Root() {
 			return nameWithinEntity(id.To)
 		}
 		return id.To.Key().Readable()

@@ -133,6 +133,11 @@ func (v UniqueValue) String() string {
 
 // ValueIsHeld blocks a row that needs a unique value which a row of the target keeps.
 func ValueIsHeld(row Name, holder *entity.Row, value UniqueValue) Blocker {
+	if holder.Hidden() {
+		return newBlocker(ValueTaken,
+			say("%s needs a value in %s that %s holds here, which a `where` leaves out.", row, value, holder),
+			byHand("change or remove that row"), byHand("make it meet the condition again"), skip("the entity"))
+	}
 	return newBlocker(ValueTaken,
 		say("%s needs a value in %s that %s holds here, and keeps.", row, value, holder),
 		byHand("change it in one of the two rows"),

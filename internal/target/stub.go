@@ -45,9 +45,18 @@ func (r *Reader) newStub(table *catalog.Table, reason string) *entity.Row {
 	}
 	stub := r.add(table, entity.TupleOf(values...))
 	stub.Stub = true
-	// A stub refers to nothing, so there is nothing to link or to check.
+	// A stub refers to no stored row, so there is nothing to link or to check.
 	r.states[stub.N] = keyLinked | othersLinked | loopCheckBegun | loopCheckDone | judged
 	r.stubReasons[stub] = reason
+	if table.IsList() {
+		// The key of a list's row has no text of its own, so an owner shows the reason.
+		for _, field := range table.Owners {
+			if owner := table.Link(field).Target; !owner.IsList() {
+				stub.Refs[table.Fields[field].Ref] = r.newStub(owner, reason)
+				break
+			}
+		}
+	}
 	return stub
 }
 

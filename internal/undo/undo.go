@@ -3,7 +3,6 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -138,8 +137,6 @@ func (u *Undo) Plan(ctx context.Context, in planner.Input, target planner.Target
 	advice := newAdviser(u, history)
 	in.Source = u.Source
 	in.Choices.Mappings = u.withRenamesReversed(in.Choices.Mappings)
-	// The import has decided about any row with another identity, and the rules block a later one.
-	in.Choices.OnConflict = cmp.Or(in.Choices.OnConflict, plan.Overwrite)
 	in.Rules = []check.Rule{
 		advice.nothingWasRenamedSince,
 		advice.oldKeysAreFree,

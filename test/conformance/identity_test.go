@@ -65,6 +65,8 @@ func TestARowIsMatchedByItsMappingThenItsIdentityThenItsKey(t *testing.T) {
 			"1|1|P1|a", "2|2|P1|a"),
 		with("the user's mapping comes first", "New=a", "Old=b",
 			"mappings: [{table: pump, from: [North, New], to: [North, Old]}]", "1|1|New|a"),
+		with("and an undo takes back an identity that it has moved", "P1=a P2=", "P1= P2=a",
+			"mappings: [{table: pump, from: [North, P2], to: [North, P2]}]", "1|1|P1|a", "2|1|P2|"),
 		with("another identity is overwritten on request", "P1=a", "P1=b", "on_conflict: overwrite", "1|1|P1|a"),
 		refused("but not by default", "P1=a", "P1=b", "undecided_conflict", "another uid"),
 		refused("two here", "P1=a", "P1=a P2=a", "ambiguous_key", "same uid as two rows"),

@@ -203,3 +203,15 @@ func TestImportsThatMoveAndDeleteRowsOfAListAreUndoneInTurn(t *testing.T) {
 	}
 	kit.Same(t, "the target", target.Dump(), before)
 }
+
+func TestAnImportRepairsAnIDOfAListsRowThatLeadsNowhere(t *testing.T) {
+	tables := strings.Replace(recipeTables, "step_id int REFERENCES step (id)", "step_id int", 1)
+	catalog := strings.Replace(stepsByID, "batch: {key: [name]", "batch: {key: [name], references: {step_id: step.id}", 1)
+	const batch = `INSERT INTO batch (name, step_id) VALUES ('B1', %d)`
+	source := kit.New(t, kit.SQLite, catalog, tables, steps("mix", false), fmt.Sprintf(batch, 1))
+	target := kit.New(t, kit.SQLite, catalog, tables, steps("mix", true), fmt.Sprintf(batch, 99))
+	id := target.Import(source.Bundle(), "").ImportID
+	record, err := target.Record(t.Context(), id, api.AllRows)
+	kit.Check(t, err)
+	kit.Has(t, asJSON(t, record), "no row with id 99")
+}

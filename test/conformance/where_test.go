@@ -59,7 +59,7 @@ func TestARowThatWhereHidesIsNeverExportedMatchedChangedOrDeleted(t *testing.T) 
 		catalog: softCatalog,
 		source:  liveP1,
 		target:  deletedP1,
-		refused: []string{"value_taken", "unique index on name"},
+		refused: []string{"value_taken", "unique index on name", "which a `where` leaves out"},
 	}, scenario{
 		name:    "and a default that would hide a new row refuses it",
 		tables:  `CREATE TABLE device (id $ID, name $TEXT NOT NULL, note $TEXT, state int NOT NULL DEFAULT 0)`,

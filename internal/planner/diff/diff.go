@@ -52,7 +52,7 @@ func (c *comparer) compare(e entity.Entity) *plan.Difference {
 		if here != nil && !c.Displaced[row] {
 			c.markMatched(here, d)
 		}
-		if here != nil && d.OtherIdentity == nil && !c.Renamed[here] && match.HasOtherIdentity(row, here) {
+		if here != nil && d.OtherIdentity == nil && !c.Renamed[here] && c.HasOtherIdentity(row, here) {
 			d.OtherIdentity = here
 		}
 		differs = differs || here == nil || c.Displaced[row] || len(c.ChangedFields(row)) > 0

@@ -43,8 +43,8 @@ func newIdentities(incoming, here []*entity.Row) identities {
 }
 
 // HasOtherIdentity reports whether a target's row has an identity that an incoming row says is not its own.
-func HasOtherIdentity(row, here *entity.Row) bool {
-	if here.Identity() == nil || row.Values.At(row.Table.IdentityField()).IsAbsent() {
+func (r *Result) HasOtherIdentity(row, here *entity.Row) bool {
+	if r.isUndo || here.Identity() == nil || row.Values.At(row.Table.IdentityField()).IsAbsent() {
 		return false
 	}
 	return row.Identity() == nil || identityOf(row) != identityOf(here)

@@ -9,9 +9,7 @@ import (
 
 // lists is what pairing the rows of lists remembers.
 type lists struct {
-	// areRecorded is set if the source is the record of an import.
-	areRecorded bool
-	paired      map[list]bool
+	paired map[list]bool
 	// order has the lists in the order in which they were paired.
 	order []list
 	// sourceTables gives the source's table for each that has incoming rows.
@@ -74,8 +72,8 @@ func (m *matcher) pairList(owner *entity.Row, table *entity.Table) {
 func (m *matcher) likenesses(table *entity.Table) []likeness {
 	always, never := func(int) bool { return true }, func(int) bool { return false }
 	place := func(row *entity.Row) string { return strconv.Itoa(int(row.Place)) }
-	if m.lists.areRecorded && !m.sourceTable(table).WasNoList {
-		// An undo pairs rows as their import did. Its renames have claimed those that moved.
+	if m.isUndo && !m.sourceTable(table).WasNoList {
+		// The import's renames have claimed the rows that moved.
 		return []likeness{{of: place, sure: always}}
 	}
 	own, deep := remembering(m.ownContent), remembering(m.deepContent)

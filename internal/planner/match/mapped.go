@@ -53,7 +53,7 @@ func (m *matcher) resolve(row *entity.Row, sameKey slot, parentWaits bool) (plan
 		return plan.Matched, identified[0]
 	case sameKey.twin != nil:
 		m.waitAsAmbiguous(row, sameKey.twin, sameKey.holder)
-	case sameKey.holder != nil && HasOtherIdentity(row, sameKey.holder):
+	case sameKey.holder != nil && m.HasOtherIdentity(row, sameKey.holder):
 		m.wait(row, plan.MappedRowHasOtherIdentity(m.SourceName(row), identityColumn(row.Table)))
 	case sameKey.holder != nil:
 		return plan.Matched, sameKey.holder

@@ -40,6 +40,9 @@ type Result struct {
 	// Collated is set if the target holds any two spellings of a key equal.
 	Collated bool
 
+	// isUndo is set if the source is the record of an import. That has the import's renames, so neither
+	// identities nor the content of lists are needed, and both could pair rows otherwise than the import did.
+	isUndo  bool
 	waiting []bool
 	// byTargetKey finds the rows that choices name.
 	byTargetKey *conform.KeyIndex
@@ -88,6 +91,7 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 		Removals:    findRemovals(source.Removed, target),
 		Problems:    maps.Clone(source.Problems),
 		Collated:    len(folds) > 0,
+		isUndo:      source.FromTarget,
 		waiting:     make([]bool, count),
 		byTargetKey: conform.NewKeyIndex(target.Set.Rows, (*entity.Row).Key),
 	}
@@ -95,12 +99,13 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 		r.waiting[row.N] = true
 	}
 	m := &matcher{
-		Result:     r,
-		choices:    source.Choices,
-		slots:      newSlots(&r.Pairing, target.Set.Rows, folds),
-		visited:    make([]bool, count),
-		identities: newIdentities(r.Incoming, target.Set.Rows),
-		lists:      lists{areRecorded: source.FromTarget},
+		Result:  r,
+		choices: source.Choices,
+		slots:   newSlots(&r.Pairing, target.Set.Rows, folds),
+		visited: make([]bool, count),
+	}
+	if !r.isUndo {
+		m.identities = newIdentities(r.Incoming, target.Set.Rows)
 	}
 	// Renames claim their rows first, which frees the old keys for new rows.
 	for _, row := range source.Choices.RowsWithMappings() {
