@@ -83,7 +83,12 @@ func (s baseSearch) addBaselines(
 		return nil, err
 	}
 	for _, w := range wanted {
-		if base := latest[w.Here]; base != nil {
+		switch base := latest[w.Here]; {
+		case base == nil:
+		case s.assumesRename && w.ByIdentity && isAnotherRow(base.Root, w.Here):
+			delete(latest, w.Here)
+			unknown = append(unknown, w)
+		default:
 			baselines[w.Incoming] = s.joined(baselines[w.Incoming], base)
 		}
 	}

@@ -97,3 +97,11 @@ func spellIdentity(row *entity.Row, hasher *plan.Hasher) string {
 	identity := row.Table.Fields[row.Table.IdentityField()].Type.Canonical(row.Identity())
 	return fmt.Sprintf("%q %q %q", strings.ToLower(row.Table.Name), identity.String(), above)
 }
+
+// isAnotherRow reports whether its identity shows that a recorded entity is not the one that a guess took it for.
+func isAnotherRow(recorded, here *entity.Row) bool {
+	if recorded == nil || recorded.Table.IdentityField() < 0 {
+		return false
+	}
+	return !here.Table.Fields[here.Table.IdentityField()].Type.Same(recorded.Identity(), here.Identity())
+}

@@ -47,13 +47,22 @@ func ValueWouldBeMisread(row Name, column string) Blocker {
 
 // SecretWouldShow blocks a write after which a row's old secret would count as an ordinary value.
 func SecretWouldShow(row Name, column string, sourceHasValue bool) Blocker {
-	replace := byHand("give it a new value under `secrets` in a choices file")
+	cause := say("%s would keep its secret %s, which this change makes an ordinary value that anyone can see.",
+		row, column)
 	if sourceHasValue {
-		replace = Remedy{Kind: OverwriteSecrets, Text: "let the bundle's value replace it"}
+		return newBlocker(MissingSecret, cause,
+			Remedy{Kind: OverwriteSecrets, Text: "let the new value replace it"}, skip("the entity"))
 	}
-	return newBlocker(MissingSecret,
-		say("%s would keep its secret %s, which this change makes an ordinary value that anyone can see.", row, column),
-		replace, byHand("empty it here first"), skip("the entity"))
+	return newBlocker(MissingSecret, cause,
+		byHand("give it a new value under `secrets` in a choices file"), byHand("empty it here first"), skip("the entity"))
+}
+
+// IdentityStaysHeld blocks a row that would get an identity which another row keeps.
+func IdentityStaysHeld(row Name, holder *entity.Row) Blocker {
+	column := holder.Table.Fields[holder.Table.IdentityField()].Name
+	return newBlocker(AmbiguousKey,
+		say("%s would get the %s that %s has here, and keeps.", row, column, holder),
+		byHand("correct the mapping that sets the two apart"), byHand("overwrite that row too"), skip("the entity"))
 }
 
 // IdentityFitsSeveralRows blocks a row that could be either of two rows of the target.

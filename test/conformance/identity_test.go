@@ -55,6 +55,8 @@ func TestARowIsMatchedByItsMappingThenItsIdentityThenItsKey(t *testing.T) {
 	mapped.source += `UPDATE site SET uid = 's' WHERE id = 1`
 	mapped.target = `UPDATE site SET uid = 's' WHERE id = 2`
 	mapped.selects = []string{"pump:*"}
+	doubled := refused("a mapping would give two rows one", "P2=a", "P1=a P2=b", "ambiguous_key", "would get the uid")
+	doubled.choices = "mappings: [{table: pump, from: [North, P2], to: [North, P2]}]"
 	run(t,
 		with("renamed", "New=a", "Old=a", "", "1|1|New|a"),
 		with("names swapped", "P1=b P2=a", "P1=a P2=b", "", "1|1|P2|a", "2|1|P1|b"),
@@ -72,7 +74,7 @@ func TestARowIsMatchedByItsMappingThenItsIdentityThenItsKey(t *testing.T) {
 		refused("two here", "P1=a", "P1=a P2=a", "ambiguous_key", "same uid as two rows"),
 		refused("two in the source", "P1=a P2=a", "", "ambiguous_key", "have the same uid"),
 		refused("the new name is held", "P2=a", "P1=a P2=b", "key_collision", "by its identity"),
-		part, mapped,
+		part, mapped, doubled,
 	)
 }
 
@@ -126,4 +128,13 @@ func TestSkippingARenameAndTheNewRowThatTakesItsNameIsNoDrift(t *testing.T) {
 	target.Import(source.Bundle(), "on_conflict: skip\nentities: [{table: pump, key: [North, P1], action: skip}]")
 	target.Import(source.Bundle(), "")
 	target.Want(pumpRows, "1|1|P2|a", "2|1|P1|")
+}
+
+func TestAnEntityIsNotHeldAgainstTheBaseOfAnotherIdentity(t *testing.T) {
+	source := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1=a"))
+	target := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1=a P2=b"))
+	target.Import(source.Bundle(), "")
+	target.Exec(`UPDATE pump SET name = 'Ours' WHERE uid = 'a'`)
+	source.Exec(`DELETE FROM pump`, pumps("P1=b"))
+	target.Import(source.Bundle(), "")
 }

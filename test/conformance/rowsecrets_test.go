@@ -91,8 +91,12 @@ func TestARowLeavesItsConditionOnlyWithANewValue(t *testing.T) {
 			target.Want(macros, "m|0|"+value)
 		}
 
-		source := kit.New(t, d, secretMacros, macroTables, macro("m", 1, "theirs"))
-		target := kit.New(t, d, secretMacros, macroTables, macro("m", 0, "plain"))
+		source := kit.New(t, d, secretMacros, macroTables, macro("m", 0, "other"))
+		target := kit.New(t, d, secretMacros, macroTables, macro("m", 1, ""))
+		kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "--overwrite-secrets")
+
+		source = kit.New(t, d, secretMacros, macroTables, macro("m", 1, "theirs"))
+		target = kit.New(t, d, secretMacros, macroTables, macro("m", 0, "plain"))
 		id := target.Import(source.Locked(), "overwrite_secrets: true").ImportID
 		p, _ := target.TryUndo(id, "overwrite_secrets: true")
 		kit.Has(t, kit.Blockers(p), "missing_secret", "under `secrets` in a choices file")

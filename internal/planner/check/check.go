@@ -47,6 +47,7 @@ var (
 		keysDoNotCollide,
 		oldKeysAreGivenUp,
 		identifiedRowsGetTheirKeys,
+		identitiesStayUnique,
 		nothingInUseIsTakenAway,
 	}
 )

@@ -44,3 +44,20 @@ func identifiedRowsGetTheirKeys(in *Input, found *plan.Findings) {
 		}
 	}
 }
+
+// identitiesStayUnique blocks a row that would get an identity, unless the row that has it loses it.
+func identitiesStayUnique(in *Input, found *plan.Findings) {
+	if len(in.Matches.IdentityHolders) == 0 {
+		return
+	}
+	overwritten := map[*entity.Row]bool{}
+	for _, row := range in.Decisions.RowsToWrite() {
+		overwritten[in.Matches.Match(row)] = true
+	}
+	for _, d := range in.Matches.IdentityHolders {
+		e := in.Decisions.EntityOf(d.Row)
+		if e.Written() && !overwritten[d.Holder] && in.Decisions.DeletedBy[d.Holder] == nil {
+			found.Block(e, plan.IdentityStaysHeld(in.Matches.SourceName(d.Row), d.Holder))
+		}
+	}
+}

@@ -68,7 +68,7 @@ func (m *matcher) claimByIdentity(table *entity.Table) {
 		if !known {
 			m.waiting[row.N] = true
 		}
-		if _, isMapped := m.choices.MappingOf[row]; isMapped || m.Waiting(row) {
+		if m.Waiting(row) {
 			continue
 		}
 		identity := scoped{identityIn: identityOf(row), scope: scope}
@@ -80,7 +80,9 @@ func (m *matcher) claimByIdentity(table *entity.Table) {
 			continue
 		}
 		first[identity] = row
-		m.claim(row, m.identifiedAs(row))
+		if _, isMapped := m.choices.MappingOf[row]; !isMapped {
+			m.claim(row, m.identifiedAs(row))
+		}
 	}
 }
 
@@ -107,17 +109,39 @@ func (m *matcher) waitForSharedIdentity(row *entity.Row, here []*entity.Row) {
 	m.wait(row, plan.IdentityFitsSeveralRows(m.SourceName(row), identityColumn(row.Table), here[0], here[1]))
 }
 
-// identifiedAs returns the target's rows that have an incoming row's identity under the same mapped rows.
-// It leaves out one that the user has given to another row.
+// identifiedAs returns the rows that an incoming one could be by its identity. It leaves out any that the user
+// has given to another row.
 func (m *matcher) identifiedAs(row *entity.Row) []*entity.Row {
+	return slices.DeleteFunc(m.holdersOfIdentity(row), func(here *entity.Row) bool { return m.Renamed[here] })
+}
+
+// holdersOfIdentity returns the target's rows that have an incoming row's identity under the same mapped rows.
+func (m *matcher) holdersOfIdentity(row *entity.Row) []*entity.Row {
 	if row.Identity() == nil {
 		return nil
 	}
 	scope, _ := m.scopeOf(row)
 	return slices.DeleteFunc(slices.Clone(m.identities.here[identityOf(row)]), func(here *entity.Row) bool {
 		scopeHere, _ := m.scopeOf(here)
-		return scopeHere != scope || m.Renamed[here]
+		return scopeHere != scope
 	})
+}
+
+// findIdentityHolders looks at each row that would get an identity which it does not have here.
+func (m *matcher) findIdentityHolders() {
+	if len(m.identities.here) == 0 || len(m.choices.MappingOf) == 0 {
+		return
+	}
+	for _, row := range m.Incoming {
+		if row.Stub || row.Table.Mapped || m.Waiting(row) {
+			continue
+		}
+		if holders := m.holdersOfIdentity(row); !slices.Contains(holders, m.Match(row)) {
+			for _, holder := range holders {
+				m.IdentityHolders = append(m.IdentityHolders, Displacement{Row: row, Holder: holder})
+			}
+		}
+	}
 }
 
 // scopeOf spells the mapped rows above a row of either side, and reports whether all of those are resolved.

@@ -31,6 +31,8 @@ type Result struct {
 	Displacements []Displacement
 	// Successions are the incoming rows that take the key which a renamed row gives up.
 	Successions []Displacement
+	// IdentityHolders are the incoming rows whose identity a mapping has left to another row of the target.
+	IdentityHolders []Displacement
 	// Copies are those of the source's whose original is an entity of the target, which stays as it is.
 	Copies []conform.Copy
 	// Removals has an entry for each entity that should go.
@@ -117,6 +119,7 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 		m.match(row)
 	}
 	m.findDisplaced()
+	m.findIdentityHolders()
 	for _, c := range source.Copies {
 		s := m.slots.of(c.Original)
 		if s.holder != nil && s.twin == nil && s.holder.Owner() == nil && !m.Renamed[s.holder] {

@@ -88,7 +88,10 @@ func (s *settler) isPairedByPlace(row *entity.Row) bool {
 
 // wouldShow reports whether writing a row, and keeping one of its secrets, would make that an ordinary value.
 func (s *settler) wouldShow(row, here *entity.Row, field int) bool {
-	if !secret.ByOwnValues(here, field) || here.Values.At(field).String() == "" {
+	// An empty secret has nothing to show, but keeping it would leave the row without the source's value.
+	isBrought := !row.Table.Fields[field].Local && !row.Values.At(field).IsAbsent()
+	staysEmpty := here.Values.At(field).String() == "" && (!isBrought || s.matches.SameValue(row, here, field))
+	if !secret.ByOwnValues(here, field) || staysEmpty {
 		return false
 	}
 	current := s.current(row)
