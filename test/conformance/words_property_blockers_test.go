@@ -18,9 +18,8 @@ func (h *wordHistory) checkBlockers(r *wordRun) {
 
 func (h *wordHistory) mayBlock(r *wordRun, kind plan.BlockerKind) bool {
 	c := r.choices
+	// Each of these can come of an entity that is not written.
 	skips := c.Entities != nil || c.OnConflict != plan.Overwrite || c.OnDrift != plan.Overwrite
-	// Rows that the import leaves alone can be in its way.
-	leavesRows := skips || slices.ContainsFunc(r.before, func(row *wordRow) bool { return r.leavesAlone(row) })
 	switch kind {
 	case plan.DeletesNeedConsent:
 		return !c.AllowDeletes
@@ -32,41 +31,58 @@ func (h *wordHistory) mayBlock(r *wordRun, kind plan.BlockerKind) bool {
 		return !c.OverwriteSecrets
 	case plan.MissingReference:
 		return skips || r.export.NoDependencies
-	case plan.StillReferenced, plan.KeyCollision, plan.ValueTaken, plan.OtherOwner:
-		return leavesRows
+	case plan.StillReferenced:
+		return skips || slices.ContainsFunc(r.before, r.holdsARow)
+	case plan.KeyCollision:
+		return skips || slices.ContainsFunc(r.incoming(), r.needsAHeldKey)
+	case plan.OtherOwner:
+		return skips || slices.ContainsFunc(r.incoming(), r.leavesAnEntityThatStays)
+	case plan.ValueTaken:
+		return skips || slices.ContainsFunc(r.before, func(row *wordRow) bool {
+			hasTuning := func(source *wordRow) bool { return source.cells["tuning"] == row.cells["tuning"] }
+			return h.schema.hasIndex(row.table) && r.before.isHidden(row) ||
+				h.schema.tunesOnce && row.table.name == "step" && slices.ContainsFunc(r.there, hasTuning)
+		})
+	case plan.AmbiguousKey:
+		// A mapping can bring an identity to a second row.
+		return r.mappedFrom != nil
 	default:
 		return false
 	}
 }
 
-// leavesAlone reports whether a row here is hidden, or of an entity that the plan does not list.
+// leavesAlone reports whether a row here is hidden, or of an entity that the bundle lacks.
 func (r *wordRun) leavesAlone(row *wordRow) bool {
-	if !r.before.isVisible(row) {
-		return true
-	}
 	root := r.before.root(row)
-	return root.table.name != "site" && !slices.ContainsFunc(r.there.roots(), func(source *wordRow) bool {
-		return r.listed(r.plan, source) != nil && r.matchOf(source) == root
+	return !r.before.isVisible(row) || !slices.ContainsFunc(r.there.roots(), func(source *wordRow) bool {
+		return source.table == root.table && r.listed(source) != nil && r.matchOf(source) == root
 	})
 }
 
-// matchOf returns the row that one of the source is before the import: by its identity, or else by its key.
-func (r *wordRun) matchOf(source *wordRow) *wordRow {
-	if source.table.name == "site" {
-		return r.before.named("site", r.siteHere(source.cells["name"]))
-	}
-	isStub := r.listed(r.plan, r.there.root(source)) == nil
-	if here := r.before.identified(source, r.siteHere(r.there.siteOf(source))); here != nil && !isStub {
-		return here
-	}
-	here := r.before.named(source.table.name, r.there.nameBy(source, func(parent *wordRow) string {
-		if match := r.matchOf(parent); match != nil {
-			return r.before.name(match)
+// holdsARow reports whether a row refers to one that the import may delete or make again, and cannot follow it.
+func (r *wordRun) holdsARow(row *wordRow) bool {
+	return slices.ContainsFunc(r.before.allReferred(row), func(to *wordRow) bool {
+		if to == nil || r.before.owner(to) == nil || r.leavesAlone(to) {
+			return false
 		}
-		return "new"
-	}))
-	if here == nil || r.isClaimed(here) {
-		return nil
+		if to.table.list != "" {
+			return r.before.root(row) != r.before.root(to) || r.leavesAlone(row)
+		}
+		isKept := func(source *wordRow) bool { return source.table == to.table && r.matchOf(source) == to }
+		return r.leavesAlone(row) && !slices.ContainsFunc(r.incoming(), isKept)
+	})
+}
+
+// needsAHeldKey reports whether a row is renamed to the key of one that stays.
+func (r *wordRun) needsAHeldKey(source *wordRow) bool {
+	if r.claimOf(source) == nil {
+		return false
 	}
-	return here
+	holder := r.namesakeOf(source)
+	return holder != nil && !r.isClaimed(holder) && r.leavesAlone(holder)
+}
+
+func (r *wordRun) leavesAnEntityThatStays(source *wordRow) bool {
+	here := r.claimOf(source)
+	return here != nil && r.leavesAlone(here)
 }

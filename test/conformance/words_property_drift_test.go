@@ -40,12 +40,13 @@ func (h *wordHistory) setByHand(rows wordRows) {
 
 // checkDrift requires an import to flag each entity that it would take a hand's change from, and no untouched one.
 func (h *wordHistory) checkDrift(r *wordRun) {
-	for _, source := range r.there.roots() {
-		e := r.listed(r.plan, source)
-		if e == nil {
+	for _, source := range r.exported {
+		e := r.listed(source)
+		here := r.matchOf(source)
+		if source == r.copied {
+			// The plan shows the drift of the entity that the copy is put beside.
 			continue
 		}
-		here := r.matchOf(source)
 		if here == nil {
 			if e.Drift != nil && !h.removed[e.Table] {
 				h.t.Fatalf("%s %s shows drift, though no hand has removed it: %s", e.Table, e.Key, h.json(e.Drift))
@@ -55,7 +56,7 @@ func (h *wordHistory) checkDrift(r *wordRun) {
 		then, now := h.ledger[here.stamp()], r.before.entryOf(here)
 		sameByName, sameByID := slices.Equal(then.byName, now.byName), slices.Equal(then.byID, now.byID)
 		// History knows entities by their keys, so only an identity leads to one that a hand has renamed.
-		isKnown := then.byName != nil && (!then.renamed || r.isClaimed(here))
+		isKnown := then.byName != nil && (!then.renamed || r.isClaimed(here) && here != r.mappedTo)
 		isLost := r.overwrites(here) && then.touched && isKnown && !sameByName && !sameByID
 		switch {
 		case e.Drift == nil && isLost:
@@ -79,8 +80,8 @@ func (r *wordRun) overwrites(was *wordRow) bool {
 }
 
 func (h *wordHistory) noteImport(r *wordRun) {
-	for _, source := range r.there.roots() {
-		if e := r.listed(r.plan, source); e != nil && e.Action != plan.Skipped {
+	for _, source := range r.exported {
+		if e := r.listed(source); e.Action != plan.Skipped {
 			here := r.after.named(e.Table, r.nameHere(source))
 			h.ledger[here.stamp()] = r.after.entryOf(here)
 		}

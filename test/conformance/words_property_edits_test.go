@@ -62,7 +62,7 @@ func (s wordSchema) edited(rows wordRows, d wordDice, change func(*wordEdit)) wo
 func (e *wordEdit) change() {
 	r := e.row(e.rows.where(func(r *wordRow) bool { return r.table.name != "site" }))
 	isList := func(r *wordRow) bool { return r.table.list != "" }
-	hasIdentity := func(r *wordRow) bool { return r.identity() != "" }
+	canBeRenamed := func(r *wordRow) bool { return r.identity() != "" && !isList(r) }
 	hasWhere := func(r *wordRow) bool { return r.table.whereColumn().hides != "" }
 	on := func(is func(*wordRow) bool, change func(*wordRow)) {
 		if r := e.row(e.rows.where(is)); r != nil {
@@ -85,9 +85,9 @@ func (e *wordEdit) change() {
 	case n < 78:
 		on(isList, e.repeat)
 	case n < 86:
-		on(hasIdentity, e.rename)
+		on(canBeRenamed, e.rename)
 	case n < 92:
-		on(hasIdentity, e.swapNames)
+		on(canBeRenamed, e.swapNames)
 	default:
 		on(hasWhere, e.hideOrShow)
 	}
@@ -103,6 +103,9 @@ func (t *wordTable) whereColumn() wordColumn {
 }
 
 func (e *wordEdit) newID(t *wordTable) string {
+	if t.lacksID {
+		return "0"
+	}
 	return strconv.Itoa(max(e.rows.highestID(t.name), 6) + 1 + e.IntN(2))
 }
 
@@ -178,7 +181,7 @@ func (e *wordEdit) remove(r *wordRow) {
 func (e *wordEdit) repair() {
 	for _, r := range e.rows {
 		for _, c := range r.table.columns {
-			isBroken := func(to *wordRow) bool { return to == nil || e.rows.isVisible(r) && !e.rows.isVisible(to) }
+			isBroken := func(to *wordRow) bool { return to == nil || e.rows.isVisible(r) && e.rows.isHidden(to) }
 			if !slices.ContainsFunc(e.rows.referred(r, c.name), isBroken) {
 				continue
 			}
@@ -192,6 +195,29 @@ func (e *wordEdit) repair() {
 			}
 		}
 	}
+}
+
+// missingID is an id that no row ever has.
+const missingID = "99999"
+
+// breakAReference has a visible row refer to one that is hidden or missing. It returns that row, if it finds one.
+func (e *wordEdit) breakAReference() *wordRow {
+	breakable := func(r *wordRow) []wordColumn {
+		return slices.DeleteFunc(slices.Clone(r.table.columns), func(c wordColumn) bool {
+			return r.links(c) == nil || slices.Contains(slices.Concat(r.table.key, r.table.owners), c.name)
+		})
+	}
+	r := e.row(e.rows.visible().where(func(r *wordRow) bool { return len(breakable(r)) > 0 }))
+	if r == nil {
+		return nil
+	}
+	c := oneOf(e.wordDice, breakable(r)...)
+	link, id := oneOf(e.wordDice, r.links(c)...), missingID
+	if hidden := e.row(e.rows.in(link.table).where(e.rows.isHidden)); hidden != nil && e.chance(70) {
+		id = hidden.id()
+	}
+	r.cells[c.name] = r.cells[c.name][:link.start] + id + r.cells[c.name][link.end:]
+	return r
 }
 
 // renumber gives rows other ids, and has every reference follow.
@@ -313,12 +339,23 @@ func (s wordSchema) hasClash(rows wordRows) bool {
 	return len(slices.Compact(slices.Clone(claims))) < len(claims)
 }
 
+// dropIdentities lets more entities be copied.
+func (e *wordEdit) dropIdentities() {
+	for _, r := range e.rows {
+		if r.identity() != "" {
+			r.cells["uuid"] = wordNull
+		}
+	}
+}
+
 // becomeAnotherSide gives every row another id in the same order, and other values that are not compared.
 func (e *wordEdit) becomeAnotherSide() {
 	ids := map[*wordRow]string{}
 	shift := oneOf(e.wordDice, -6, -1, 1, 90)
 	for _, r := range e.rows {
-		ids[r] = strconv.Itoa(r.number("id") + shift)
+		if !r.table.lacksID {
+			ids[r] = strconv.Itoa(r.number("id") + shift)
+		}
 		r.cells["stamp"] += "h"
 		for _, c := range r.table.columns {
 			if !r.isCompared(c) {

@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -32,33 +31,12 @@ func (h *wordHistory) importBundle(d wordDice) {
 			return
 		}
 	}
+	h.checkSelection(r)
 	h.checkEntities(r)
 	h.checkDrift(r)
 	h.noteImport(r)
 	h.imports = append(h.imports, r)
 	h.checkSecondImport(r)
-}
-
-func (h *wordHistory) export(d wordDice) *wordRun {
-	r := &wordRun{there: h.there, south: "Works", export: api.Export{All: true, NoEncrypt: true}}
-	if d.chance(10) {
-		r.south = "Spare"
-	}
-	if d.chance(50) {
-		r.export = api.Export{All: true, IncludeSecrets: true, Passphrase: kit.Passphrase}
-	}
-	if root := d.row(h.there.roots()); d.chance(25) {
-		r.export.All = false
-		r.export.Select = []string{root.table.name + ":" + oneOf(d, h.there.name(root), "*")}
-		r.export.NoDependencies = d.chance(25)
-	}
-	h.logf("export %s from\n%s", h.json(r.export), h.there)
-	h.schema.write(h.source, h.there)
-	r.bundle = h.source.BundleOf(r.export)
-	if !r.export.IncludeSecrets {
-		h.checkBundleHasNoSecret(r.bundle)
-	}
-	return r
 }
 
 func (h *wordHistory) choose(r *wordRun, d wordDice) {
@@ -72,19 +50,46 @@ func (h *wordHistory) choose(r *wordRun, d wordDice) {
 		AllowDeletes:     d.chance(90),
 		OverwriteSecrets: d.chance(50),
 	}
-	// A choice may name only what the bundle has, which for a part of the source takes a preview to know.
-	var part *api.Plan
-	if !r.export.All {
-		part = h.send(r, false)
-	}
+	// A choice may name only what the bundle has, and only a preview tells whether a part of the source has a site.
 	south := entity.KeyOf("South")
-	if part == nil || slices.ContainsFunc(part.Mappings, func(m api.Mapping) bool { return m.From.Equal(south) }) {
+	isSouth := func(m api.Mapping) bool { return m.From.Equal(south) }
+	if r.export.All || slices.ContainsFunc(h.send(r, false).Mappings, isSouth) {
 		r.choices.Map(plan.MappingChoice{Table: "site", From: south, To: entity.KeyOf(r.south)})
 	}
 	for range oneOf(d, 0, 0, 0, 1, 2) {
-		if root := d.row(r.there.roots()); part == nil || r.listed(part, root) != nil {
-			r.choices.Decide(plan.EntityChoice{Table: root.table.name, Key: h.keyOf(r.there, root), Action: plan.Skip})
-		}
+		root := d.row(r.exported)
+		r.choices.Decide(plan.EntityChoice{Table: root.table.name, Key: h.keyOf(r.there, root), Action: plan.Skip})
+	}
+	switch n := d.IntN(100); {
+	case n < 15:
+		h.chooseMapping(r, d)
+	case n < 30:
+		h.chooseCopy(r, d)
+	}
+}
+
+// chooseMapping says that a row of the bundle is one here, renamed.
+func (h *wordHistory) chooseMapping(r *wordRun, d wordDice) {
+	from := d.row(r.exported.in(oneOf(d, "host", "board")))
+	if from == nil {
+		return
+	}
+	if to := d.row(h.here.roots().in(from.table.name)); to != nil {
+		r.mappedFrom, r.mappedTo = from, to
+		r.choices.Map(plan.MappingChoice{Table: to.table.name, From: h.keyOf(r.there, from), To: h.keyOf(h.here, to)})
+	}
+}
+
+func (h *wordHistory) chooseCopy(r *wordRun, d wordDice) {
+	r.copied = d.row(r.exported.where(func(root *wordRow) bool {
+		isTaken := func(here *wordRow) bool { return here.table == root.table && here.cells["name"] == copyName }
+		hasIdentity := func(row *wordRow) bool { return row.identity() != "" }
+		return root.cells["name"] != "" && !slices.ContainsFunc(h.here, isTaken) &&
+			!slices.ContainsFunc(r.there.entity(root), hasIdentity)
+	}))
+	if r.copied != nil {
+		key := h.keyOf(r.there, r.copied)
+		r.choices.Decide(plan.EntityChoice{Table: r.copied.table.name, Key: key, Action: plan.Copy, As: copyName})
 	}
 }
 
@@ -97,58 +102,22 @@ func (h *wordHistory) keyOf(rows wordRows, row *wordRow) entity.Key {
 func (r *wordRun) consentToAll() {
 	r.choices.OnConflict, r.choices.OnDrift = plan.Overwrite, plan.Overwrite
 	r.choices.AllowDeletes, r.choices.OverwriteSecrets = true, true
-	r.choices.Entities = nil
+	r.choices.Entities, r.copied = nil, nil
+	r.dropMapping()
 }
 
-// listed returns what a plan says of an entity of the source, or nil if the bundle lacks it.
-func (r *wordRun) listed(p *api.Plan, root *wordRow) *api.Entity {
-	name := r.there.name(root)
-	for i, e := range p.Entities {
-		if e.Table == root.table.name && e.Key.String() == name {
-			return &p.Entities[i]
-		}
-	}
-	return nil
-}
-
-func (r *wordRun) siteHere(site string) string { return strings.Replace(site, "South", r.south, 1) }
-
-// nameHere returns the name that a row of the source must have in the target after an import.
-func (r *wordRun) nameHere(row *wordRow) string {
-	if row.table.name == "site" {
-		return r.siteHere(row.cells["name"])
-	}
-	if e := r.listed(r.plan, r.there.root(row)); e != nil && e.Action == plan.Skipped {
-		if here := r.after.identified(row, r.siteHere(r.there.siteOf(row))); here != nil {
-			return r.after.name(here)
-		}
-		if row.table.list != "" {
-			// The list keeps its order here, and the pairing decides which of its rows is meant.
-			return r.nameHere(r.there.owner(row)) + "/" + anyPlace
-		}
-	}
-	return r.there.nameBy(row, r.nameHere)
-}
-
-const anyPlace = "*"
-
-// fitsLine reports whether a line is as expected, where [anyPlace] stands for any place in a list.
-func fitsLine(got, want string) bool {
-	literal := strings.NewReplacer(`\`, `\\`, `[`, `\[`, `?`, `\?`, "/"+anyPlace, "/*", "*", `\*`)
-	// The pattern is well formed, since all that is special in it is escaped.
-	fits, _ := path.Match(literal.Replace(want), got)
-	return fits
+func (r *wordRun) dropMapping() {
+	r.choices.Mappings = slices.DeleteFunc(r.choices.Mappings, func(m plan.MappingChoice) bool {
+		return m.Table != "site"
+	})
+	r.mappedFrom, r.mappedTo = nil, nil
 }
 
 // checkEntities requires that each entity which was not skipped is as in the source, and all else as it was.
 func (h *wordHistory) checkEntities(r *wordRun) {
 	imported := map[string]bool{}
-	for _, root := range r.there.roots() {
-		e := r.listed(r.plan, root)
-		if e == nil {
-			kit.Equal(h.t, "a whole bundle lacks "+root.String(), r.export.All, false)
-			continue
-		}
+	for _, root := range r.exported {
+		e := r.listed(root)
 		h.checkDecision(r, e)
 		if e.Action == plan.Skipped {
 			h.seen["entity skipped"]++
@@ -159,12 +128,22 @@ func (h *wordHistory) checkEntities(r *wordRun) {
 			h.t.Fatalf("the target lacks %s %s", root.table.name, r.nameHere(root))
 		}
 		got, want := r.after.spell(here, r.after.name), r.there.spell(root, r.nameHere)
+		if root == r.copied {
+			h.seen["entity copied"]++
+			for i, line := range want {
+				if strings.HasPrefix(line, root.table.name+" "+r.nameHere(root)+":") {
+					want[i] = strings.Replace(line, " name="+root.cells["name"], " name="+copyName, 1)
+				}
+			}
+		}
 		if !slices.EqualFunc(got, want, fitsLine) {
 			kit.Same(h.t, "the imported entity", got, want)
 		}
 		imported[here.stamp()] = e.Action != plan.Unchanged
 		for _, row := range r.there.entity(root) {
-			h.checkValuesThatStay(r, row, r.after.named(row.table.name, r.nameHere(row)))
+			now := r.after.named(row.table.name, r.nameHere(row))
+			h.checkMatch(r, row, now)
+			h.checkValuesThatStay(r, row, now)
 		}
 	}
 	for _, was := range r.before {
@@ -183,12 +162,51 @@ func (h *wordHistory) checkEntities(r *wordRun) {
 // checkDecision requires that an entity is skipped if the user said so, and one that was selected only then.
 func (h *wordHistory) checkDecision(r *wordRun, e *api.Entity) {
 	chosen := slices.ContainsFunc(r.choices.Entities, func(c plan.EntityChoice) bool {
-		return c.Table == e.Table && c.Key.Equal(e.Key)
+		return c.Table == e.Table && c.Key.Equal(e.Key) && c.Action == plan.Skip
 	})
 	written := e.Action != plan.Skipped && e.Action != plan.Unchanged
 	kit.Equal(h.t, "the skipped "+e.Name()+" is written", chosen && written, false)
 	maySkip := chosen || !e.Selected || r.choices.OnConflict == plan.Skip || r.choices.OnDrift == plan.Skip
 	kit.Equal(h.t, e.Name()+" is skipped for no reason", e.Action == plan.Skipped && !maySkip, false)
+}
+
+// checkMatch requires that an imported row is the one that a mapping, its identity or its key says.
+func (h *wordHistory) checkMatch(r *wordRun, source, now *wordRow) {
+	was := r.before.stamped(now.stamp())
+	for row := source; row != nil && r.claimOf(source) == nil; row = r.there.owner(row) {
+		if row.table.list != "" {
+			h.checkSecretByPlace(r, source, was, now)
+			return
+		}
+	}
+	if want := r.matchOf(source); was != want {
+		h.t.Fatalf("a row is not the one that it matches:\n%v should have become\n%s", want, now)
+	}
+	switch {
+	case source == r.mappedFrom:
+		h.seen["row mapped"]++
+	case was != nil && was.identity() != "" && now.identity() != "" && was.identity() != now.identity():
+		isDecided := r.choices.OnConflict == plan.Overwrite || r.listed(source).Drift != nil
+		kit.Equal(h.t, "the user chose to overwrite the identity of "+was.String(), isDecided, true)
+		h.seen["identity overwritten"]++
+	}
+}
+
+// checkSecretByPlace requires the plan to list a secret that stays with a list's row whose content is another.
+func (h *wordHistory) checkSecretByPlace(r *wordRun, source, was, now *wordRow) {
+	isReplaced := r.export.IncludeSecrets && r.choices.OverwriteSecrets
+	if was == nil || now.table.list == "" || now.looksLike(was) || isReplaced {
+		return
+	}
+	for _, c := range now.table.columns {
+		if strings.HasPrefix(now.cells[c.name], wordSecret) && now.cells[c.name] != source.cells[c.name] {
+			isListed := slices.ContainsFunc(r.plan.Secrets, func(s plan.Secret) bool {
+				return s.Table == now.table.name && s.ByPlace && s.Key.String() == r.before.name(was)
+			})
+			kit.Equal(h.t, "the plan lists the secret that stays by place in "+now.String(), isListed, true)
+			h.seen["secret kept by place"]++
+		}
+	}
 }
 
 // checkValuesThatStay judges the secret and local values of an imported row.
@@ -222,6 +240,13 @@ func (h *wordHistory) checkValuesThatStay(r *wordRun, source, now *wordRow) {
 }
 
 func (h *wordHistory) checkSecondImport(r *wordRun) {
+	if r.mappedFrom != nil {
+		// The mapping names its row by a key that it may have lost.
+		if r.listed(r.mappedFrom).Action == plan.Skipped {
+			return
+		}
+		r.dropMapping()
+	}
 	again := h.send(r, false)
 	if again.Summary.Changes()+len(again.Blockers) > 0 {
 		h.t.Fatalf("a second import would change something: %s", h.json(again))

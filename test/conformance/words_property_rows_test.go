@@ -169,6 +169,8 @@ func (rows wordRows) isVisible(r *wordRow) bool {
 	return owner == nil || rows.isVisible(owner)
 }
 
+func (rows wordRows) isHidden(r *wordRow) bool { return !rows.isVisible(r) }
+
 func (rows wordRows) visible() wordRows { return rows.where(rows.isVisible) }
 
 // roots returns the first row of each entity. Sites are mapped, and so are none.
@@ -209,6 +211,9 @@ func (rows wordRows) identified(r *wordRow, site string) *wordRow {
 
 // name returns a row's key as it is typed.
 func (rows wordRows) name(r *wordRow) string {
+	if r == nil {
+		return "missing"
+	}
 	if !rows.isVisible(r) {
 		return "hidden " + r.id()
 	}
@@ -246,7 +251,10 @@ func (rows wordRows) spell(root *wordRow, nameOf func(*wordRow) string) (lines [
 		for _, c := range r.table.columns {
 			if r.isCompared(c) {
 				line += " " + c.name + "=" + r.rewritten(c, func(link wordLink) string {
-					return "<" + link.table + " " + nameOf(rows.find(link.table, link.id)) + ">"
+					if to := rows.find(link.table, link.id); to != nil {
+						return "<" + link.table + " " + nameOf(to) + ">"
+					}
+					return link.id
 				})
 			}
 		}
@@ -269,7 +277,12 @@ func (rows wordRows) String() string { return strings.Join(rows.lines(), "\n") }
 func readWordRows(e *kit.Env) (rows wordRows) {
 	for _, t := range wordTables {
 		names := t.columnNames()
-		for _, line := range e.Rows("SELECT " + strings.Join(names, ", ") + " FROM " + t.name) {
+		columns := strings.Join(names, ", ")
+		columns = strings.Replace(columns, modelColumn, "(SELECT name FROM model WHERE id = model_id)", 1)
+		if t.lacksID {
+			columns = strings.Replace(columns, "id", "0", 1)
+		}
+		for _, line := range e.Rows("SELECT " + columns + " FROM " + t.name) {
 			r := &wordRow{table: t, cells: map[string]string{}}
 			for i, cell := range strings.Split(line, "|") {
 				r.cells[names[i]] = cell
@@ -302,15 +315,23 @@ func (s wordSchema) write(e *kit.Env, rows wordRows) {
 // insert returns the SQL that adds rows of one table with their ids, and keeps the database from giving those again.
 func (s wordSchema) insert(dialect string, rows wordRows) string {
 	t := rows[0].table
+	names := t.columnNames()
+	if t.lacksID {
+		names = names[1:]
+	}
 	var tuples []string
 	for _, r := range rows {
 		var values []string
-		for _, name := range t.columnNames() {
-			values = append(values, strings.Replace("'"+r.cells[name]+"'", "'NULL'", wordNull, 1))
+		for _, name := range names {
+			value := strings.Replace("'"+r.cells[name]+"'", "'NULL'", wordNull, 1)
+			if name == modelColumn {
+				value = "(SELECT id FROM model WHERE name = " + value + ")"
+			}
+			values = append(values, value)
 		}
 		tuples = append(tuples, "("+strings.Join(values, ", ")+")")
 	}
-	columns := strings.Join(t.columnNames(), ", ")
+	columns := strings.Join(names, ", ")
 	insert := fmt.Sprintf("INSERT INTO %s (%s) VALUES %s", t.name, columns, strings.Join(tuples, ", "))
 	switch {
 	case !s.generatesIDs(t) || dialect == kit.SQLite:

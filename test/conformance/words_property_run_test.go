@@ -24,6 +24,10 @@ type wordRun struct {
 	bundle []byte
 	export api.Export
 	there  wordRows
+	// exported are the first rows of the entities that the bundle must have.
+	exported wordRows
+	// copied is the source's row that is imported as a copy, and mappedFrom the one that is mapped to mappedTo.
+	copied, mappedFrom, mappedTo *wordRow
 	// south is the site here to which the source's South is mapped.
 	south string
 	// undone is set for an undo.
@@ -130,7 +134,7 @@ func (h *wordHistory) stampNewRows(r *wordRun) {
 			if r.undone == nil || row.stamp() != wordNull {
 				kit.Equal(h.t, "the ignored column of the new "+row.String(), row.stamp(), want)
 			}
-			row.cells["stamp"] = fmt.Sprint(row.table.name, row.id(), "of", r.plan.ImportID)
+			row.cells["stamp"] = fmt.Sprint(row.table.name, r.after.name(row), "@", r.plan.ImportID)
 		}
 		kit.Equal(h.t, "another row has the ignored value of "+row.String(), stamps[row.stamp()], false)
 		stamps[row.stamp()] = true

@@ -14,6 +14,7 @@ name: words
 ignore: [stamp]
 tables:
   site: {key: [name], mapped: true}
+  model: {key: [name], mapped: true}
   folder:
     key: [parent_id, name]
     identity: uuid
@@ -46,6 +47,7 @@ tables:
   step:
     list: id
     owner: item_id
+    identity: uuid
     where: {state: {not: "off*"}}
     secret: [password]
     local: [tuning]
@@ -58,6 +60,7 @@ tables:
     owner: step_id
     secret: [password]
     local: [tuning]
+  retry: {list: pos, owner: step_id, secret: [password], local: [tuning]}
   board:
     key: [name]
     identity: uuid
@@ -69,6 +72,7 @@ tables:
   panel:
     list: pos
     owner: board_id
+    identity: uuid
     where: {deleted_at: null}
     secret: [{column: content, when: {kind: "*password*"}}]
     local: [tuning]
@@ -80,14 +84,15 @@ tables:
         - {to: panel.id, when: {target_type: Panel}}
         - {to: none, when: {target_type: URL}}
   note:
-    key: [about_type, about_id, name]
+    key: [model_id, about_id, name]
     owner: about_id
     references:
+      model_id: model.id
       about_id:
-        - {to: host.id, when: {about_type: Host}}
-        - {to: step.id, when: {about_type: Step}}
-        - {to: board.id, when: {about_type: Board}}
-        - {to: none, when: {about_type: Year}}
+        - {to: host.id, when: {model_id: Host}}
+        - {to: step.id, when: {model_id: Step}}
+        - {to: board.id, when: {model_id: "B*"}}
+        - {to: none, when: {model_id: Year}}
   watch:
     key: [about_type, about_id]
     references:
@@ -102,6 +107,8 @@ const (
 	wordNull = "NULL"
 	// wordSecret starts every secret, and nothing else.
 	wordSecret = "hush"
+	// modelColumn refers to a table of types. The tests' rows have the type's name in place of its id.
+	modelColumn = "model_id"
 )
 
 type wordTable struct {
@@ -113,6 +120,8 @@ type wordTable struct {
 	list string
 	// unique is an index that only some histories have, unless it is a list's.
 	unique []string
+	// lacksID is set where that index is the primary key. The tests then take every row's id to be 0.
+	lacksID bool
 	// startsStamped is set where on_create gives the stamp.
 	startsStamped bool
 	// rows is how many the source starts with, at most.
@@ -138,6 +147,7 @@ var (
 	nameColumn     = wordColumn{name: "name", sql: "$TEXT NOT NULL", values: []string{"a", "b", "c", "d"}}
 	textColumn     = wordColumn{name: "remark", sql: "$TEXT", values: []string{"x", "y", "7", wordNull}}
 	uuidColumn     = wordColumn{name: "uuid", sql: "$TEXT", values: []string{"<new>", "<new>", "<new>", wordNull, ""}}
+	rareUUIDColumn = wordColumn{name: "uuid", sql: "$TEXT", values: []string{wordNull, wordNull, wordNull, "<new>"}}
 	passwordColumn = wordColumn{name: "password", sql: "$TEXT", values: []string{wordSecret + "<new>"}}
 	tuningColumn   = wordColumn{name: "tuning", sql: "$TEXT", values: []string{"<new>"}, local: true}
 	deletedColumn  = wordColumn{name: "deleted_at", sql: "$TEXT", values: []string{wordNull}, hides: "May"}
@@ -166,8 +176,12 @@ func polymorphicColumns(typeColumn, column, sql string, types ...string) []wordC
 	}
 	valuesBy["URL"] = []string{"http://x/9", "9", wordNull}
 	valuesBy["Year"] = []string{"9", "10", "1999"}
+	typeSQL := "$TEXT NOT NULL"
+	if typeColumn == modelColumn {
+		typeSQL = "int NOT NULL"
+	}
 	return []wordColumn{
-		{name: typeColumn, sql: "$TEXT NOT NULL", values: types},
+		{name: typeColumn, sql: typeSQL, values: types},
 		{name: column, sql: sql, follows: typeColumn, valuesBy: valuesBy},
 	}
 }
@@ -204,7 +218,7 @@ var wordTables = []*wordTable{
 		}},
 	{name: "step", rows: 7, list: "id", owners: []string{"item_id"}, startsStamped: true,
 		columns: []wordColumn{
-			foreignKeyTo("item"), passwordColumn, tuningColumn,
+			foreignKeyTo("item"), rareUUIDColumn, passwordColumn, tuningColumn,
 			{name: "state", sql: "$TEXT", values: []string{wordNull, wordNull, "on"}, hides: "OFF now"},
 			{name: "code", sql: "$TEXT NOT NULL", values: []string{"trim", "scale", "round", "sum", "go to [<step>]"},
 				embeds: map[string]*regexp.Regexp{"step": inBrackets}},
@@ -215,6 +229,12 @@ var wordTables = []*wordTable{
 		columns: []wordColumn{
 			foreignKeyTo("step"), textColumn, passwordColumn, tuningColumn,
 			{name: "pos", sql: "int NOT NULL", values: []string{"2", "2", "10"}},
+		}},
+	{name: "retry", rows: 3, list: "pos", owners: []string{"step_id"}, unique: []string{"step_id", "pos"},
+		lacksID: true,
+		columns: []wordColumn{
+			foreignKeyTo("step"), textColumn, passwordColumn, tuningColumn,
+			{name: "pos", sql: "int NOT NULL", values: []string{"1", "2", "3", "10"}},
 		}},
 	{name: "board", rows: 2, key: []string{"name"}, unique: []string{"name"},
 		columns: []wordColumn{
@@ -233,11 +253,11 @@ var wordTables = []*wordTable{
 	{name: "panel", rows: 5, list: "pos", owners: []string{"board_id"}, unique: []string{"board_id", "pos"},
 		startsStamped: true,
 		columns: append(polymorphicColumns("target_type", "target", "$TEXT", "URL", "Host", "Item", "Panel"),
-			foreignKeyTo("board"), deletedColumn, kindColumn, contentColumn, tuningColumn,
+			foreignKeyTo("board"), rareUUIDColumn, deletedColumn, kindColumn, contentColumn, tuningColumn,
 			wordColumn{name: "pos", sql: "int NOT NULL", values: []string{"0", "1", "2", "3", "10", "11"}},
 		)},
-	{name: "note", rows: 3, key: []string{"about_type", "about_id", "name"}, owners: []string{"about_id"},
-		columns: append(polymorphicColumns("about_type", "about_id", "int NOT NULL", "Year", "Host", "Step", "Board"),
+	{name: "note", rows: 3, key: []string{"model_id", "about_id", "name"}, owners: []string{"about_id"},
+		columns: append(polymorphicColumns("model_id", "about_id", "int NOT NULL", "Year", "Host", "Step", "Board"),
 			nameColumn, textColumn,
 		)},
 	{name: "watch", rows: 2, key: []string{"about_type", "about_id"},
@@ -264,13 +284,19 @@ type wordSchema struct {
 	indexed bool
 	// countsSteps takes the ids of steps from a counter, and not from the database.
 	countsSteps bool
+	// cascades has the database delete a row with its owner, which must not happen when that is made again.
+	cascades bool
+	// tunesOnce gives the local column of steps a unique index, which a row that is made again must hand over.
+	tunesOnce bool
 }
 
 func (s wordSchema) hasCounter(t *wordTable) bool {
 	return t.name == "host" || t.name == "step" && s.countsSteps
 }
 
-func (s wordSchema) generatesIDs(t *wordTable) bool { return t.name != "folder" && !s.hasCounter(t) }
+func (s wordSchema) generatesIDs(t *wordTable) bool {
+	return t.name != "folder" && !t.lacksID && !s.hasCounter(t)
+}
 
 func (s wordSchema) hasIndex(t *wordTable) bool {
 	return t.unique != nil && (s.indexed || t.list != "")
@@ -284,8 +310,11 @@ func (s wordSchema) catalog() string {
 	return strings.Replace(wordCatalog, "$STEP_IDS", stepIDs, 1)
 }
 
-func (s wordSchema) script() string {
+// script makes the tables of one side, whose models get their ids in this order.
+func (s wordSchema) script(models ...string) string {
 	statements := []string{
+		"CREATE TABLE model (id $ID, name $TEXT NOT NULL)",
+		"INSERT INTO model (name) VALUES ('" + strings.Join(models, "'), ('") + "')",
 		"CREATE TABLE ids (name $TEXT NOT NULL PRIMARY KEY, last_id int NOT NULL)",
 		"INSERT INTO ids (name, last_id) VALUES ('host', 0), ('step', 0), ('other', 3)",
 	}
@@ -295,9 +324,18 @@ func (s wordSchema) script() string {
 			parts[0] = "id $ID"
 		}
 		for _, c := range t.columns {
-			parts = append(parts, c.name+" "+c.sql)
+			part := c.name + " " + c.sql
+			if s.cascades && strings.Contains(part, "NOT NULL REFERENCES") {
+				part += " ON DELETE CASCADE"
+			}
+			if s.tunesOnce && t.name == "step" && c.local {
+				part += " UNIQUE"
+			}
+			parts = append(parts, part)
 		}
-		if s.hasIndex(t) {
+		if t.lacksID {
+			parts = append(parts[1:], "PRIMARY KEY ("+strings.Join(t.unique, ", ")+")")
+		} else if s.hasIndex(t) {
 			parts = append(parts, "UNIQUE ("+strings.Join(t.unique, ", ")+")")
 		}
 		statements = append(statements, fmt.Sprintf("CREATE TABLE %s (%s)", t.name, strings.Join(parts, ", ")))

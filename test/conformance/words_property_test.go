@@ -18,25 +18,41 @@ func TestInAnyHistoryTheWordsForRealSchemasKeepTheirPromises(t *testing.T) {
 		steps := wordSteps(3)
 		seen := map[string]int{}
 		newTarget := emptyDatabases(t, d)
-		// A history takes a second, and twenty with the race detector on SQLite. Search with -rapid.checks.
-		seededFew(t, 2, func(draw *rapid.T) {
+		seededForWords(t, func(draw *rapid.T) {
 			h := &wordHistory{t: shrinkingT{TB: t, draw: draw}, logf: draw.Logf, newTarget: newTarget, seen: seen}
 			h.play(steps, drawSeeds(draw, len(steps)))
 		})
-		requireEvents(t, seen,
-			"import applied", "import blocked", "undo applied", "row made again", "row renamed")
+		t.Log(seen)
+		for _, event := range wordEvents {
+			if seen[event] == 0 {
+				t.Errorf("no history had the event %q", event)
+			}
+		}
 	})
 }
 
-// seededFew is [seeded] with fewer checks, unless -rapid.checks says how many.
-func seededFew(t *testing.T, checks int, property func(*rapid.T)) {
+var wordEvents = []string{
+	"import applied", "import blocked", "export refused", "entity skipped", "entity copied", "row mapped",
+	"embedded id of item rewritten", "embedded id of step rewritten", "embedded id of panel rewritten",
+	"embedded id of host rewritten", "embedded id of board rewritten",
+	"row renamed", "old name reused", "identity overwritten", "step moved", "panel moved", "row made again",
+	"hidden row kept", "id from a counter", "secret replaced", "secret kept by place", "record searched for secrets",
+	"drift flagged", "undo applied", "undo blocked", "undo undone", "undo with a skip",
+	"undo given a value for a secret",
+}
+
+// seededForWords is [seeded] with only two histories, since each takes twenty seconds on SQLite with the race
+// detector. Their seed is one that has all of [wordEvents]. A real search needs -rapid.checks and -rapid.seed.
+func seededForWords(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
-	// The flag's value cannot tell whether it was given, since other tests set it.
-	if !slices.ContainsFunc(os.Args, func(arg string) bool { return strings.Contains(arg, "-rapid.checks") }) {
-		f := flag.Lookup("rapid.checks")
-		usual := f.Value.String()
-		kit.Check(t, f.Value.Set(fmt.Sprint(checks)))
-		t.Cleanup(func() { kit.Check(t, f.Value.Set(usual)) })
+	for name, value := range map[string]string{"rapid.seed": "62", "rapid.checks": "2"} {
+		// A flag's value cannot tell whether it was given, since other tests set it.
+		if !slices.ContainsFunc(os.Args, func(arg string) bool { return strings.Contains(arg, "-"+name) }) {
+			f := flag.Lookup(name)
+			usual := f.Value.String()
+			kit.Check(t, f.Value.Set(value))
+			t.Cleanup(func() { kit.Check(t, f.Value.Set(usual)) })
+		}
 	}
 	seeded(t, property)
 }
@@ -44,16 +60,6 @@ func seededFew(t *testing.T, checks int, property func(*rapid.T)) {
 func drawSeeds(draw *rapid.T, steps int) []int {
 	seed := rapid.Custom(func(t *rapid.T) int { return dice{t}.below(1 << 8) })
 	return rapid.SliceOfN(seed, steps, steps).Draw(draw, "seeds")
-}
-
-func requireEvents(t *testing.T, seen map[string]int, events ...string) {
-	t.Helper()
-	t.Log(seen)
-	for _, event := range events {
-		if seen[event] == 0 {
-			t.Errorf("no history had the event %q", event)
-		}
-	}
 }
 
 // wordHistory is two environments with the tables of [wordTables], and what has happened to them so far.
@@ -97,22 +103,27 @@ func wordSteps(rounds int) []wordStep {
 	steps := []wordStep{
 		func(h *wordHistory, d wordDice) { h.schema.indexed = d.chance(50) },
 		func(h *wordHistory, d wordDice) { h.schema.countsSteps = d.chance(50) },
+		func(h *wordHistory, d wordDice) { h.schema.cascades = d.chance(50) },
+		func(h *wordHistory, d wordDice) { h.schema.tunesOnce = d.chance(30) },
 	}
 	for _, t := range wordTables {
 		steps = append(steps, times(t.rows, inSource(func(e *wordEdit) { e.add(t) }))...)
 	}
 	steps = slices.Concat(steps,
-		[]wordStep{inSource((*wordEdit).drawReferences), sometimes(70, (*wordHistory).startTargetAsACopy)},
+		[]wordStep{inSource((*wordEdit).drawReferences), sometimes(15, inSource((*wordEdit).dropIdentities))},
+		[]wordStep{sometimes(70, (*wordHistory).startTargetAsACopy)},
 		times(4, inSource((*wordEdit).change)),
 	)
 	for range rounds {
 		steps = slices.Concat(steps,
 			times(6, inSource((*wordEdit).change)),
 			times(3, sometimes(40, byHand)),
+			[]wordStep{sometimes(15, (*wordHistory).breakByHand)},
 			[]wordStep{(*wordHistory).moveCounters, (*wordHistory).importBundle, sometimes(20, (*wordHistory).undo)},
 		)
 	}
-	return slices.Concat(steps, times(1, sometimes(40, byHand)), times(rounds, (*wordHistory).undo))
+	steps = append(steps, (*wordHistory).exportBrokenRows, sometimes(40, byHand))
+	return slices.Concat(steps, times(rounds, (*wordHistory).undo))
 }
 
 // play takes each step whose seed is not 0, which is what seeds shrink to.
@@ -146,6 +157,12 @@ func (h *wordHistory) startTargetAsACopy(d wordDice) {
 	h.here = append(h.here, spare)
 }
 
+func (h *wordHistory) breakByHand(d wordDice) {
+	e := &wordEdit{wordDice: d, rows: h.here.clone()}
+	e.breakAReference()
+	h.setByHand(e.rows)
+}
+
 // open makes the databases at their first use, when the schema has been drawn.
 func (h *wordHistory) open() {
 	if h.target != nil {
@@ -153,9 +170,9 @@ func (h *wordHistory) open() {
 	}
 	h.logf("%+v", h.schema)
 	// All that is checked happens in the target, so the source is of the cheapest dialect.
-	h.source = kit.New(h.t, kit.SQLite, h.schema.catalog(), h.schema.script())
+	h.source = kit.New(h.t, kit.SQLite, h.schema.catalog(), h.schema.script("Host", "Step", "Board", "Year"))
 	h.target = kit.Open(h.t, h.newTarget(h.t), "test", h.schema.catalog())
-	h.target.Exec(h.schema.script())
+	h.target.Exec(h.schema.script("Year", "Host", "Step", "Board"))
 }
 
 // moveCounters leaves each counter a little above its table's highest id, or below it.

@@ -12,7 +12,12 @@ import (
 // checkSound requires that a run leaves rows which the application itself could have written.
 func (h *wordHistory) checkSound(r *wordRun) {
 	for _, row := range r.after {
-		kit.Equal(h.t, "an id leads nowhere in "+row.String(), slices.Contains(r.after.allReferred(row), nil), false)
+		for _, c := range row.table.columns {
+			for _, link := range row.links(c) {
+				isLost := link.id != missingID && r.after.find(link.table, link.id) == nil
+				kit.Equal(h.t, "an id leads nowhere in "+row.String(), isLost, false)
+			}
+		}
 	}
 	kit.Equal(h.t, "a folder is within itself", r.after.hasKeyLoop(), false)
 	kit.Equal(h.t, "two rows share a key or an identity", h.schema.hasClash(r.after), false)
@@ -26,11 +31,9 @@ func (h *wordHistory) checkSound(r *wordRun) {
 }
 
 func (h *wordHistory) checkHiddenRows(r *wordRun) {
-	hidden := func(rows wordRows) wordRows {
-		return rows.where(func(row *wordRow) bool { return !rows.isVisible(row) })
-	}
-	kit.Same(h.t, "the hidden rows", hidden(r.after).lines(), hidden(r.before).lines())
-	for _, row := range hidden(r.before) {
+	hidden := r.before.where(r.before.isHidden)
+	kit.Same(h.t, "the hidden rows", r.after.where(r.after.isHidden).lines(), hidden.lines())
+	for _, row := range hidden {
 		h.checkUntouched(r, row)
 		h.seen["hidden row kept"]++
 	}
@@ -42,14 +45,8 @@ func (h *wordHistory) checkUntouched(r *wordRun, was *wordRow) {
 	if now == nil || now.String() != was.String() {
 		h.t.Fatalf("a row that was not to be written has changed from\n%s to\n%v", was, now)
 	}
-	stamps := func(rows wordRows) (all []string) {
-		for _, row := range rows {
-			all = append(all, row.stamp())
-		}
-		return all
-	}
-	kit.Same(h.t, "the rows referred to by "+was.String(),
-		stamps(r.after.allReferred(now)), stamps(r.before.allReferred(was)))
+	columns := was.table.columnNames()[2:]
+	kit.Equal(h.t, "the rows referred to by "+was.String(), r.after.traced(now, columns), r.before.traced(was, columns))
 }
 
 // checkRowsStayThemselves requires that a row which the specification matches with one from before is that row.
@@ -97,23 +94,32 @@ func (r *wordRun) predecessor(now *wordRow) *wordRow {
 		}
 		return nil
 	}
-	if was := r.before.identified(now, r.after.siteOf(now)); was != nil {
-		return was
+	// Those under a list have no match that a name would tell.
+	if owner := r.after.owner(now); owner == nil || owner.table.list == "" {
+		return nil
 	}
 	key := r.after.traced(now, now.table.key)
-	return r.before.visible().first(func(was *wordRow) bool {
-		return was.table == now.table && r.before.traced(was, was.table.key) == key && !r.isClaimed(was)
+	return r.before.first(func(was *wordRow) bool {
+		return was.table == now.table && r.before.traced(was, was.table.key) == key
 	})
 }
 
-// isClaimed reports whether a row of the bundle has the identity of a row here.
-func (r *wordRun) isClaimed(was *wordRow) bool {
-	site := r.before.siteOf(was)
-	if site == r.south {
-		site = "South"
+// content returns the columns by which a row of a list is paired.
+func (r *wordRow) content() (names []string) {
+	for _, c := range r.table.columns {
+		if r.isCompared(c) && c.name != r.table.list && !slices.Contains(r.table.owners, c.name) {
+			names = append(names, c.name)
+		}
 	}
-	claimant := r.there.identified(was, site)
-	return claimant != nil && r.listed(r.plan, r.there.root(claimant)) != nil
+	return names
+}
+
+// looksLike reports whether two rows of a list have the same content, whichever rows their ids lead to.
+func (r *wordRow) looksLike(other *wordRow) bool {
+	table := func(link wordLink) string { return link.table }
+	return !slices.ContainsFunc(r.content(), func(name string) bool {
+		return other.rewritten(r.table.column(name), table) != r.rewritten(r.table.column(name), table)
+	})
 }
 
 // predecessorInList goes by content, where no other row of the list could be taken for the row on either side.
@@ -123,25 +129,13 @@ func (r *wordRun) predecessorInList(now *wordRow) *wordRow {
 	if oldOwner == nil {
 		return nil
 	}
-	var content []string
-	for _, c := range t.columns {
-		if now.isCompared(c) && c.name != t.list && !slices.Contains(t.owners, c.name) {
-			content = append(content, c.name)
-		}
-	}
-	// Rows of a list have no names, so two references to such rows may look alike.
-	looksAlike := func(other *wordRow) bool {
-		return !slices.ContainsFunc(content, func(name string) bool {
-			table := func(link wordLink) string { return link.table }
-			return other.rewritten(t.column(name), table) != now.rewritten(t.column(name), table)
-		})
-	}
-	old := r.before.listOf(oldOwner, t).where(looksAlike)
-	if len(old) != 1 || len(r.after.listOf(r.after.owner(now), t).where(looksAlike)) != 1 {
+	content := now.content()
+	old := r.before.listOf(oldOwner, t).where(now.looksLike)
+	if len(old) != 1 || len(r.after.listOf(r.after.owner(now), t).where(now.looksLike)) != 1 {
 		return nil
 	}
 	refersToList := slices.ContainsFunc(r.after.referred(now, content...), func(to *wordRow) bool {
-		return to.table.list != ""
+		return to == nil || to.table.list != ""
 	})
 	if refersToList || r.before.traced(old[0], content) != r.after.traced(now, content) {
 		return nil
@@ -154,7 +148,10 @@ func (rows wordRows) traced(r *wordRow, columns []string) string {
 	var cells []string
 	for _, name := range columns {
 		cells = append(cells, r.rewritten(r.table.column(name), func(link wordLink) string {
-			return rows.find(link.table, link.id).stamp()
+			if to := rows.find(link.table, link.id); to != nil {
+				return to.stamp()
+			}
+			return link.id
 		}))
 	}
 	return strings.Join(cells, "|")

@@ -14,15 +14,20 @@ func (h *wordHistory) undo(d wordDice) {
 	}
 	last := h.imports[len(h.imports)-1]
 	h.imports = h.imports[:len(h.imports)-1]
-	triesFirst, redoes := d.chance(50), d.chance(15)
-	if triesFirst && !slices.Equal(h.here.restorable(), last.after.restorable()) {
-		// With a hand's changes in its way an undo may be blocked, but it must not do harm.
-		h.store()
-		r := &wordRun{undone: last, choices: plan.Choices{Version: 1, AllowDeletes: true}}
-		if h.carryOut(r) {
-			h.noteUndo(r)
-			return
-		}
+	triesFirst, skips, redoes := d.chance(50), d.chance(15), d.chance(15)
+	if skips && h.undoPartly(last, d) {
+		// Earlier imports may rightly be blocked by what stays of this one.
+		h.imports = nil
+		return
+	}
+	isEdited := !slices.Equal(h.here.restorable(), last.after.restorable())
+	if triesFirst && isEdited && h.tryUndo(newWordUndo(last)) {
+		return
+	}
+	if last.repairedAReference() || last.replacedANamesake() {
+		h.tryUndo(newWordUndo(last))
+		h.imports = nil
+		return
 	}
 	undo := h.undoExactly(last)
 	if redoes {
@@ -32,11 +37,77 @@ func (h *wordHistory) undo(d wordDice) {
 	}
 }
 
+// replacedANamesake reports whether a run deleted a row and made another under its key. A record pairs its
+// rows by key, so an undo puts the old values into the new row.
+func (r *wordRun) replacedANamesake() bool {
+	return slices.ContainsFunc(r.before, func(was *wordRow) bool {
+		if was.table.key == nil || r.after.stamped(was.stamp()) != nil {
+			return false
+		}
+		return slices.ContainsFunc(r.after.in(was.table.name), func(now *wordRow) bool {
+			key := was.table.key
+			return r.before.stamped(now.stamp()) == nil && r.after.traced(now, key) == r.before.traced(was, key)
+		})
+	})
+}
+
+// repairedAReference reports whether a run overwrote an id that led nowhere or to a hidden row, which no undo writes.
+func (r *wordRun) repairedAReference() bool {
+	return slices.ContainsFunc(r.before.visible(), func(row *wordRow) bool {
+		isBroken := func(to *wordRow) bool { return to == nil || r.before.isHidden(to) }
+		return slices.ContainsFunc(r.before.allReferred(row), isBroken) && r.overwrites(r.before.root(row))
+	})
+}
+
+func newWordUndo(undone *wordRun) *wordRun {
+	return &wordRun{undone: undone, choices: plan.Choices{Version: 1, AllowDeletes: true}}
+}
+
+// tryUndo lets an undo be blocked, but not lose a later change or write what its import did not.
+func (h *wordHistory) tryUndo(r *wordRun) bool {
+	h.store()
+	if !h.carryOut(r) {
+		return false
+	}
+	left := r.undone.after
+	for _, root := range r.before.roots().where(r.overwrites) {
+		then := left.stamped(root.stamp())
+		if then == nil {
+			// A hand has put another row in the place of one, which an entity's key cannot tell.
+			then = left.named(root.table.name, r.before.name(root))
+		}
+		if then == nil {
+			h.t.Fatalf("the undo has written an entity that a hand made: %s", root)
+		}
+		if !slices.Equal(r.before.entryOf(root).byID, left.entryOf(then).byID) {
+			kit.Same(h.t, "what the undo overwrote", r.before.entryOf(root).byName, left.entryOf(then).byName)
+		}
+	}
+	h.noteUndo(r)
+	return true
+}
+
+func (h *wordHistory) undoPartly(undone *wordRun, d wordDice) bool {
+	h.store()
+	r := newWordUndo(undone)
+	entities := h.send(r, false).Entities
+	if len(entities) == 0 {
+		return false
+	}
+	e := oneOf(d, entities...)
+	r.choices.Decide(plan.EntityChoice{Table: e.Table, Key: e.Key, Action: plan.Skip})
+	if !h.tryUndo(r) {
+		return false
+	}
+	h.seen["undo with a skip"]++
+	return true
+}
+
 // undoExactly first takes back by hand what hands have changed since a run, after which nothing may block its undo.
 func (h *wordHistory) undoExactly(undone *wordRun) *wordRun {
 	h.setByHand(undone.after)
 	h.store()
-	r := &wordRun{undone: undone, choices: plan.Choices{Version: 1, AllowDeletes: true}}
+	r := newWordUndo(undone)
 	if !h.carryOut(r) {
 		h.giveValuesForSecrets(r)
 		if r.choices.Values == nil || !h.carryOut(r) {
