@@ -12,7 +12,8 @@ type Part struct {
 	Text string
 	Null bool
 	// Repeated is set on a part of a row that its key has named before, as an area's key names
-	// its site again within that of its parent. It counts for [Key.Readable] alone.
+	// its site again within that of its parent. It is set on an identity beside a name too.
+	// It counts for [Key.Readable] alone.
 	Repeated bool
 	// Label is that of the row whose key ends with this part. It too counts for [Key.Readable] alone.
 	Label string

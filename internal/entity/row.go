@@ -110,7 +110,9 @@ func (r *Row) appendKey(key Key, named map[*Row]bool, labelled bool) Key {
 	for _, field := range r.Table.Key {
 		switch edge, isReference := r.Edge(field); {
 		case !isReference:
-			key = append(key, PartOf(r.Values.At(field)))
+			part := PartOf(r.Values.At(field))
+			part.Repeated = field == r.Table.IdentityField() && r.Table.keyHasNameBeside(field)
+			key = append(key, part)
 		case edge.To == nil:
 			key = append(key, Part{Null: true})
 		default:

@@ -109,3 +109,8 @@ func (t *Table) keyForks() bool {
 	}
 	return references > 1
 }
+
+// keyHasNameBeside reports whether the natural key has another part that is no reference.
+func (t *Table) keyHasNameBeside(part int) bool {
+	return slices.ContainsFunc(t.Key, func(field int) bool { return field != part && t.Fields[field].To == nil })
+}

@@ -23,6 +23,8 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 	if err != nil {
 		return nil, err
 	}
+	notUnderItsKey := slices.Clone(unknown)
+
 	// What history does not know of an entity, it may know under the key from before a rename by hand.
 	for _, w := range wanted {
 		if base := baselines[w.Incoming]; base != nil && len(w.Guesses) > 0 && !w.IsMetBy(base) {
@@ -40,7 +42,8 @@ func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.
 		}
 		unknown = slices.Concat(others, stillUnknown)
 	}
-	identified, renames, err := search.guessByIdentity(ctx, unknown)
+	hasBase := func(w plan.BaseWanted) bool { return baselines[w.Incoming] != nil }
+	identified, renames, err := search.guessByIdentity(ctx, slices.DeleteFunc(notUnderItsKey, hasBase))
 	if err != nil || len(identified) == 0 {
 		return baselines, err
 	}
@@ -85,7 +88,7 @@ func (s baseSearch) addBaselines(
 	for _, w := range wanted {
 		switch base := latest[w.Here]; {
 		case base == nil:
-		case s.assumesRename && w.ByIdentity && isAnotherRow(base.Root, w.Here):
+		case (w.Here.Stub || s.assumesRename && w.ByIdentity) && isAnotherRow(base.Root, w.Here):
 			delete(latest, w.Here)
 			unknown = append(unknown, w)
 		default:

@@ -63,6 +63,7 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 		return fingerprintChange{}, err
 	}
 	var change fingerprintChange
+	asBefore := plan.NewHasher(p.Renames...)
 	for _, e := range p.AllEntities() {
 		switch {
 		case e.Written():
@@ -71,7 +72,9 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 			fresh := fingerprints.of(e.Incoming, fingerprints.Fingerprint(e.Incoming))
 			stored := l.fingerprints[fresh.Entity]
 			// A key that was renamed since may have been another entity's, however alike the two are.
-			if fresh.Fingerprint != stored.Fingerprint || l.wasRenamedSince(stored, e.Here) {
+			isOutdated := fresh.Fingerprint != stored.Fingerprint || l.wasRenamedSince(stored, e.Here)
+			// An import may rename a row back to what the fingerprint has, which is not to be followed any further.
+			if isOutdated || len(p.Renames) > 0 && asBefore.Fingerprint(e.Incoming) != fingerprints.Fingerprint(e.Incoming) {
 				change.added = append(change.added, fresh)
 				change.unwritten = append(change.unwritten, e.Incoming)
 				outdated = append(outdated, fresh.Entity)

@@ -98,9 +98,9 @@ func spellIdentity(row *entity.Row, hasher *plan.Hasher) string {
 	return fmt.Sprintf("%q %q %q", strings.ToLower(row.Table.Name), identity.String(), above)
 }
 
-// isAnotherRow reports whether its identity shows that a recorded entity is not the one that a guess took it for.
+// isAnotherRow reports whether its identity shows that a recorded entity is not the one with its key.
 func isAnotherRow(recorded, here *entity.Row) bool {
-	if recorded == nil || recorded.Table.IdentityField() < 0 {
+	if recorded == nil || recorded.Identity() == nil || here.Table.IdentityField() < 0 {
 		return false
 	}
 	return !here.Table.Fields[here.Table.IdentityField()].Type.Same(recorded.Identity(), here.Identity())

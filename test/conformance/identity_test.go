@@ -138,3 +138,29 @@ func TestAnEntityIsNotHeldAgainstTheBaseOfAnotherIdentity(t *testing.T) {
 	source.Exec(`DELETE FROM pump`, pumps("P1=b"))
 	target.Import(source.Bundle(), "")
 }
+
+func TestARenameByHandIsDriftWhereANewRowTakesTheOldName(t *testing.T) {
+	source := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1=a"))
+	target := kit.New(t, kit.SQLite, pumpCatalog, pumpTables)
+	target.Import(source.Bundle(), "")
+	target.Exec(`UPDATE pump SET name = 'Ours'`)
+	source.Exec(`UPDATE pump SET name = 'P2'`, pumps("P1=b"))
+	p := target.Preview(source.Bundle(), "")
+	kit.Has(t, kit.Blockers(p), "undecided_drift: pump “North/P2”")
+	kit.Lacks(t, kit.Notes(p), "creates it again")
+}
+
+func TestAReferenceBelowARenamedRowIsRecordedUnderTheNewName(t *testing.T) {
+	run(t, scenario{
+		name: "with a skipped row between",
+		tables: `
+			CREATE TABLE folder (id $ID, parent_id int REFERENCES folder (id), name $TEXT NOT NULL, uid $TEXT);
+			CREATE TABLE host (id $ID, folder_id int REFERENCES folder (id), name $TEXT NOT NULL);
+			INSERT INTO folder (parent_id, name, uid) VALUES (NULL, 'old', 'a'), (1, 'middle', 'b'), (2, 'low', 'c');`,
+		catalog: `{name: test, tables: {folder: {key: [parent_id, name], identity: uid}, host: {key: [name]}}}`,
+		source:  `UPDATE folder SET name = 'new' WHERE id = 1; INSERT INTO host (folder_id, name) VALUES (2, 'H')`,
+		choices: "entities: [{table: folder, key: [null, new, middle], action: skip}]",
+		query:   `SELECT name, folder_id FROM host`,
+		want:    []string{"H|2"},
+	})
+}

@@ -215,3 +215,14 @@ func TestAnImportRepairsAnIDOfAListsRowThatLeadsNowhere(t *testing.T) {
 	kit.Check(t, err)
 	kit.Has(t, asJSON(t, record), "no row with id 99")
 }
+
+func TestPuttingBackARowThatWasDeletedByHandLeavesNoDrift(t *testing.T) {
+	source := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("a@1 b@2", false),
+		`INSERT INTO batch (name, step_id) VALUES ('B1', 2)`)
+	target := kit.New(t, kit.SQLite, stepsByPos, recipeTables)
+	target.Import(source.Bundle(), "")
+	target.Exec(`DELETE FROM step WHERE name = 'a'`)
+	target.Import(source.Bundle(), "on_drift: overwrite")
+	source.Exec(`UPDATE batch SET step_id = 1`)
+	target.Import(source.Bundle(), "")
+}
