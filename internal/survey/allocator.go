@@ -49,10 +49,16 @@ func asAllocator(table *schema.Table) *allocator {
 		return nil
 	case found.tableColumn == nil && (!isNamed || len(table.Columns) > 2):
 		return nil
-	case !isNamed && !strings.HasPrefix(joined(found.tableColumn.Name), "t") && len(table.Columns) > 2:
+	case !isNamed && !found.saysTable() && len(table.Columns) > 2:
 		return nil
 	}
 	return found
+}
+
+// saysTable reports whether the name of tableColumn says that the rows are for tables.
+func (a *allocator) saysTable() bool {
+	name := joined(a.tableColumn.Name)
+	return strings.HasPrefix(name, "table") || strings.HasPrefix(name, "tbl")
 }
 
 // counter is where the last id of one table is kept.
@@ -97,7 +103,10 @@ func (o *observer) counterOf(table *schema.Table) *counter {
 		// Applications add a table's row when they first need it. Rows that name no table count something else.
 		namesTable := func(name string) bool { return len(o.names.exactly(sequenceStem(name), table)) > 0 }
 		names := rows.texts(a.tableColumn)
-		if mayBeUnlisted && (len(names) == 0 || slices.ContainsFunc(names, namesTable)) {
+		isForTables := slices.ContainsFunc(names, namesTable) ||
+			(len(names) == 0 && (a.saysTable() || o.canRead(a.table)))
+		// SQLite offers to number any integer key, so there the offer says little.
+		if isForTables && (mayBeUnlisted || (id.AcceptsAnyType && a.saysTable())) {
 			own := test{column: a.tableColumn, values: []string{yamlValue(table.Name)}}
 			return &counter{allocator: a, where: []test{own}}
 		}

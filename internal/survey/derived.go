@@ -90,7 +90,8 @@ func listsParents(rows *sample, parent, column *schema.Column) bool {
 	return children > 0
 }
 
-// countedBy returns the reference whose rows a column counts, or nil. Rows that can be read must bear it out.
+// countedBy returns the reference whose rows a column counts, or nil. Where there are too many to
+// count, the name must do.
 func (o *observer) countedBy(table *schema.Table, rows *sample, column *schema.Column) *schema.ForeignKey {
 	if !holdsWholeNumbers(column) || column.Computed {
 		return nil
@@ -104,7 +105,7 @@ func (o *observer) countedBy(table *schema.Table, rows *sample, column *schema.C
 	for _, fk := range o.referencesTo(table) {
 		counted := o.sampleOf(fk.From)
 		isNamed := slices.ContainsFunc(named, func(to namedTable) bool { return to.Table == fk.From })
-		if (counted.whole && countsAgree(rows, column, counted, fk)) || (!counted.whole && isNamed) {
+		if (counted.whole && countsAgree(rows, column, counted, fk)) || (!counted.whole && counted.rows > 0 && isNamed) {
 			return fk
 		}
 	}

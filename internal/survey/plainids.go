@@ -39,6 +39,10 @@ func (o *observer) plainIDs(table *schema.Table, rows *sample, column *schema.Co
 		name := snakeCase(column.Name)
 		found.to = o.borneOut(o.targetsFor(table, column, name, o.names.exactly(name, table)), values)
 	}
+	if found.to != nil && !holdsWholeNumbers(column) && len(values) > 0 && !o.canRead(found.to) {
+		// Only the other table's rows could tell such text from another system's name.
+		return nil
+	}
 	evidence := "by name, and no row says otherwise"
 	if found.to == nil {
 		isOwnID := idColumn(table) == column

@@ -22,6 +22,11 @@ var (
 	likelySecretName = regexp.MustCompile(`((^|_)(psk|pw|passcode|community(_?string)?|bearer|(t|h)?otp_seed|` +
 		`(preshared|auth|authentication|priv|privacy|enc|encryption|crypto|signing|license|licence|master|ssh|` +
 		`client|app|consumer|account|wpa|wep|hmac|md5)_?key)|[a-z](token|secret|apikey|pwd))` + storedForm)
+	// secretWithinName matches a setting such as password_smtp, and aboutSecretName one such as password_length.
+	secretWithinName = regexp.MustCompile(`(^|_)(password|secret|token)_`)
+	aboutSecretName  = regexp.MustCompile(`(^|_)(len|length|size|min|max|age|days|ttl|timeout|lifetime|expir\w*|` +
+		`policy|rules?|reset|history|complexity|strength|url|uri|endpoint|file|path|name|id|type|field|header|` +
+		`label|hint|prompt|text|message|algorithm|hasher|count|limit|interval)(_|$)`)
 	// secretsTableName matches a table whose plainValueName column is the secret itself.
 	secretsTableName = regexp.MustCompile(`(token|secret|credential|api_?key)s?$`)
 	plainValueName   = regexp.MustCompile(`^(value|hash)$`)
@@ -163,6 +168,9 @@ func secretGlob(name string) string {
 	word := surelySecretName.FindString(snake)
 	if word == "" {
 		word = likelySecretName.FindString(snake)
+	}
+	if word == "" && !aboutSecretName.MatchString(snake) {
+		word = secretWithinName.FindString(snake)
 	}
 	word = strings.Trim(word, "_")
 	for _, common := range []string{"password", "secret", "token"} {

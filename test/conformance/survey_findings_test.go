@@ -178,8 +178,10 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 	}, {
 		name: "secret settings",
 		script: `CREATE TABLE t (name $TEXT, value $TEXT);
-			INSERT INTO t VALUES ('mail_password', 'hunter2'), ('maps.apiKey', 'hunter2'), ('theme', 'dark')`,
-		kind: survey.SecretRows, column: "value", advice: `{column: value, when: {name: ["*api*key", "*password*"]}}`,
+			INSERT INTO t VALUES ('mail_password', 'hunter2'), ('maps.apiKey', 'hunter2'),
+				('token.prod', 'hunter2')`,
+		kind: survey.SecretRows, column: "value",
+		advice: `{column: value, when: {name: ["*api*key", "*password*", "*token*"]}}`,
 	}, {
 		name:   "settings with a flag",
 		script: `CREATE TABLE t (name $TEXT, value $TEXT, is_secret $BOOL)`,
