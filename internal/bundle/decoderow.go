@@ -192,7 +192,9 @@ func (d *decoder) readEmptyReference() error {
 
 // findOrStub returns the row with a key, or a new stub if there is none yet. keyValues has a
 // place for each field of the key, and keyRefs for each reference among them.
-func (d *decoder) findOrStub(table *entity.Table, keyValues entity.Tuple, keyRefs []*entity.Row, place int32) *entity.Row {
+func (d *decoder) findOrStub(
+	table *entity.Table, keyValues entity.Tuple, keyRefs []*entity.Row, place int32,
+) *entity.Row {
 	d.id = binary.AppendUvarint(d.id[:0], uint64(table.Index))
 	valuesLeft, refsLeft := keyValues, keyRefs
 	for _, field := range table.Key {

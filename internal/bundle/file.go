@@ -159,7 +159,8 @@ func (f *File) Unlock(passphrase string) (*Content, error) {
 		return nil, err
 	}
 	// Only history stores the columns that stay home. No export writes them.
-	if !content.Manifest.agrees(f.Manifest) || len(content.HomeColumns) > 0 || content.formatNeeded() > f.Manifest.Format {
+	saysTooMuch := len(content.HomeColumns) > 0 || content.formatNeeded() > f.Manifest.Format
+	if saysTooMuch || !content.Manifest.agrees(f.Manifest) {
 		content.Zero()
 		return nil, damaged("its manifest was edited, and no longer agrees with its content")
 	}

@@ -17,7 +17,8 @@ const (
 		CREATE TABLE chart (id $ID, name $TEXT, uid $TEXT, gone int);
 		CREATE TABLE panel (id $ID, chart_id int REFERENCES chart, parent_id int, kind $TEXT, target, layout $TEXT);
 		INSERT INTO chart VALUES (1, 'Flow', 'u', NULL), (2, 'Old', 'v', 1);
-		INSERT INTO panel VALUES (1, 1, 0, 'panel', 2, '[1,"1"]'), (2, NULL, 1, 'url', 'x', NULL), (3, 1, 0, 'pin', 7, '')`
+		INSERT INTO panel
+		VALUES (1, 1, 0, 'panel', 2, '[1,"1"]'), (2, NULL, 1, 'url', 'x', NULL), (3, 1, 0, 'pin', 7, '')`
 	rulesCatalog = `
 name: test
 tables:

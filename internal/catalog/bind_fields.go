@@ -50,7 +50,9 @@ func (t *tableBinding) addReferenceField(column *schema.Column, link Link) {
 }
 
 func (t *tableBinding) valueField(column *schema.Column) entity.Field {
-	inEveryRow := func(entry secretSpec) bool { return entry.when == nil && t.Schema.Column(entry.column.Text) == column }
+	inEveryRow := func(entry secretSpec) bool {
+		return entry.when == nil && t.Schema.Column(entry.column.Text) == column
+	}
 	return entity.Field{
 		Name:   column.Name,
 		Type:   column.Type,

@@ -84,7 +84,8 @@ func (b *binder) linkOfForm(
 }
 
 func formOf(spec formSpec, link *Link) entity.Form {
-	form := entity.Form{When: spec.when.unchecked(), Empty: spec.empty, Path: spec.path.Text, Pattern: spec.pattern.Text}
+	form := entity.Form{When: spec.when.unchecked(), Empty: spec.empty}
+	form.Path, form.Pattern = spec.path.Text, spec.pattern.Text
 	if link != nil {
 		form.To, form.Column = link.Target.Table, link.ToColumns[0].Name
 	}
@@ -126,7 +127,9 @@ func (b *binder) addEmbeddedForm(spec formSpec, link *Link, bound *boundForms) {
 	bound.whenOfEmbedded = append(bound.whenOfEmbedded, spec.when)
 }
 
-func (b *binder) columnTakesForms(table *tableBinding, column *schema.Column, spec referenceSpec, bound *boundForms) bool {
+func (b *binder) columnTakesForms(
+	table *tableBinding, column *schema.Column, spec referenceSpec, bound *boundForms,
+) bool {
 	hasColumn := func(fk *schema.ForeignKey) bool { return slices.Contains(fk.Columns, column) }
 	holdsText := slices.Contains([]entity.Type{entity.TypeText, entity.TypeJSON, entity.TypeAny}, column.Type)
 	switch {

@@ -132,7 +132,8 @@ func (p problems) counterNamesNoColumn(line int) {
 
 func (p problems) counterHoldsNoNumber(name yamlfile.Word, column *schema.Column) {
 	p.Problem(name.Line,
-		"The counter %s is of type %s, or computed, so no id can be written to it. Name the column that has the last id.",
+		"The counter %s is of type %s, or computed, so no id can be written to it. "+
+			"Name the column that has the last id.",
 		name.Text, column.Declared)
 }
 

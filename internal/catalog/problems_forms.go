@@ -18,7 +18,8 @@ func (p problems) pathAndPattern(line int) {
 
 func (p problems) cannotFindIDs(form formSpec, word yamlfile.Word, why error) {
 	if form.path.Text != "" {
-		p.Problem(word.Line, "The path '%s' cannot be read: %v. Write a JSONPath, as in '$.panels[*].chart'.", word.Text, why)
+		p.Problem(word.Line, "The path '%s' cannot be read: %v. Write a JSONPath, as in '$.panels[*].chart'.",
+			word.Text, why)
 		return
 	}
 	p.Problem(word.Line, `The pattern '%s' cannot be used: %v. Write it between single quotes, as in '\{(\d+)\}'.`,
@@ -27,7 +28,8 @@ func (p problems) cannotFindIDs(form formSpec, word yamlfile.Word, why error) {
 
 func (p problems) formIsNeverReached(form formSpec) {
 	p.Problem(form.to.Line,
-		"The form that leads to %s is never used, since one before it has no `when`. Give that a `when`, or put it last.",
+		"The form that leads to %s is never used, since one before it has no `when`. "+
+			"Give that a `when`, or put it last.",
 		form.to.Text)
 }
 
@@ -38,7 +40,8 @@ func (p problems) formsNameTwoColumns(form formSpec, table *tableBinding, column
 }
 
 func (p problems) emptyDoesNotFit(form formSpec, column *schema.Column, why error) {
-	p.Problem(form.to.Line, "The value of `empty` for %s %v. Give what the application writes for none.", column.Name, why)
+	p.Problem(form.to.Line, "The value of `empty` for %s %v. Give what the application writes for none.",
+		column.Name, why)
 }
 
 func (p problems) formsOnIgnored(spec referenceSpec, table *tableBinding) {

@@ -20,7 +20,8 @@ type document struct {
 
 // isUnderRepeated reports whether a value has a namesake that the application may read in its place.
 func (d *document) isUnderRepeated(pointer string) bool {
-	return slices.ContainsFunc(d.repeated, func(repeated string) bool { return strings.HasPrefix(pointer+"/", repeated+"/") })
+	isAbove := func(member string) bool { return strings.HasPrefix(pointer+"/", member+"/") }
+	return slices.ContainsFunc(d.repeated, isAbove)
 }
 
 func readDocument(text []byte) (*document, error) {

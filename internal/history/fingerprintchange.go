@@ -69,12 +69,14 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 		case e.Written():
 			change.added = append(change.added, fingerprints.of(e.Incoming, e.Fingerprint))
 		case e.Taken():
-			fresh := fingerprints.of(e.Incoming, fingerprints.Fingerprint(e.Incoming))
+			content := fingerprints.Fingerprint(e.Incoming)
+			fresh := fingerprints.of(e.Incoming, content)
 			stored := l.fingerprints[fresh.Entity]
 			// A key that was renamed since may have been another entity's, however alike the two are.
 			isOutdated := fresh.Fingerprint != stored.Fingerprint || l.wasRenamedSince(stored, e.Here)
 			// An import may rename a row back to what the fingerprint has, which is not to be followed any further.
-			if isOutdated || len(p.Renames) > 0 && asBefore.Fingerprint(e.Incoming) != fingerprints.Fingerprint(e.Incoming) {
+			usesRenamed := len(p.Renames) > 0 && asBefore.Fingerprint(e.Incoming) != content
+			if isOutdated || usesRenamed {
 				change.added = append(change.added, fresh)
 				change.unwritten = append(change.unwritten, e.Incoming)
 				outdated = append(outdated, fresh.Entity)

@@ -57,7 +57,9 @@ func Compare(before, after *entity.Row, renames ...Rename) []RowChange {
 // CompareRecorded is [Compare] for the two versions in an import's record. Those have a secret's values
 // only if it was marked later, and that the import changed it is still part of the record.
 func CompareRecorded(before, after *entity.Row, renames ...Rename) []RowChange {
-	isNotLocal := func(_ *entity.Row, _ int, after *entity.Row, field int) bool { return !after.Table.Fields[field].Local }
+	isNotLocal := func(_ *entity.Row, _ int, after *entity.Row, field int) bool {
+		return !after.Table.Fields[field].Local
+	}
 	c := comparison{before: NewHasher(), after: NewHasher(renames...), compares: isNotLocal}
 	return c.changes(before, after)
 }
@@ -119,7 +121,9 @@ func (c comparison) differs(before *entity.Row, oldField int, after *entity.Row,
 	oldEdge, wasReference := before.Edge(oldField)
 	edge, isReference := after.Edge(field)
 	switch {
-	case oldValue.IsAbsent() || value.IsAbsent() || !holdAlike(&before.Table.Fields[oldField], &after.Table.Fields[field]):
+	case oldValue.IsAbsent() || value.IsAbsent():
+		return false
+	case !holdAlike(&before.Table.Fields[oldField], &after.Table.Fields[field]):
 		return false
 	case isReference || wasReference:
 		return wasReference != isReference || c.before.ID(oldEdge.To) != c.after.ID(edge.To)

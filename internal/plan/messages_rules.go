@@ -54,7 +54,9 @@ func SecretWouldShow(row Name, column string, sourceHasValue bool) Blocker {
 			Remedy{Kind: OverwriteSecrets, Text: "let the new value replace it"}, skip("the entity"))
 	}
 	return newBlocker(MissingSecret, cause,
-		byHand("give it a new value under `secrets` in a choices file"), byHand("empty it here first"), skip("the entity"))
+		byHand("give it a new value under `secrets` in a choices file"),
+		byHand("empty it here first"),
+		skip("the entity"))
 }
 
 // IdentityStaysHeld blocks a row that would get an identity which another row keeps.
@@ -113,7 +115,8 @@ func RowMadeAgainIsUsed(name Name, here *entity.Row, use Use) Blocker {
 // RowMadeAgainLosesValue blocks the new id of a row with an ignored column that cannot be copied.
 func RowMadeAgainLosesValue(here *entity.Row, column *schema.Column) Blocker {
 	return newBlocker(ColumnMismatch,
-		say("%s must get a new id to keep its list in order, and Transport cannot carry its %s over (it is declared %s).",
+		say("%s must get a new id to keep its list in order, "+
+			"and Transport cannot carry its %s over (it is declared %s).",
 			here, column.Name, column.Declared),
 		byHand("add new rows at the end of the list"), skip("the entity"))
 }

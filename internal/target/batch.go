@@ -65,6 +65,7 @@ func (w *Writer) send(ctx context.Context, c change) error {
 func (w *Writer) batchOf(c change, arena *entity.Arena) dialect.Batch {
 	batch := dialect.Batch{Table: c.table.Schema, Set: c.table.Columns(c.set), Rows: make([]entity.Tuple, len(c.rows))}
 	batch.Set = append(batch.Set, c.ignored...)
+	batch.InOrder = c.storedAs == nil && c.table.IsList()
 	if c.storedAs != nil {
 		batch.Where = c.table.Columns(c.table.Identity)
 	}

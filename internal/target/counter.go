@@ -24,7 +24,8 @@ type counterRow struct {
 
 func errCounter(counter *catalog.Counter, what string) error {
 	return fault.New(fault.ApplyRefused, "Nothing was changed: the counter %s.%s, on line %d of the catalog, %s. "+
-		"Correct the catalog or that table, then try again.", counter.Table.Label(), counter.Column.Name, counter.Line, what)
+		"Correct the catalog or that table, then try again.",
+		counter.Table.Label(), counter.Column.Name, counter.Line, what)
 }
 
 // readCounter returns nil if no row meets the counter's condition.

@@ -230,7 +230,8 @@ func (r *Reader) eachUserByForms(
 	for _, user := range candidates {
 		seen := map[string]bool{}
 		for _, id := range idsBy(fk, table, field, user) {
-			if text, _ := index.comparableText(entity.TupleOf(id), []int{0}); wanted[string(text)] && !seen[string(text)] {
+			text, _ := index.comparableText(entity.TupleOf(id), []int{0})
+			if wanted[string(text)] && !seen[string(text)] {
 				seen[string(text)] = true
 				visit(user, string(text))
 			}

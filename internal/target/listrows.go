@@ -129,6 +129,7 @@ func (w *Writer) verifyOrder(table *catalog.Table, written []*entity.Row) error 
 }
 
 func errOutOfOrder(row *entity.Row) error {
-	return fault.New(fault.ApplyRefused, "Nothing was changed: once written, %s had a lower id than the row before it, "+
-		"so its list was out of order. Move the table's sequence above its highest id, then try again.", row)
+	return fault.New(fault.ApplyRefused,
+		"Nothing was changed: once written, %s had a lower id than the row before it, "+
+			"so its list was out of order. Move the table's sequence above its highest id, then try again.", row)
 }

@@ -34,7 +34,8 @@ func TestNewIDsStartAboveTheCounterAndTheHighestIDAndRaiseTheCounter(t *testing.
 			source: hostWithItems, target: target, query: idsAndCounters, want: want,
 		}
 	}
-	shared := with("one counter for both", `INSERT INTO ids VALUES ('host', 100)`, "A|101", "z|102", "a|103", "host|103")
+	shared := with("one counter for both", `INSERT INTO ids VALUES ('host', 100)`,
+		"A|101", "z|102", "a|103", "host|103")
 	shared.catalog = strings.Replace(counterCatalog, "{name: item}", "{name: host}", 1)
 	ambiguous := with("two rows", `INSERT INTO ids VALUES ('host', 1), ('hosts', 1)`)
 	ambiguous.catalog = strings.Replace(counterCatalog, "{name: host}", `{name: "host*"}`, 1)

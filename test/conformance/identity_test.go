@@ -164,3 +164,15 @@ func TestAReferenceBelowARenamedRowIsRecordedUnderTheNewName(t *testing.T) {
 		want:    []string{"H|2"},
 	})
 }
+
+func TestARowMovesUnderANewOneThatTakesItsKey(t *testing.T) {
+	run(t, scenario{
+		name:    "at the top of a tree",
+		tables:  `CREATE TABLE folder (id $ID, parent_id int REFERENCES folder (id), name $TEXT NOT NULL, uid $TEXT)`,
+		catalog: `{name: test, tables: {folder: {key: [parent_id, name], identity: uid}}}`,
+		source:  `INSERT INTO folder (parent_id, name, uid) VALUES (NULL, 'a', 'new'), (1, 'a', 'old')`,
+		target:  `INSERT INTO folder (name, uid) VALUES ('a', 'old')`,
+		query:   `SELECT * FROM folder`,
+		want:    []string{"1|2|a|old", "2|NULL|a|new"},
+	})
+}

@@ -206,7 +206,8 @@ func TestImportsThatMoveAndDeleteRowsOfAListAreUndoneInTurn(t *testing.T) {
 
 func TestAnImportRepairsAnIDOfAListsRowThatLeadsNowhere(t *testing.T) {
 	tables := strings.Replace(recipeTables, "step_id int REFERENCES step (id)", "step_id int", 1)
-	catalog := strings.Replace(stepsByID, "batch: {key: [name]", "batch: {key: [name], references: {step_id: step.id}", 1)
+	catalog := strings.Replace(stepsByID,
+		"batch: {key: [name]", "batch: {key: [name], references: {step_id: step.id}", 1)
 	const batch = `INSERT INTO batch (name, step_id) VALUES ('B1', %d)`
 	source := kit.New(t, kit.SQLite, catalog, tables, steps("mix", false), fmt.Sprintf(batch, 1))
 	target := kit.New(t, kit.SQLite, catalog, tables, steps("mix", true), fmt.Sprintf(batch, 99))

@@ -65,18 +65,24 @@ func TestHistoryFromBeforeAWordIsReadUnderIt(t *testing.T) {
 	}
 	inKey := learning{
 		tables: commentTables, older: commentCatalog, newer: commentCatalog + commentForms,
-		source: sourceSubjects + `INSERT INTO comment (subject_type, subject_id, title, body) VALUES ('Site', 1, 'x', 'b')`,
-		target: sourceSubjects + `INSERT INTO comment (subject_type, subject_id, title, body) VALUES ('Site', 1, 'x', 'a')`,
+		source: sourceSubjects + `INSERT INTO comment (subject_type, subject_id, title, body)
+			VALUES ('Site', 1, 'x', 'b')`,
+		target: sourceSubjects + `INSERT INTO comment (subject_type, subject_id, title, body)
+			VALUES ('Site', 1, 'x', 'a')`,
 		later:  `UPDATE comment SET body = 'c'`,
 		byHand: `UPDATE comment SET body = 'ours'`,
 	}
 	listed := learning{
-		tables: recipeTables, older: strings.Replace(stepsByID, "list: id", "key: [recipe_id, name]", 1), newer: stepsByID,
+		tables: recipeTables,
+		older:  strings.Replace(stepsByID, "list: id", "key: [recipe_id, name]", 1),
+		newer:  stepsByID,
 		source: steps("wash mix heat", false), target: steps("mix@7 gone heat", false),
 		byHand: `UPDATE step SET pos = 9 WHERE name = 'heat'`,
 	}
 	hidden := learning{
-		tables: softTables, older: strings.Replace(softCatalog, ", where: {found: {not: 1}}", "", 1), newer: softCatalog,
+		tables: softTables,
+		older:  strings.Replace(softCatalog, ", where: {found: {not: 1}}", "", 1),
+		newer:  softCatalog,
 		source: liveP1 + `INSERT INTO point (device_id, name, found) VALUES (1, 'seen', 1), (1, 'flow', 0)`,
 		target: liveP1 + `INSERT INTO point (device_id, name, found) VALUES (1, 'seen', 1)`,
 		later:  `UPDATE device SET note = 'newer'`,

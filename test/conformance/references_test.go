@@ -190,8 +190,10 @@ on_conflict: overwrite`,
 		query: comments,
 		want:  []string{"Site|1", "device|4"},
 	}, scenario{
-		name:   "among the values of a table of settings",
-		tables: `CREATE TABLE site (id $ID, name $TEXT NOT NULL); CREATE TABLE setting (name $TEXT NOT NULL, value $TEXT)`,
+		name: "among the values of a table of settings",
+		tables: `
+			CREATE TABLE site (id $ID, name $TEXT NOT NULL);
+			CREATE TABLE setting (name $TEXT NOT NULL, value $TEXT)`,
 		catalog: `
 name: test
 tables:
@@ -240,12 +242,13 @@ func TestAValueThatNoFormCoversStopsTheExport(t *testing.T) {
 func TestTheValueForNoneIsNoReference(t *testing.T) {
 	const folders = `SELECT f.name, f.parent_id FROM folder f`
 	base := scenario{
-		tables:  `CREATE TABLE folder (id $ID, parent_id int NOT NULL, name $TEXT NOT NULL, UNIQUE (parent_id, name))`,
-		catalog: `{name: test, tables: {folder: {key: [parent_id, name], references: {parent_id: {to: folder.id, empty: 0}}}}}`,
-		source:  `INSERT INTO folder (parent_id, name) VALUES (0, 'top'), (1, 'low')`,
-		target:  `INSERT INTO folder (parent_id, name) VALUES (0, 'other'), (0, 'top')`,
-		query:   folders,
-		want:    []string{"other|0", "top|0", "low|2"},
+		tables: `CREATE TABLE folder (id $ID, parent_id int NOT NULL, name $TEXT NOT NULL, UNIQUE (parent_id, name))`,
+		catalog: `{name: test, tables: {
+			folder: {key: [parent_id, name], references: {parent_id: {to: folder.id, empty: 0}}}}}`,
+		source: `INSERT INTO folder (parent_id, name) VALUES (0, 'top'), (1, 'low')`,
+		target: `INSERT INTO folder (parent_id, name) VALUES (0, 'other'), (0, 'top')`,
+		query:  folders,
+		want:   []string{"other|0", "top|0", "low|2"},
 	}
 	inKey, inCycle := base, base
 	inKey.name, inKey.selects = "in a key", []string{`folder:\N/top/low`}

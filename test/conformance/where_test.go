@@ -93,15 +93,18 @@ func TestAHiddenRowStopsAnExportThatRefersToItAndAnUndoThatWouldDeleteItsOwner(t
 
 func TestAnOwnedRowThatOnlyTheSourcesWhereHidesIsLeftAlone(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
-		source := kit.New(t, d, softCatalog, softTables, liveP1, `INSERT INTO point (device_id, name) VALUES (1, 'flow')`)
+		source := kit.New(t, d, softCatalog, softTables, liveP1,
+			`INSERT INTO point (device_id, name) VALUES (1, 'flow')`)
 		seesAll := strings.Replace(softCatalog, ", where: {found: {not: 1}}", "", 1)
-		target := kit.New(t, d, seesAll, softTables, liveP1, `INSERT INTO point (device_id, name, found) VALUES (1, 'seen', 1)`)
+		target := kit.New(t, d, seesAll, softTables, liveP1,
+			`INSERT INTO point (device_id, name, found) VALUES (1, 'seen', 1)`)
 		p := target.Import(source.Bundle(), "")
 		kit.Has(t, kit.Notes(p), "`where: {found: {not: 1}}`")
 		target.Want(`SELECT name FROM point`, "seen", "flow")
 
 		// A bundle that covers that row would delete it, and it is no change made by hand.
-		kit.Equal(t, "blockers", kit.Blockers(target.Preview(source.Under(seesAll).Bundle(), "allow_deletes: true")), "")
+		covering := target.Preview(source.Under(seesAll).Bundle(), "allow_deletes: true")
+		kit.Equal(t, "blockers", kit.Blockers(covering), "")
 		target.Undo(p.ImportID)
 		target.Want(`SELECT name FROM point`, "seen")
 

@@ -53,6 +53,8 @@ type Batch struct {
 	Set   []*schema.Column
 	Where []*schema.Column
 	Rows  []entity.Tuple
+	// InOrder asks that the ids which the database gives to inserted rows rise in the order of Rows.
+	InOrder bool
 }
 
 // ErrorKind is what a driver's error means to a user.

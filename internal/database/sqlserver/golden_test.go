@@ -80,6 +80,7 @@ func sampleStatements() string {
 	add("compare keys", foldSQL(&statement{}, columns[1], nil))
 	add("what a code page keeps", narrowSQL(&statement{}, columns[2], nil))
 	addBatch("insert", dialect.Batch{Table: table, Set: columns[1:]})
+	addBatch("insert into a list", dialect.Batch{Table: table, Set: columns[1:3], InOrder: true})
 	addBatch("insert with the old id", dialect.Batch{Table: table, Set: columns[:2]})
 	addBatch("update", dialect.Batch{Table: table, Set: columns[7:9], Where: columns[:1]})
 	addBatch("delete without a primary key", dialect.Batch{Table: table, Where: columns[1:3]})

@@ -8,6 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"transport/internal/database/dialect"
+	"transport/internal/entity"
 	"transport/internal/schema"
 )
 
@@ -30,6 +31,20 @@ func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch) er
 // writeSQL calls the table that is written t, and the batch's rows v.
 func (d Dialect) writeSQL(s *statement, batch dialect.Batch) string {
 	table := d.Table(batch.Table)
+	if batch.InOrder {
+		// The server numbers rows in any order that it likes, unless the statement names one.
+		position := &schema.Column{Type: entity.TypeInteger}
+		position.Native.Type = "int"
+		numbered := make([]entity.Tuple, len(batch.Rows))
+		for i, row := range batch.Rows {
+			numbered[i] = slices.Clip(row).AppendInt(int64(i))
+		}
+		source := s.table(append(slices.Clip(batch.Set), position), numbered)
+		for _, row := range numbered {
+			clear(row)
+		}
+		return insertSQL(table, batch.Set, fmt.Sprintf("%s ORDER BY v.c%d", source, len(batch.Set)))
+	}
 	source := s.table(slices.Concat(batch.Set, batch.Where), batch.Rows)
 	on := dialect.List(batch.Where, " AND ", func(i int, c *schema.Column) string {
 		return matchSQL(len(batch.Set)+i, c)

@@ -101,7 +101,8 @@ func rowCanBeMadeAgain(in *Input, e *plan.Entity, row *entity.Row) (blockers []p
 		}
 	}
 	for _, column := range table.Unfilled {
-		if at := slices.Index(table.Stored, column); !slices.Contains(table.Ignored, column) && (at < 0 || !row.Brings(at)) {
+		at := slices.Index(table.Stored, column)
+		if !slices.Contains(table.Ignored, column) && (at < 0 || !row.Brings(at)) {
 			blockers = append(blockers, plan.RequiredColumnStaysHome(table.Name, column.Name))
 		}
 	}

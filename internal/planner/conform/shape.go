@@ -77,7 +77,8 @@ func (s *shape) disagreement(c *catalog.Catalog, from *entity.Table) string {
 		return fmt.Sprintf("has another owner (%s there, %s here)", ownerName(from), ownerName(here))
 	}
 	for field, at := range s.positions {
-		if at >= 0 && here.Fields[field].Forms == nil && from.Fields[at].Forms == nil && !s.sameTarget(c, field, from.Fields[at].To) {
+		isPlain := at >= 0 && here.Fields[field].Forms == nil && from.Fields[at].Forms == nil
+		if isPlain && !s.sameTarget(c, field, from.Fields[at].To) {
 			return "does not refer to the same table by " + here.Fields[field].Name
 		}
 	}

@@ -145,7 +145,9 @@ func (g *renameGuesser) withOwnParts(here *entity.Row, key entity.Key) *entity.R
 		}
 		key = key[1:]
 	}
-	return &entity.Row{Table: here.Table, Values: entity.TupleOf(values...), Refs: here.Refs, Place: here.Place, Stub: true}
+	stub := here.StubUnder(func(parent *entity.Row) *entity.Row { return parent })
+	stub.Values = entity.TupleOf(values...)
+	return stub
 }
 
 // mayHaveLeftItsKey reports whether a row's match can have another key, while no row here has the source's.

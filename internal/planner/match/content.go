@@ -14,7 +14,7 @@ import (
 // hash, which is the same for an incoming row and for one of the target that means the same.
 
 func (m *matcher) ownContent(row *entity.Row) string {
-	return hashed(m.appendContent(nil, row, m.identify))
+	return hashed(m.spellContent(row, m.identify))
 }
 
 // deepContent also has all that the row owns.
@@ -33,9 +33,9 @@ func hashed(spelling []byte) string {
 	return string(sum[:])
 }
 
-func (m *matcher) appendContent(spelling entity.Tuple, row *entity.Row, identify func(*entity.Row) []byte) entity.Tuple {
+func (m *matcher) spellContent(row *entity.Row, identify func(*entity.Row) []byte) entity.Tuple {
 	table := m.Catalog.Of(row)
-	spelling = spelling.AppendInt(int64(table.Index))
+	spelling := entity.Tuple{}.AppendInt(int64(table.Index))
 	for field, f := range table.Fields {
 		isOrder := table.IsList() && field == table.OrderColumn
 		if isOrder || field == row.OwnerField() || !secret.ComparedIn(row, field) || !m.sourceHas(row.Table, f.Name) {
@@ -62,7 +62,7 @@ func (m *matcher) identify(to *entity.Row) []byte {
 		}
 		return m.AppendRef(nil, to)
 	}
-	return []byte(hashed(m.appendContent(nil, to, func(*entity.Row) []byte { return nil })))
+	return []byte(hashed(m.spellContent(to, func(*entity.Row) []byte { return nil })))
 }
 
 func isKeyedByPlace(row *entity.Row) bool {

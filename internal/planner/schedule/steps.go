@@ -40,7 +40,11 @@ func (s *scheduler) steps() []plan.Step {
 			fields = appendFieldsWithValues(fields[:0], w.row)
 			g.add(w.level, plan.Create, w.row, fields, passes.filledLast)
 		case w.action == plan.Update:
-			g.add(w.level, plan.Update, w.row, s.ChangedFields(w.row), passes.filledLast)
+			changed := s.ChangedFields(w.row)
+			for _, released := range passes.releasedFirst {
+				changed = withField(changed, released)
+			}
+			g.add(w.level, plan.Update, w.row, changed, passes.filledLast)
 		case neededFirst[int32(position)]:
 			g.add(w.level, plan.Delete, w.row, nil, nil)
 		default:

@@ -59,7 +59,7 @@ func (s *scheduler) waitForUniqueValues() {
 				continue
 			}
 			if value, canClash := speller.spell(index, s.Stored(w.row), nil); canClash {
-				field, how := placeholderField(s.Catalog.Of(w.row), fields)
+				field, how := s.fieldToRelease(index, w, fields)
 				release := wait{on: int32(position), field: int16(field), cycleBreak: how, fieldOfOther: true}
 				givenUp[string(value)] = append(givenUp[string(value)], release)
 			}
@@ -76,6 +76,22 @@ func (s *scheduler) waitForUniqueValues() {
 			}
 		}
 	}
+}
+
+// fieldToRelease returns the field by whose placeholder a write can give its value in an index up early, and how.
+// That is one of those that it writes anyway, if any will do.
+func (s *scheduler) fieldToRelease(index uniqueIndex, w *write, written []int) (int, cycleBreak) {
+	table, here := s.Catalog.Of(w.row), s.Stored(w.row)
+	isNullAlready := func(field int) bool {
+		isReference := field < len(table.Fields) && table.Fields[field].To != nil
+		return isReference && here.Ref(field) == nil && table.PlaceholderIsNull(field)
+	}
+	if !slices.ContainsFunc(written, isNullAlready) {
+		return placeholderField(table, written)
+	}
+	return placeholderField(table, slices.DeleteFunc(slices.Clone(index.fields), func(field int) bool {
+		return isNullAlready(field) || !slices.Contains(written, field) && !table.InKey(field)
+	}))
 }
 
 func (s *scheduler) waitForOthers(position int32, waits []wait) {

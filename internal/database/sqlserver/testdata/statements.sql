@@ -115,6 +115,9 @@ SELECT CAST(v.c0 COLLATE Latin1_General_CI_AS AS varchar(max)) FROM OPENJSON(@p1
 -- insert
 INSERT INTO [dbo].[Device] ([na]]me], [code], [amount], [gain], [on], [uid], [blob], [seen], [moment], [doc]) SELECT v.c0, v.c1, v.c2, CAST(v.c3 AS real), v.c4, v.c5, v.c6, CAST(v.c7 AS datetime), v.c8, v.c9 FROM (SELECT c0, c1, c2, c3, c4, c5, SUBSTRING(@p2, c6, n6) AS c6, c7, c8, c9 FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max), c2 decimal(19, 4), c3 float, c4 bit, c5 uniqueidentifier, c6 int, n6 int, c7 datetime2, c8 datetimeoffset, c9 nvarchar(max)) AS v) AS v
 
+-- insert into a list
+INSERT INTO [dbo].[Device] ([na]]me], [code]) SELECT v.c0, v.c1 FROM OPENJSON(@p1) WITH (c0 nvarchar(max), c1 nvarchar(max), c2 int) AS v ORDER BY v.c2
+
 -- insert with the old id
 SET IDENTITY_INSERT [dbo].[Device] ON; INSERT INTO [dbo].[Device] ([id], [na]]me]) SELECT v.c0, v.c1 FROM OPENJSON(@p1) WITH (c0 int, c1 nvarchar(max)) AS v; SET IDENTITY_INSERT [dbo].[Device] OFF
 
