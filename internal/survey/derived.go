@@ -105,7 +105,8 @@ func (o *observer) countedBy(table *schema.Table, rows *sample, column *schema.C
 	for _, fk := range o.referencesTo(table) {
 		counted := o.sampleOf(fk.From)
 		isNamed := slices.ContainsFunc(named, func(to namedTable) bool { return to.Table == fk.From })
-		if (counted.whole && countsAgree(rows, column, counted, fk)) || (!counted.whole && counted.rows > 0 && isNamed) {
+		areTooMany := !counted.whole && counted.rows > 0
+		if (counted.whole && countsAgree(rows, column, counted, fk)) || (areTooMany && isNamed) {
 			return fk
 		}
 	}
