@@ -105,3 +105,18 @@ func TestARowLeavesItsConditionOnlyWithANewValue(t *testing.T) {
 		target.Want(macros, "m|0|typed")
 	})
 }
+
+func TestHistoryHidesAValueThatHasBecomeSecretInItsRow(t *testing.T) {
+	source := kit.New(t, kit.SQLite, plainMacros, macroTables, macro("key", 1, "theirs"), macro("url", 0, "public"))
+	target := kit.New(t, kit.SQLite, plainMacros, macroTables, macro("key", 1, "earlier"))
+	id := target.Import(source.Bundle(), "").ImportID
+	target = target.Under(secretMacros)
+	record, err := target.Record(t.Context(), id, api.AllRows)
+	kit.Check(t, err)
+	undo, err := target.TryUndo(id, "overwrite_secrets: true")
+	kit.Check(t, err)
+	shown := asJSON(t, record) + asJSON(t, undo)
+	kit.Has(t, shown, "public")
+	kit.Lacks(t, shown, "theirs", "earlier")
+	target.Want(macros, "key|1|earlier")
+}
