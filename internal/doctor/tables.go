@@ -95,6 +95,11 @@ func addNeedsOf(bound *catalog.Catalog, needs *dialect.Needs) {
 		needs.Write = append(needs.Write, table.Schema)
 	}
 	for _, table := range bound.Tables {
+		if table.Counter != nil && !slices.Contains(needs.Write, table.Counter.Table) {
+			needs.Write = append(needs.Write, table.Counter.Table)
+		}
+	}
+	for _, table := range bound.Tables {
 		for _, fk := range table.Inbound {
 			if !slices.Contains(needs.Write, fk.From) && !slices.Contains(needs.Read, fk.From) {
 				needs.Read = append(needs.Read, fk.From)

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"crypto/rand"
 	"strings"
 	"testing"
 
@@ -73,4 +74,12 @@ func TestAnImportWaitsForIDsThatTheApplicationIsTaking(t *testing.T) {
 	kit.Check(t, application.Commit())
 	kit.Check(t, <-done)
 	target.Want(`SELECT h.id, i.last_id FROM host h, ids i`, "111|111")
+}
+
+func TestTheDoctorAsksForTheRightsToACounter(t *testing.T) {
+	target := kit.New(t, kit.Postgres, counterCatalog, counterTables)
+	role := "r" + strings.ToLower(rand.Text()[:8])
+	target.Exec(`CREATE ROLE ` + role + ` LOGIN`)
+	limited := strings.Replace(target.DSN, "//transport@", "//"+role+"@", 1)
+	kit.Has(t, examine(target, limited), "ON TABLE host, ids, item TO")
 }
