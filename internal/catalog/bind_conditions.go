@@ -41,6 +41,9 @@ func (b *binder) addConditions(table *tableBinding) {
 		for i, when := range forms.whenOfEmbedded {
 			forms.Embedded[i].When = b.bindFormCondition(table, when)
 		}
+		for i, when := range forms.whenOfExempt {
+			forms.Exempt[i].When = b.bindFormCondition(table, when)
+		}
 	}
 }
 

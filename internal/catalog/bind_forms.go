@@ -14,8 +14,8 @@ import (
 type boundForms struct {
 	entity.Forms
 	formLinks
-	// whenOfWhole and whenOfEmbedded have each form's condition, which a later pass checks.
-	whenOfWhole, whenOfEmbedded []conditionSpec
+	// These have each form's condition, which a later pass checks.
+	whenOfWhole, whenOfEmbedded, whenOfExempt []conditionSpec
 }
 
 // addForms checks an entry of references that says more than a foreign key could. The column is nil if it is unknown.
@@ -117,8 +117,12 @@ func (b *binder) addEmbeddedForm(spec formSpec, link *Link, bound *boundForms) {
 	finder, err := compile(word.Text)
 	if err != nil {
 		b.report.cannotFindIDs(spec, word, err)
+		return
 	}
-	if err != nil || link == nil {
+	if link == nil {
+		bound.Exempt = append(bound.Exempt, formOf(spec, nil))
+		bound.exempt = append(bound.exempt, finder)
+		bound.whenOfExempt = append(bound.whenOfExempt, spec.when)
 		return
 	}
 	bound.Embedded = append(bound.Embedded, formOf(spec, link))

@@ -128,6 +128,7 @@ func TestAMistakeInAConditionAFormOrAListIsNamed(t *testing.T) {
 		{twin, "[{to: device.id, when: {name: a}}, device.name]", "leads to device already by its column id"},
 		{twin, "{to: device.id, empty: x}", "The value of `empty` for twin is not a 64-bit whole number"},
 		{twin, "{to: device.id, when: {touched: a}}", "`when` cannot test device.touched"},
+		{twin, "{to: device.id, when: {id: 1}}", "add it to `key`"},
 		{twin, "{to: device.id, when: {password: a}}", "cannot depend on device.password"},
 		{twin, "{to: device.id, when: {twin: a}}", "A condition cannot test device.twin"},
 		{"twin: device.id", "site_id: {to: site.id, empty: 0}", "The database has a foreign key on device.site_id"},

@@ -16,6 +16,7 @@ type formLinks struct {
 	whole    []*Link
 	embedded []*Link
 	finders  []embedded.Finder
+	exempt   []embedded.Finder
 }
 
 // all returns each link once.
@@ -74,6 +75,9 @@ func (t *Table) WholeForm(field, form int) *Link { return t.formLinks[field].who
 func (t *Table) EmbeddedForm(field, form int) (*Link, embedded.Finder) {
 	return t.formLinks[field].embedded[form], t.formLinks[field].finders[form]
 }
+
+// ExemptForm returns what finds the ordinary values of one of a field's exempt forms.
+func (t *Table) ExemptForm(field, form int) embedded.Finder { return t.formLinks[field].exempt[form] }
 
 // HasForms reports whether any field has forms.
 func (t *Table) HasForms() bool { return len(t.formLinks) > 0 }

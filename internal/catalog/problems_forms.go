@@ -87,9 +87,13 @@ func (p problems) testKeyUnreadable(test testSpec, value entity.Part, why error)
 }
 
 func (p problems) testOfColumnAtHome(test testSpec, table *tableBinding) {
+	advice := "add it to `key`, since an id or a part of the primary key stays home otherwise"
+	if table.isIgnoredOrComputed(table.Schema.Column(test.Column)) {
+		advice = "take it out of `ignore` unless it is computed"
+	}
 	p.Problem(test.line,
-		"`when` cannot test %s.%s, which does not travel. Test another column, or take it out of `ignore`.",
-		table.Name, test.Column)
+		"`when` cannot test %s.%s, which does not travel. Test another column, or %s.",
+		table.Name, test.Column, advice)
 }
 
 func (p problems) whereTestsIgnoredSecret(test testSpec, table *tableBinding) {

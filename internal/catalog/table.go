@@ -154,68 +154,6 @@ func (t *Table) store(columns []*schema.Column) []int {
 	return positions
 }
 
-// CellOf returns a column of a stored row as a condition sees it, whether it travels or not.
-func (t *Table) CellOf(row *entity.Row, name string) entity.Cell {
-	if t.Field(name) >= 0 {
-		return row.Cell(name)
-	}
-	column := t.Schema.Column(name)
-	at := slices.Index(t.Stored, column)
-	if at < 0 {
-		// Only a source's condition can name a column that this database lacks.
-		return entity.Cell{}
-	}
-	return entity.Cell{Value: row.Values.At(at), Type: column.Type}
-}
-
-// AdoptWhere makes a source's where hide owned rows here. It must come before any row is read.
-func (t *Table) AdoptWhere(where entity.Condition) {
-	if !t.IsOwned() {
-		return
-	}
-	for _, test := range where {
-		if !slices.ContainsFunc(t.Where, func(own entity.Test) bool { return own.String() == test.String() }) {
-			t.Where = append(slices.Clip(t.Where), test)
-		}
-	}
-	t.storeTested(where)
-}
-
-func (t *Table) storeTested(where entity.Condition) (positions []int) {
-	for _, test := range where {
-		if field := t.Field(test.Column); field >= 0 {
-			positions = append(positions, t.ColumnsOf(field)...)
-		} else if column := t.Schema.Column(test.Column); column != nil {
-			positions = append(positions, t.store([]*schema.Column{column})...)
-		}
-	}
-	return positions
-}
-
-// MayHide reports whether a where can hide rows of the table: its own, or that of an owner.
-func (t *Table) MayHide() bool { return t.mayHide(map[*Table]bool{}) }
-
-func (t *Table) mayHide(seen map[*Table]bool) bool {
-	if seen[t] {
-		return false
-	}
-	seen[t] = true
-	ownerMayHide := func(link *Link) bool { return link.Target.mayHide(seen) }
-	return len(t.Where) > 0 || slices.ContainsFunc(t.OwnerLinks(), ownerMayHide)
-}
-
-// IsOrderedByID reports whether a list has no order but that of its ids.
-func (t *Table) IsOrderedByID() bool { return t.IsList() && t.OrderColumn >= len(t.Fields) }
-
-// HasRisingIDs reports whether the table's id is one number that stays home, so that a newer row has a higher one.
-func (t *Table) HasRisingIDs() bool {
-	if len(t.Identity) != 1 || t.Identity[0] < len(t.Fields) {
-		return false
-	}
-	idType := t.Stored[t.Identity[0]].Type
-	return idType == entity.TypeInteger || idType == entity.TypeDecimal
-}
-
 // Locate returns the columns that find a stored row again, as in "id 5".
 func (t *Table) Locate(row *entity.Row) string {
 	parts := make([]string, len(t.Identity))
@@ -232,18 +170,4 @@ func (t *Table) LastingPlace(row *entity.Row) string {
 		return ""
 	}
 	return t.Locate(row)
-}
-
-// CompareOrder orders two rows of a list by its column. Only stored rows have one that is their id.
-func (t *Table) CompareOrder(a, b *entity.Row) int {
-	return t.Stored[t.OrderColumn].Type.Compare(a.Values.At(t.OrderColumn), b.Values.At(t.OrderColumn))
-}
-
-// Tie reports whether nothing but their ids orders two rows of a list.
-func (t *Table) Tie(a, b *entity.Row) bool { return t.IsOrderedByID() || t.CompareOrder(a, b) == 0 }
-
-// CompareIDs orders two stored rows of a table that [Table.HasRisingIDs].
-func (t *Table) CompareIDs(a, b entity.Tuple) int {
-	at := t.Identity[0]
-	return t.Stored[at].Type.Compare(a.At(at), b.At(at))
 }

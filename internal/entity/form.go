@@ -11,6 +11,8 @@ type Forms struct {
 	Whole []Form
 	// Embedded are those of ids within a text. Each whose condition holds applies.
 	Embedded []Form
+	// Exempt are the embedded ones that lead nowhere: what they find is no id. A bundle has no need of them.
+	Exempt []Form
 }
 
 // Form is one way in which a column holds references.

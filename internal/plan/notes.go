@@ -87,6 +87,13 @@ func RowsAreMadeAgain(rows int) string {
 		" deleted and made again with new ids. They keep their secret, local and ignored values, and what they own."
 }
 
+// FoundByPlaceAlone warns of references to so many rows of lists that a bundle does not hold.
+func FoundByPlaceAlone(first Name, rows int) string {
+	return fmt.Sprintf("The plan refers to %s by place alone, such as %s, since the bundle does not hold the list. "+
+		"If it has another order here, that is another row. To be sure, export with dependencies.",
+		entity.Count(rows, "row of a list", "rows of lists"), first.Readable())
+}
+
 // CreatedAgain notes an entity that an import left here, that is gone, and that a plan brings back.
 func CreatedAgain(root *entity.Row, leftBy int64) string {
 	remedy := "Skip it to keep it away."

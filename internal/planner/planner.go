@@ -136,6 +136,9 @@ func Make(ctx context.Context, in Input, target Target, history History) (_ *pla
 	if len(p.Predecessors) > 0 {
 		p.Notes = append(p.Notes, plan.RowsAreMadeAgain(len(p.Predecessors)))
 	}
+	if !in.Source.FromTarget {
+		p.Warnings = warnOfPlaces(&p.Pairing, decisions)
+	}
 	assemble(p, decisions, settled.Secrets, found)
 	p.Digest = digest(p, in.SourceHash)
 	return p, nil

@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"transport/internal/catalog"
-	"transport/internal/database/dialect"
 	"transport/internal/embedded"
 	"transport/internal/entity"
-	"transport/internal/schema"
 )
 
 // wholeLink returns how a value leads to a row under a field's whole-column forms, or nil if it is none or
@@ -84,6 +82,13 @@ func idsWithin(table *catalog.Table, field int, value entity.Value, cellOf func(
 			if !form.IsEmpty(entity.Text(id.ID)) {
 				ids = append(ids, foundID{Found: id, form: at})
 			}
+		}
+	}
+	for at, form := range table.Fields[field].Forms.Exempt {
+		if form.When.Judge(cellOf) == entity.Holds {
+			// Where such a form finds no single values, it exempts none.
+			ordinary, _ := table.ExemptForm(field, at).Find(textOf(value))
+			ids = slices.DeleteFunc(ids, func(id foundID) bool { return slices.Contains(ordinary, id.Found) })
 		}
 	}
 	slices.SortStableFunc(ids, func(a, b foundID) int { return a.Start - b.Start })
@@ -191,7 +196,7 @@ func (r *Reader) linkEmbedded(ctx context.Context, table *catalog.Table, rows []
 				continue
 			}
 			value := row.Values.At(field)
-			if ids := idsWithin(table, field, value, row.Cell); ids != nil {
+			if ids := idsWithin(table, field, value, row.Cell); len(ids) > 0 {
 				embedding := r.takeApart(table, field, value, ids, &r.Set.Arena, find)
 				embedding.Field = field
 				row.Embed(embedding)
@@ -199,61 +204,4 @@ func (r *Reader) linkEmbedded(ctx context.Context, table *catalog.Table, rows []
 		}
 	}
 	return r.lookUp(ctx, wanted)
-}
-
-// eachUserByForms passes to visit each row, hidden or not, in which a field's forms lead by a foreign key to one of
-// referred. It comes with the comparable text of the id, once for each different one.
-func (r *Reader) eachUserByForms(
-	ctx context.Context, fk *schema.ForeignKey, referred []*entity.Row, visit func(user *entity.Row, id string),
-) error {
-	table, field := r.catalog.FormsBehind(fk)
-	positions, _ := r.catalog.Of(referred[0]).Positions(fk.ToColumns)
-	forms := table.Fields[field].Forms
-	var filters []dialect.Filter
-	// No database can search for ids within a text as the forms do, so all of its rows are read.
-	if !slices.ContainsFunc(forms.Embedded, func(form entity.Form) bool { return form.To == referred[0].Table }) {
-		filters = referringTo(fk, referred, positions)
-	}
-	candidates, err := r.read(ctx, table, filters...)
-	if err == nil {
-		err = r.linkKeys(ctx, candidates)
-	}
-	if err != nil {
-		return err
-	}
-	index := referenceIndex{columns: fk.ToColumns}
-	wanted := map[string]bool{}
-	for _, row := range referred {
-		text, _ := index.comparableText(row.Values, positions)
-		wanted[string(text)] = true
-	}
-	for _, user := range candidates {
-		seen := map[string]bool{}
-		for _, id := range idsBy(fk, table, field, user) {
-			text, _ := index.comparableText(entity.TupleOf(id), []int{0})
-			if wanted[string(text)] && !seen[string(text)] {
-				seen[string(text)] = true
-				visit(user, string(text))
-			}
-		}
-	}
-	return nil
-}
-
-// idsBy returns the ids that a field of a stored row has for one of the foreign keys behind its forms.
-func idsBy(fk *schema.ForeignKey, table *catalog.Table, field int, row *entity.Row) []entity.Value {
-	value := row.Values.At(field)
-	if link, _ := wholeLink(table, field, value, row.Cell); link != nil {
-		if link.ForeignKey != fk {
-			return nil
-		}
-		return []entity.Value{value}
-	}
-	var ids []entity.Value
-	for _, id := range idsWithin(table, field, value, row.Cell) {
-		if link, _ := table.EmbeddedForm(field, id.form); link.ForeignKey == fk && id.flaw == "" {
-			ids = append(ids, asIDOf(link, id.ID))
-		}
-	}
-	return ids
 }

@@ -166,7 +166,7 @@ func (r *rereading) rereadText(
 			wanted.add(link, asIDOf(link, id), place)
 		}
 	})
-	if ids == nil {
+	if len(ids) == 0 {
 		into.embedding = entity.Embedding{}
 	}
 	return len(standIns) == 0

@@ -64,7 +64,7 @@ func tests(table *entity.Table, column string) bool {
 	for _, f := range table.Fields {
 		conditions = append(conditions, f.SecretWhen...)
 		if f.Forms != nil {
-			for _, form := range slices.Concat(f.Forms.Whole, f.Forms.Embedded) {
+			for _, form := range slices.Concat(f.Forms.Whole, f.Forms.Embedded, f.Forms.Exempt) {
 				conditions = append(conditions, form.When)
 			}
 		}

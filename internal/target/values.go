@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -73,7 +71,9 @@ func (w *Writer) composeValues(ctx context.Context, step plan.Step, row *entity.
 		switch {
 		case row.Embedding(field) != nil:
 			// This is its own placeholder too, in which the rows that are yet to come are blank.
-			w.values[field] = w.spell(table, row.Embedding(field))
+			if err := w.setText(table, row, row.Embedding(field)); err != nil {
+				return err
+			}
 		case slices.Contains(step.Placeholders, field):
 			if err := w.setPlaceholder(ctx, table, field); err != nil {
 				return err
@@ -105,23 +105,6 @@ func noneFor(table *catalog.Table, row *entity.Row, field int) entity.Value {
 		return fitted
 	}
 	return table.Link(field).Empty
-}
-
-// spell returns a text with this database's ids within it. A row that does not exist yet has zeros for its id.
-func (w *Writer) spell(table *catalog.Table, embedding *entity.Embedding) entity.Value {
-	text := embedding.Spell(func(id entity.EmbeddedID) string {
-		link, finder := table.EmbeddedForm(embedding.Field, id.Form)
-		switch {
-		case w.exists(id.To):
-			return finder.Escape(w.currentValues(id.To).At(link.Referred[0]).String())
-		case link.ToColumns[0].Type == entity.TypeUUID:
-			return uuid.Nil.String()
-		default:
-			return "0"
-		}
-	})
-	defer clear(text)
-	return entity.Value(w.arena.Keep(entity.Tuple(text)))
 }
 
 // absent is made once, so that no row needs an allocation for it.

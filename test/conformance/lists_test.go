@@ -227,3 +227,12 @@ func TestPuttingBackARowThatWasDeletedByHandLeavesNoDrift(t *testing.T) {
 	source.Exec(`UPDATE batch SET step_id = 1`)
 	target.Import(source.Bundle(), "")
 }
+
+func TestAReferenceToARowThatIsKnownByItsPlaceAloneIsWarnedOf(t *testing.T) {
+	source := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("a@1 b@2", false),
+		`INSERT INTO batch (name, step_id) VALUES ('B1', 2)`)
+	target := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("a@1 b@2", true))
+	alone := source.BundleOf(api.Export{Select: []string{"batch:*"}, NoDependencies: true, NoEncrypt: true})
+	kit.Same(t, "warnings with the list", target.Preview(source.Bundle(), "").Warnings, nil)
+	kit.Has(t, strings.Join(target.Import(alone, "").Warnings, " "), "by place alone, such as step “Brew/2”")
+}

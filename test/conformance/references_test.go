@@ -67,6 +67,14 @@ func TestAnIDWithinATextArrivesAsTheTargets(t *testing.T) {
 		query:  layouts,
 		want:   []string{`Main|`, `One|c3 b3 b2`, `Two|c1 b2`},
 	}, scenario{
+		name:    "but for what is declared ordinary",
+		tables:  chartTables,
+		catalog: boardCatalog + `[{to: chart.id, path: '$..id'}, {to: none, path: '$.b.id'}]`,
+		source:  sourceCharts + board(`{"a":{"id":1},"b":{"id":1}}`),
+		target:  targetCharts,
+		query:   layouts,
+		want:    []string{`Main|{"a":{"id":3},"b":{"id":1}}`},
+	}, scenario{
 		name: "in jsonb, which respells it, and in an array",
 		only: []string{kit.Postgres},
 		tables: `
@@ -98,6 +106,22 @@ tables:
 			INSERT INTO term (alarm_id, tag) VALUES (1, 'level')`,
 		query: `SELECT name, expression FROM alarm`,
 		want:  []string{"Other|{1}", "High|{3}>{2}"},
+	}, scenario{
+		name:    "in texts that an index keeps unique, of rows that come later",
+		tables:  `CREATE TABLE board (id $ID, name $TEXT NOT NULL, layout $TEXT NOT NULL UNIQUE)`,
+		catalog: `{name: test, tables: {board: {key: [name], references: {layout: {to: board.id, pattern: '(\d+)'}}}}}`,
+		source:  `INSERT INTO board (name, layout) VALUES ('b', '2'), ('a', '1')`,
+		query:   `SELECT b.name, other.name FROM board b JOIN board other ON other.id = CAST(b.layout AS int)`,
+		want:    []string{"a|b", "b|a"},
+	}, scenario{
+		name: "but not where it would no longer be found",
+		tables: `
+			CREATE TABLE chart (id $TEXT PRIMARY KEY, name $TEXT NOT NULL);
+			CREATE TABLE board (id $ID, name $TEXT NOT NULL, layout $LONG)`,
+		catalog: byPath,
+		source:  `INSERT INTO chart VALUES ('7', 'Flow');` + board(`{"panels":[{"chart":7}]}`),
+		target:  `INSERT INTO chart VALUES ('abc', 'Flow')`,
+		refused: []string{"apply_refused", "chart “Flow”", "within the layout of board “Main”"},
 	})
 }
 

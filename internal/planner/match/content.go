@@ -56,22 +56,13 @@ func (m *matcher) identify(to *entity.Row) []byte {
 	if to == nil {
 		return nil
 	}
-	if !isKeyedByPlace(to) {
+	if !to.IsKeyedByPlace() {
 		if m.IsIncoming(to) {
 			m.match(to)
 		}
 		return m.AppendRef(nil, to)
 	}
 	return []byte(hashed(m.spellContent(to, func(*entity.Row) []byte { return nil })))
-}
-
-func isKeyedByPlace(row *entity.Row) bool {
-	for edge := range row.KeyEdges() {
-		if edge.To != nil && isKeyedByPlace(edge.To) {
-			return true
-		}
-	}
-	return row.Table.IsList()
 }
 
 // sourceHas reports whether the source's rows of a table have a column. It is true if there are no such rows.

@@ -1,0 +1,58 @@
+package catalog
+
+import (
+	"slices"
+
+	"transport/internal/entity"
+	"transport/internal/schema"
+)
+
+// CellOf returns a column of a stored row as a condition sees it, whether it travels or not.
+func (t *Table) CellOf(row *entity.Row, name string) entity.Cell {
+	if t.Field(name) >= 0 {
+		return row.Cell(name)
+	}
+	column := t.Schema.Column(name)
+	at := slices.Index(t.Stored, column)
+	if at < 0 {
+		// Only a source's condition can name a column that this database lacks.
+		return entity.Cell{}
+	}
+	return entity.Cell{Value: row.Values.At(at), Type: column.Type}
+}
+
+// AdoptWhere makes a source's where hide owned rows here. It must come before any row is read.
+func (t *Table) AdoptWhere(where entity.Condition) {
+	if !t.IsOwned() {
+		return
+	}
+	for _, test := range where {
+		if !slices.ContainsFunc(t.Where, func(own entity.Test) bool { return own.String() == test.String() }) {
+			t.Where = append(slices.Clip(t.Where), test)
+		}
+	}
+	t.storeTested(where)
+}
+
+func (t *Table) storeTested(where entity.Condition) (positions []int) {
+	for _, test := range where {
+		if field := t.Field(test.Column); field >= 0 {
+			positions = append(positions, t.ColumnsOf(field)...)
+		} else if column := t.Schema.Column(test.Column); column != nil {
+			positions = append(positions, t.store([]*schema.Column{column})...)
+		}
+	}
+	return positions
+}
+
+// MayHide reports whether a where can hide rows of the table: its own, or that of an owner.
+func (t *Table) MayHide() bool { return t.mayHide(map[*Table]bool{}) }
+
+func (t *Table) mayHide(seen map[*Table]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	ownerMayHide := func(link *Link) bool { return link.Target.mayHide(seen) }
+	return len(t.Where) > 0 || slices.ContainsFunc(t.OwnerLinks(), ownerMayHide)
+}
