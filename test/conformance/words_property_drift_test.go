@@ -69,6 +69,8 @@ func (h *wordHistory) checkDrift(r *wordRun) {
 			h.seen["drift flagged"]++
 		case then.byName != nil && !sameByName:
 			h.seen["no drift after a rename or a move"]++
+		case then.byName != nil && e.Action == plan.Update:
+			h.seen["update without drift"]++
 		}
 	}
 }

@@ -232,6 +232,9 @@ func (h *wordHistory) checkValuesThatStay(r *wordRun, source, now *wordRow) {
 			want = wordNull
 		case was != nil && (c.local || !secrets || !r.choices.OverwriteSecrets):
 			want = was.cells[c.name]
+			if !c.local && secrets && want != source.cells[c.name] {
+				h.seen["secret kept without consent"]++
+			}
 		case was != nil && want != was.cells[c.name]:
 			h.seen["secret replaced"]++
 		}

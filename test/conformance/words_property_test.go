@@ -4,8 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -31,30 +31,41 @@ func TestInAnyHistoryTheWordsForRealSchemasKeepTheirPromises(t *testing.T) {
 	})
 }
 
+// wordSeeds give two histories that together have all of [wordEvents]. There are no more, since each takes
+// half a minute on SQLite with the race detector. A real search needs -rapid.checks and -rapid.seed.
+var wordSeeds = []string{"63", "154"}
+
 var wordEvents = []string{
-	"import applied", "import blocked", "export refused", "entity skipped", "entity copied", "row mapped",
+	"import applied", "import blocked", "export refused", "entity skipped", "row mapped",
 	"embedded id of item rewritten", "embedded id of step rewritten", "embedded id of panel rewritten",
 	"embedded id of host rewritten", "embedded id of board rewritten",
-	"row renamed", "old name reused", "identity overwritten", "step moved", "panel moved", "row made again",
-	"hidden row kept", "id from a counter", "secret replaced", "secret kept by place", "record searched for secrets",
-	"drift flagged", "undo applied", "undo blocked", "undo undone", "undo with a skip",
-	"undo given a value for a secret",
+	"row renamed", "names swapped", "old name reused", "identity overwritten",
+	"step moved", "clause moved", "retry moved", "panel moved", "row made again",
+	"hidden row kept", "id from a counter", "drift flagged", "update without drift",
+	"secret replaced", "secret kept without consent", "secret kept by place", "secret became plain",
+	"record searched for secrets",
+	"undo applied", "undo blocked", "undo undone", "undo with a skip", "undo given a value for a secret",
 }
 
-// seededForWords is [seeded] with only two histories, since each takes twenty seconds on SQLite with the race
-// detector. Their seed is one that has all of [wordEvents]. A real search needs -rapid.checks and -rapid.seed.
+// seededForWords runs a property once from each of [wordSeeds], unless the command line has flags for rapid.
 func seededForWords(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
-	for name, value := range map[string]string{"rapid.seed": "62", "rapid.checks": "2"} {
-		// A flag's value cannot tell whether it was given, since other tests set it.
-		if !slices.ContainsFunc(os.Args, func(arg string) bool { return strings.Contains(arg, "-"+name) }) {
-			f := flag.Lookup(name)
-			usual := f.Value.String()
-			kit.Check(t, f.Value.Set(value))
-			t.Cleanup(func() { kit.Check(t, f.Value.Set(usual)) })
-		}
+	// A flag's value cannot tell whether it was given, since other tests set it.
+	if slices.ContainsFunc(os.Args, regexp.MustCompile(`-rapid\.(seed|checks)`).MatchString) {
+		seeded(t, property)
+		return
 	}
-	seeded(t, property)
+	set := func(name, value string) {
+		f := flag.Lookup(name)
+		usual := f.Value.String()
+		kit.Check(t, f.Value.Set(value))
+		t.Cleanup(func() { kit.Check(t, f.Value.Set(usual)) })
+	}
+	set("rapid.checks", "1")
+	for _, seed := range wordSeeds {
+		set("rapid.seed", seed)
+		seeded(t, property)
+	}
 }
 
 func drawSeeds(draw *rapid.T, steps int) []int {

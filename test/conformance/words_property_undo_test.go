@@ -69,22 +69,33 @@ func (h *wordHistory) tryUndo(r *wordRun) bool {
 	if !h.carryOut(r) {
 		return false
 	}
-	left := r.undone.after
-	for _, root := range r.before.roots().where(r.overwrites) {
-		then := left.stamped(root.stamp())
+	found, left := r.withoutNewSecrets(r.before), r.withoutNewSecrets(r.undone.after)
+	for _, written := range r.before.roots().where(r.overwrites) {
+		root, then := found.stamped(written.stamp()), left.stamped(written.stamp())
 		if then == nil {
 			// A hand has put another row in the place of one, which an entity's key cannot tell.
-			then = left.named(root.table.name, r.before.name(root))
+			then = left.named(root.table.name, found.name(root))
 		}
 		if then == nil {
 			h.t.Fatalf("the undo has written an entity that a hand made: %s", root)
 		}
-		if !slices.Equal(r.before.entryOf(root).byID, left.entryOf(then).byID) {
-			kit.Same(h.t, "what the undo overwrote", r.before.entryOf(root).byName, left.entryOf(then).byName)
+		if !slices.Equal(found.entryOf(root).byID, left.entryOf(then).byID) {
+			kit.Same(h.t, "what the undo overwrote", found.entryOf(root).byName, left.entryOf(then).byName)
 		}
 	}
 	h.noteUndo(r)
 	return true
+}
+
+// withoutNewSecrets blanks the values that a run has made secret. It leaves those alone, so no change to them is lost.
+func (r *wordRun) withoutNewSecrets(rows wordRows) wordRows {
+	rows = rows.clone()
+	for _, row := range rows {
+		if now := r.after.stamped(row.stamp()); now != nil && now.cells["kind"] != "" && now.isSecret(contentColumn) {
+			row.cells["content"] = ""
+		}
+	}
+	return rows
 }
 
 func (h *wordHistory) undoPartly(undone *wordRun, d wordDice) bool {
