@@ -14,15 +14,7 @@ import (
 func (b *binder) addConditions(table *tableBinding) {
 	table.Where = b.bindCondition(table, table.spec.where, false)
 	table.OwnWhere = table.Where
-	tested := table.storeTested(table.Where)
-	if len(table.Schema.PrimaryKey) == 0 && !table.IsList() {
-		// A hidden row may have the key of another, and only these columns tell the two apart.
-		for _, at := range tested {
-			if !slices.Contains(table.Identity, at) {
-				table.Identity = append(slices.Clip(table.Identity), at)
-			}
-		}
-	}
+	table.storeWhere()
 	for _, entry := range table.spec.secret {
 		column := table.Schema.Column(entry.column.Text)
 		when := b.bindCondition(table, entry.when, true)

@@ -147,9 +147,11 @@ func (b *binder) placeLinks(table *tableBinding) {
 // placeKey does the same for the columns that find a row again.
 func (b *binder) placeKey(table *tableBinding) {
 	for _, field := range table.Key {
-		for _, at := range table.ColumnsOf(field) {
-			if !slices.Contains(table.KeyColumns, at) {
-				table.KeyColumns = append(table.KeyColumns, at)
+		table.KeyColumns = withPositions(table.KeyColumns, table.ColumnsOf(field))
+		if forms := table.Fields[field].Forms; forms != nil {
+			// One id is another row's under each form, so what the forms test is a part of the stored key.
+			for _, form := range forms.Whole {
+				table.KeyColumns = withPositions(table.KeyColumns, table.storeTested(form.When))
 			}
 		}
 	}

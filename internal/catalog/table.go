@@ -171,3 +171,13 @@ func (t *Table) LastingPlace(row *entity.Row) string {
 	}
 	return t.Locate(row)
 }
+
+// withPositions appends those that a list lacks, without writing to it.
+func withPositions(list, positions []int) []int {
+	for _, at := range positions {
+		if !slices.Contains(list, at) {
+			list = append(slices.Clip(list), at)
+		}
+	}
+	return list
+}

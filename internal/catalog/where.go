@@ -31,7 +31,16 @@ func (t *Table) AdoptWhere(where entity.Condition) {
 			t.Where = append(slices.Clip(t.Where), test)
 		}
 	}
-	t.storeTested(where)
+	t.storeWhere()
+}
+
+// storeWhere makes sure that the columns which Where tests are read.
+func (t *Table) storeWhere() {
+	tested := t.storeTested(t.Where)
+	if len(t.Schema.PrimaryKey) == 0 && !t.IsList() {
+		// A hidden row may have the key of another, and only these columns tell the two apart.
+		t.Identity = withPositions(t.Identity, tested)
+	}
 }
 
 func (t *Table) storeTested(where entity.Condition) (positions []int) {

@@ -2,6 +2,7 @@ package entity
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -145,4 +146,14 @@ func (r *Row) IsKeyedByPlace() bool {
 		}
 	}
 	return r.Table.IsList()
+}
+
+// NoKey is what a stub has in each part of its key if it stands for no row, for the reason that it gives.
+func NoKey(reason string) Value { return Text("(" + reason + ")") }
+
+// StandsForNoRow reports whether a stub's key says that there was no such row, also after it was recorded.
+func (r *Row) StandsForNoRow() bool {
+	return r.Stub && slices.ContainsFunc(r.Key(), func(part Part) bool {
+		return strings.HasPrefix(part.Text, "(no ") && strings.HasSuffix(part.Text, ")")
+	})
 }

@@ -27,8 +27,8 @@ type Table struct {
 	// LeftAlone is set, for one import and in its record, on a table that the source does not know.
 	// Its rows are then no part of the entities that own them.
 	LeftAlone bool
-	// WasNoList is set, in a record of history, on a table that has become a list since.
-	WasNoList bool
+	// HasNewPlaces is set, in a record of history, on a list whose rows the catalog numbers otherwise by now.
+	HasNewPlaces bool
 	// identity and label are the positions of those fields plus one, so that zero stands for none.
 	identity, label int
 }

@@ -46,6 +46,8 @@ type MappingChoice struct {
 	// MayDisplace lets a rename take a key that another row of the target holds. Whoever sets it
 	// must add a rule that blocks the plan unless that row is deleted.
 	MayDisplace bool `json:"-"`
+	// FromID and ToID are set on the reverse of a recorded rename. They tell apart keys that are spelt alike.
+	FromID, ToID Hash `json:"-"`
 }
 
 // EntityChoice decides one entity.

@@ -59,6 +59,23 @@ func SecretWouldShow(row Name, column string, sourceHasValue bool) Blocker {
 		skip("the entity"))
 }
 
+// SecretWouldArriveAsOrdinary blocks a row that a copy, a mapping or a local value takes out of its secret's condition.
+func SecretWouldArriveAsOrdinary(row Name, column string) Blocker {
+	return newBlocker(ValueDoesNotFit,
+		say("%s has a secret in %s, which here would be an ordinary value that anyone can see.", row, column),
+		byHand("change the name, the mapping or the value that its `when` tests"),
+		byHand("export without secrets"),
+		skip("the entity"))
+}
+
+// RenameWouldUncoverSecrets blocks the new key of a row by which a condition tells which others have secrets.
+func RenameWouldUncoverSecrets(row Name, here *entity.Row, table, column string) Blocker {
+	return newBlocker(MissingSecret,
+		say("%s is %s renamed. The catalog knows the secrets in %s.%s by that old name, so they would come to light.",
+			row, here, table, column),
+		byHand("give both names in that `when`"), skip("the entity"))
+}
+
 // IdentityStaysHeld blocks a row that would get an identity which another row keeps.
 func IdentityStaysHeld(row Name, holder *entity.Row) Blocker {
 	column := holder.Table.Fields[holder.Table.IdentityField()].Name

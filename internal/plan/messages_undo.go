@@ -174,6 +174,13 @@ func NeededRowGoneSince(name, row Name, since Since) Blocker {
 		byHand(since.undoFirst()), skipEntity())
 }
 
+// ReferenceWasBroken blocks an entity whose earlier version has an id that leads nowhere.
+func ReferenceWasBroken(name, row Name, undone int64) Blocker {
+	return newBlocker(MissingReference,
+		say("%s referred to %s before import %d, and an undo writes no id that leads nowhere.", name, row, undone),
+		skipEntity())
+}
+
 // RenamedRowIsGone blocks the reverse of a rename whose row is no longer under its new key.
 func RenamedRowIsGone(row Name, newKey entity.Key, since Since) Blocker {
 	const gone = "%s cannot get its old name back: import %d made it %s, which was renamed or removed since"

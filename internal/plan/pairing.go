@@ -52,6 +52,8 @@ type Pairing struct {
 	Displaced map[*entity.Row]bool
 	// Predecessors has the target's row for each incoming one that is made again, and so has no match.
 	Predecessors map[*entity.Row]*entity.Row
+	// Respelt has the target's row for each copy that a finished plan refers to, whose key has its parents' new names.
+	Respelt map[*entity.Row]*entity.Row
 }
 
 // Match returns the target's row that an incoming row stands for, or nil.
@@ -70,6 +72,9 @@ func (p *Pairing) IsNew(row *entity.Row) bool { return p.IsIncoming(row) && p.Ma
 func (p *Pairing) Stored(row *entity.Row) *entity.Row {
 	if p.IsIncoming(row) && p.Match(row) != nil {
 		return p.Match(row)
+	}
+	if len(p.Respelt) > 0 && p.Respelt[row] != nil {
+		return p.Respelt[row]
 	}
 	return row
 }
@@ -128,7 +133,7 @@ func (p *Pairing) CellAfter(row *entity.Row, column string) entity.Cell {
 	field := table.Field(column)
 	if field >= 0 && !row.Values.At(field).IsAbsent() && (here == nil || !table.Fields[field].Local) {
 		cell := row.Cell(column)
-		cell.To = p.keyedAsAfter(cell.To)
+		cell.To = p.KeyedAsAfter(cell.To)
 		return cell
 	}
 	if here != nil {
@@ -148,15 +153,15 @@ func (p *Pairing) CellAfter(row *entity.Row, column string) entity.Cell {
 	return entity.Cell{Value: value, Type: stored.Type}
 }
 
-// keyedAsAfter returns a row with the key that an incoming one will have in the target.
-func (p *Pairing) keyedAsAfter(row *entity.Row) *entity.Row {
+// KeyedAsAfter returns a row with the key that an incoming one will have in the target.
+func (p *Pairing) KeyedAsAfter(row *entity.Row) *entity.Row {
 	if !p.IsIncoming(row) {
 		return row
 	}
 	if here := p.Match(row); here != nil && (row.Stub || row.Table.Mapped) {
 		return here
 	}
-	return row.StubUnder(p.keyedAsAfter)
+	return row.StubUnder(p.KeyedAsAfter)
 }
 
 // ChangesReferredField reports whether updating a row changes a value by which other rows refer to it.

@@ -62,53 +62,6 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 	p.Applicable = len(p.Blockers) == 0 && len(found.Blocked) == 0
 }
 
-// pointAtTarget makes references lead to the target's rows wherever those stay as they are.
-// Every key then reads as it will once the plan is applied.
-func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) {
-	renamed := map[*entity.Row]bool{}
-	for _, row := range decisions.RowsToWrite() {
-		if here := pairing.Counterpart(row); here != nil && changesKey(pairing, row, here) {
-			renamed[here] = true
-		}
-	}
-	staying := func(to *entity.Row) *entity.Row {
-		here := pairing.Match(to)
-		if e := decisions.EntityOf(to); here == nil || e != nil && e.Taken() {
-			return to
-		}
-		// Under a renamed row, it is the incoming one whose key reads as it will.
-		if len(renamed) > 0 && isKeyedUnder(here, renamed) && !changesKey(pairing, to, here) {
-			return to
-		}
-		return here
-	}
-	for _, row := range pairing.Incoming {
-		for i, to := range row.Refs {
-			if !pairing.Writes(row, row.Table.RefFields[i]) {
-				// A local reference of an existing row stays as it is here.
-				row.Refs[i] = pairing.Match(row).Refs[i]
-				continue
-			}
-			if to == nil || to == row.Owner() {
-				continue
-			}
-			row.Refs[i] = staying(to)
-		}
-		if row.Embedded != nil {
-			row.RedirectEmbedded(func(edge entity.Edge) *entity.Row { return staying(edge.To) })
-		}
-	}
-}
-
-func isKeyedUnder(row *entity.Row, parents map[*entity.Row]bool) bool {
-	for edge := range row.KeyEdges() {
-		if edge.To != nil && (parents[edge.To] || isKeyedUnder(edge.To, parents)) {
-			return true
-		}
-	}
-	return false
-}
-
 // renamesIn returns the rows of an entity that get another key.
 func renamesIn(e *plan.Entity, pairing *plan.Pairing, hasher *plan.Hasher) []plan.Rename {
 	var renames []plan.Rename

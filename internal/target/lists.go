@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -68,22 +69,33 @@ func (r *Reader) place(rows []*entity.Row) {
 }
 
 // compareInList orders stored rows by their list's column, and ties by id. An id that is no number has no
-// order that another database could keep, so the values come before it.
+// order that another database could keep, so the rows' content comes before it.
 func compareInList(table *catalog.Table, a, b *entity.Row) int {
-	if order := table.CompareOrder(a, b); order != 0 {
-		return order
-	}
-	compareAt := func(at int) int { return table.Stored[at].Type.Compare(a.Values.At(at), b.Values.At(at)) }
-	for field, f := range table.Fields {
-		counts := !table.HasRisingIDs() && f.To == nil && f.Forms == nil && secret.Compared(table.Table, field)
-		if counts && compareAt(field) != 0 {
-			return compareAt(field)
-		}
+	order := table.CompareOrder(a, b)
+	for field := 0; order == 0 && field < len(table.Fields) && !table.HasRisingIDs(); field++ {
+		order = compareField(a, b, field)
 	}
 	for _, at := range table.Identity {
-		if order := compareAt(at); order != 0 {
-			return order
-		}
+		order = cmp.Or(order, table.Stored[at].Type.Compare(a.Values.At(at), b.Values.At(at)))
 	}
-	return 0
+	return order
+}
+
+// compareField passes over what may differ in another database: secret and local values, ids within a text,
+// and references to rows whose own places may not be known yet.
+func compareField(a, b *entity.Row, field int) int {
+	f := &a.Table.Fields[field]
+	if !secret.Compared(a.Table, field) || f.Forms.HaveEmbedded() {
+		return 0
+	}
+	one, _ := a.Edge(field)
+	other, _ := b.Edge(field)
+	switch {
+	case one.To == nil && other.To == nil:
+		return f.Type.Compare(a.Values.At(field), b.Values.At(field))
+	case one.To != nil && other.To != nil && (one.To.IsKeyedByPlace() || other.To.IsKeyedByPlace()):
+		return 0
+	default:
+		return entity.Compare(one.To, other.To)
+	}
 }

@@ -59,13 +59,17 @@ func Reread(ctx context.Context, tx *database.Tx, c *catalog.Catalog, record *en
 		if field := table.IdentityField(); field >= 0 {
 			recorded.SetIdentityField(recorded.Field(table.Fields[field].Name))
 		}
-		hidAny := r.dropHidden(table)
+		hasNewWhere := len(table.Where) > 0 && table.Where.String() != recorded.Where.String()
+		if hasNewWhere {
+			r.dropHidden(table)
+		}
 		switch {
 		case table.IsList() && !strings.EqualFold(table.ListOrder, recorded.ListOrder) && recorded.IsOwned():
 			if err := r.makeList(ctx, table); err != nil {
 				return err
 			}
-		case hidAny && recorded.IsList():
+		case hasNewWhere && recorded.IsList():
+			recorded.HasNewPlaces = true
 			r.renumber(recorded, func(a, b *entity.Row) int { return cmp.Compare(a.Place, b.Place) })
 		}
 	}
@@ -91,23 +95,17 @@ func (r *rereading) cellOf(row *entity.Row, column string) entity.Cell {
 	return row.Cell(column)
 }
 
-// dropHidden takes the rows that a table's where hides out of their entities, and reports whether there were any.
-func (r *rereading) dropHidden(table *catalog.Table) (hidAny bool) {
-	recorded := r.tables[table.Table]
-	if len(table.Where) == 0 || table.Where.String() == recorded.Where.String() {
-		return false
-	}
-	for _, row := range r.rowsOf(recorded) {
+// dropHidden takes the rows that a table's where hides out of their entities.
+func (r *rereading) dropHidden(table *catalog.Table) {
+	for _, row := range r.rowsOf(r.tables[table.Table]) {
 		cellOf := func(column string) entity.Cell { return r.cellOf(row, column) }
 		if owner := row.Owner(); owner != nil && !row.Stub && table.Where.Judge(cellOf) == entity.Fails {
 			owner.Owned = slices.DeleteFunc(owner.Owned, func(owned *entity.Row) bool { return owned == row })
 			for part := range row.Tree() {
 				part.Stub = true
 			}
-			hidAny = true
 		}
 	}
-	return hidAny
 }
 
 // tableFor returns the record's table for one of the catalog. It adds one that the record did not know, which

@@ -41,7 +41,7 @@ func (r *rereading) makeList(ctx context.Context, table *catalog.Table) error {
 			}
 		}
 	}
-	recorded.Key, recorded.ListOrder, recorded.WasNoList = recorded.Owners, table.ListOrder, true
+	recorded.Key, recorded.ListOrder, recorded.HasNewPlaces = recorded.Owners, table.ListOrder, true
 	return nil
 }
 

@@ -15,7 +15,7 @@ type turn uint8
 const (
 	// afterKey is the turn of a reference that only a whole entity needs.
 	afterKey turn = iota
-	// withKey is that of the key, the owner, the label and whatever a condition tests.
+	// withKey is that of the key, the owner, the label, and whatever a condition tests or orders a list by.
 	withKey
 	// afterTests is that of any of those which depends on a condition itself.
 	afterTests
@@ -41,8 +41,9 @@ func (r *Reader) rulesOf(table *catalog.Table) *tableRules {
 	rules.any = rules.mayHide || table.IsList()
 	for ref, field := range table.RefFields {
 		isTested := tests(table.Table, table.Fields[field].Name)
+		settlesTies := table.IsList() && !table.HasRisingIDs()
 		switch {
-		case !inKeyOrOwner(table.Table, field) && !isTested && field != table.LabelField():
+		case !inKeyOrOwner(table.Table, field) && !isTested && field != table.LabelField() && !settlesTies:
 		case table.Fields[field].Forms.AreConditional():
 			rules.turns[ref] = afterTests
 			rules.any = true

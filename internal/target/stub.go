@@ -7,6 +7,7 @@ import (
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
+	"transport/internal/secret"
 )
 
 // Why says what a reference that points at a stub leads to.
@@ -40,7 +41,7 @@ func (r *Reader) newStub(table *catalog.Table, reason string) *entity.Row {
 	for at := range values {
 		isReference := at < len(table.Fields) && table.Fields[at].To != nil
 		if !isReference {
-			values[at] = entity.Text("(" + reason + ")")
+			values[at] = entity.NoKey(reason)
 		}
 	}
 	stub := r.add(table, entity.TupleOf(values...))
@@ -63,6 +64,10 @@ func (r *Reader) newStub(table *catalog.Table, reason string) *entity.Row {
 // stubForReference returns a stub for a reference of row that does not lead to exactly one row.
 // The text of found says what it leads to instead.
 func (r *Reader) stubForReference(row *entity.Row, link *catalog.Link, found string) *entity.Row {
+	if table, field := r.catalog.FormsBehind(link.ForeignKey); table != nil && secret.InAnyRow(table.Table, field) {
+		// What a form has taken for an id may be a secret.
+		return r.newStub(link.Target, found+" with that "+link.ToColumns[0].Name)
+	}
 	values := make([]string, len(link.Own))
 	for i, at := range link.Own {
 		values[i] = fmt.Sprintf("%s %s", link.ToColumns[i].Name, row.Values.At(at))

@@ -56,6 +56,9 @@ func (a *adviser) noteMissingRows(in *check.Input, found *plan.Findings) {
 			name := in.Matches.SourceName(row)
 			exists, renames := a.watchRow(plan.NewHasher().ID(row)), a.watchRenames(row)
 			a.wordings[plan.RefersToUnknownRow(e.Name(), name).Cause] = func() plan.Blocker {
+				if row.StandsForNoRow() {
+					return plan.ReferenceWasBroken(e.Name(), name, a.Import)
+				}
 				return plan.NeededRowGoneSince(e.Name(), name, a.since(exists.removed(), renames.by))
 			}
 		}

@@ -31,10 +31,10 @@ type Undo struct {
 // New reverses an import. Before has the entities that it overwrote or deleted. After has the
 // entities as it left them, with those that it wrote selected. The undo takes both over, and changes before.
 func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo {
-	// The rows of a table that has become a list no longer have the keys that these renames name.
+	// Rows that have new places no longer have the keys that these renames name.
 	renames = slices.DeleteFunc(slices.Clone(renames), func(r plan.Rename) bool {
 		table := before.Table(r.Table)
-		return table != nil && table.WasNoList
+		return table != nil && table.HasNewPlaces
 	})
 	u := &Undo{Import: id, renames: renames, updated: map[plan.Hash]*entity.Row{}}
 	existed := map[plan.Hash]bool{}
@@ -168,7 +168,9 @@ func (u *Undo) Plan(ctx context.Context, in planner.Input, target planner.Target
 func (u *Undo) withRenamesReversed(chosen []plan.MappingChoice) []plan.MappingChoice {
 	mappings := slices.Clone(chosen)
 	for _, r := range u.renames {
-		mappings = append(mappings, plan.MappingChoice{Table: r.Table, From: r.From, To: r.To})
+		mappings = append(mappings, plan.MappingChoice{
+			Table: r.Table, From: r.From, To: r.To, FromID: r.FromID, ToID: r.ToID,
+		})
 	}
 	for i := range mappings {
 		mappings[i].MayDisplace = true

@@ -151,7 +151,7 @@ func TestARenameByHandIsDriftWhereANewRowTakesTheOldName(t *testing.T) {
 }
 
 func TestAReferenceBelowARenamedRowIsRecordedUnderTheNewName(t *testing.T) {
-	run(t, scenario{
+	skipped := scenario{
 		name: "with a skipped row between",
 		tables: `
 			CREATE TABLE folder (id $ID, parent_id int REFERENCES folder (id), name $TEXT NOT NULL, uid $TEXT);
@@ -162,7 +162,12 @@ func TestAReferenceBelowARenamedRowIsRecordedUnderTheNewName(t *testing.T) {
 		choices: "entities: [{table: folder, key: [null, new, middle], action: skip}]",
 		query:   `SELECT name, folder_id FROM host`,
 		want:    []string{"H|2"},
-	})
+	}
+	renamed := skipped
+	renamed.name = "whose own rename is skipped"
+	renamed.source += `; UPDATE folder SET name = 'centre' WHERE id = 2`
+	renamed.choices = strings.Replace(skipped.choices, "middle", "centre", 1)
+	run(t, skipped, renamed)
 }
 
 func TestARowMovesUnderANewOneThatTakesItsKey(t *testing.T) {

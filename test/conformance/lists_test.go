@@ -215,6 +215,8 @@ func TestAnImportRepairsAnIDOfAListsRowThatLeadsNowhere(t *testing.T) {
 	record, err := target.Record(t.Context(), id, api.AllRows)
 	kit.Check(t, err)
 	kit.Has(t, asJSON(t, record), "no row with id 99")
+	p, _ := target.TryUndo(id, "")
+	kit.Has(t, kit.Blockers(p), "an undo writes no id that leads nowhere")
 }
 
 func TestPuttingBackARowThatWasDeletedByHandLeavesNoDrift(t *testing.T) {
@@ -235,4 +237,24 @@ func TestAReferenceToARowThatIsKnownByItsPlaceAloneIsWarnedOf(t *testing.T) {
 	alone := source.BundleOf(api.Export{Select: []string{"batch:*"}, NoDependencies: true, NoEncrypt: true})
 	kit.Same(t, "warnings with the list", target.Preview(source.Bundle(), "").Warnings, nil)
 	kit.Has(t, strings.Join(target.Import(alone, "").Warnings, " "), "by place alone, such as step “Brew/2”")
+}
+
+func TestTiesThatNoIDCanSettleGoByWhatTheRowsReferTo(t *testing.T) {
+	run(t, scenario{
+		name: "with UUIDs",
+		tables: `
+			CREATE TABLE tag (id $ID, name $TEXT NOT NULL);
+			CREATE TABLE recipe (id $ID, name $TEXT NOT NULL);
+			CREATE TABLE step (
+				id $TEXT PRIMARY KEY, recipe_id int REFERENCES recipe (id), pos int, tag_id int REFERENCES tag (id)
+			)`,
+		catalog: `{name: test, tables: {
+			tag: {key: [name]}, recipe: {key: [name]}, step: {list: pos, owner: recipe_id, new_id: uuid}}}`,
+		source: `
+			INSERT INTO recipe (name) VALUES ('Brew');
+			INSERT INTO tag (name) VALUES ('a'), ('b'), ('c'), ('d'), ('e'), ('f');
+			INSERT INTO step SELECT name, 1, 0, id FROM tag`,
+		query: `SELECT COUNT(*) FROM step`,
+		want:  []string{"6"},
+	})
 }

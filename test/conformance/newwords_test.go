@@ -81,12 +81,12 @@ func TestHistoryFromBeforeAWordIsReadUnderIt(t *testing.T) {
 	}
 	hidden := learning{
 		tables: softTables,
-		older:  strings.Replace(softCatalog, ", where: {found: {not: 1}}", "", 1),
+		older:  strings.Replace(softCatalog, ", where: {learnt: {not: 1}}", "", 1),
 		newer:  softCatalog,
-		source: liveP1 + `INSERT INTO point (device_id, name, found) VALUES (1, 'seen', 1), (1, 'flow', 0)`,
-		target: liveP1 + `INSERT INTO point (device_id, name, found) VALUES (1, 'seen', 1)`,
+		source: liveP1 + `INSERT INTO point (device_id, name, learnt) VALUES (1, 'seen', 1), (1, 'flow', 0)`,
+		target: liveP1 + `INSERT INTO point (device_id, name, learnt) VALUES (1, 'seen', 1)`,
 		later:  `UPDATE device SET note = 'newer'`,
-		byHand: `UPDATE point SET found = 2 WHERE name = 'flow'`,
+		byHand: `UPDATE point SET learnt = 2 WHERE name = 'flow'`,
 	}
 	for name, l := range map[string]learning{
 		"a path": embedded, "a second path": secondPath, "a path to a table that is new": newTable,
@@ -94,4 +94,13 @@ func TestHistoryFromBeforeAWordIsReadUnderIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { kit.Each(t, l.run) })
 	}
+}
+
+func TestAnImportThatMovedRowsOfAListIsUndoneOnceAWhereHidesOne(t *testing.T) {
+	source := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("hidden@1 top@2 a@3 b@4", false))
+	target := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("hidden@1 a@2 b@3", true))
+	before := target.Dump()
+	id := target.Import(source.Bundle(), "").ImportID
+	target.Under(strings.Replace(stepsByPos, "list: pos", "list: pos, where: {name: {not: hidden}}", 1)).Undo(id)
+	kit.Same(t, "the target", target.Dump(), before)
 }

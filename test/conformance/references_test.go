@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -353,4 +354,34 @@ func TestABundleIsOfFormatTwoOnlyIfItsRowsNeedThat(t *testing.T) {
 		kit.Check(t, err)
 		kit.Equal(t, "the format of "+pattern, file.Manifest.Format, format)
 	}
+}
+
+func TestRowsWhoseKeysDifferOnlyInTheirTablesAreToldApart(t *testing.T) {
+	const tables = `
+		CREATE TABLE site (id $ID, name $TEXT NOT NULL);
+		CREATE TABLE device (id $ID, name $TEXT NOT NULL);
+		INSERT INTO site (name) VALUES ('N');
+		INSERT INTO device (name) VALUES ('N');
+		CREATE TABLE comment (%s subject_type $TEXT, subject_id int, title $TEXT, pos int, pin $TEXT);`
+	const insert = `INSERT INTO comment (subject_type, subject_id, title, pos, pin) VALUES `
+	keyed := strings.Replace(commentCatalog, "subject_type, ", "", 1) + "\n    owner: subject_id" + commentForms
+	created := scenario{
+		name: "as they are created", tables: fmt.Sprintf(tables, "id $ID,"), catalog: keyed,
+		source: insert + `('Site', 1, 'x', 1, NULL), ('Device', 1, 'x', 1, NULL)`,
+		query:  comments, want: []string{"Site|1", "Device|1"},
+	}
+	named := created
+	named.name, named.choices = "and no choice names just one", "mappings: [{table: comment, from: [N, x], to: [N, y]}]"
+	named.refused = []string{"usage", "stands for several rows"}
+	run(t, created, named, scenario{
+		name: "without a primary key", tables: fmt.Sprintf(tables, ""), catalog: keyed,
+		source: insert + `('Device', 1, 'x', 1, NULL)`, target: created.source, choices: "allow_deletes: true",
+		query: comments, want: []string{"Device|1"},
+	}, scenario{
+		name: "by the undo of a move in a list", tables: fmt.Sprintf(tables, "id $ID,"),
+		catalog: strings.Replace(keyed, "key: [subject_id, title]", "list: pos\n    secret: [pin]", 1),
+		source:  insert + `('Site', 1, 'top', 1, NULL), ('Site', 1, 'a', 2, NULL), ('Device', 1, 'e', 1, NULL)`,
+		target:  insert + `('Site', 1, 'a', 1, 'of a'), ('Device', 1, 'd', 1, 'of d')`,
+		query:   `SELECT title, pin FROM comment`, want: []string{"top|NULL", "a|of a", "e|of d"},
+	})
 }

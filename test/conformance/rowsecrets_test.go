@@ -8,6 +8,7 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/bundle"
+	"transport/internal/fault"
 	"transport/test/kit"
 )
 
@@ -119,4 +120,36 @@ func TestHistoryHidesAValueThatHasBecomeSecretInItsRow(t *testing.T) {
 	kit.Has(t, shown, "public")
 	kit.Lacks(t, shown, "theirs", "earlier")
 	target.Want(macros, "key|1|earlier")
+}
+
+func TestNoChoiceOrRenameBringsASecretToLight(t *testing.T) {
+	const tables = `
+		CREATE TABLE kind (id $ID, name $TEXT NOT NULL, uid $TEXT);
+		CREATE TABLE macro (id $ID, name $TEXT NOT NULL, kind int REFERENCES kind (id), value $TEXT);
+		INSERT INTO kind (name, uid) VALUES ('secret', 'u');`
+	const catalog = `
+name: test
+tables:
+  kind: {key: [name], identity: uid}
+  macro:
+    key: [name]
+    secret: [{column: value, when: {name: "*password", kind: secret}}]
+    references: {value: {to: kind.id, pattern: '^id (.*)'}}`
+	source := kit.New(t, kit.SQLite, catalog, tables, macro("db_password", 1, "theirs"))
+	target := kit.New(t, kit.SQLite, catalog, tables)
+	const copied = "entities: [{table: macro, key: [db_password], action: copy, as: plain}]"
+	job := target.Job(source.Locked(), copied, false)
+	job.Detail = api.AllRows
+	p, err := target.Run(t.Context(), job)
+	kit.Check(t, err)
+	kit.Has(t, kit.Blockers(p), "would be an ordinary value")
+	kit.Lacks(t, asJSON(t, p), "theirs")
+	target.Import(source.Bundle(), copied)
+
+	source.Exec(`UPDATE kind SET name = 'hidden'`)
+	kit.Has(t, kit.Blockers(target.Preview(source.Bundle("kind:*"), "")), "macro.value", "would come to light")
+
+	source.Exec(`UPDATE kind SET name = 'secret'`, `UPDATE macro SET value = 'id theirs'`)
+	kit.Fault(t, exportAll(source), fault.Usage, "no row with that id")
+	kit.Lacks(t, exportAll(source).Error(), "theirs")
 }

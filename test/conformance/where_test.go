@@ -11,13 +11,13 @@ import (
 const (
 	softTables = `
 		CREATE TABLE device (id $ID, name $TEXT NOT NULL, note $TEXT, serial int, deleted_at $TEXT);
-		CREATE TABLE point (id $ID, device_id int NOT NULL REFERENCES device (id), name $TEXT NOT NULL, found int);
+		CREATE TABLE point (id $ID, device_id int NOT NULL REFERENCES device (id), name $TEXT NOT NULL, learnt int);
 		CREATE TABLE alarm (id $ID, name $TEXT NOT NULL, point_id int REFERENCES point (id));`
 	softCatalog = `
 name: test
 tables:
   device: {key: [name], where: {deleted_at: null}}
-  point: {key: [device_id, name], owner: device_id, where: {found: {not: 1}}}
+  point: {key: [device_id, name], owner: device_id, where: {learnt: {not: 1}}}
   alarm: {key: [name]}`
 	liveP1    = `INSERT INTO device (name, note) VALUES ('P1', 'live');`
 	deletedP1 = `INSERT INTO device (name, note, deleted_at) VALUES ('P1', 'old', 'then');`
@@ -41,9 +41,9 @@ func TestARowThatWhereHidesIsNeverExportedMatchedChangedOrDeleted(t *testing.T) 
 		name:    "an owned row",
 		tables:  softTables,
 		catalog: softCatalog,
-		source:  liveP1 + `INSERT INTO point (device_id, name, found) VALUES (1, 'flow', NULL), (1, 'theirs', 1)`,
-		target:  liveP1 + `INSERT INTO point (device_id, name, found) VALUES (1, 'flow', 1)`,
-		query:   `SELECT id, name, found FROM point`,
+		source:  liveP1 + `INSERT INTO point (device_id, name, learnt) VALUES (1, 'flow', NULL), (1, 'theirs', 1)`,
+		target:  liveP1 + `INSERT INTO point (device_id, name, learnt) VALUES (1, 'flow', 1)`,
+		query:   `SELECT id, name, learnt FROM point`,
 		want:    []string{"1|flow|1", "2|flow|NULL"},
 	}, scenario{
 		name:    "in a table without a primary key",
@@ -81,7 +81,7 @@ func TestAHiddenRowStopsAnExportThatRefersToItAndAnUndoThatWouldDeleteItsOwner(t
 		source := kit.New(t, d, softCatalog, softTables, liveP1)
 		target := kit.New(t, d, softCatalog, softTables)
 		id := target.Import(source.Bundle(), "").ImportID
-		target.Exec(`INSERT INTO point (device_id, name, found) VALUES (1, 'seen', 1)`)
+		target.Exec(`INSERT INTO point (device_id, name, learnt) VALUES (1, 'seen', 1)`)
 		p, _ := target.TryUndo(id, "")
 		kit.Has(t, kit.Blockers(p), "still_referenced", "1 row in point")
 
@@ -95,11 +95,11 @@ func TestAnOwnedRowThatOnlyTheSourcesWhereHidesIsLeftAlone(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, softCatalog, softTables, liveP1,
 			`INSERT INTO point (device_id, name) VALUES (1, 'flow')`)
-		seesAll := strings.Replace(softCatalog, ", where: {found: {not: 1}}", "", 1)
+		seesAll := strings.Replace(softCatalog, ", where: {learnt: {not: 1}}", "", 1)
 		target := kit.New(t, d, seesAll, softTables, liveP1,
-			`INSERT INTO point (device_id, name, found) VALUES (1, 'seen', 1)`)
+			`INSERT INTO point (device_id, name, learnt) VALUES (1, 'seen', 1)`)
 		p := target.Import(source.Bundle(), "")
-		kit.Has(t, kit.Notes(p), "`where: {found: {not: 1}}`")
+		kit.Has(t, kit.Notes(p), "`where: {learnt: {not: 1}}`")
 		target.Want(`SELECT name FROM point`, "seen", "flow")
 
 		// A bundle that covers that row would delete it, and it is no change made by hand.
@@ -111,4 +111,14 @@ func TestAnOwnedRowThatOnlyTheSourcesWhereHidesIsLeftAlone(t *testing.T) {
 		source.Exec(`INSERT INTO point (device_id, name) VALUES (1, 'seen')`)
 		kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "key_collision: point “P1/seen”", "leaves alone")
 	})
+}
+
+func TestTheSourcesWhereTellsTwinsApartInATableWithoutAPrimaryKey(t *testing.T) {
+	tables := strings.Replace(softTables, "point (id $ID, ", "point (", 1)
+	tables = strings.Replace(tables, " REFERENCES point (id)", "", 1)
+	source := kit.New(t, kit.SQLite, softCatalog, tables, liveP1)
+	target := kit.New(t, kit.SQLite, strings.Replace(softCatalog, ", where: {learnt: {not: 1}}", "", 1), tables, liveP1,
+		`INSERT INTO point VALUES (1, 'flow', 0), (1, 'flow', 1)`)
+	target.Import(source.Bundle(), "allow_deletes: true")
+	target.Want(`SELECT learnt FROM point`, "1")
 }

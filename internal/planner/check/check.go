@@ -48,6 +48,7 @@ var (
 		oldKeysAreGivenUp,
 		identifiedRowsGetTheirKeys,
 		identitiesStayUnique,
+		renamesUncoverNoSecrets,
 		nothingInUseIsTakenAway,
 	}
 )

@@ -71,24 +71,31 @@ func (r *Result) bindChoices(choices plan.Choices, alreadyRenamed []plan.Rename)
 	return nil
 }
 
-// find returns the incoming row that a choice names.
-func (b binder) find(tableName string, key entity.Key) (*entity.Row, error) {
+// find returns the incoming row that a choice names. The id is zero unless the choice has one.
+func (b binder) find(tableName string, key entity.Key, id plan.Hash) (*entity.Row, error) {
 	table := b.Catalog.Table(tableName)
 	if table == nil {
 		return nil, fault.New(fault.Usage, "A choice names the table %q, which is not in the catalog. %s",
 			tableName, b.Catalog.Suggest(tableName))
 	}
-	rows := b.bySourceKey.Find(table.Table, key)
+	rows := b.bySourceKey.FindByID(table.Table, key, id)
 	if len(rows) == 0 {
 		return nil, fault.New(fault.Usage, "A choice names %s, which the bundle does not have. "+
 			"Give the whole key, spelt as the source has it and a preview shows it.", entity.TypedName(table.Name, key))
+	}
+	hasher := plan.NewHasher()
+	isAnother := func(row *entity.Row) bool { return hasher.ID(b.Source[row.N]) != hasher.ID(b.Source[rows[0].N]) }
+	if slices.ContainsFunc(rows[1:], isAnother) {
+		return nil, fault.New(fault.Usage, "A choice names %s, which stands for several rows of the bundle, since "+
+			"a reference in that key leads to several tables. Make a choice for all entities instead, "+
+			"or add the column that names the table to `key`.", entity.TypedName(table.Name, key))
 	}
 	// If several rows share the key, a later stage blocks them all for that.
 	return rows[0], nil
 }
 
 func (b binder) bindMapping(m plan.MappingChoice) error {
-	row, err := b.find(m.Table, m.From)
+	row, err := b.find(m.Table, m.From, m.FromID)
 	earlier, mappedBefore := b.Choices.MappingOf[row]
 	if m.Remembered && (err != nil || mappedBefore || !row.Table.Mapped) {
 		// The user did not choose it for this import, so it is no mistake of theirs that it does not apply.
@@ -123,7 +130,7 @@ func (b binder) bindDecision(choice plan.EntityChoice) error {
 	if b.skipRemoval(choice) {
 		return nil
 	}
-	row, err := b.find(choice.Table, choice.Key)
+	row, err := b.find(choice.Table, choice.Key, plan.Hash{})
 	if err != nil {
 		return err
 	}
@@ -177,7 +184,7 @@ func (b binder) nameCopy(root *entity.Row, name string) error {
 }
 
 func (b binder) bindValues(v plan.ValueChoice) error {
-	row, err := b.find(v.Table, v.Key)
+	row, err := b.find(v.Table, v.Key, plan.Hash{})
 	if err != nil {
 		return err
 	}

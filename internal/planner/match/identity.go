@@ -13,6 +13,8 @@ type identities struct {
 	incoming map[*entity.Table][]*entity.Row
 	// here is by the identity as well.
 	here map[identityIn][]*entity.Row
+	// byScope sorts the rows of one identity further, once that is asked for.
+	byScope map[identityIn]map[string][]*entity.Row
 }
 
 type identityIn struct {
@@ -28,7 +30,11 @@ func identityOf(row *entity.Row) identityIn {
 func identityColumn(table *entity.Table) string { return table.Fields[table.IdentityField()].Name }
 
 func newIdentities(incoming, here []*entity.Row) identities {
-	all := identities{incoming: map[*entity.Table][]*entity.Row{}, here: map[identityIn][]*entity.Row{}}
+	all := identities{
+		incoming: map[*entity.Table][]*entity.Row{},
+		here:     map[identityIn][]*entity.Row{},
+		byScope:  map[identityIn]map[string][]*entity.Row{},
+	}
 	for _, row := range incoming {
 		if !row.Stub && !row.Table.Mapped && row.Identity() != nil {
 			all.incoming[row.Table] = append(all.incoming[row.Table], row)
@@ -117,14 +123,20 @@ func (m *matcher) identifiedAs(row *entity.Row) []*entity.Row {
 
 // holdersOfIdentity returns the target's rows that have an incoming row's identity under the same mapped rows.
 func (m *matcher) holdersOfIdentity(row *entity.Row) []*entity.Row {
-	if row.Identity() == nil {
+	if row.Identity() == nil || len(m.identities.here[identityOf(row)]) == 0 {
 		return nil
 	}
+	identity := identityOf(row)
+	if m.identities.byScope[identity] == nil {
+		byScope := map[string][]*entity.Row{}
+		for _, here := range m.identities.here[identity] {
+			scope, _ := m.scopeOf(here)
+			byScope[scope] = append(byScope[scope], here)
+		}
+		m.identities.byScope[identity] = byScope
+	}
 	scope, _ := m.scopeOf(row)
-	return slices.DeleteFunc(slices.Clone(m.identities.here[identityOf(row)]), func(here *entity.Row) bool {
-		scopeHere, _ := m.scopeOf(here)
-		return scopeHere != scope
-	})
+	return slices.Clone(m.identities.byScope[identity][scope])
 }
 
 // findIdentityHolders looks at each row that would get an identity which it does not have here.

@@ -72,7 +72,7 @@ func (m *matcher) pairList(owner *entity.Row, table *entity.Table) {
 func (m *matcher) likenesses(table *entity.Table) []likeness {
 	always, never := func(int) bool { return true }, func(int) bool { return false }
 	place := func(row *entity.Row) string { return strconv.Itoa(int(row.Place)) }
-	if m.isUndo && !m.sourceTable(table).WasNoList {
+	if m.isUndo && !m.sourceTable(table).HasNewPlaces {
 		// The import's renames have claimed the rows that moved.
 		return []likeness{{of: place, sure: always}}
 	}

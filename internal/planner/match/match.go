@@ -132,7 +132,8 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 // claimRenamed matches a row with the one that the user says it was. If the target has no such
 // row, the rename may have been applied before, which matching by key will show.
 func (m *matcher) claimRenamed(row *entity.Row) {
-	found := m.byTargetKey.Find(row.Table, m.choices.MappingOf[row].To)
+	rename := m.choices.MappingOf[row]
+	found := m.byTargetKey.FindByID(row.Table, rename.To, rename.ToID)
 	switch {
 	case len(found) == 0:
 	case len(found) > 1:

@@ -20,12 +20,28 @@ func (s *settler) willBeSecret(row *entity.Row, field int) bool {
 	})
 }
 
+// wasSecret reports whether an incoming value is secret as it stands, or was before a choice changed its row.
+func (s *settler) wasSecret(row *entity.Row, field int) bool {
+	return secret.ByOwnValues(row, field) || secret.MayMeet(row.Table, field, s.matches.Source[row.N].Cell)
+}
+
 // veilNew hides the values of a new row that are secret as the source has it, or as it will be here.
 func (s *settler) veilNew(row *entity.Row) {
 	for field := range row.Table.Fields {
-		if secret.InSomeRows(row.Table, field) && (secret.ByOwnValues(row, field) || s.willBeSecret(row, field)) {
+		if secret.InSomeRows(row.Table, field) && (s.wasSecret(row, field) || s.willBeSecret(row, field)) {
 			secret.Veil(s.editableCopy(row), field)
+			s.refuseToUncover(row, field)
 		}
+	}
+}
+
+// refuseToUncover blocks a row that would be written with the source's secret as an ordinary value.
+func (s *settler) refuseToUncover(row *entity.Row, field int) {
+	value := s.current(row).Values.At(field)
+	isSources := value.String() != "" && value.Equal(row.Values.At(field)) && s.matches.Writes(row, field)
+	if isSources && s.wasSecret(row, field) && !s.willBeSecret(row, field) {
+		blocker := plan.SecretWouldArriveAsOrdinary(s.matches.SourceName(row), row.Table.Fields[field].Name)
+		s.Problems.Add(row, plan.WholeRow, blocker)
 	}
 }
 
@@ -40,7 +56,7 @@ func (s *settler) keepSecrets(row, here *entity.Row) (typedIsUsed bool) {
 				s.keepSecret(row, here, field)
 			}
 		case !secret.InSomeRows(row.Table, field):
-		case secret.ByOwnValues(row, field) || secret.ByOwnValues(here, field) || s.willBeSecret(row, field):
+		case s.wasSecret(row, field) || secret.ByOwnValues(here, field) || s.willBeSecret(row, field):
 			secret.Veil(s.editableCopy(row), field)
 			s.veils = append(s.veils, veil{here: here, field: field})
 			conditional = append(conditional, field)
@@ -51,6 +67,9 @@ func (s *settler) keepSecrets(row, here *entity.Row) (typedIsUsed bool) {
 			s.keepSecret(row, here, field)
 		} else if s.replaceUncovered(row, here, field) {
 			typedIsUsed = true
+		}
+		if !s.matches.SameValue(s.current(row), here, field) {
+			s.refuseToUncover(row, field)
 		}
 	}
 	return typedIsUsed
