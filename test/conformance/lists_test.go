@@ -258,3 +258,25 @@ func TestTiesThatNoIDCanSettleGoByWhatTheRowsReferTo(t *testing.T) {
 		want:  []string{"6"},
 	})
 }
+
+func TestOfEqualRowsTheOneWithTheSameNumberOrSecretStays(t *testing.T) {
+	const (
+		tables = `
+			CREATE TABLE recipe (id $ID, name $TEXT NOT NULL);
+			CREATE TABLE step (id $ID, recipe_id int REFERENCES recipe (id), pos int, token $TEXT);
+			INSERT INTO recipe (name) VALUES ('Brew');`
+		insert  = `INSERT INTO step (recipe_id, pos, token) VALUES `
+		catalog = `{name: test, tables: {recipe: {key: [name]}, step: {list: pos, owner: recipe_id, secret: [token]}}}`
+	)
+	kit.Each(t, func(t *testing.T, d string) {
+		source := kit.New(t, d, catalog, tables, insert+`(1, 20, 'second')`)
+		target := kit.New(t, d, catalog, tables, insert+`(1, 10, 'revoked'), (1, 20, 'second')`)
+		id := target.Import(source.Bundle(), "allow_deletes: true").ImportID
+		target.Want(`SELECT id, pos, token FROM step`, "2|20|second")
+
+		target.Undo(id)
+		source.Exec(`UPDATE step SET pos = 10`)
+		target.Import(source.Locked(), "allow_deletes: true")
+		target.Want(`SELECT id, pos, token FROM step`, "2|10|second")
+	})
+}

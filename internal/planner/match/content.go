@@ -27,6 +27,30 @@ func (m *matcher) deepContent(row *entity.Row) string {
 	return hashed([]byte(m.ownContent(row) + strings.Join(owned, " ")))
 }
 
+// secretsOf spells the secrets that a row has values for. It is empty if there are none, as in most bundles.
+func (m *matcher) secretsOf(row *entity.Row) string {
+	var spelling entity.Tuple
+	for field, f := range row.Table.Fields {
+		value := row.Values.At(field)
+		if f.To == nil && secret.ByOwnValues(row, field) && !value.IsAbsent() && value.String() != "" {
+			spelling = spelling.AppendInt(int64(field)).Append(f.Type.Canonical(value))
+		}
+	}
+	if spelling == nil {
+		return ""
+	}
+	return hashed(spelling)
+}
+
+// orderOf spells the value that orders a row of a list. It is empty if that does not travel.
+func (m *matcher) orderOf(row *entity.Row) string {
+	table := m.Catalog.Of(row)
+	if table.OrderColumn >= len(table.Fields) {
+		return ""
+	}
+	return row.Values.At(table.OrderColumn).String()
+}
+
 func hashed(spelling []byte) string {
 	defer clear(spelling)
 	sum := sha256.Sum256(spelling)

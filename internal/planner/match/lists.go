@@ -42,6 +42,8 @@ type likeness struct {
 	inGap bool
 	// balanced asks that both sides have as many such rows. Otherwise the first ones are paired.
 	balanced bool
+	// detail tells rows that are alike apart. They are paired only if it finds a partner for each on the shorter side.
+	detail func(row *entity.Row) string
 	// sure says of a number of rows that are alike whether their content tells which is which.
 	sure func(alike int) bool
 }
@@ -96,6 +98,8 @@ func (m *matcher) likenesses(table *entity.Table) []likeness {
 		{of: deep, balanced: true, sure: always},
 		{of: own, balanced: true, sure: func(alike int) bool { return alike == 1 }},
 		{of: id, sure: always},
+		{of: deep, detail: m.secretsOf, sure: always},
+		{of: deep, detail: m.orderOf, sure: never},
 		{of: deep, inGap: true, sure: never},
 		{of: deep, sure: never},
 		{of: own, inGap: true, sure: never},
@@ -141,14 +145,36 @@ func (p *listPairing) pairBy(how likeness) {
 		if how.balanced && len(rows) != len(here[kind]) {
 			continue
 		}
-		for i := range min(len(rows), len(here[kind])) {
-			p.Matches[rows[i].N] = here[kind][i]
-			p.taken[here[kind][i]] = true
-			if !how.sure(len(rows)) {
+		isSure, partners := how.sure(len(rows)), here[kind]
+		if how.detail != nil {
+			rows, partners = withSameDetail(rows, partners, how.detail)
+		}
+		for i := range min(len(rows), len(partners)) {
+			p.Matches[rows[i].N] = partners[i]
+			p.taken[partners[i]] = true
+			if !isSure {
 				p.ByPlace[rows[i]] = true
 			}
 		}
 	}
+}
+
+// withSameDetail returns the pairs that agree in a detail, or none unless that uses up one side.
+func withSameDetail(incoming, here []*entity.Row, detail func(*entity.Row) string) (rows, partners []*entity.Row) {
+	open := map[string][]*entity.Row{}
+	for _, row := range here {
+		open[detail(row)] = append(open[detail(row)], row)
+	}
+	for _, row := range incoming {
+		if spelling := detail(row); spelling != "" && len(open[spelling]) > 0 {
+			rows, partners = append(rows, row), append(partners, open[spelling][0])
+			open[spelling] = open[spelling][1:]
+		}
+	}
+	if len(rows) < min(len(incoming), len(here)) {
+		return nil, nil
+	}
+	return rows, partners
 }
 
 // group sorts the open rows of one side by what they are like.
