@@ -151,9 +151,13 @@ func (r *Row) IsKeyedByPlace() bool {
 // NoKey is what a stub has in each part of its key if it stands for no row, for the reason that it gives.
 func NoKey(reason string) Value { return Text("(" + reason + ")") }
 
+// NoRowWith begins the reason of a stub for a value that leads nowhere. History keeps nothing of a stub but its key,
+// so these words are a part of its format.
+const NoRowWith = "no row with "
+
 // StandsForNoRow reports whether a stub's key says that there was no such row, also after it was recorded.
 func (r *Row) StandsForNoRow() bool {
 	return r.Stub && slices.ContainsFunc(r.Key(), func(part Part) bool {
-		return strings.HasPrefix(part.Text, "(no ") && strings.HasSuffix(part.Text, ")")
+		return strings.HasPrefix(part.Text, "("+NoRowWith) && strings.HasSuffix(part.Text, ")")
 	})
 }

@@ -133,9 +133,9 @@ func (r *Reader) resolve(ctx context.Context, rows []*entity.Row, link *catalog.
 		to, indexed := index.rows[string(text)]
 		switch {
 		case !indexed:
-			to = r.stubForReference(row, link, "no row")
+			to = r.stubForReference(row, link, entity.NoRowWith)
 		case to == nil:
-			to = r.stubForReference(row, link, "several rows")
+			to = r.stubForReference(row, link, "several rows with ")
 		}
 		row.Refs[ref] = to
 	}

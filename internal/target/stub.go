@@ -62,17 +62,17 @@ func (r *Reader) newStub(table *catalog.Table, reason string) *entity.Row {
 }
 
 // stubForReference returns a stub for a reference of row that does not lead to exactly one row.
-// The text of found says what it leads to instead.
+// The text of found says what it leads to instead, up to the values.
 func (r *Reader) stubForReference(row *entity.Row, link *catalog.Link, found string) *entity.Row {
 	if table, field := r.catalog.FormsBehind(link.ForeignKey); table != nil && secret.InAnyRow(table.Table, field) {
 		// What a form has taken for an id may be a secret.
-		return r.newStub(link.Target, found+" with that "+link.ToColumns[0].Name)
+		return r.newStub(link.Target, found+"that "+link.ToColumns[0].Name)
 	}
 	values := make([]string, len(link.Own))
 	for i, at := range link.Own {
 		values[i] = fmt.Sprintf("%s %s", link.ToColumns[i].Name, row.Values.At(at))
 	}
-	return r.newStub(link.Target, found+" with "+strings.Join(values, ", "))
+	return r.newStub(link.Target, found+strings.Join(values, ", "))
 }
 
 // cutLoops puts a stub where a key or an owner would lead back to its own row.
