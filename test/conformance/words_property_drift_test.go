@@ -57,7 +57,7 @@ func (h *wordHistory) checkDrift(r *wordRun) {
 		sameByName, sameByID := slices.Equal(then.byName, now.byName), slices.Equal(then.byID, now.byID)
 		// History knows entities by their keys, so only an identity leads to one that a hand has renamed.
 		isKnown := then.byName != nil && (!then.renamed || r.isClaimed(here) && here != r.mappedTo)
-		isLost := r.overwrites(here) && then.touched && isKnown && !sameByName && !sameByID
+		isLost := r.overwrites(here) && then.touched && isKnown && !sameByName && !sameByID && !r.hidesAValueOf(here)
 		switch {
 		case e.Drift == nil && isLost:
 			h.t.Fatalf("%s shows no drift, though a hand changed\n%q to\n%q", e.Key, then.byName, now.byName)
@@ -73,6 +73,15 @@ func (h *wordHistory) checkDrift(r *wordRun) {
 			h.seen["update without drift"]++
 		}
 	}
+}
+
+// hidesAValueOf reports whether a run has made one of an entity's values a secret. Drift would give that away.
+func (r *wordRun) hidesAValueOf(root *wordRow) bool {
+	return slices.ContainsFunc(r.before.entity(root), func(was *wordRow) bool {
+		now := r.after.stamped(was.stamp())
+		isHidden := func(c wordColumn) bool { return now.isSecret(c) && !was.isSecret(c) }
+		return now != nil && slices.ContainsFunc(was.table.columns, isHidden)
+	})
 }
 
 // overwrites reports whether a run has changed what is compared of an entity.
