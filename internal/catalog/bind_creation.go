@@ -76,7 +76,7 @@ func (b *binder) addCounter(table *tableBinding) {
 	if _, err := column.Fit(entity.Int(2), entity.TypeInteger); err != nil || column.Computed {
 		b.report.counterHoldsNoNumber(spec.column, column)
 	}
-	table.Counter = &Counter{Table: counters, Column: column, Line: spec.column.Line}
+	table.Counter = &Counter{Table: counters, Column: column, HoldsNext: spec.holdsNext, Line: spec.column.Line}
 	for _, test := range spec.where {
 		if tested := b.findColumn(counters, yamlfile.Word{Text: test.Column, Line: test.line}); tested != nil {
 			b.checkValuesFit(test, tested)

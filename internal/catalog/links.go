@@ -94,15 +94,17 @@ func (t *Table) Ordinary(column *schema.Column) bool {
 	return t.Declares(column) && !slices.ContainsFunc(t.declared[column].forms, saysMore)
 }
 
-// Paths returns those that references gives for a column, whether they lead to a table or to none.
-func (t *Table) Paths(column *schema.Column) []string {
-	var paths []string
+// PathsAndPatterns returns those that references gives for a column, whether they lead to a table or to none.
+func (t *Table) PathsAndPatterns(column *schema.Column) (paths, patterns []string) {
 	for _, form := range t.declared[column].forms {
 		if form.path.Text != "" {
 			paths = append(paths, form.path.Text)
 		}
+		if form.pattern.Text != "" {
+			patterns = append(patterns, form.pattern.Text)
+		}
 	}
-	return paths
+	return paths, patterns
 }
 
 // SpellForms gives the same text for two fields, of this catalog or another, that hold references alike.

@@ -62,6 +62,8 @@ type Counter struct {
 	Column *schema.Column
 	// Where picks the row. It tests plain values alone.
 	Where entity.Condition
+	// HoldsNext is set if the row has the id that the application will give out next, and not its last.
+	HoldsNext bool
 	// Line is where the catalog file names the counter.
 	Line int
 }

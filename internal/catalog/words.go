@@ -54,8 +54,9 @@ type secretSpec struct {
 // counterSpec is a new_id that names the application's counter.
 type counterSpec struct {
 	// column is written as TABLE.COLUMN.
-	column yamlfile.Word
-	where  conditionSpec
+	column    yamlfile.Word
+	where     conditionSpec
+	holdsNext bool
 }
 
 // afterApplySpec is one entry of after_apply.
@@ -142,6 +143,7 @@ func readNewID(in *yamlfile.File, node *yaml.Node) (yamlfile.Word, *counterSpec)
 	in.Read(node, "new_id", yamlfile.Readers{
 		"counter": func(n *yaml.Node) { counter.column = in.Word(n, "counter") },
 		"where":   func(n *yaml.Node) { counter.where = readCondition(in, n, "where") },
+		"holds":   func(n *yaml.Node) { counter.holdsNext = in.Choice(n, "holds", "last", "next") == "next" },
 	})
 	return yamlfile.Word{Text: NewFromCounter, Line: node.Line}, counter
 }

@@ -29,7 +29,7 @@ func adviseOnIDs(table string, found *hiddenIDs, isListed func(*schema.Table) bo
 	default:
 		seen = name + " seems to hold an id"
 	}
-	return seen + ", and would be copied as it stands. " + declareIDs(found, isListed) + " " + denyIDs(found)
+	return seen + ", and would be copied as it stands. " + declareIDs(found, isListed)
 }
 
 func declareIDs(found *hiddenIDs, isListed func(*schema.Table) bool) string {
@@ -88,14 +88,15 @@ func fillInTable(forms []form) string {
 	}
 }
 
-func denyIDs(found *hiddenIDs) string {
-	if found.kind != IDInJSON {
+// denyIDs names each place where the column may have other ids, whose forms must stay.
+func denyIDs(found *hiddenIDs, hasForms bool) string {
+	if found.kind != IDInJSON && !hasForms {
 		return "If it is an ordinary value, write " + ordinaryWord(found.column) + "."
 	}
 	var forms []form
 	for _, f := range found.forms {
-		if !slices.ContainsFunc(forms, func(other form) bool { return other.path == f.path }) {
-			forms = append(forms, form{ordinary: true, path: f.path})
+		if !slices.ContainsFunc(forms, func(other form) bool { return other.path+other.pattern == f.path+f.pattern }) {
+			forms = append(forms, form{ordinary: true, path: f.path, pattern: f.pattern})
 		}
 	}
 	return "For ordinary values, write " + referencesWord(found.column, forms) + "."
@@ -138,10 +139,21 @@ func adviseOnKey(table string, id *schema.Column, better string) string {
 		table, id.Name, better, ordinaryWord(id))
 }
 
+func adviseOnPlaceAsKey(table string, place *schema.Column) string {
+	return fmt.Sprintf("%s.%s is in the key, and seems to be a row's place in a list. Once a row is put in at the "+
+		"top, the target's secrets, local values and references would belong to the wrong rows. "+
+		"Write `list: %s` in place of the key. If a row keeps its number for life, write %s.",
+		table, place.Name, yamlText(place.Name), ordinaryWord(place))
+}
+
 func adviseOnCounter(table string, id *schema.Column, found *counter) string {
+	otherSense := ""
+	if !found.holdsNext {
+		otherSense = ` Add "holds: next" if that is the next id, and not the last that was given out.`
+	}
 	return fmt.Sprintf("%s.%s seems to be handed out from table %s, so the application would later reuse an id that "+
-		"an import took. Write `new_id: %s`. If its ids do not come from there, write %s.",
-		table, id.Name, found.table.Label(), found.yaml(), ordinaryWord(id))
+		"an import took. Write `new_id: %s`.%s If its ids do not come from there, write %s.",
+		table, id.Name, found.table.Label(), found.yaml(), otherSense, ordinaryWord(id))
 }
 
 func adviseOnSoftDelete(table string, live test) string {
@@ -150,18 +162,29 @@ func adviseOnSoftDelete(table string, live test) string {
 		table, live.column.Name, yamlCondition(live), ordinaryWord(live.column))
 }
 
-func adviseOnSecret(table string, column *schema.Column, inKey bool) string {
-	advice := "Write"
+// howToHide begins the advice on a secret, which cannot be in a key.
+func howToHide(inKey bool) string {
 	if inKey {
-		advice = "Take it out of the key and write"
+		return "Take it out of the key and write"
 	}
-	list := yamlList([]*schema.Column{column})
-	return fmt.Sprintf("%s.%s looks like a secret, and would be exported and shown. "+
-		"%s `secret: %s`. If it is none, write `not_secret: %s`.", table, column.Name, advice, list, list)
+	return "Write"
 }
 
-func adviseOnSecretRows(table string, found *secretRows) string {
-	return fmt.Sprintf("%s.%s would be exported and shown, but %s. Write `secret: [%s]`. "+
+func adviseOnSecret(table string, column *schema.Column, inKey bool) string {
+	list := yamlList([]*schema.Column{column})
+	return fmt.Sprintf("%s.%s looks like a secret, and would be exported and shown. "+
+		"%s `secret: %s`. If it is none, write `not_secret: %s`.", table, column.Name, howToHide(inKey), list, list)
+}
+
+func adviseOnSecretRows(table string, found *secretRows, inKey bool) string {
+	return fmt.Sprintf("%s.%s would be exported and shown, but %s. %s `secret: [%s]`. "+
 		"If it holds no secrets, write `not_secret: [%s]`.",
+		table, found.column.Name, found.evidence, howToHide(inKey),
+		strings.Join(found.yaml(), ", "), yamlText(found.column.Name))
+}
+
+func adviseOnOtherSecretRows(table string, found *secretRows) string {
+	return fmt.Sprintf("%s.%s is secret in some rows, and would be exported and shown in the rest, where %s. "+
+		"Add `secret: [%s]`. If the rest hold no secrets, write `not_secret: [%s]`.",
 		table, found.column.Name, found.evidence, strings.Join(found.yaml(), ", "), yamlText(found.column.Name))
 }

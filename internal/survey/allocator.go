@@ -3,6 +3,7 @@ package survey
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"transport/internal/schema"
@@ -66,12 +67,25 @@ type counter struct {
 	*allocator
 	// where picks the table's row. It is empty where the allocator has but one.
 	where []test
+	// holdsNext is set if the row has the id that is to be given out next.
+	holdsNext bool
+}
+
+// sense says which id the counter is taken to hold, which the user must confirm.
+func (c counter) sense() string {
+	if c.holdsNext {
+		return "next"
+	}
+	return "last"
 }
 
 func (c counter) yaml() string {
 	text := "{counter: " + yamlText(c.table.Label()+"."+c.counter.Name)
 	if len(c.where) > 0 {
 		text += ", where: " + yamlCondition(c.where...)
+	}
+	if c.holdsNext {
+		text += ", holds: next"
 	}
 	return text + "}"
 }
@@ -93,12 +107,12 @@ func (o *observer) counterOf(table *schema.Table) *counter {
 			stem := sequenceStem(a.table.Name)
 			isForAll := len(o.names.exactly(stem, table)) == 0 || stem == snakeCase(a.table.Name)
 			if rows.rows < 2 && (o.namesOnly(stem, table) || (isForAll && mayBeUnlisted)) {
-				return &counter{allocator: a}
+				return o.counterIn(a, nil, table)
 			}
 			continue
 		}
 		if where, isListed := o.rowFor(a, rows, table); isListed {
-			return &counter{allocator: a, where: where}
+			return o.counterIn(a, where, table)
 		}
 		// Applications add a table's row when they first need it. Rows that name no table count something else.
 		namesTable := func(name string) bool { return len(o.names.exactly(sequenceStem(name), table)) > 0 }
@@ -112,6 +126,23 @@ func (o *observer) counterOf(table *schema.Table) *counter {
 		}
 	}
 	return nil
+}
+
+// counterIn returns the counter in the row that a condition picks.
+func (o *observer) counterIn(a *allocator, where []test, table *schema.Table) *counter {
+	found := &counter{allocator: a, where: where}
+	if !o.canRead(table) || !o.idsOf(table).whole {
+		return found
+	}
+	rows := o.sampleOf(a.table)
+	next := strconv.FormatInt(o.idsOf(table).highest+1, 10)
+	for row := range rows.rows {
+		isMet := func(t test) bool { return t.values[0] == yamlValue(rows.at(t.column, row).String()) }
+		if every(where, isMet) && rows.at(a.counter, row).String() == next {
+			found.holdsNext = strings.HasPrefix(joined(a.counter.Name), "next")
+		}
+	}
+	return found
 }
 
 var sequenceEnding = regexp.MustCompile(`^(seq|sq|gen)_|(_id)?(_(seq|sequence|gen|counter))?$`)

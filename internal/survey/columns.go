@@ -17,8 +17,7 @@ type columnGuesses struct {
 	references   []reference
 	// undecided has a remark for each column that seems to hold ids which the draft cannot place.
 	undecided     []string
-	secret        []string
-	secretReasons distinct
+	secrets       []secretRows
 	local         []*schema.Column
 	ignore        []*schema.Column
 	ignoreReasons distinct
@@ -55,6 +54,7 @@ func (d *drafter) guessColumns(table *tableDraft) columnGuesses {
 		switch ids := table.idsOf(column); {
 		case ids != nil:
 			d.guessReference(table, ids, &guesses)
+			d.guessSecret(table, column, &guesses)
 		case table.linkOf(column) != nil || column.Computed:
 		case slices.Contains(table.key, column) && isSurrogate(table.Table, column):
 			const reason = "the number is the same in every environment"
@@ -96,17 +96,23 @@ func (d *drafter) guessReference(table *tableDraft, ids *hiddenIDs, guesses *col
 }
 
 func (d *drafter) guessSecret(table *tableDraft, column *schema.Column, guesses *columnGuesses) {
+	isTestable := func(t test) bool {
+		var spelledBy []*schema.Column
+		if fk := firstWithColumn(table.ForeignKeys, t.column); fk != nil {
+			spelledBy = d.keyOf(fk.To)
+		}
+		return t.column == column || d.canTest(table, t.column, spelledBy)
+	}
 	for _, found := range table.seen.secrets {
 		if found.column != column {
 			continue
 		}
 		// Where a condition cannot tell the rows apart, all of them must be secret.
 		entry := *found
-		if !every(found.when, func(t test) bool { return t.column == column || d.canTest(table, t.column, nil) }) {
+		if !every(found.when, isTestable) {
 			entry.when = nil
 		}
-		guesses.secret = append(guesses.secret, entry.yaml()...)
-		guesses.secretReasons.add(found.evidence)
+		guesses.secrets = append(guesses.secrets, entry)
 	}
 }
 
@@ -187,7 +193,7 @@ func (d *drafter) guessNewID(table *tableDraft, identity *schema.Column) (value,
 		return "", ""
 	}
 	if found := d.counterOf(table.Table); found != nil {
-		return found.yaml(), "the application hands out ids from " + found.table.Label()
+		return found.yaml(), "the application keeps its " + found.sense() + " id in " + found.table.Label()
 	}
 	reason = id.Name + " has no default; remove this if a trigger fills it"
 	switch {

@@ -86,6 +86,7 @@ func newDrafter(ctx context.Context, tx *database.Tx, inspected *schema.Schema) 
 		tx:            tx,
 		mayRead:       func(*schema.Table) bool { return true },
 		mayReadColumn: func(*schema.Table, *schema.Column) bool { return true },
+		withholds:     func(*schema.Table, *schema.Column) bool { return false },
 	}, inspected.Tables)
 	d.keyOf = plainNames
 	d.scope = func() []*schema.Table {

@@ -18,6 +18,7 @@ const (
 	IDInJSON     = "id_in_json"
 	IDInText     = "id_in_text"
 	SurrogateKey = "surrogate_key"
+	PlaceAsKey   = "place_as_key"
 	TreeColumns  = "tree_columns"
 	RowCount     = "row_count"
 	Allocator    = "allocator"
@@ -75,7 +76,9 @@ func findings(ctx context.Context, tx *database.Tx, bound *catalog.Catalog, read
 		}
 	}
 	mayRead := func(table *schema.Table) bool { return readsOutside || a.listed[table] != nil }
-	a.observer = newObserver(&sampler{ctx: ctx, tx: tx, mayRead: mayRead, mayReadColumn: a.mayReadColumn}, tables)
+	a.observer = newObserver(&sampler{
+		ctx: ctx, tx: tx, mayRead: mayRead, mayReadColumn: a.mayReadColumn, withholds: a.isDeclaredSecret,
+	}, tables)
 	a.scope = func() []*schema.Table { return scope }
 	a.keyOf = a.plainKey
 	for _, table := range bound.Tables {
@@ -92,11 +95,16 @@ func (a *auditor) mayReadColumn(table *schema.Table, column *schema.Column) bool
 		return false
 	}
 	listed := a.listed[table]
+	return listed == nil || slices.Contains(listed.Stored, column)
+}
+
+func (a *auditor) isDeclaredSecret(table *schema.Table, column *schema.Column) bool {
+	listed := a.listed[table]
 	if listed == nil {
-		return true
+		return false
 	}
 	at := slices.Index(listed.Stored, column)
-	return at >= 0 && (at >= len(listed.Fields) || !secret.InAnyRow(listed.Table, at))
+	return at >= 0 && at < len(listed.Fields) && secret.InAnyRow(listed.Table, at)
 }
 
 // plainKey returns a table's key if that has no references. For a table outside the catalog it is a guess.
@@ -120,6 +128,7 @@ func (a *auditor) add(kind string, table *catalog.Table, column *schema.Column, 
 func (a *auditor) audit(table *catalog.Table) {
 	rows := a.visibleRows(table)
 	a.auditKey(table, rows)
+	a.auditPlaceAsKey(table)
 	a.auditNewID(table)
 	a.auditSoftDelete(table, rows)
 	tree := a.treeColumns(table.Schema, rows)
@@ -186,24 +195,25 @@ func isCopied(table *catalog.Table, column *schema.Column) bool {
 }
 
 func (a *auditor) auditIDs(table *catalog.Table, rows *sample, column *schema.Column) {
-	declaredPaths := table.Paths(column)
-	if table.Declares(column) && declaredPaths == nil {
+	paths, patterns := table.PathsAndPatterns(column)
+	declared := findersOf(paths, patterns)
+	if table.Declares(column) && declared == nil {
 		return
 	}
 	found := a.hiddenIDsIn(table.Schema, rows, column)
 	if found == nil {
 		return
 	}
-	if declaredPaths != nil {
+	if declared != nil {
 		found.forms = slices.DeleteFunc(found.forms, func(f form) bool {
-			return f.path == "" || pathsCover(declaredPaths, f.path, rows.values[column])
+			return slices.Contains(paths, f.path) || covers(declared, f, rows.with(column).values[column])
 		})
 		if len(found.forms) == 0 {
 			return
 		}
 	}
 	isListed := func(to *schema.Table) bool { return a.listed[to] != nil }
-	a.add(found.kind, table, column, adviseOnIDs(table.Name, found, isListed))
+	a.add(found.kind, table, column, adviseOnIDs(table.Name, found, isListed)+" "+denyIDs(found, declared != nil))
 }
 
 // auditCount passes a count of a row's own parts, which travel with it and so keep it true.
@@ -216,24 +226,6 @@ func (a *auditor) auditCount(table *catalog.Table, rows *sample, column *schema.
 	if counted := a.listed[fk.From]; counted == nil || !slices.ContainsFunc(counted.OwnerLinks(), isThatReference) {
 		a.add(RowCount, table, column, adviseOnCount(table.Name, column, fk.From))
 	}
-}
-
-func (a *auditor) auditSecrets(table *catalog.Table, rows *sample, column *schema.Column) {
-	if !isUndeclaredSecret(table, column) || isSurelySecret(column) {
-		return
-	}
-	inKey := table.InKey(valueField(table, column))
-	if looksSecret(table.Schema, column) {
-		a.add(SecretColumn, table, column, adviseOnSecret(table.Name, column, inKey))
-	} else if found := secretRowsIn(table.Schema, rows, column); found != nil && !inKey {
-		a.add(SecretRows, table, column, adviseOnSecretRows(table.Name, found))
-	}
-}
-
-// isUndeclaredSecret reports whether a column is exported and shown, with no word that this is meant.
-func isUndeclaredSecret(table *catalog.Table, column *schema.Column) bool {
-	field := valueField(table, column)
-	return field >= 0 && !secret.InAnyRow(table.Table, field) && !slices.Contains(table.NotSecret, column)
 }
 
 func (a *auditor) auditNewID(table *catalog.Table) {

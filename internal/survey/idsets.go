@@ -120,7 +120,7 @@ func (s *sampler) valuesByID(table *schema.Table, column *schema.Column, ids []s
 		}
 	}
 	values := map[string]string{}
-	if column.Concealed == "" && s.mayReadColumn(table, column) {
+	if column.Concealed == "" && s.mayReadColumn(table, column) && !s.withholds(table, column) {
 		columns := []*schema.Column{filter.Column, column}
 		query := dialect.Query{Table: table, Columns: columns, Filters: []dialect.Filter{filter}}
 		s.read(query, func(row entity.Tuple) {

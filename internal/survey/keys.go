@@ -11,7 +11,9 @@ import (
 )
 
 var (
-	mainName     = regexp.MustCompile(`^(name|code|slug|acronym|title)$`)
+	mainName = regexp.MustCompile(`^(name|code|slug|acronym|title)$`)
+	// readableID matches an id that somebody chose, such as mail.host, and none that is made at random.
+	readableID   = regexp.MustCompile(`^\pL[\pL_.:/ -]*\d{0,4}[\pL_.:/ -]*$`)
 	settingsName = regexp.MustCompile(`(config|configuration|settings|options|preferences)$`)
 )
 
@@ -71,6 +73,9 @@ func (d *drafter) chooseKey(table *tableDraft) (found naming, whyNot string) {
 	search := keySearch{drafter: d, table: table, rows: rows}
 	indexed, doubtful := d.indexedKeys(table)
 	if key := search.firstUnique(indexed); key != nil {
+		if order := d.placeIn(table, rows, key); order != nil {
+			return naming{list: order, keyReason: "guess: it is unique within the owner, and reads like a place"}, ""
+		}
 		return naming{key: key, keyReason: "a unique index"}, ""
 	}
 	if order, reason := d.plainlyAList(table, rows); order != nil {
@@ -98,20 +103,39 @@ func (d *drafter) chooseKey(table *tableDraft) (found naming, whyNot string) {
 	if id := ownID(table.Table); id != nil && rows.rows == 1 && settingsName.MatchString(snakeCase(table.Name)) {
 		return naming{key: []*schema.Column{id}, keyReason: "guess: it has one row, of settings"}, ""
 	}
+	if id := ownID(table.Table); id != nil && !table.isSecret(id) && readLikeNames(rows.texts(id)) {
+		return naming{key: []*schema.Column{id}, keyReason: "guess: its ids read like names"}, ""
+	}
 	if search.example != "" {
 		return naming{}, "no likely key is unique in its data, as with " + search.example
 	}
-	return naming{}, "it has no unique index but on ids, no column like a name, and no owner"
+	return naming{}, d.whyNoKey(table, slices.Concat(indexed, doubtful))
 }
+
+func (d *drafter) whyNoKey(table *tableDraft, indexed [][]*schema.Column) string {
+	for _, column := range append(slices.Concat(indexed...), nameColumns(table.Table)...) {
+		if table.isSecret(column) {
+			return "its likeliest key has " + column.Name + ", which seems to hold secrets"
+		}
+	}
+	for _, column := range slices.Concat(indexed...) {
+		if !looksLikeID(table.Table, column) && !d.usableInKey(table, column) {
+			return "its unique index has " + column.Name + ", which cannot be in a key"
+		}
+	}
+	return "it has no unique index but on ids, no column like a name, and no owner"
+}
+
+func readLikeNames(ids []string) bool { return len(ids) > 0 && every(ids, readableID.MatchString) }
 
 func uniqueInData(rows *sample) string {
 	switch {
 	case rows.rows == 0:
 		return "guess: it reads like a key, and there are no rows to test it on"
 	case rows.whole:
-		return "guess: no index says so, but it is unique in " + entity.Count(rows.rows, "row", "rows")
+		return "guess: it is unique in " + entity.Count(rows.rows, "row", "rows")
 	default:
-		return "guess: no index says so, but it is unique in all rows"
+		return "guess: it is unique in all rows"
 	}
 }
 

@@ -65,9 +65,15 @@ func (d *drafter) observe(table *tableDraft) *observations {
 		if slices.Contains(seen.tree, column) || table.linkOf(column) != nil || d.isReferredTo(table, column) {
 			continue
 		}
-		if found := secretsIn(table.Table, rows, column); found != nil {
+		idsIn := d.hiddenIDsIn
+		if found := d.secretsIn(table.Table, rows, column); found != nil {
 			seen.secrets = append(seen.secrets, found)
-		} else if found := d.hiddenIDsIn(table.Table, rows, column); found != nil {
+			idsIn = d.embeddedIDsIn
+		}
+		if looksSecret(table.Table, column) {
+			continue
+		}
+		if found := idsIn(table.Table, rows, column); found != nil {
 			seen.ids = append(seen.ids, found)
 			if l := linkOfIDs(found); l != nil {
 				seen.links = append(seen.links, l)

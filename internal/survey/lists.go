@@ -2,6 +2,7 @@ package survey
 
 import (
 	"regexp"
+	"slices"
 
 	"transport/internal/schema"
 )
@@ -13,6 +14,22 @@ var (
 	// sequenceName matches the tables whose rows mean something by their order.
 	sequenceName = regexp.MustCompile(`(step|stage|line|condition|operation|instruction)s?$`)
 )
+
+func isOrder(column *schema.Column) bool {
+	return holdsWholeNumbers(column) && nameIs(column, orderName)
+}
+
+// placeIn returns the order of a list if a key has nothing else beside the owner, or nil.
+func (d *drafter) placeIn(table *tableDraft, rows *sample, key []*schema.Column) *schema.Column {
+	order := d.listOrder(table, rows)
+	isPlaceOrOwner := func(column *schema.Column) bool {
+		return column == order || slices.Contains(table.ownerColumns(), column)
+	}
+	if slices.Contains(key, order) && every(key, isPlaceOrOwner) {
+		return order
+	}
+	return nil
+}
 
 // plainlyAList returns the order of rows that should be a list even if they have names, and the reason.
 func (d *drafter) plainlyAList(table *tableDraft, rows *sample) (*schema.Column, string) {
@@ -43,8 +60,8 @@ func (d *drafter) listOrder(table *tableDraft, rows *sample) *schema.Column {
 		return nil
 	}
 	order := firstNamed(table.Table, orderName, func(column *schema.Column) bool {
-		isOrder := holdsWholeNumbers(column) && table.linkOf(column) == nil && idColumn(table.Table) != column
-		return isOrder && d.usableInKey(table, column) && !d.isReferredTo(table, column)
+		isPlain := table.linkOf(column) == nil && idColumn(table.Table) != column
+		return isOrder(column) && isPlain && d.usableInKey(table, column) && !d.isReferredTo(table, column)
 	})
 	if id := ownID(table.Table); order == nil && isNumbered(table.Table) && table.linkOf(id) == nil && !id.Computed {
 		return id

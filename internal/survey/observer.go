@@ -81,21 +81,40 @@ func (o *observer) hiddenIDsIn(table *schema.Table, rows *sample, column *schema
 	if column.Computed || column.Uncarried || firstWithColumn(table.ForeignKeys, column) != nil {
 		return nil
 	}
-	observations := []func(*schema.Table, *sample, *schema.Column) *hiddenIDs{
-		o.typedIDs, o.plainIDs, o.idsInJSON, o.idsInText,
+	if found := o.typedIDs(table, rows, column); found != nil {
+		return found
 	}
-	for _, observe := range observations {
-		if found := observe(table, rows, column); found != nil {
-			return found
-		}
+	if found := o.plainIDs(table, rows, column); found != nil {
+		return found
 	}
-	return nil
+	return o.embeddedIDsIn(table, rows.with(column), column)
+}
+
+// embeddedIDsIn sees the ids that stand inside a column's values. Its forms quote none of those values.
+func (o *observer) embeddedIDsIn(table *schema.Table, rows *sample, column *schema.Column) *hiddenIDs {
+	if found := o.idsInJSON(table, rows, column); found != nil {
+		return found
+	}
+	return o.idsInText(table, rows, column)
 }
 
 // borneOut returns the first of the named tables whose ids the values nearly all are, or nil.
 func (o *observer) borneOut(named []namedTable, values []string) *schema.Table {
 	for _, to := range named {
 		if idColumn(to.Table) != nil && o.lookUp(to.Table, values).nearlyAll() {
+			return to.Table
+		}
+	}
+	return nil
+}
+
+// mostlyBorneOut allows for more ids whose rows were deleted, since no delete cascades into a text.
+func (o *observer) mostlyBorneOut(named []namedTable, values []string) *schema.Table {
+	for _, to := range named {
+		if !to.plainly || idColumn(to.Table) == nil {
+			continue
+		}
+		if seen := o.lookUp(to.Table, values); seen.found >= 2 && !seen.contradicts() {
 			return to.Table
 		}
 	}

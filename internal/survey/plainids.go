@@ -87,6 +87,11 @@ func (o *observer) targetsFor(
 	if selfName.MatchString(stem) {
 		named = append(named, namedTable{Table: table, plainly: stem == "parent"})
 	}
+	// A name such as next_step in workflow_step leaves out the table's prefix.
+	role, rest, _ := strings.Cut(stem, "_")
+	if selfName.MatchString(role) && rest != "" && strings.Contains(snakeCase(table.Name), "_"+rest) {
+		named = append(named, namedTable{Table: table})
+	}
 	if personName.MatchString(stem) {
 		for _, account := range o.names.exactly("user", table) {
 			named = append(named, namedTable{Table: account.Table})

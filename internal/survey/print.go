@@ -16,6 +16,7 @@ const preamble = `# A draft. Read each line marked "guess" or "to do", then run 
 #   local: [column]               written for a new row, never overwritten
 #   on_create: {column: value}    what a local column starts with
 #   where: {column: value}        only these rows are configuration
+#   holds: next                   in a new_id whose counter has the next id, and not the last
 #   secret: [column]              also for a value that the application encrypts with its own key
 `
 
@@ -144,9 +145,7 @@ func printColumnWords(out *strings.Builder, guesses columnGuesses) {
 	for _, remark := range guesses.undecided {
 		fmt.Fprintf(out, "    # to do: %s\n", entity.Visible(remark))
 	}
-	if guesses.secret != nil {
-		printGuess(out, "secret", "["+strings.Join(guesses.secret, ", ")+"]", guesses.secretReasons.list...)
-	}
+	printSecrets(out, guesses.secrets)
 	if guesses.local != nil {
 		printGuess(out, "local", yamlList(guesses.local), "audit columns that a new row must have")
 	}
@@ -155,6 +154,28 @@ func printColumnWords(out *strings.Builder, guesses columnGuesses) {
 	}
 	if values := startingValues(guesses.derived); values != "" {
 		printGuess(out, "on_create", values, "until after_apply has them worked out")
+	}
+}
+
+// printSecrets gives each item a line of its own, unless one reason serves for all.
+func printSecrets(out *strings.Builder, secrets []secretRows) {
+	var items []string
+	var reasons distinct
+	for _, found := range secrets {
+		items = append(items, found.yaml()...)
+		reasons.add(found.evidence)
+	}
+	if len(reasons.list) == 1 {
+		printGuess(out, "secret", "["+strings.Join(items, ", ")+"]", reasons.list...)
+	}
+	if len(reasons.list) <= 1 {
+		return
+	}
+	fmt.Fprintln(out, "    secret:")
+	for _, found := range secrets {
+		for _, item := range found.yaml() {
+			printLine(out, "      - "+item, "guess: "+found.evidence)
+		}
 	}
 }
 

@@ -46,7 +46,7 @@ func isStrictJSON(column *schema.Column) bool {
 
 func describeRepeat(table *schema.Table, columns []*schema.Column, values entity.Tuple, rows int) string {
 	described := dialect.List(columns, ", ", func(i int, column *schema.Column) string {
-		if looksSecret(table, column) {
+		if looksSecret(table, column) || secretsInTexts([]string{values.At(i).String()}) != nil {
 			return column.Name + " (hidden)"
 		}
 		return column.Name + " “" + entity.Key{entity.PartOf(values.At(i))}.String() + "”"

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"transport/internal/database"
@@ -31,6 +32,23 @@ type sample struct {
 	whole  bool
 	bytes  int
 	values map[*schema.Column][]entity.Value
+	// withheld has the columns that a catalog calls secret, so that no guess quotes one by mistake.
+	withheld map[*schema.Column][]entity.Value
+}
+
+func newSample() *sample {
+	return &sample{values: map[*schema.Column][]entity.Value{}, withheld: map[*schema.Column][]entity.Value{}}
+}
+
+// with returns the sample with a column that it may have withheld, for a guess that quotes none of its values.
+func (s *sample) with(column *schema.Column) *sample {
+	if s.withheld[column] == nil {
+		return s
+	}
+	wider := *s
+	wider.values = maps.Clone(s.values)
+	wider.values[column] = s.withheld[column]
+	return &wider
 }
 
 // at returns NULL for a column that was not read.
@@ -62,7 +80,8 @@ func (s *sample) filled(column *schema.Column) (rows int) {
 
 // only returns the rows that pass a test.
 func (s *sample) only(passes func(row int) bool) *sample {
-	kept := &sample{whole: s.whole, values: map[*schema.Column][]entity.Value{}}
+	kept := newSample()
+	kept.whole = s.whole
 	for row := range s.rows {
 		if !passes(row) {
 			continue
@@ -70,6 +89,9 @@ func (s *sample) only(passes func(row int) bool) *sample {
 		kept.rows++
 		for column, values := range s.values {
 			kept.values[column] = append(kept.values[column], values[row])
+		}
+		for column, values := range s.withheld {
+			kept.withheld[column] = append(kept.withheld[column], values[row])
 		}
 	}
 	return kept
@@ -115,9 +137,10 @@ func (d *distinct) add(text string) {
 type sampler struct {
 	ctx context.Context
 	tx  *database.Tx
-	// mayRead and mayReadColumn keep a survey from what it has no right to, and from secrets.
+	// These keep a survey from what it has no right to, and from secrets.
 	mayRead       func(*schema.Table) bool
 	mayReadColumn func(*schema.Table, *schema.Column) bool
+	withholds     func(*schema.Table, *schema.Column) bool
 	err           error
 
 	samples    map[*schema.Table]*sample
@@ -170,7 +193,7 @@ func (s *sampler) sampleOf(table *schema.Table) *sample {
 }
 
 func (s *sampler) readSample(table *schema.Table, columns []*schema.Column, limit int) *sample {
-	found := &sample{values: map[*schema.Column][]entity.Value{}}
+	found := newSample()
 	byPosition := make([][]entity.Value, len(columns))
 	var values []entity.Value
 	s.read(dialect.Query{Table: table, Columns: columns, Limit: limit}, func(row entity.Tuple) {
@@ -182,7 +205,11 @@ func (s *sampler) readSample(table *schema.Table, columns []*schema.Column, limi
 		}
 	})
 	for i, column := range columns {
-		found.values[column] = byPosition[i]
+		if s.withholds(table, column) {
+			found.withheld[column] = byPosition[i]
+		} else {
+			found.values[column] = byPosition[i]
+		}
 	}
 	found.whole = found.rows < limit
 	return found

@@ -21,6 +21,23 @@ func (a *auditor) auditKey(table *catalog.Table, rows *sample) {
 	}
 }
 
+// auditPlaceAsKey passes rows that an import overwrites whole, since it does not matter which of those is which.
+func (a *auditor) auditPlaceAsKey(table *catalog.Table) {
+	isOwner := func(field int) bool { return slices.Contains(table.Owners, field) }
+	own := slices.DeleteFunc(slices.Clone(table.Key), isOwner)
+	if !table.IsOwned() || table.IsList() || len(own) != 1 || table.IdentityField() >= 0 {
+		return
+	}
+	place := table.Stored[own[0]]
+	keepsSomething := len(table.Inbound) > 0
+	for field := range table.Fields {
+		keepsSomething = keepsSomething || !secret.Compared(table.Table, field)
+	}
+	if keepsSomething && isCopied(table, place) && isOrder(place) && !table.Declares(place) {
+		a.add(PlaceAsKey, table, place, adviseOnPlaceAsKey(table.Name, place))
+	}
+}
+
 // isSurrogate reports whether a column is a number that each database gives its own rows.
 func isSurrogate(table *schema.Table, column *schema.Column) bool {
 	if !holdsWholeNumbers(column) {

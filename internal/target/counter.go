@@ -22,6 +22,14 @@ type counterRow struct {
 	last     int64
 }
 
+// lead is how far the stored number is ahead of the last id that was given out.
+func (c *counterRow) lead() int64 {
+	if c.HoldsNext {
+		return 1
+	}
+	return 0
+}
+
 func errCounter(counter *catalog.Counter, what string) error {
 	return fault.New(fault.ApplyRefused, "Nothing was changed: the counter %s.%s, on line %d of the catalog, %s. "+
 		"Correct the catalog or that table, then try again.",
@@ -62,7 +70,7 @@ func readCounter(ctx context.Context, tx *database.Tx, counter *catalog.Counter)
 		if last, err := number.Fit(values.At(0), ""); err != nil {
 			problem = "does not hold a whole number"
 		} else if !last.IsNull() {
-			found.last = last.Int()
+			found.last = last.Int() - found.lead()
 		}
 		return nil
 	})
@@ -129,7 +137,7 @@ func (w *Writer) underCounter(ctx context.Context, table *catalog.Table, makeIDs
 	if last == counter.last {
 		return nil
 	}
-	raised, err := counter.Column.Fit(entity.Int(last), entity.TypeInteger)
+	raised, err := counter.Column.Fit(entity.Int(last+counter.lead()), entity.TypeInteger)
 	if err != nil {
 		return errCounter(table.Counter, "cannot be raised, since the new id "+err.Error())
 	}

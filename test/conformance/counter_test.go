@@ -38,12 +38,16 @@ func TestNewIDsStartAboveTheCounterAndTheHighestIDAndRaiseTheCounter(t *testing.
 	shared := with("one counter for both", `INSERT INTO ids VALUES ('host', 100)`,
 		"A|101", "z|102", "a|103", "host|103")
 	shared.catalog = strings.Replace(counterCatalog, "{name: item}", "{name: host}", 1)
+	next := with("one that holds the next id", `INSERT INTO ids VALUES ('host', 100)`,
+		"A|100", "z|1", "a|2", "host|101")
+	next.catalog = strings.Replace(counterCatalog, "{name: host}", "{name: host}, holds: next", 1)
 	ambiguous := with("two rows", `INSERT INTO ids VALUES ('host', 1), ('hosts', 1)`)
 	ambiguous.catalog = strings.Replace(counterCatalog, "{name: host}", `{name: "host*"}`, 1)
 	ambiguous.refused = []string{"apply_refused", "ids.last_id", "more than one row"}
 	starting := with("with the starting value of an ignored column", "", "-1")
 	starting.query = `SELECT depth FROM host`
 	run(t,
+		next,
 		with("the counter is ahead", `INSERT INTO ids VALUES ('host', 100), ('item', 200), ('other', 5)`,
 			"A|101", "z|201", "a|202", "host|101", "item|202", "other|5"),
 		with("the counter is behind, or has no row",

@@ -108,6 +108,23 @@ func TestADraftFindsOwnersThatTakeTurns(t *testing.T) {
 	kit.Has(t, draft(e), "owner: [chassis_id, card_id]", "key: [chassis_id, card_id, name]")
 }
 
+func TestADraftKeepsIDsBesideSecretsAndMakesAListOfUniquePlaces(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", `
+		CREATE TABLE chart (id $ID, name $TEXT UNIQUE);
+		CREATE TABLE board (id $ID, name $TEXT UNIQUE, layout $TEXT);
+		CREATE TABLE board_step (id $ID, board_id int NOT NULL REFERENCES board, position int, token $TEXT,
+			next_step_id int, UNIQUE (board_id, position));
+		CREATE TABLE client (id $ID, token $TEXT NOT NULL UNIQUE);
+		CREATE TABLE setting (id $TEXT PRIMARY KEY, value $TEXT);
+		INSERT INTO setting VALUES ('mail.password', 'x');
+		INSERT INTO chart VALUES (7, 'Flow');
+		INSERT INTO board VALUES (1, 'a', '{"chart_id": 7, "share_token": "x"}');
+		INSERT INTO board_step VALUES (1, 1, 1, 'x', 2), (2, 1, 2, 'y', NULL)`)
+	kit.Has(t, draft(e), "{to: chart.id, path: '$.chart_id'}", "secret: [layout]", "list: position",
+		"{next_step_id: board_step.id}", "client: its likeliest key has token, which seems to hold secrets",
+		"key: [id] # guess: its ids read like names", `{column: value, when: {id: "*password*"}}`)
+}
+
 // TestADraftOfAnySchemaPassesTheCheck joins at random the names and values that the guesses react to.
 func TestADraftOfAnySchemaPassesTheCheck(t *testing.T) {
 	const schemas = 150
@@ -152,7 +169,7 @@ var (
 	}
 	randomTexts = []string{
 		"'site'", "'pump'", "'Pump_Log'", "'mail_password'", "''", "'{1} or {2}'", `'{"site": 1, "pump_id": 2}'`,
-		"'1,2'", "'ftp://a:b@c'", "'{$X}'",
+		"'1,2'", "'ftp://a:b@c'", "'{$X}'", `'{"site_id": 1, "token": "x"}'`, "'PWD=x;site_id=1'",
 	}
 )
 

@@ -52,6 +52,10 @@ func pasted(t *testing.T, text, table string, words ...string) string {
 		if added["list"] != nil {
 			delete(file.Tables[table], "key")
 		}
+		if more, hasMore := added["secret"].([]any); hasMore {
+			earlier, _ := file.Tables[table]["secret"].([]any)
+			added["secret"] = append(earlier, more...)
+		}
 		maps.Copy(file.Tables[table], added)
 	}
 	out, err := yaml.Marshal(file)
@@ -195,6 +199,93 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 		script: `CREATE TABLE t (name $TEXT, options $JSON);
 			INSERT INTO t VALUES ('a', '{"auth": {"token": "hunter2"}}')`,
 		kind: survey.SecretRows, column: "options", advice: `secret: [options]`,
+	}, {
+		name: "settings with secrets of several kinds",
+		script: `CREATE TABLE t (name $TEXT, value $TEXT);
+			INSERT INTO t VALUES ('mail_password', 'hunter2'), ('database', 'postgres://u:hunter2@h/db'),
+				('login', '{"client_secret": "hunter2"}'), ('title', 'Plant')`,
+		kind: survey.SecretRows, column: "value",
+		advice: `{name: "*password*"}}, {column: value, when: {value: ["*://*:*@*", "*secret*:*"]}}`,
+	}, {
+		name: "a secret setting that a condition misses",
+		script: `CREATE TABLE t (name $TEXT, value $TEXT);
+			INSERT INTO t VALUES ('mail_password', 'hunter2'), ('maps_token', 'hunter2')`,
+		tables: `t: {key: [name], secret: [{column: value, when: {name: "*password*"}}]}`,
+		kind:   survey.SecretRows, column: "value", advice: `secret: [{column: value, when: {name: "*token*"}}]`,
+	}, {
+		name: "connection strings",
+		script: `CREATE TABLE t (name $TEXT, conn $TEXT); INSERT INTO t VALUES ('a', 'UID=sa;PWD=hunter2'),
+			('b', 'Server=x; Password = hunter2'), ('c', 'AccountName=a;AccountKey=hunter2'),
+			('d', 'passphrase=''hunter2 b'' host=h'), ('e', 'https://h/?api_key=hunter2&token=${T}')`,
+		kind: survey.SecretRows, column: "conn",
+		advice: `["*account*key*=*", "*api*key*=*", "*passphrase*=*", "*password*=*", "*pwd*=*"]`,
+	}, {
+		name:   "a secret with a number and a format",
+		script: `CREATE TABLE t (name $TEXT, private_key_pem2 $TEXT, max_tokens $TEXT, has_password $TEXT)`,
+		kind:   survey.SecretColumn, column: "private_key_pem2", advice: "secret: [private_key_pem2]",
+	}, {
+		name: "settings with a letter for a flag",
+		script: `CREATE TABLE t (name $TEXT, value $TEXT, is_secret char(1));
+			INSERT INTO t VALUES ('a', 'hunter2', 'Y')`,
+		kind: survey.SecretRows, column: "value", advice: `when: {is_secret: [1, t, true, x, y, yes]}`,
+	}, {
+		name:   "settings with short column names",
+		script: `CREATE TABLE t (k $TEXT, v $TEXT); INSERT INTO t VALUES ('mail_password', 'hunter2')`,
+		tables: "t: {key: [k]}",
+		kind:   survey.SecretRows, column: "v", advice: `when: {k: "*password*"}`,
+	}, {
+		name: "settings whose names are in another table",
+		script: `CREATE TABLE def (id int NOT NULL PRIMARY KEY, name $TEXT);
+			CREATE TABLE t (def_id int REFERENCES def (id), stringvalue $TEXT);
+			INSERT INTO def VALUES (1, 'mail_password');
+			INSERT INTO t VALUES (1, 'hunter2')`,
+		tables: "t: {key: [def_id]}\n  def: {key: [name]}",
+		kind:   survey.SecretRows, column: "stringvalue", advice: `when: {def_id: "*password*"}`,
+	}, {
+		name:   "ids in JSON, some of deleted rows",
+		script: `CREATE TABLE t (name $TEXT, layout $JSON); INSERT INTO t VALUES ('a', '{"charts": [1, 7, 8]}')`,
+		kind:   survey.IDInJSON, column: "layout", advice: "{to: charts.id, path: '$.charts[*]'}",
+	}, {
+		name: "ids in secret JSON",
+		script: `CREATE TABLE t (name $TEXT, layout $JSON);
+			INSERT INTO t VALUES ('a', '{"chart_id": 7, "token": "hunter2"}')`,
+		tables: "t: {key: [name], secret: [layout]}",
+		kind:   survey.IDInJSON, column: "layout", advice: "{to: charts.id, path: '$.chart_id'}",
+	}, {
+		name: "ids in JSON beside values that stand for none",
+		script: `CREATE TABLE t (name $TEXT, layout $LONG); INSERT INTO t VALUES ('a', 'null'),
+			('b', '[{"chart": 7, "Site Id": 2, "a": {"site_id": 1}}]'),
+			('c', '[{"chart": -1, "Site Id": "", "a": {"site_id": "any"}}]')`,
+		kind: survey.IDInJSON, column: "layout",
+		advice: `[{to: site.id, path: '$[*].a.site_id'}, {to: charts.id, path: '$[*].chart', empty: -1}, ` +
+			`{to: site.id, path: '$[*]["Site Id"]', empty: ""}]`,
+	}, {
+		name: "ids in the JSON of one setting",
+		script: `CREATE TABLE t (name $TEXT, value $TEXT);
+			INSERT INTO t VALUES ('title', 'Plant'), ('home', '{"chart": 7}')`,
+		kind: survey.IDInJSON, column: "value", advice: "{to: charts.id, path: '$.chart', when: {name: home}}",
+	}, {
+		name:   "ids in JSON among other texts",
+		script: `CREATE TABLE t (name $TEXT, layout $TEXT); INSERT INTO t VALUES ('a', 'auto'), ('b', '{"chart": 7}')`,
+		kind:   survey.IDInJSON, column: "layout", advice: `path: '$.chart', when: {layout: ["{*", "[*"]}}`,
+	}, {
+		name:   "a place as the key of parts with secrets",
+		script: `CREATE TABLE t (id $ID, site_id int REFERENCES site (id), pos int, token $TEXT)`,
+		tables: "t: {key: [site_id, pos], owner: site_id, secret: [token]}",
+		kind:   survey.PlaceAsKey, column: "pos", advice: "list: pos",
+	}, {
+		name:   "soft deletes with an empty text",
+		script: `CREATE TABLE t (name $TEXT, deleted_at $TEXT); INSERT INTO t VALUES ('a', ''), ('b', '2024-01-01')`,
+		kind:   survey.SoftDelete, column: "deleted_at", advice: `where: {deleted_at: [null, ""]}`,
+	}, {
+		name:   "soft deletes with a letter",
+		script: `CREATE TABLE t (name $TEXT, deleted char(1) NOT NULL); INSERT INTO t VALUES ('a', 'Y'), ('b', 'N')`,
+		kind:   survey.SoftDelete, column: "deleted", advice: `where: {deleted: N}`,
+	}, {
+		name: "soft deletes with a date for never",
+		script: `CREATE TABLE t (name $TEXT, deleted_on date NOT NULL);
+			INSERT INTO t VALUES ('a', '9999-12-31'), ('b', '2024-01-01')`,
+		kind: survey.SoftDelete, column: "deleted_on", advice: `where: {deleted_on: 9999-12-31}`,
 	},
 }
 
@@ -245,6 +336,9 @@ func TestAnAllocatorIsFoundForTheTablesThatItNumbers(t *testing.T) {
 		kit.Has(t, findings[0].Message, "new_id: {counter: id_sequence.next_val, where: {sequence_name: pump_seq}}")
 		wantSilenceable(t, e, text, findings[0])
 
+		e.Exec(`INSERT INTO pump VALUES (39, 'last')`)
+		kit.Has(t, findingsOf(e, text)[0].Message, "{sequence_name: pump_seq}, holds: next}")
+
 		wide := pasted(t, text, "pump", "new_id: {counter: id_sequence.next_val, where: {sequence_name: '*'}}")
 		kit.Fault(t, check(e, wide), fault.Usage, "The counter of table pump matches 2 rows of id_sequence")
 	})
@@ -259,7 +353,7 @@ func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
 				site_id int REFERENCES site (id), site_type $TEXT, formula $TEXT, message $TEXT, options $JSON);
 			CREATE TABLE part (t_id int REFERENCES t (id), name $TEXT, value $TEXT);
 			INSERT INTO t VALUES (1, 'a', 1, 2, 1, 3, 1, 'X-17', 'u', 2, 5, 3, 'N', 1, 'depot',
-				'\d{3}-[a-z]{2}', 'Hello {0}, see {1} at host:80',
+				'\d{3}-[a-z]{2}', 'Hello {0}, see {1} at host:80, "&password="+p',
 				'{"id": 1, "max_sites": 2, "charts": 7, "token": ""}');
 			INSERT INTO part VALUES (1, 'password_length', '8'), (1, 'require_password', 'true'),
 				(1, 'token', '${TOKEN}')`)
@@ -286,6 +380,27 @@ func TestADeclaredPathCoversOnlyItsOwnMember(t *testing.T) {
 	kit.Equal(t, "findings", len(findings), 1)
 	kit.Has(t, findings[0].Message, "$.site_id")
 	kit.Lacks(t, findings[0].Message, "chart")
+}
+
+func TestADeclaredPatternCoversOnlyItsOwnIDs(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", surveyedTables, `
+		CREATE TABLE t (name $TEXT, body $TEXT);
+		INSERT INTO t VALUES ('a', '{chart:7} {site:2}')`)
+	const declared = `t: {key: [name], references: {body: [{to: charts.id, pattern: 'chart:(\d+)'}%s]}}`
+	findings := findingsOf(e, surveyedCatalog(fmt.Sprintf(declared, "")))
+	kit.Equal(t, "findings", len(findings), 1)
+	const denial = `{to: none, pattern: '\bsite:(\d+)\}'}`
+	kit.Has(t, findings[0].Message, "{to: site.id, pattern:", denial)
+	wantNoFindings(e, surveyedCatalog(fmt.Sprintf(declared, ", "+denial)))
+}
+
+func TestAPasswordInAKeyIsFoundAndNeverQuoted(t *testing.T) {
+	const insert = `INSERT INTO t VALUES ('https://u:hunter2@h/')`
+	const text = "{name: test, tables: {t: {key: [address]}}}"
+	e := kit.New(t, kit.SQLite, "", `CREATE TABLE t (address $TEXT);`, insert)
+	kit.Has(t, fmt.Sprint(findingsOf(e, text)), "Take it out of the key")
+	e.Exec(insert)
+	kit.Fault(t, check(e, text), fault.Usage, "address (hidden) (2 rows)")
 }
 
 func TestTheSampleCatalogsHaveNoFindings(t *testing.T) {

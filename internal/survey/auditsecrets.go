@@ -1,0 +1,60 @@
+package survey
+
+import (
+	"slices"
+
+	"transport/internal/catalog"
+	"transport/internal/entity"
+	"transport/internal/schema"
+	"transport/internal/secret"
+)
+
+func (a *auditor) auditSecrets(table *catalog.Table, rows *sample, column *schema.Column) {
+	field := valueField(table, column)
+	if field < 0 || slices.Contains(table.NotSecret, column) || isSurelySecret(column) {
+		return
+	}
+	switch {
+	case secret.InColumn(table.Table, field):
+	case secret.InSomeRows(table.Table, field):
+		a.auditOtherRows(table, rows.with(column), column)
+	case looksSecret(table.Schema, column):
+		a.add(SecretColumn, table, column, adviseOnSecret(table.Name, column, table.InKey(field)))
+	default:
+		if found := a.secretRowsIn(table.Schema, rows, column); found != nil {
+			a.add(SecretRows, table, column, adviseOnSecretRows(table.Name, found, table.InKey(field)))
+		}
+	}
+}
+
+// auditOtherRows looks for secrets that the conditions of a column miss, as they do once a new setting is added.
+func (a *auditor) auditOtherRows(table *catalog.Table, rows *sample, column *schema.Column) {
+	field := valueField(table, column)
+	// An application that marks its own secrets shows the other values to its users too.
+	isByMark := false
+	shown := rows.only(func(row int) bool {
+		return !secret.MayMeet(table.Table, field, func(name string) entity.Cell {
+			tested := table.Schema.Column(name)
+			if rows.values[tested] == nil || valueField(table, tested) < 0 {
+				return entity.Cell{Value: entity.Absent()}
+			}
+			isByMark = isByMark || nameIs(tested, secretFlagName) || nameIs(tested, settingTypeName)
+			return entity.Cell{Value: rows.at(tested, row), Type: tested.Type}
+		})
+	})
+	found := a.secretRowsIn(table.Schema, shown, column)
+	if isByMark || found == nil {
+		return
+	}
+	// A flag is proposed whether or not a row has it.
+	isUnusedFlag := func(t test) bool { return nameIs(t.column, secretFlagName) && every(shown.texts(t.column), isNo) }
+	if found.when == nil || !every(found.when, isUnusedFlag) {
+		a.add(SecretRows, table, column, adviseOnOtherSecretRows(table.Name, found))
+	}
+}
+
+// isUndeclaredSecret reports whether a column is exported and shown, with no word that this is meant.
+func isUndeclaredSecret(table *catalog.Table, column *schema.Column) bool {
+	field := valueField(table, column)
+	return field >= 0 && !secret.InAnyRow(table.Table, field) && !slices.Contains(table.NotSecret, column)
+}

@@ -1,0 +1,48 @@
+package survey
+
+import (
+	"regexp"
+	"slices"
+
+	"transport/internal/embedded"
+	"transport/internal/entity"
+)
+
+var pathFilter = regexp.MustCompile(`\[\s*\?[^\]]*\]`)
+
+// findersOf takes a path with a filter for all that it could find, since its author has chosen among that.
+func findersOf(paths, patterns []string) (finders []embedded.Finder) {
+	for _, path := range paths {
+		if finder, err := embedded.ByPath(pathFilter.ReplaceAllString(path, "[*]")); err == nil {
+			finders = append(finders, finder)
+		}
+	}
+	for _, pattern := range patterns {
+		if finder, err := embedded.ByPattern(pattern); err == nil {
+			finders = append(finders, finder)
+		}
+	}
+	return finders
+}
+
+// covers reports whether the declared forms find all that another finds in some texts, however each is spelled.
+func covers(declared []embedded.Finder, f form, texts []entity.Value) bool {
+	// The one that the form lacks is empty, and so gives no finder.
+	for _, wanted := range findersOf([]string{f.path}, []string{f.pattern}) {
+		for _, text := range texts {
+			if text.Kind() != entity.KindText {
+				continue
+			}
+			// A path that finds something other than ids stops the export, and so needs no finding.
+			ids, _ := wanted.Find(text.Data())
+			for _, finder := range declared {
+				covered, _ := finder.Find(text.Data())
+				ids = slices.DeleteFunc(ids, func(id embedded.Found) bool { return slices.Contains(covered, id) })
+			}
+			if len(ids) > 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
