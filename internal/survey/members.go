@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"transport/internal/entity"
 	"transport/internal/schema"
@@ -14,12 +15,15 @@ import (
 // mostMembers bounds the paths that are noted in one column, whose documents may use data as names.
 const mostMembers = 2000
 
+// longestSpacedName is not in the pattern of such names, where it would take milliseconds to compile at every start.
+const longestSpacedName = 60
+
 var (
 	// memberName matches a name that is part of a document's shape. Any other may be data, even a secret,
 	// so a path has a star in its place.
 	memberName = regexp.MustCompile(`^[A-Za-z_]([A-Za-z_-]{0,40}\d{0,2}){1,2}$`)
 	// spacedName matches a name that is part of the shape only if it is an id's or a secret's.
-	spacedName = regexp.MustCompile(`^\pL[\pL_. -]{0,60}$`)
+	spacedName = regexp.MustCompile(`^\pL[\pL_. -]*$`)
 	plainName  = regexp.MustCompile(`^\w+$`)
 )
 
@@ -77,7 +81,7 @@ func isPartOfShape(name string) bool {
 	if memberName.MatchString(name) {
 		return true
 	}
-	if !spacedName.MatchString(name) {
+	if utf8.RuneCountInString(name) > longestSpacedName || !spacedName.MatchString(name) {
 		return false
 	}
 	stem, _ := idStem(name)

@@ -43,7 +43,16 @@ func inKeyOrOwner(t *entity.Table, field int) bool { return t.IsOwner(field) || 
 
 // begin marks rows, and returns by table those that were not marked yet.
 func (r *Reader) begin(rows []*entity.Row, flag rowState) [][]*entity.Row {
+	counts := make([]int, len(r.tables))
+	for _, row := range rows {
+		if !r.marked(row, flag) {
+			counts[row.Table.Index]++
+		}
+	}
 	byTable := make([][]*entity.Row, len(r.tables))
+	for i, count := range counts {
+		byTable[i] = make([]*entity.Row, 0, count)
+	}
 	for _, row := range rows {
 		if r.mark(row, flag) {
 			byTable[row.Table.Index] = append(byTable[row.Table.Index], row)
@@ -86,9 +95,12 @@ func (r *Reader) link(ctx context.Context, rowsByTable [][]*entity.Row, now turn
 			if err := r.resolveField(ctx, table, field, rows); err != nil {
 				return nil, err
 			}
+			// Neighbours mostly refer to the same row, which need not be listed for each of them.
+			var last *entity.Row
 			for _, row := range rows {
-				if to := row.Ref(field); to != nil && !r.marked(to, keyLinked) {
+				if to := row.Ref(field); to != nil && to != last && !r.marked(to, keyLinked) {
 					reached = append(reached, to)
+					last = to
 				}
 			}
 		}

@@ -4,6 +4,7 @@ package target
 
 import (
 	"context"
+	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/database"
@@ -118,6 +119,8 @@ func (r *Reader) read(ctx context.Context, table *catalog.Table, filters ...dial
 		return known.rows, nil
 	}
 	known.indexByIdentity(table)
+	// The first read of a table finds exactly the rows that are then known of it, so it grows no second list.
+	isFirstRead := len(known.rows) == 0
 	var found []*entity.Row
 	query := dialect.Query{Table: table.Schema, Columns: table.Stored, Filters: filters, Hold: r.hold}
 	err := r.tx.Select(ctx, query, func(values entity.Tuple) error {
@@ -130,9 +133,14 @@ func (r *Reader) read(ctx context.Context, table *catalog.Table, filters ...dial
 			row = r.add(table, values)
 			known.rows = append(known.rows, row)
 		}
-		found = append(found, row)
+		if !isFirstRead {
+			found = append(found, row)
+		}
 		return nil
 	})
+	if isFirstRead {
+		found = slices.Clone(known.rows)
+	}
 	if wantsAll {
 		known.whole = true
 	}

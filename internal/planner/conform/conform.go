@@ -81,6 +81,7 @@ func fitRows(c *catalog.Catalog, source *entity.Snapshot, set *entity.Set) (*Res
 		return nil, err
 	}
 	first := len(set.Rows)
+	set.Rows = slices.Grow(set.Rows, len(source.Set.Rows))
 	r := &Result{
 		Problems:    plan.Problems{},
 		Unmatchable: map[*entity.Row]bool{},

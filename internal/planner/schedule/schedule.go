@@ -25,6 +25,11 @@ type write struct {
 	level int32
 }
 
+// sets reports whether a write touches a field. An update touches only those that changed.
+func (w *write) sets(field int, changed []int) bool {
+	return w.action != plan.Update || slices.Contains(changed, field)
+}
+
 // extraPasses are the fields of a write that hold a placeholder for a while.
 type extraPasses struct {
 	// releasedFirst get a placeholder before all other writes, which frees their old values.
@@ -122,10 +127,8 @@ func (s *scheduler) waitForReferences(position int32) {
 	if w.action == plan.Update {
 		changed = s.ChangedFields(w.row)
 	}
-	isWritten := func(field int) bool { return w.action != plan.Update || slices.Contains(changed, field) }
-	// No database checks an id within a text, so giving one up needs no order.
 	for _, field := range w.row.Table.RefFields {
-		if !isWritten(field) {
+		if !w.sets(field, changed) {
 			continue
 		}
 		if w.action != plan.Create {
@@ -135,11 +138,17 @@ func (s *scheduler) waitForReferences(position int32) {
 			s.waitForNewReference(position, entity.Edge{Field: field, To: to})
 		}
 	}
-	if w.action == plan.Delete || w.row.Embedded == nil {
-		return
+	// No database checks an id within a text, so giving one up needs no order.
+	if w.action != plan.Delete && w.row.Embedded != nil {
+		s.waitForEmbeddedReferences(position, changed)
 	}
+}
+
+// waitForEmbeddedReferences orders a write against those of the rows whose ids it puts into texts.
+func (s *scheduler) waitForEmbeddedReferences(position int32, changed []int) {
+	w := &s.writes[position]
 	for edge := range w.row.DistinctEdges() {
-		if edge.Embedded && isWritten(edge.Field) {
+		if edge.Embedded && w.sets(edge.Field, changed) {
 			s.waitForNewReference(position, edge)
 		}
 	}
