@@ -61,7 +61,12 @@ func (t Tuple) Cut() (Value, Tuple) {
 
 // At returns the i-th value.
 func (t Tuple) At(i int) Value {
-	v, rest := t.Cut()
+	// Nearly every length takes one byte, and such a value is stepped over without being cut out.
+	start := 0
+	for ; i > 0 && t[start] < 0x80; i-- {
+		start += 1 + int(t[start])
+	}
+	v, rest := t[start:].Cut()
 	for ; i > 0; i-- {
 		v, rest = rest.Cut()
 	}

@@ -28,6 +28,9 @@ func (p *Plan) Changes(e *Entity) []RowChange {
 		return nil
 	}
 	var changes []RowChange
+	if e.Intent == Create {
+		changes = make([]RowChange, 0, 1+len(e.Incoming.Owned))
+	}
 	for row := range e.Incoming.Tree() {
 		here := p.Match(row)
 		if here == nil || p.Displaced[row] {
