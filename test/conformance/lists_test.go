@@ -259,6 +259,49 @@ func TestTiesThatNoIDCanSettleGoByWhatTheRowsReferTo(t *testing.T) {
 	})
 }
 
+func TestEqualRowsAmongOthersKeepTheirSecretsOrAreListed(t *testing.T) {
+	const (
+		tables = `
+			CREATE TABLE job (id $ID, name $TEXT NOT NULL);
+			CREATE TABLE step (id $ID, job_id int REFERENCES job (id), pos int, act $TEXT, token $TEXT);
+			INSERT INTO job (name) VALUES ('Sync');
+			INSERT INTO step (job_id, pos, act, token) VALUES `
+		here    = `(1, 1, 'crm', NULL), (1, 2, 'login', 'C'), (1, 3, 'bank', NULL), (1, 4, 'login', 'B')`
+		swapped = `(1, 1, 'bank', NULL), (1, 2, 'login', 'B'), (1, 3, 'crm', NULL), (1, 4, 'login', 'C')`
+		catalog = `{name: test, tables: {job: {key: [name]}, step: {list: pos, owner: job_id, secret: [token]}}}`
+	)
+	for name, c := range map[string]struct {
+		source      string
+		withSecrets bool
+		want        []string
+		listed      int
+	}{
+		"another is put in above": {
+			source: `(1, 1, 'forum', NULL), (1, 2, 'login', 'f'), (1, 3, 'crm', NULL), (1, 4, 'login', 'c'),
+				(1, 5, 'bank', NULL), (1, 6, 'login', 'b')`,
+			want: []string{"4|C", "6|B"}, listed: 2,
+		},
+		"a different row is put in above": {
+			source: `(1, 1, 'wait', NULL), (1, 2, 'crm', NULL), (1, 3, 'login', 'c'),
+				(1, 4, 'bank', NULL), (1, 5, 'login', 'b')`,
+			want: []string{"3|C", "5|B"},
+		},
+		"their neighbours change places":           {source: swapped, want: []string{"2|C", "4|B"}, listed: 2},
+		"the secrets show that they moved as well": {source: swapped, withSecrets: true, want: []string{"2|B", "4|C"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			source, target := kit.New(t, kit.SQLite, catalog, tables+c.source), kit.New(t, kit.SQLite, catalog, tables+here)
+			data := source.Bundle()
+			if c.withSecrets {
+				data = source.Locked()
+			}
+			kit.Equal(t, "secrets to check", len(target.Preview(data, "").Secrets), c.listed)
+			target.Import(data, "")
+			target.Want(`SELECT pos, token FROM step WHERE token IS NOT NULL ORDER BY pos`, c.want...)
+		})
+	}
+}
+
 func TestOfEqualRowsTheOneWithTheSameNumberOrSecretStays(t *testing.T) {
 	const (
 		tables = `

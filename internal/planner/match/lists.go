@@ -42,6 +42,10 @@ type likeness struct {
 	inGap bool
 	// balanced asks that both sides have as many such rows. Otherwise the first ones are paired.
 	balanced bool
+	// single asks that each side has only one such row.
+	single bool
+	// inStep asks of all such rows, taken in their order, that each follows the same paired row as its partner.
+	inStep bool
 	// detail tells rows that are alike apart. They are paired only if it finds a partner for each on the shorter side.
 	detail func(row *entity.Row) string
 	// sure says of a number of rows that are alike whether their content tells which is which.
@@ -65,23 +69,23 @@ func (m *matcher) pairList(owner *entity.Row, table *entity.Table) {
 		// The user or an identity has claimed it.
 		p.taken[here] = m.Renamed[here]
 	}
-	for _, likeness := range m.likenesses(table) {
+	for _, likeness := range p.likenesses(table) {
 		p.pairBy(likeness)
 	}
 }
 
 // likenesses returns them from the surest to the least sure.
-func (m *matcher) likenesses(table *entity.Table) []likeness {
+func (p *listPairing) likenesses(table *entity.Table) []likeness {
 	always, never := func(int) bool { return true }, func(int) bool { return false }
 	place := func(row *entity.Row) string { return strconv.Itoa(int(row.Place)) }
-	if m.isUndo && !m.sourceTable(table).HasNewPlaces {
+	if p.isUndo && !p.sourceTable(table).HasNewPlaces {
 		// The import's renames have claimed the rows that moved.
 		return []likeness{{of: place, sure: always}}
 	}
-	own, deep := remembering(m.ownContent), remembering(m.deepContent)
+	own, deep := remembering(p.ownContent), remembering(p.deepContent)
 	// Any other record's rows bring the ids that they had.
 	id := func(row *entity.Row) string {
-		at := m.Catalog.Tables[table.Index].Identity[0]
+		at := p.Catalog.Tables[table.Index].Identity[0]
 		if at < len(table.Fields) || !row.Brings(at) {
 			return ""
 		}
@@ -93,13 +97,20 @@ func (m *matcher) likenesses(table *entity.Table) []likeness {
 		}
 		return own(row) + id(row)
 	}
+	gapAndOrder := func(row *entity.Row) string { return p.gapOf(row) + " " + p.orderOf(row) }
 	return []likeness{
 		{of: idAndContent, sure: always},
-		{of: deep, balanced: true, sure: always},
+		{of: deep, balanced: true, single: true, sure: always},
+		{of: deep, balanced: true, inStep: true, sure: always},
+		// Other rows have moved around these, and nothing but their secrets can tell whether they moved along.
+		{of: deep, balanced: true, detail: p.secretsOf, sure: always},
+		{of: deep, balanced: true, sure: never},
 		{of: own, balanced: true, sure: func(alike int) bool { return alike == 1 }},
 		{of: id, sure: always},
-		{of: deep, detail: m.secretsOf, sure: always},
-		{of: deep, detail: m.orderOf, sure: never},
+		{of: deep, detail: p.secretsOf, sure: always},
+		{of: deep, detail: gapAndOrder, sure: never},
+		{of: deep, detail: p.gapOf, sure: never},
+		{of: deep, detail: p.orderOf, sure: never},
 		{of: deep, inGap: true, sure: never},
 		{of: deep, sure: never},
 		{of: own, inGap: true, sure: never},
@@ -126,7 +137,19 @@ type listPairing struct {
 	incoming, here []*entity.Row
 	// taken is set for the target's rows that are paired.
 	taken map[*entity.Row]bool
+	// after gives each open row of either side the paired row of the target that it follows, if there is one.
+	after map[*entity.Row]*entity.Row
 }
+
+// gapOf spells the paired row that an open row follows.
+func (p *listPairing) gapOf(row *entity.Row) string {
+	if p.after[row] == nil {
+		return "top"
+	}
+	return strconv.Itoa(int(p.after[row].N))
+}
+
+func (p *listPairing) inSameGap(row, here *entity.Row) bool { return p.after[row] == p.after[here] }
 
 // alike names rows that are alike. After is the paired row of the target that they follow, where that counts.
 type alike struct {
@@ -140,12 +163,16 @@ func (p *listPairing) pairBy(how likeness) {
 	if !slices.ContainsFunc(p.incoming, isOpen) || !slices.ContainsFunc(p.here, isOpenHere) {
 		return
 	}
+	p.after = map[*entity.Row]*entity.Row{}
 	here := p.group(p.here, isOpenHere, how)
 	for kind, rows := range p.group(p.incoming, isOpen, how) {
-		if how.balanced && len(rows) != len(here[kind]) {
+		isSure, partners := how.sure(len(rows)), here[kind]
+		if how.balanced && len(rows) != len(partners) || how.single && len(rows) > 1 {
 			continue
 		}
-		isSure, partners := how.sure(len(rows)), here[kind]
+		if how.inStep && !slices.EqualFunc(rows, partners, p.inSameGap) {
+			continue
+		}
 		if how.detail != nil {
 			rows, partners = withSameDetail(rows, partners, how.detail)
 		}
@@ -177,16 +204,21 @@ func withSameDetail(incoming, here []*entity.Row, detail func(*entity.Row) strin
 	return rows, partners
 }
 
-// group sorts the open rows of one side by what they are like.
+// group sorts the open rows of one side by what they are like, and notes which row each follows.
 func (p *listPairing) group(rows []*entity.Row, isOpen func(*entity.Row) bool, how likeness) map[alike][]*entity.Row {
 	groups := map[alike][]*entity.Row{}
 	var after *entity.Row
 	for _, row := range rows {
 		if !isOpen(row) {
-			if how.inGap {
-				after = p.Stored(row)
-			}
-		} else if kind := (alike{spelling: how.of(row), after: after}); kind.spelling != "" {
+			after = p.Stored(row)
+			continue
+		}
+		p.after[row] = after
+		kind := alike{spelling: how.of(row)}
+		if how.inGap {
+			kind.after = after
+		}
+		if kind.spelling != "" {
 			groups[kind] = append(groups[kind], row)
 		}
 	}
