@@ -122,7 +122,7 @@ func (o *observer) counterOf(table *schema.Table) *counter {
 		// SQLite offers to number any integer key, so there the offer says little.
 		if isForTables && (mayBeUnlisted || (id.AcceptsAnyType && a.saysTable())) {
 			own := test{column: a.tableColumn, values: []string{yamlValue(table.Name)}}
-			return &counter{allocator: a, where: []test{own}}
+			return o.counterIn(a, []test{own}, table)
 		}
 	}
 	return nil
@@ -130,19 +130,44 @@ func (o *observer) counterOf(table *schema.Table) *counter {
 
 // counterIn returns the counter in the row that a condition picks.
 func (o *observer) counterIn(a *allocator, where []test, table *schema.Table) *counter {
-	found := &counter{allocator: a, where: where}
-	if !o.canRead(table) || !o.idsOf(table).whole {
-		return found
+	return &counter{allocator: a, where: where, holdsNext: o.holdsNext(a, table)}
+}
+
+// holdsNext reports whether an allocator has the ids that are to be given out next. One program keeps all of its
+// rows, so a table whose last rows were deleted goes by the others.
+func (o *observer) holdsNext(a *allocator, asking *schema.Table) bool {
+	if !strings.HasPrefix(joined(a.counter.Name), "next") {
+		return false
 	}
+	isOneAbove := false
 	rows := o.sampleOf(a.table)
-	next := strconv.FormatInt(o.idsOf(table).highest+1, 10)
 	for row := range rows.rows {
-		isMet := func(t test) bool { return t.values[0] == yamlValue(rows.at(t.column, row).String()) }
-		if every(where, isMet) && rows.at(a.counter, row).String() == next {
-			found.holdsNext = strings.HasPrefix(joined(a.counter.Name), "next")
+		table := o.numberedBy(a, rows, row, asking)
+		if table == nil || !isNumbered(table) || !o.canRead(table) || !o.idsOf(table).whole {
+			continue
+		}
+		switch rows.at(a.counter, row).String() {
+		case strconv.FormatInt(o.idsOf(table).highest, 10):
+			return false
+		case strconv.FormatInt(o.idsOf(table).highest+1, 10):
+			isOneAbove = true
 		}
 	}
-	return found
+	return isOneAbove
+}
+
+// numberedBy returns the table whose ids a row of an allocator counts, or nil.
+func (o *observer) numberedBy(a *allocator, rows *sample, row int, asking *schema.Table) *schema.Table {
+	if a.tableColumn == nil {
+		return asking
+	}
+	name := rows.at(a.tableColumn, row).String()
+	for _, word := range []string{name, sequenceStem(name)} {
+		if named := o.names.exactly(word, asking); named != nil {
+			return named[0].Table
+		}
+	}
+	return nil
 }
 
 var sequenceEnding = regexp.MustCompile(`^(seq|sq|gen)_|(_id)?(_(seq|sequence|gen|counter))?$`)

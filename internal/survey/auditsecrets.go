@@ -30,7 +30,7 @@ func (a *auditor) auditSecrets(table *catalog.Table, rows *sample, column *schem
 // auditOtherRows looks for secrets that the conditions of a column miss, as they do once a new setting is added.
 func (a *auditor) auditOtherRows(table *catalog.Table, rows *sample, column *schema.Column) {
 	field := valueField(table, column)
-	// An application that marks its own secrets shows the other values to its users too.
+	// Where a numbered type marks the secrets, the application's users have chosen to show the other values.
 	isByMark := false
 	shown := rows.only(func(row int) bool {
 		return !secret.MayMeet(table.Table, field, func(name string) entity.Cell {
@@ -38,7 +38,7 @@ func (a *auditor) auditOtherRows(table *catalog.Table, rows *sample, column *sch
 			if rows.values[tested] == nil || valueField(table, tested) < 0 {
 				return entity.Cell{Value: entity.Absent()}
 			}
-			isByMark = isByMark || nameIs(tested, secretFlagName) || nameIs(tested, settingTypeName)
+			isByMark = isByMark || nameIs(tested, settingTypeName) && holdsWholeNumbers(tested)
 			return entity.Cell{Value: rows.at(tested, row), Type: tested.Type}
 		})
 	})

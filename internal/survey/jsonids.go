@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -28,7 +29,40 @@ func (o *observer) idsInJSON(table *schema.Table, rows *sample, column *schema.C
 	if found.forms == nil {
 		return o.defaultIDs(table, rows, column)
 	}
+	if rows.withheld[column] != nil || o.secretsIn(table, rows, column) != nil {
+		if found.forms = o.withoutSecretNames(table, found.forms); found.forms == nil {
+			return nil
+		}
+	}
 	return found
+}
+
+// namedStep matches a step of a path that has a member's name.
+var namedStep = regexp.MustCompile(`\.\w+|\["[^"]*"\]`)
+
+// withoutSecretNames is for documents in which a member's name may be the secret, as in a map of tokens.
+// It puts a star for each name that is no table's, and leaves out a form that would so lose its id's name.
+func (o *observer) withoutSecretNames(table *schema.Table, forms []form) (kept []form) {
+	isTables := func(step string) bool {
+		name := strings.Trim(step, `.["]`)
+		stem, hasID := idStem(name)
+		return hasID && stem == "" || o.names.endingOf(cmp.Or(stem, name), table) != nil
+	}
+	for _, next := range forms {
+		if steps := namedStep.FindAllString(next.path, -1); steps != nil && !isTables(steps[len(steps)-1]) {
+			continue
+		}
+		next.path = namedStep.ReplaceAllStringFunc(next.path, func(step string) string {
+			if isTables(step) {
+				return step
+			}
+			return ".*"
+		})
+		if !slices.ContainsFunc(kept, func(other form) bool { return other.path == next.path }) {
+			kept = append(kept, next)
+		}
+	}
+	return kept
 }
 
 // rowsWithPath returns a condition that keeps a path from the texts which are no JSON, and so would stop an export.

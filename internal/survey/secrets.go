@@ -31,7 +31,7 @@ var (
 	secretWithinName = regexp.MustCompile(`(^|_)(password|secret|token)_`)
 	aboutSecretName  = regexp.MustCompile(`(^|_)(len|length|size|min|max|age|days|ttl|timeout|lifetime|expir\w*|` +
 		`policy|rules?|reset|history|complexity|strength|url|uri|endpoint|file|path|name|id|type|field|header|` +
-		`label|hint|prompt|text|message|algorithm|hasher|count|limit|interval)(_|$)`)
+		`label|hint|prompt|text|message|algorithm|hasher|count|limit|interval|attempts|retries|price|cost)(_|$)`)
 	// secretsTableName matches a table whose plainValueName column is the secret itself.
 	secretsTableName = regexp.MustCompile(`(token|secret|credential|api_?key)s?$`)
 	plainValueName   = regexp.MustCompile(`^(value|hash)$`)

@@ -213,6 +213,12 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 		tables: `t: {key: [name], secret: [{column: value, when: {name: "*password*"}}]}`,
 		kind:   survey.SecretRows, column: "value", advice: `secret: [{column: value, when: {name: "*token*"}}]`,
 	}, {
+		name: "a secret setting that its type does not mark",
+		script: `CREATE TABLE t (name $TEXT, type $TEXT, value $TEXT);
+			INSERT INTO t VALUES ('mail', 'password', 'hunter2'), ('maps_token', 'string', 'hunter2')`,
+		tables: `t: {key: [name], secret: [{column: value, when: {type: password}}]}`,
+		kind:   survey.SecretRows, column: "value", advice: `secret: [{column: value, when: {name: "*token*"}}]`,
+	}, {
 		name: "connection strings",
 		script: `CREATE TABLE t (name $TEXT, conn $TEXT); INSERT INTO t VALUES ('a', 'UID=sa;PWD=hunter2'),
 			('b', 'Server=x; Password = hunter2'), ('c', 'AccountName=a;AccountKey=hunter2'),
@@ -251,6 +257,12 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 			INSERT INTO t VALUES ('a', '{"chart_id": 7, "token": "hunter2"}')`,
 		tables: "t: {key: [name], secret: [layout]}",
 		kind:   survey.IDInJSON, column: "layout", advice: "{to: charts.id, path: '$.chart_id'}",
+	}, {
+		name: "ids in secret JSON whose names are the secrets",
+		script: `CREATE TABLE t (name $TEXT, clients $JSON);
+			INSERT INTO t VALUES ('a', '{"hunter2": {"chart_id": 7}, "key_hunter2": {"chart_id": 7}, "hunter2_id": 1}')`,
+		tables: "t: {key: [name], secret: [clients]}",
+		kind:   survey.IDInJSON, column: "clients", advice: "{clients: {to: charts.id, path: '$.*.chart_id'}}",
 	}, {
 		name: "ids in JSON beside values that stand for none",
 		script: `CREATE TABLE t (name $TEXT, layout $LONG); INSERT INTO t VALUES ('a', 'null'),
@@ -344,6 +356,20 @@ func TestAnAllocatorIsFoundForTheTablesThatItNumbers(t *testing.T) {
 	})
 }
 
+func TestAllRowsOfAnAllocatorHoldTheLastIDOrAllTheNext(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", `
+		CREATE TABLE ids (table_name $TEXT, next_id int);
+		CREATE TABLE pump (id int NOT NULL PRIMARY KEY, name $TEXT);
+		CREATE TABLE valve (id int NOT NULL PRIMARY KEY, name $TEXT);
+		INSERT INTO pump VALUES (2, 'a');
+		INSERT INTO valve VALUES (2, 'a');
+		INSERT INTO ids VALUES ('pump', 3), ('valve', 6)`)
+	kit.Equal(t, "counters of the next id", strings.Count(draft(e), "holds: next}"), 2)
+
+	e.Exec(`UPDATE ids SET next_id = 2 WHERE table_name = 'valve'`)
+	kit.Lacks(t, draft(e), "holds: next}")
+}
+
 func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", surveyedTables, `
@@ -356,7 +382,7 @@ func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
 				'\d{3}-[a-z]{2}', 'Hello {0}, see {1} at host:80, "&password="+p',
 				'{"id": 1, "max_sites": 2, "charts": 7, "token": ""}');
 			INSERT INTO part VALUES (1, 'password_length', '8'), (1, 'require_password', 'true'),
-				(1, 'token', '${TOKEN}')`)
+				(1, 'password_attempts', '5'), (1, 'token', '${TOKEN}')`)
 		wantNoFindings(e, surveyedCatalog("t: {key: [name]}\n  part: {key: [t_id, name], owner: t_id}"))
 	})
 }
