@@ -290,7 +290,8 @@ func TestEqualRowsAmongOthersKeepTheirSecretsOrAreListed(t *testing.T) {
 		"the secrets show that they moved as well": {source: swapped, withSecrets: true, want: []string{"2|B", "4|C"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			source, target := kit.New(t, kit.SQLite, catalog, tables+c.source), kit.New(t, kit.SQLite, catalog, tables+here)
+			source := kit.New(t, kit.SQLite, catalog, tables+c.source)
+			target := kit.New(t, kit.SQLite, catalog, tables+here)
 			data := source.Bundle()
 			if c.withSecrets {
 				data = source.Locked()

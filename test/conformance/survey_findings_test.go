@@ -260,7 +260,8 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 	}, {
 		name: "ids in secret JSON whose names are the secrets",
 		script: `CREATE TABLE t (name $TEXT, clients $JSON);
-			INSERT INTO t VALUES ('a', '{"hunter2": {"chart_id": 7}, "key_hunter2": {"chart_id": 7}, "hunter2_id": 1}')`,
+			INSERT INTO t VALUES ('a',
+				'{"hunter2": {"chart_id": 7}, "key_hunter2": {"chart_id": 7}, "hunter2_id": 1}')`,
 		tables: "t: {key: [name], secret: [clients]}",
 		kind:   survey.IDInJSON, column: "clients", advice: "{clients: {to: charts.id, path: '$.*.chart_id'}}",
 	}, {
