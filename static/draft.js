@@ -7,6 +7,8 @@ const edits = new Map();
 // The edits belong to the draft that is kept at this address.
 let keepURL;
 let lastStamp = 0;
+// leaving is set from the request for the next page until the user does something more on this one.
+let leaving = false;
 
 const draftForm = () => document.querySelector("form[data-keep]");
 const unsavedEdits = () => [...edits].filter(([, edit]) => !edit.saved);
@@ -22,6 +24,7 @@ function storeUnsavedEdits() {
 function noteEdit(field) {
   const shown = field.form.elements[`was.${field.name}`];
   if (!shown) return;
+  leaving = false;
   lastStamp = Math.max(Date.now(), lastStamp + 1, Number(shown.dataset.stamp) + 1);
   const text = field.type === "checkbox" && !field.checked ? "" : field.value;
   edits.set(field.name, { text, stamp: lastStamp, secret: field.type === "password" });
@@ -63,7 +66,8 @@ function setField(field, text) {
 
 function markSaved(sent) {
   for (const [, edit] of sent) edit.saved = true;
-  storeUnsavedEdits();
+  // The next page may have been made before the server had these edits, and must then find them stored.
+  if (!leaving) storeUnsavedEdits();
 }
 
 document.addEventListener("formdata", ({ target, formData }) => {

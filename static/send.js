@@ -84,6 +84,7 @@ async function sendAll() {
 }
 
 function pressButton(form, button) {
+  leaving = false;
   const url = button.getAttribute("formaction") ?? form.getAttribute("action");
   const body = new URLSearchParams(new FormData(form, button));
   const last = presses.at(-1);
@@ -155,6 +156,7 @@ document.addEventListener("change", ({ target }) => {
 // This comes before the request for the next page, which should know of every edit. A press that
 // is not sent yet cannot go along, so the browser asks the user whether to leave.
 addEventListener("beforeunload", (event) => {
+  leaving = true;
   if (unsavedEdits().length > 0) sendEdits();
   if (presses.some((press) => !press.sent)) event.preventDefault();
 });

@@ -78,6 +78,22 @@ func TestAnEditThatCouldNotBeSentIsToldOfAndSurvivesAReload(t *testing.T) {
 	production.Want(analyser, "tcp://here:502|typed-secret")
 }
 
+// The server may make the next page before it has the edit, and then answer the edit first.
+func TestAnEditThatIsSavedAsThePageLeavesIsKeptForTheNextPage(t *testing.T) {
+	const stored = "JSON.stringify(sessionStorage)"
+	_, link, b, _ := demoAtMap(t)
+	link.Cut(true)
+	b.Type(endpointField, "tcp://here:502").See("A proxy answered 502")
+	link.Cut(false)
+	b.Eval(`dispatchEvent(new Event("beforeunload"))`)
+	untilKept(b)
+	kit.Has(t, b.Eval(stored), "tcp://here:502")
+
+	// A page stays after a download, and then stores no more than before.
+	untilKept(b.Type(endpointField, "tcp://there:502"))
+	kit.Lacks(t, b.Eval(stored), "tcp://")
+}
+
 func TestValuesAndTicksSurviveEveryOtherButton(t *testing.T) {
 	for name, scripted := range map[string]bool{"with JavaScript": true, "without": false} {
 		t.Run(name, func(t *testing.T) {
