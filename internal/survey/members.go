@@ -16,7 +16,7 @@ import (
 const mostMembers = 2000
 
 // longestSpacedName is not in the pattern of such names, where it would take milliseconds to compile at every start.
-const longestSpacedName = 60
+const longestSpacedName = 61
 
 var (
 	// memberName matches a name that is part of a document's shape. Any other may be data, even a secret,

@@ -371,6 +371,15 @@ func TestAllRowsOfAnAllocatorHoldTheLastIDOrAllTheNext(t *testing.T) {
 	kit.Lacks(t, draft(e), "holds: next}")
 }
 
+func TestADraftQuotesNoNameFromSecretJSON(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", surveyedTables, `
+		CREATE TABLE t (name $TEXT, clients $JSON);
+		INSERT INTO t VALUES ('a', '{"hunter2": {"chart_id": 7, "token": "x"}}')`)
+	text := draft(e)
+	kit.Has(t, text, "$.*.chart_id")
+	kit.Lacks(t, text, "hunter2")
+}
+
 func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", surveyedTables, `
