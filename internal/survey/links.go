@@ -16,6 +16,13 @@ type link struct {
 	declared, cascades bool
 	// required is set if every row must lead somewhere.
 	required bool
+	// hasExceptions is set if some values, such as 0, lead nowhere by design.
+	hasExceptions bool
+}
+
+// isAlwaysSet reports whether every row leads somewhere. Many schemas allow a NULL that the application never writes.
+func (l *link) isAlwaysSet(rows *sample) bool {
+	return l.required || (!l.hasExceptions && rows.rows > 0 && rows.filled(l.columns[0]) == rows.rows)
 }
 
 // keyColumns returns the columns with which a link joins a key.
@@ -85,13 +92,14 @@ func (d *drafter) observe(table *tableDraft) *observations {
 
 // linkOfIDs returns nil for ids that stand inside a value, and for a plain id whose table is not known.
 func linkOfIDs(found *hiddenIDs) *link {
-	l := &link{columns: []*schema.Column{found.column}, typeColumn: found.typeColumn, required: !found.column.Nullable}
+	l := &link{columns: []*schema.Column{found.column}, typeColumn: found.typeColumn}
 	for _, f := range found.forms {
 		if f.to != nil && !slices.Contains(l.to, f.to) {
 			l.to = append(l.to, f.to)
 		}
-		l.required = l.required && f.empty == "" && !f.ordinary
+		l.hasExceptions = l.hasExceptions || f.empty != "" || f.ordinary
 	}
+	l.required = !found.column.Nullable && !l.hasExceptions
 	if found.kind == TypedID || (found.kind == UndeclaredID && l.to != nil) {
 		return l
 	}

@@ -42,7 +42,8 @@ func (d *drafter) chooseOwner(table *tableDraft) {
 		return
 	}
 	rules := []ownerRule{
-		ownerByID, d.ownerByEmbeddedIDs, ownerByType, d.ownerByName, ownerByCascade, d.ownerByIndex, d.ownerOfNameless,
+		ownerByID, d.ownerByEmbeddedIDs, d.ownerByType, d.ownerByName,
+		ownerByCascade, d.ownerByIndex, d.ownerOfNameless,
 	}
 	for _, rule := range rules {
 		if owner, reason := rule(table, candidates); owner != nil {
@@ -206,10 +207,11 @@ func ownerByCascade(table *tableDraft, candidates []*link) (*link, string) {
 func isToContainer(l *link) bool { return containerName.MatchString(snakeCase(l.to[0].Name)) }
 
 // ownerByType takes the row that a tag, a comment or the like is attached to.
-func ownerByType(table *tableDraft, candidates []*link) (*link, string) {
+func (d *drafter) ownerByType(table *tableDraft, candidates []*link) (*link, string) {
 	for _, l := range candidates {
 		stem, _ := idStem(l.columns[0].Name)
-		if l.required && l.typeColumn != nil && attachedName.MatchString(stem) && !table.hasOwnName() {
+		isAttached := l.typeColumn != nil && attachedName.MatchString(stem)
+		if isAttached && l.isAlwaysSet(d.liveRows(table)) && !table.hasOwnName() {
 			return l, "each row is attached to another"
 		}
 	}
@@ -222,14 +224,15 @@ func (d *drafter) ownerByIndex(table *tableDraft, candidates []*link) (*link, st
 		isFirstOfIndex := slices.ContainsFunc(table.Uniques, func(unique *schema.Unique) bool {
 			return unique.Columns[0] == l.columns[0] && len(nameColumns(table.Table)) == 0
 		})
-		if isFirstOfIndex || table.nameIndexedWithin(l) != nil {
+		if l.required && (isFirstOfIndex || table.nameIndexedWithin(l) != nil) {
 			return l, "its rows are unique only within a row of " + l.to[0].Label()
 		}
 	}
 	return nil, ""
 }
 
-// ownerOfNameless takes the first required link of rows that have an order, or no name that tells them apart.
+// ownerOfNameless takes the first link of rows that have an order, or no name that tells them apart.
+// A required link goes before one that only happens to be set in every row.
 func (d *drafter) ownerOfNameless(table *tableDraft, candidates []*link) (*link, string) {
 	names := nameColumns(table.Table)
 	isNamed := len(names) > 0 && d.liveRows(table).repeats(names[:1]) == 0
@@ -237,18 +240,34 @@ func (d *drafter) ownerOfNameless(table *tableDraft, candidates []*link) (*link,
 	if (isNamed && !isSequence) || table.hasOwnName() {
 		return nil, ""
 	}
-	for _, l := range d.withoutCascades(table, candidates) {
-		if !lookupName.MatchString(snakeCase(l.to[0].Name)) {
+	owners := slices.DeleteFunc(d.withoutCascades(table, candidates), func(l *link) bool {
+		return lookupName.MatchString(snakeCase(l.to[0].Name))
+	})
+	for _, l := range owners {
+		if l.required {
 			return l, "its rows have no names of their own, and each needs a row of " + l.to[0].Label()
+		}
+	}
+	for _, l := range owners {
+		if !table.isIndexedWithout(l) {
+			return l, "its rows have no names of their own, and each has a row of " + l.to[0].Label()
 		}
 	}
 	return nil, ""
 }
 
+// isIndexedWithout reports whether a unique index keeps the rows apart without this link, other than by id.
+func (t *tableDraft) isIndexedWithout(l *link) bool {
+	return slices.ContainsFunc(t.Uniques, func(unique *schema.Unique) bool {
+		return !slices.Contains(unique.Columns, l.columns[0]) && !slices.Contains(unique.Columns, ownID(t.Table))
+	})
+}
+
 // withoutCascades returns the links that may lead to an owner although no delete cascades along them.
 func (d *drafter) withoutCascades(table *tableDraft, candidates []*link) []*link {
+	rows := d.liveRows(table)
 	return slices.DeleteFunc(slices.Clone(candidates), func(l *link) bool {
-		return !l.required || l.typeColumn != nil || isToContainer(l) || d.standsAlone(table, l)
+		return !l.isAlwaysSet(rows) || l.typeColumn != nil || isToContainer(l) || d.standsAlone(table, l)
 	})
 }
 

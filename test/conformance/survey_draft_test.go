@@ -108,6 +108,25 @@ func TestADraftFindsOwnersThatTakeTurns(t *testing.T) {
 	kit.Has(t, draft(e), "owner: [chassis_id, card_id]", "key: [chassis_id, card_id, name]")
 }
 
+func TestADraftFindsAnOwnerThatMayBeNullAndNeverIs(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", `
+		CREATE TABLE recipe (id $ID, name $TEXT UNIQUE);
+		CREATE TABLE step (id $ID, recipe_id int REFERENCES recipe, name $TEXT);
+		CREATE TABLE remark (id $ID, subject_type $TEXT, subject_id int, body $TEXT);
+		CREATE TABLE menu (id $ID, recipe_id int REFERENCES recipe, day int UNIQUE);
+		INSERT INTO recipe VALUES (1, 'Rye');
+		INSERT INTO step VALUES (1, 1, 'Mix'), (2, 1, 'Bake');
+		INSERT INTO remark VALUES (1, 'Recipe', 1, 'Sells well');
+		INSERT INTO menu VALUES (1, 1, 5)`)
+	text := draft(e)
+	kit.Has(t, text, "owner: subject_id", "list: id # guess: by its name the order matters")
+	kit.Equal(t, "the tables that a recipe owns", strings.Count(text, "owner: recipe_id"), 1)
+	wantNoFindings(e, text)
+
+	e.Exec(`INSERT INTO step VALUES (3, NULL, 'Rest'); INSERT INTO remark VALUES (2, NULL, NULL, 'Loose')`)
+	kit.Lacks(t, draft(e), "owner:")
+}
+
 func TestADraftKeepsIDsBesideSecretsAndMakesAListOfUniquePlaces(t *testing.T) {
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE chart (id $ID, name $TEXT UNIQUE);
