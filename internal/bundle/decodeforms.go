@@ -98,8 +98,11 @@ func (d *decoder) readEmbedding(f *entity.Field, field int) error {
 
 func (d *decoder) readText() error {
 	start := len(d.values)
-	if err := d.readValue(); err != nil || d.values[start:].At(0).Kind() != entity.KindText {
-		return cmp.Or(err, errShape)
+	if err := d.readValue(); err != nil {
+		return err
+	}
+	if kind := d.values[start:].At(0).Kind(); kind != entity.KindText && kind != entity.KindBytes {
+		return errShape
 	}
 	return nil
 }

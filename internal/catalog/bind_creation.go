@@ -83,6 +83,30 @@ func (b *binder) addCounter(table *tableBinding) {
 			table.Counter.Where = append(table.Counter.Where, test.Test)
 		}
 	}
+	if listed := b.bindingOf(counters); listed != nil && listed.mayOverwrite(table.Counter) {
+		b.report.counterIsImported(spec.column)
+	}
+}
+
+// mayOverwrite reports whether an import of the table that has a counter could give that the source's value.
+func (t *tableBinding) mayOverwrite(counter *Counter) bool {
+	field := t.fieldOf(counter.Column)
+	if field < 0 || t.Fields[field].Local || t.Mapped {
+		return false
+	}
+	// All that is known of the counter's row is what its own condition says.
+	return entity.Fails != t.Where.Judge(func(name string) entity.Cell {
+		column := t.Schema.Column(name)
+		for _, test := range counter.Where {
+			isOneValue := !test.Not && len(test.Values) == 1 && !strings.Contains(test.Values[0].Text, "*")
+			if isOneValue && t.Schema.Column(test.Column) == column && !t.isInReference(column) {
+				if value, err := column.Fit(test.Values[0].Value(), ""); err == nil {
+					return entity.Cell{Value: value, Type: column.Type}
+				}
+			}
+		}
+		return entity.Cell{Value: entity.Absent()}
+	})
 }
 
 // getsNewID reports whether a column is an id of the kind that the table's new_id makes.

@@ -130,6 +130,14 @@ func (p problems) counterNamesNoColumn(line int) {
 	p.Problem(line, "A counter names a table and its column, as in `new_id: {counter: ids.last_id}`.")
 }
 
+func (p problems) counterIsImported(name yamlfile.Word) {
+	p.Problem(name.Line,
+		"The counter %s is in a table of the catalog, so an import could set it back to the source's. "+
+			"Give that table a `where` that leaves the counter's row out by a column which the counter's `where` "+
+			"tests, as in `where: {name: {not: last_id}}`, or make the column `local`.",
+		name.Text)
+}
+
 func (p problems) counterHoldsNoNumber(name yamlfile.Word, column *schema.Column) {
 	p.Problem(name.Line,
 		"The counter %s is of type %s, or computed, so no id can be written to it. "+

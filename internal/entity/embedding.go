@@ -10,6 +10,7 @@ import (
 type Embedding struct {
 	Field int
 	// Around has the text before each id, and then the text after the last, byte for byte.
+	// They are binary values if the whole was one.
 	Around Tuple
 	IDs    []EmbeddedID
 }
@@ -59,7 +60,7 @@ func (r *Row) Unembed(field int) {
 // Spell puts the text together again, with what spell gives in the place of each id.
 func (e *Embedding) Spell(spell func(EmbeddedID) string) Value {
 	piece, rest := e.Around.Cut()
-	text := Text(piece.Data())
+	text := slices.Clone(piece)
 	for _, id := range e.IDs {
 		piece, rest = rest.Cut()
 		text = append(text, spell(id)...)
@@ -83,12 +84,13 @@ func (e *Embedding) Comparable(identify func(*Row) []byte) Value {
 
 // Named returns the text of a row as people read it, with names for its ids.
 func (e *Embedding) Named(row *Row) string {
-	return e.Spell(func(id EmbeddedID) string {
+	named := e.Spell(func(id EmbeddedID) string {
 		if id.To.Table.IsList() && !id.To.Stub && id.To.Root() == row.Root() {
 			return nameWithinEntity(id.To)
 		}
 		return id.To.Key().Readable()
-	}).String()
+	})
+	return string(named.Data())
 }
 
 // nameWithinEntity names a row of a list. Its place says little, so its label follows, or else what it refers to.

@@ -48,12 +48,31 @@ func brokenReference(table *catalog.Table, row *entity.Row, edge entity.Edge, le
 
 func uncoveredValue(table *catalog.Table, row *entity.Row, edge entity.Edge, leadsTo string) Broken {
 	return Broken{
-		Cause: fmt.Sprintf("%s (%s) has a value that leads to %s.", row, table.Locate(row), leadsTo),
+		Cause: fmt.Sprintf("%s (%s) has a value that leads to %s. Its %s.",
+			row, table.Locate(row), leadsTo, testedValues(row, edge.Field)),
 		remedy: "In the catalog, add a form for each such row, with `to: none` if the value is no id, " +
 			"or leave those rows out with `where`.",
 		rows:  []*entity.Row{row},
 		inKey: row.Table.InKey(edge.Field),
 	}
+}
+
+// testedValues says what a row has in the columns that decide among a field's forms. None of them is secret.
+func testedValues(row *entity.Row, field int) string {
+	var values []string
+	for _, form := range row.Table.Fields[field].Forms.Whole {
+		for _, test := range form.When {
+			cell := row.Cell(test.Column)
+			key := entity.Key{entity.PartOf(cell.Value)}
+			if cell.To != nil {
+				key = cell.To.Key()
+			}
+			if value := test.Column + " is “" + key.Readable() + "”"; !slices.Contains(values, value) {
+				values = append(values, value)
+			}
+		}
+	}
+	return strings.Join(values, ", and its ")
 }
 
 func hiddenReference(c *catalog.Catalog, row *entity.Row, edge entity.Edge) Broken {

@@ -85,7 +85,11 @@ func (f *Found) indexReferrers(ctx context.Context, tables []*catalog.Table) (ma
 			if f.excluded[root] || root.Owner() != nil {
 				continue
 			}
-			for _, referred := range entitiesReferredTo(row) {
+			entities, err := f.entitiesReferredTo(ctx, row)
+			if err != nil {
+				return nil, err
+			}
+			for _, referred := range entities {
 				if referred != root {
 					referrersOf[referred] = append(referrersOf[referred], root)
 				}
@@ -96,16 +100,26 @@ func (f *Found) indexReferrers(ctx context.Context, tables []*catalog.Table) (ma
 }
 
 // entitiesReferredTo returns the entities that a row and its parts refer to. One may be there several times.
-func entitiesReferredTo(top *entity.Row) []*entity.Row {
+func (f *Found) entitiesReferredTo(ctx context.Context, top *entity.Row) ([]*entity.Row, error) {
 	var referred []*entity.Row
 	for row := range top.Tree() {
 		for edge := range row.Edges() {
-			if edge.To != nil && !edge.To.Stub {
+			switch {
+			case edge.To != nil && !edge.To.Stub:
 				referred = append(referred, entityOf(edge.To))
+			case edge.Embedded:
+				// Such a row stops the export, which is better than to be left out in silence.
+				possible, err := f.reader.PossiblyReferredTo(ctx, row, edge.Field)
+				if err != nil {
+					return nil, err
+				}
+				for _, to := range possible {
+					referred = append(referred, entityOf(to))
+				}
 			}
 		}
 	}
-	return slices.Compact(referred)
+	return slices.Compact(referred), nil
 }
 
 // TablesThatMayRefer names the tables whose rows, or their parts, can refer to what is selected.

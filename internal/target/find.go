@@ -2,6 +2,7 @@ package target
 
 import (
 	"context"
+	"slices"
 
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
@@ -54,6 +55,9 @@ func (r *Reader) Find(ctx context.Context, wanted plan.Wanted) (*entity.Snapshot
 	if err := r.readMappedTables(ctx); err != nil {
 		return nil, nil, err
 	}
+	if err := r.readTestedTables(ctx); err != nil {
+		return nil, nil, err
+	}
 	if err := r.readHoldersOfIDs(ctx, wanted.WithIDs); err != nil {
 		return nil, nil, err
 	}
@@ -101,6 +105,19 @@ func (r *Reader) readMappedTables(ctx context.Context) error {
 			continue
 		}
 		if _, err := r.Table(ctx, table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readTestedTables reads whole each table by whose keys values are secret, if those keys change with a parent's.
+func (r *Reader) readTestedTables(ctx context.Context) error {
+	for _, test := range r.catalog.SecretTests() {
+		if !slices.ContainsFunc(test.To.RefFields, test.To.InKey) {
+			continue
+		}
+		if _, err := r.Table(ctx, test.To); err != nil {
 			return err
 		}
 	}

@@ -59,11 +59,12 @@ func (r *Reader) resolveByForms(ctx context.Context, table *catalog.Table, field
 type foundID struct {
 	embedded.Found
 	form int
-	// flaw is set, in place of the rest, where the text cannot be read under the form.
-	flaw string
+	// whyUnreadable is set, in place of the rest, where the text cannot be read under the form.
+	whyUnreadable string
 }
 
 // idsWithin returns the ids that a field's embedded forms find in a value, in the order in which they stand.
+// For a text that they cannot read it returns one entry, which says why.
 func idsWithin(table *catalog.Table, field int, value entity.Value, cellOf func(string) entity.Cell) []foundID {
 	if value.IsNull() || value.IsAbsent() {
 		return nil
@@ -76,7 +77,7 @@ func idsWithin(table *catalog.Table, field int, value entity.Value, cellOf func(
 		_, finder := table.EmbeddedForm(field, at)
 		found, err := finder.Find(textOf(value))
 		if err != nil {
-			return []foundID{{form: at, flaw: err.Error()}}
+			return []foundID{{form: at, whyUnreadable: err.Error()}}
 		}
 		for _, id := range found {
 			if !form.IsEmpty(entity.Text(id.ID)) {
@@ -99,7 +100,7 @@ func idsWithin(table *catalog.Table, field int, value entity.Value, cellOf func(
 	})
 	for i := 1; i < len(ids); i++ {
 		if ids[i].Start < ids[i-1].End {
-			return []foundID{{form: ids[i].form, flaw: "an id that two of its forms read differently"}}
+			return []foundID{{form: ids[i].form, whyUnreadable: "an id that two of its forms read differently"}}
 		}
 	}
 	return ids
@@ -164,20 +165,24 @@ func (r *Reader) takeApart(
 	find func(link *catalog.Link, id string, place **entity.Row),
 ) entity.Embedding {
 	embedding := entity.Embedding{IDs: make([]entity.EmbeddedID, len(ids))}
-	text := textOf(value)
+	text, kind := textOf(value), entity.KindText
+	if value.Kind() == entity.KindBytes {
+		// SQLite may hold a text as a BLOB, and an application may rely on that.
+		kind = entity.KindBytes
+	}
 	var around entity.Tuple
 	end := 0
 	for i, id := range ids {
-		around = entity.AppendData(around, entity.KindText, text[end:id.Start])
+		around = entity.AppendData(around, kind, text[end:id.Start])
 		end = id.End
 		embedding.IDs[i].Form = id.form
-		if link, _ := table.EmbeddedForm(field, id.form); id.flaw != "" {
-			embedding.IDs[i].To = r.newStub(link.Target, id.flaw)
+		if link, _ := table.EmbeddedForm(field, id.form); id.whyUnreadable != "" {
+			embedding.IDs[i].To = r.newStub(link.Target, id.whyUnreadable)
 		} else {
 			find(link, id.ID, &embedding.IDs[i].To)
 		}
 	}
-	around = entity.AppendData(around, entity.KindText, text[end:])
+	around = entity.AppendData(around, kind, text[end:])
 	embedding.Around = arena.Keep(around)
 	clear(around)
 	return embedding

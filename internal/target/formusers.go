@@ -59,10 +59,19 @@ func idsBy(fk *schema.ForeignKey, table *catalog.Table, field int, row *entity.R
 		return []entity.Value{value}
 	}
 	var ids []entity.Value
-	for _, id := range idsWithin(table, field, value, row.Cell) {
-		if link, _ := table.EmbeddedForm(field, id.form); link.ForeignKey == fk && id.flaw == "" {
-			ids = append(ids, asIDOf(link, id.ID))
+	add := func(link *catalog.Link, id entity.Value) {
+		if link.ForeignKey == fk {
+			ids = append(ids, id)
 		}
+	}
+	found := idsWithin(table, field, value, row.Cell)
+	if isUnreadable(found) {
+		eachPossibleID(table, field, row, add)
+		return ids
+	}
+	for _, id := range found {
+		link, _ := table.EmbeddedForm(field, id.form)
+		add(link, asIDOf(link, id.ID))
 	}
 	return ids
 }

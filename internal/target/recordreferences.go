@@ -48,7 +48,7 @@ func (r *rereading) rereadField(ctx context.Context, table *catalog.Table, field
 	values := make([]rereadValue, len(rows))
 	var wanted lookUps
 	for i, row := range rows {
-		if !r.rereadValue(table, field, row, at, &values[i], &wanted) {
+		if !r.fillIn(table, field, row, at, &values[i], &wanted) {
 			return nil
 		}
 	}
@@ -106,8 +106,8 @@ func keyLeadsTo(to, row *entity.Row, field int) bool {
 	return to == row
 }
 
-// rereadValue fills one value in, or asks for the look-ups that will. It reports whether that can be done.
-func (r *rereading) rereadValue(
+// fillIn fills one value in, or asks for the look-ups that will. It reports whether that can be done.
+func (r *rereading) fillIn(
 	table *catalog.Table, field int, row *entity.Row, at int, into *rereadValue, wanted *lookUps,
 ) bool {
 	f, value := &table.Fields[field], row.Values.At(at)

@@ -28,8 +28,8 @@ type tableRules struct {
 	// tested lists the references that conditions test.
 	tested  []int
 	mayHide bool
-	// any is clear if linking the key is all that there is to do.
-	any bool
+	// needsMoreThanKey is clear if linking the key is all that there is to do.
+	needsMoreThanKey bool
 }
 
 func (r *Reader) rulesOf(table *catalog.Table) *tableRules {
@@ -38,7 +38,7 @@ func (r *Reader) rulesOf(table *catalog.Table) *tableRules {
 		return known.rules
 	}
 	rules := &tableRules{turns: make([]turn, len(table.RefFields)), mayHide: table.MayHide()}
-	rules.any = rules.mayHide || table.IsList()
+	rules.needsMoreThanKey = rules.mayHide || table.IsList()
 	for ref, field := range table.RefFields {
 		isTested := tests(table.Table, table.Fields[field].Name)
 		settlesTies := table.IsList() && !table.HasRisingIDs()
@@ -46,10 +46,10 @@ func (r *Reader) rulesOf(table *catalog.Table) *tableRules {
 		case !inKeyOrOwner(table.Table, field) && !isTested && field != table.LabelField() && !settlesTies:
 		case table.Fields[field].Forms.AreConditional():
 			rules.turns[ref] = afterTests
-			rules.any = true
+			rules.needsMoreThanKey = true
 		default:
 			rules.turns[ref] = withKey
-			rules.any = rules.any || isTested || field == table.LabelField()
+			rules.needsMoreThanKey = rules.needsMoreThanKey || isTested || field == table.LabelField()
 			if isTested && table.CanBeTested(field) {
 				rules.tested = append(rules.tested, field)
 			}
@@ -76,7 +76,7 @@ func tests(table *entity.Table, column string) bool {
 
 func (r *Reader) appendThoseWithRules(to []*entity.Row, rowsByTable [][]*entity.Row) []*entity.Row {
 	for i, rows := range rowsByTable {
-		if len(rows) > 0 && r.rulesOf(r.catalog.Tables[i]).any {
+		if len(rows) > 0 && r.rulesOf(r.catalog.Tables[i]).needsMoreThanKey {
 			to = append(to, rows...)
 		}
 	}

@@ -37,6 +37,12 @@ func (w *Writer) setText(table *catalog.Table, row *entity.Row, embedding *entit
 	if !isWhole {
 		return nil
 	}
+	for _, id := range embedding.IDs {
+		edge := entity.Edge{Field: embedding.Field, To: id.To, Embedded: true, Form: id.Form}
+		if err := w.checkReferredValues(table, row, edge); err != nil {
+			return err
+		}
+	}
 	if lost := firstLostID(table, embedding, text.Data(), spelt); lost != nil {
 		return errIDDoesNotFit(row, table.Fields[embedding.Field].Name, lost)
 	}
@@ -56,8 +62,8 @@ func (w *Writer) blankID(table *catalog.Table, link *catalog.Link) string {
 		return uuid.Nil.String()
 	case mustDiffer:
 		// These count down from the highest id that a column of 32 bits can hold.
-		w.lastNumber[column]--
-		return strconv.FormatInt(math.MaxInt32+w.lastNumber[column], 10)
+		w.blankIDs++
+		return strconv.FormatInt(math.MaxInt32-w.blankIDs, 10)
 	default:
 		return "0"
 	}

@@ -88,12 +88,14 @@ func (w *Writer) composeValues(ctx context.Context, step plan.Step, row *entity.
 	}
 	// References come last, since one may share a column with another that is NULL.
 	for edge := range row.Edges() {
-		if edge.To == nil || edge.Embedded {
+		isWritten := slices.Contains(step.Fields, edge.Field) && !slices.Contains(step.Placeholders, edge.Field)
+		if edge.To == nil || edge.Embedded || !isWritten {
 			continue
 		}
-		if slices.Contains(step.Fields, edge.Field) && !slices.Contains(step.Placeholders, edge.Field) {
-			w.setReference(table, edge)
+		if err := w.checkReferredValues(table, row, edge); err != nil {
+			return err
 		}
+		w.setReference(table, edge)
 	}
 	return nil
 }

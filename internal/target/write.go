@@ -51,6 +51,8 @@ type Writer struct {
 	ignoredValues map[*entity.Row]entity.Tuple
 	// lastNumber is the number that was last made up for each column, as an id or a placeholder.
 	lastNumber map[*schema.Column]int64
+	// blankIDs counts the different numbers that have stood in texts for the ids of rows yet to come.
+	blankIDs int64
 	// takenTexts has, in lower case, the texts that cannot be placeholders in each short column that needs some.
 	takenTexts map[*schema.Column]map[string]bool
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"transport/internal/fault"
 	"transport/test/kit"
 )
 
@@ -55,6 +56,26 @@ func TestNewIDsStartAboveTheCounterAndTheHighestIDAndRaiseTheCounter(t *testing.
 			"B|50", "A|51", "z|1", "a|2", "host|51"),
 		shared, ambiguous, starting,
 	)
+}
+
+func TestACounterInATableOfTheCatalogMustNotTravel(t *testing.T) {
+	const counters = `INSERT INTO ids VALUES ('host', 1), ('item', 2), ('other', 3);`
+	with := func(name, words string) scenario {
+		return scenario{
+			name: name, tables: counterTables, keeps: true,
+			catalog: counterCatalog + "\n  ids: {key: [name], " + words + "}",
+			source:  hostWithItems + counters,
+			target:  `INSERT INTO ids VALUES ('host', 100), ('item', 200)`,
+			query:   `SELECT name, last_id FROM ids`,
+			want:    []string{"host|101", "item|202", "other|3"},
+		}
+	}
+	run(t, with("hidden", "where: {name: {not: [host, item]}}"), with("local", "local: [last_id]"))
+
+	e := kit.New(t, kit.SQLite, with("", "where: {name: {not: host}}").catalog, counterTables)
+	kit.Fault(t, exportAll(e), fault.Usage, "1 problem", "The counter ids.last_id is in a table of the catalog")
+	e.Exec(`ALTER TABLE ids RENAME COLUMN name TO table_name`, counters)
+	kit.Has(t, draft(e, "host", "ids"), "counter: ids.last_id", "local: [last_id]")
 }
 
 func TestAnImportWaitsForIDsThatTheApplicationIsTaking(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/bundle"
+	"transport/internal/exporter"
 	"transport/internal/fault"
 	"transport/test/kit"
 )
@@ -89,6 +90,15 @@ func TestAnIDWithinATextArrivesAsTheTargets(t *testing.T) {
 		target: targetCharts,
 		query:  `SELECT layout, charts, grid FROM board`,
 		want:   []string{`{"panels": [{"chart": 3}]}|{4,NULL,3}|{{"a, \"1\"",3},{1,4}}`},
+	}, scenario{
+		name:    "in a BLOB, which stays one",
+		only:    []string{kit.SQLite},
+		tables:  strings.Replace(chartTables, "$LONG", "blob", 1),
+		catalog: byPath,
+		source:  sourceCharts + `INSERT INTO board VALUES (1, 'Main', NULL, CAST('{"panels":[{"chart":1}]}' AS blob))`,
+		target:  targetCharts,
+		query:   `SELECT typeof(layout), CAST(layout AS text) FROM board`,
+		want:    []string{`blob|{"panels":[{"chart":3}]}`},
 	}, scenario{
 		name: "of rows that it owns, which need its own id first",
 		tables: `
@@ -260,7 +270,8 @@ func TestAValueThatNoFormCoversStopsTheExport(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, commentCatalog+commentForms, commentTables, sourceSubjects,
 			`INSERT INTO comment (subject_type, subject_id, title) VALUES ('Rack', 1, 'x')`)
-		kit.Fault(t, exportAll(source), fault.Usage, "(id 1)", "no form of subject_id covers the row", "`to: none`")
+		kit.Fault(t, exportAll(source), fault.Usage, "(id 1)", "no form of subject_id covers the row",
+			"subject_type is “Rack”", "`to: none`")
 	})
 }
 
@@ -283,6 +294,67 @@ func TestTheValueForNoneIsNoReference(t *testing.T) {
 	inCycle.query = `SELECT f.name, p.name FROM folder f LEFT JOIN folder p ON p.id = f.parent_id`
 	inCycle.want = []string{"a|b", "b|a", "other|NULL", "top|other"}
 	run(t, inKey, inCycle)
+}
+
+func TestAReferenceThatWouldBeStoredAsNoneIsRefused(t *testing.T) {
+	const tables = `
+		CREATE TABLE chart (id int NOT NULL PRIMARY KEY, name $TEXT NOT NULL, uid $TEXT);
+		CREATE TABLE board (id $ID, name $TEXT NOT NULL, kind $TEXT, layout $TEXT);`
+	by := func(name, form, layout string) scenario {
+		return scenario{
+			name: name, tables: tables,
+			catalog: strings.Replace(boardCatalog, "[name]}", "[name], new_id: max_plus_one}", 1) + form,
+			source:  `INSERT INTO chart VALUES (5, 'Flow', 'abc');` + board(layout),
+			target:  `INSERT INTO chart VALUES (0, 'Flow', NULL)`,
+			refused: []string{"apply_refused", "board “Main” refers to chart “Flow”", "the reference would be lost"},
+		}
+	}
+	toNewRow := by("to a new row whose column stays home", "chart.uid", "abc")
+	toNewRow.catalog, toNewRow.target = boardCatalog+"chart.uid", ""
+	toNewRow.tables = strings.Replace(tables, "int NOT NULL PRIMARY KEY", "$ID", 1)
+	toNewRow.source = `INSERT INTO chart (name, uid) VALUES ('Flow', 'abc');` + board("abc")
+	asIdentity := toNewRow
+	asIdentity.name, asIdentity.refused = "but not if that is the identity", nil
+	asIdentity.catalog = strings.Replace(toNewRow.catalog, "[name]}", "[name], identity: uid}", 1)
+	asIdentity.query, asIdentity.want = layouts, []string{"Main|abc"}
+	run(t, toNewRow, asIdentity,
+		by("to a NULL", "chart.uid", "abc"),
+		by("to a NULL, within a text", "{to: chart.uid, path: $.chart}", `{"chart":"abc"}`),
+		by("to the value for none", "{to: chart.id, empty: 0}", "5"),
+		by("to the value for none, within a text", "{to: chart.id, path: '$[*]', empty: 0}", "[5]"))
+}
+
+func TestATextThatItsPathCannotReadMayReferToEachIDWithinIt(t *testing.T) {
+	const tables = `
+		CREATE TABLE device (id $ID, name $TEXT NOT NULL);
+		CREATE TABLE point (id $ID, device_id int NOT NULL REFERENCES device (id), name $TEXT NOT NULL);
+		CREATE TABLE board (id $ID, name $TEXT NOT NULL, layout $TEXT);
+		INSERT INTO device (name) VALUES ('P1');`
+	const catalog = `
+name: test
+tables:
+  device: {key: [name]}
+  point: {key: [device_id, name], owner: device_id}
+  board: {key: [name], references: {layout: {to: point.id, path: '$.points[*]'}}}`
+	const point = `INSERT INTO point (device_id, name) VALUES (1, 'flow');`
+	with := func(name, layout string) scenario {
+		return scenario{
+			name: name, tables: tables, catalog: catalog, choices: "allow_deletes: true", target: point + board(layout),
+			refused: []string{"still_referenced", "point “P1/flow”", "1 row in board"},
+		}
+	}
+	otherIDs := with("but to no other", `{"points":[11,]}`)
+	otherIDs.refused, otherIDs.query = nil, `SELECT name FROM point`
+	run(t, with("beside a boolean", `{"points":[1,false]}`), with("in broken JSON", `{"points":[1,]}`), otherIDs)
+
+	kit.Each(t, func(t *testing.T, d string) {
+		e := kit.New(t, d, catalog, tables, point, board(`{"points":[1,false]}`))
+		found, err := e.Exporter.Gather(t.Context(),
+			exporter.Selection{Patterns: []string{"device:P1"}, With: []string{"board"}})
+		kit.Check(t, err)
+		defer found.Zero()
+		kit.Fault(t, found.Refusal(), fault.Usage, "board “Main”", "a boolean in the place of an id")
+	})
 }
 
 func TestAReferenceOfAnyFormBlocksADelete(t *testing.T) {

@@ -153,3 +153,31 @@ tables:
 	kit.Fault(t, exportAll(source), fault.Usage, "no row with that id")
 	kit.Lacks(t, exportAll(source).Error(), "theirs")
 }
+
+func TestARenameFurtherUpAKeyBringsNoSecretToLight(t *testing.T) {
+	const tables = `
+		CREATE TABLE store (id $ID, name $TEXT NOT NULL, uid $TEXT);
+		CREATE TABLE slot (id $ID, store_id int NOT NULL REFERENCES store (id), name $TEXT NOT NULL);
+		CREATE TABLE macro (id $ID, name $TEXT NOT NULL, slot_id int REFERENCES slot (id), value $TEXT);`
+	renamed := scenario{
+		name:   "out of the condition",
+		tables: tables,
+		catalog: `
+name: test
+tables:
+  store: {key: [name], identity: uid}
+  slot: {key: [store_id, name]}
+  macro: {key: [name], secret: [{column: value, when: {slot_id: "vault*/*"}}]}`,
+		source: `INSERT INTO store (name, uid) VALUES ('open', 'u')`,
+		target: `
+			INSERT INTO store (name, uid) VALUES ('vault', 'u');
+			INSERT INTO slot (store_id, name) VALUES (1, 'a'), (1, 'b');
+			INSERT INTO macro (name, slot_id, value) VALUES ('m', 1, 'ours')`,
+		refused: []string{"store “open” is store “vault” renamed", "macro.value", "would come to light"},
+	}
+	within := renamed
+	within.name, within.refused = "but one within it passes", nil
+	within.source = `INSERT INTO store (name, uid) VALUES ('vault 2', 'u')`
+	within.query, within.want = `SELECT name FROM store`, []string{"vault 2"}
+	run(t, renamed, within)
+}

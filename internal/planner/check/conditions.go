@@ -67,7 +67,8 @@ func wholeFormsAgree(origin *entity.Row, field int, after func(string) entity.Ce
 
 func embeddedFormsAgree(table *catalog.Table, origin *entity.Row, field int, after func(string) entity.Cell) bool {
 	value := origin.Values.At(field)
-	if _, isReference := origin.Edge(field); isReference || value.Kind() != entity.KindText {
+	isText := value.Kind() == entity.KindText || value.Kind() == entity.KindBytes
+	if _, isReference := origin.Edge(field); isReference || !isText {
 		return true
 	}
 	for at, form := range table.Fields[field].Forms.Embedded {
@@ -107,31 +108,4 @@ func rowCanBeMadeAgain(in *Input, e *plan.Entity, row *entity.Row) (blockers []p
 		}
 	}
 	return blockers
-}
-
-// renamesUncoverNoSecrets blocks a new key that no longer meets the test by which other rows' values are secret.
-// Those rows need not be in the import.
-func renamesUncoverNoSecrets(in *Input, found *plan.Findings) {
-	for _, table := range in.Matches.Catalog.Tables {
-		for _, f := range table.Fields {
-			for _, test := range slices.Concat(f.SecretWhen...) {
-				if tested := table.Field(test.Column); tested >= 0 && table.Fields[tested].To != nil {
-					blockRenamesThatFail(in, found, test, table, f.Name)
-				}
-			}
-		}
-	}
-}
-
-func blockRenamesThatFail(in *Input, found *plan.Findings, test entity.Test, table *catalog.Table, column string) {
-	meets := func(row *entity.Row) bool {
-		return entity.Condition{test}.Judge(func(string) entity.Cell { return entity.Cell{To: row} }) == entity.Holds
-	}
-	tested := &table.Fields[table.Field(test.Column)]
-	for e, row := range in.Decisions.RowsToWrite() {
-		here := in.Matches.Match(row)
-		if here != nil && tested.CanLeadTo(row.Table) && meets(here) && !meets(in.Matches.KeyedAsAfter(row)) {
-			found.Block(e, plan.RenameWouldUncoverSecrets(in.Matches.SourceName(row), here, table.Name, column))
-		}
-	}
 }

@@ -100,13 +100,16 @@ func (p *listPairing) likenesses(table *entity.Table) []likeness {
 	gapAndOrder := func(row *entity.Row) string { return p.gapOf(row) + " " + p.orderOf(row) }
 	return []likeness{
 		{of: idAndContent, sure: always},
+		// These have their like as often on both sides, with all that they own.
 		{of: deep, balanced: true, single: true, sure: always},
 		{of: deep, balanced: true, inStep: true, sure: always},
 		// Other rows have moved around these, and nothing but their secrets can tell whether they moved along.
 		{of: deep, balanced: true, detail: p.secretsOf, sure: always},
 		{of: deep, balanced: true, sure: never},
+		// Only what these own has changed.
 		{of: own, balanced: true, sure: func(alike int) bool { return alike == 1 }},
 		{of: id, sure: always},
+		// One side has more equal rows than the other, so these choose which of them stay.
 		{of: deep, detail: p.secretsOf, sure: always},
 		{of: deep, detail: gapAndOrder, sure: never},
 		{of: deep, detail: p.gapOf, sure: never},
