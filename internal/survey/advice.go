@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"transport/internal/catalog"
 	"transport/internal/database/dialect"
 	"transport/internal/schema"
 )
@@ -137,6 +138,25 @@ func adviseOnKey(table string, id *schema.Column, better string) string {
 		"whichever row has that number. Write `%s` in place of the key. "+
 		"If the number means the same in every environment, write %s.",
 		table, id.Name, better, ordinaryWord(id))
+}
+
+func adviseOnIdentity(table string, id *schema.Column) string {
+	return fmt.Sprintf("%s.%s is the identity, but each database numbers its own rows, so an import would rename and "+
+		"overwrite whichever row has that number. Remove that word. "+
+		"If the number means the same in every environment, write %s.", table, id.Name, ordinaryWord(id))
+}
+
+func adviseOnReferredColumn(table *catalog.Table, column *schema.Column, from *schema.Table) string {
+	words := "`identity: " + yamlText(column.Name) + "`"
+	switch {
+	case holdsWholeNumbers(column) && table.NewID == "":
+		words = "`new_id: " + catalog.NewMaxPlusOne + "`"
+	case table.IdentityField() >= 0:
+		words = "`key: " + yamlList([]*schema.Column{column}) + "`"
+	}
+	return fmt.Sprintf("%s.%s stays home, since %s refers to it, and a new row gets no value for it, so an import of "+
+		"such a reference would be refused. Write %s. If no import is to create such rows, write %s.",
+		table.Name, column.Name, from.Label(), words, ordinaryWord(column))
 }
 
 func adviseOnPlaceAsKey(table string, place *schema.Column) string {

@@ -56,6 +56,11 @@ func asAllocator(table *schema.Table) *allocator {
 	return found
 }
 
+func isCounter(table *schema.Table, column *schema.Column) bool {
+	found := asAllocator(table)
+	return found != nil && found.counter == column
+}
+
 // saysTable reports whether the name of tableColumn says that the rows are for tables.
 func (a *allocator) saysTable() bool {
 	name := joined(a.tableColumn.Name)

@@ -31,19 +31,18 @@ func (a *auditor) auditSecrets(table *catalog.Table, rows *sample, column *schem
 func (a *auditor) auditOtherRows(table *catalog.Table, rows *sample, column *schema.Column) {
 	field := valueField(table, column)
 	// Where a numbered type marks the secrets, the application's users have chosen to show the other values.
-	isByMark := false
-	shown := rows.only(func(row int) bool {
-		return !secret.MayMeet(table.Table, field, func(name string) entity.Cell {
-			tested := table.Schema.Column(name)
-			if rows.values[tested] == nil || valueField(table, tested) < 0 {
-				return entity.Cell{Value: entity.Absent()}
-			}
-			isByMark = isByMark || nameIs(tested, settingTypeName) && holdsWholeNumbers(tested)
-			return entity.Cell{Value: rows.at(tested, row), Type: tested.Type}
-		})
-	})
+	isMark := func(t entity.Test) bool {
+		tested := table.Schema.Column(t.Column)
+		isValue := tested != nil && valueField(table, tested) >= 0
+		return isValue && nameIs(tested, settingTypeName) && holdsWholeNumbers(tested)
+	}
+	if slices.ContainsFunc(slices.Concat(table.Fields[field].SecretWhen...), isMark) {
+		return
+	}
+	cells := a.cellsOf(table, rows)
+	shown := rows.only(func(row int) bool { return !secret.MayMeet(table.Table, field, cells.in(row)) })
 	found := a.secretRowsIn(table.Schema, shown, column)
-	if isByMark || found == nil {
+	if found == nil {
 		return
 	}
 	// A flag is proposed whether or not a row has it.

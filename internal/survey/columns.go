@@ -19,6 +19,7 @@ type columnGuesses struct {
 	undecided     []string
 	secrets       []secretRows
 	local         []*schema.Column
+	localReasons  distinct
 	ignore        []*schema.Column
 	ignoreReasons distinct
 	// derived are those of ignore that the application works out, and that a new row starts at nothing.
@@ -52,6 +53,8 @@ func (d *drafter) guessColumns(table *tableDraft) columnGuesses {
 			continue
 		}
 		switch ids := table.idsOf(column); {
+		case isCounter(table.Table, column) && !slices.Contains(table.key, column):
+			guesses.keepLocal(column, "each environment counts its own ids")
 		case ids != nil:
 			d.guessReference(table, ids, &guesses)
 			d.guessSecret(table, column, &guesses)
@@ -63,10 +66,15 @@ func (d *drafter) guessColumns(table *tableDraft) columnGuesses {
 		case table.isSecret(column):
 			d.guessSecret(table, column, &guesses)
 		case looksAudit(column) && column != table.list:
-			guesses.local = append(guesses.local, column)
+			guesses.keepLocal(column, "audit columns that a new row must have")
 		}
 	}
 	return guesses
+}
+
+func (g *columnGuesses) keepLocal(column *schema.Column, reason string) {
+	g.local = append(g.local, column)
+	g.localReasons.add(reason)
 }
 
 func (g *columnGuesses) hide(shown test, reason string) {

@@ -13,18 +13,19 @@ import (
 
 // The kinds of finding.
 const (
-	UndeclaredID = "undeclared_id"
-	TypedID      = "typed_id"
-	IDInJSON     = "id_in_json"
-	IDInText     = "id_in_text"
-	SurrogateKey = "surrogate_key"
-	PlaceAsKey   = "place_as_key"
-	TreeColumns  = "tree_columns"
-	RowCount     = "row_count"
-	Allocator    = "allocator"
-	SoftDelete   = "soft_delete"
-	SecretColumn = "secret_column"
-	SecretRows   = "secret_rows"
+	UndeclaredID   = "undeclared_id"
+	TypedID        = "typed_id"
+	IDInJSON       = "id_in_json"
+	IDInText       = "id_in_text"
+	SurrogateKey   = "surrogate_key"
+	PlaceAsKey     = "place_as_key"
+	ReferredColumn = "referred_column"
+	TreeColumns    = "tree_columns"
+	RowCount       = "row_count"
+	Allocator      = "allocator"
+	SoftDelete     = "soft_delete"
+	SecretColumn   = "secret_column"
+	SecretRows     = "secret_rows"
 )
 
 // Finding is something in the tables or their data that the catalog seems to have missed.
@@ -128,7 +129,9 @@ func (a *auditor) add(kind string, table *catalog.Table, column *schema.Column, 
 func (a *auditor) audit(table *catalog.Table) {
 	rows := a.visibleRows(table)
 	a.auditKey(table, rows)
+	a.auditIdentity(table)
 	a.auditPlaceAsKey(table)
+	a.auditReferredColumns(table)
 	a.auditNewID(table)
 	a.auditSoftDelete(table, rows)
 	tree := a.treeColumns(table.Schema, rows)
@@ -153,29 +156,8 @@ func (a *auditor) visibleRows(table *catalog.Table) *sample {
 	if len(table.Where) == 0 {
 		return rows
 	}
-	keys := map[*schema.Column]map[string]string{}
-	for _, test := range table.Where {
-		if field := table.Field(test.Column); field >= 0 && table.Fields[field].To != nil {
-			link := table.Link(field)
-			keys[table.Stored[field]] = a.spelledKeys(link.ForeignKey, a.keyOf(link.To))
-		}
-	}
-	return rows.only(func(row int) bool {
-		return entity.Fails != table.Where.Judge(func(name string) entity.Cell {
-			column := table.Schema.Column(name)
-			if rows.values[column] == nil {
-				return entity.Cell{Value: entity.Absent()}
-			}
-			value := rows.at(column, row)
-			if keys[column] == nil || value.IsNull() {
-				return entity.Cell{Value: value, Type: column.Type}
-			}
-			if key, isKnown := keys[column][value.String()]; isKnown {
-				return entity.Cell{Value: entity.Text(key), Type: entity.TypeText}
-			}
-			return entity.Cell{Value: entity.Absent()}
-		})
-	})
+	cells := a.cellsOf(table, rows)
+	return rows.only(func(row int) bool { return table.Where.Judge(cells.in(row)) != entity.Fails })
 }
 
 // valueField returns the field of a column that travels and is no reference, or -1.

@@ -20,6 +20,11 @@ func (o *observer) idsInJSON(table *schema.Table, rows *sample, column *schema.C
 	found := &hiddenIDs{kind: IDInJSON, column: column, evidence: "by the members' names and values"}
 	all := membersOf(rows, column)
 	for _, path := range slices.Sorted(maps.Keys(all)) {
+		if ofAnyType := all[all[path].anyType]; ofAnyType != nil {
+			if _, isID := o.formOfMember(table, ofAnyType); isID {
+				continue
+			}
+		}
 		if next, isID := o.formOfMember(table, all[path]); isID {
 			next.path, next.empty = path, all[path].empty
 			next.when = rowsWithPath(table, rows, column, path)
@@ -49,7 +54,9 @@ func (o *observer) withoutSecretNames(table *schema.Table, forms []form) (kept [
 		return hasID && stem == "" || o.names.endingOf(cmp.Or(stem, name), table) != nil
 	}
 	for _, next := range forms {
-		if steps := namedStep.FindAllString(next.path, -1); steps != nil && !isTables(steps[len(steps)-1]) {
+		steps := namedStep.FindAllString(next.path, -1)
+		// A filter would quote a value.
+		if pathFilter.MatchString(next.path) || steps != nil && !isTables(steps[len(steps)-1]) {
 			continue
 		}
 		next.path = namedStep.ReplaceAllStringFunc(next.path, func(step string) string {

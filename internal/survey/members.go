@@ -32,6 +32,10 @@ type member struct {
 	// name is the last name in the path, and parent the one before it. The first is the column's.
 	name, parent string
 	inArray      bool
+	// container is the path of the object or array that has the node among its values.
+	container string
+	// anyType is set where the path picks the ids of one type. It is the path of them all.
+	anyType string
 	// ids has the values that are whole numbers or UUIDs, and others counts the rest, apart from null and empty.
 	ids    distinct
 	others int
@@ -95,15 +99,16 @@ func (m members) walk(node any, path string, at member) {
 		for name, child := range node {
 			switch {
 			case !isPartOfShape(name):
-				m.walk(child, path+".*", member{name: at.name, parent: at.parent, inArray: true})
+				m.walk(child, path+".*", member{name: at.name, parent: at.parent, inArray: true, container: path})
 			case !plainName.MatchString(name):
-				m.walk(child, path+`["`+name+`"]`, member{name: name, parent: at.name})
+				m.walk(child, path+`["`+name+`"]`, member{name: name, parent: at.name, container: path})
 			default:
-				m.walk(child, path+"."+name, member{name: name, parent: at.name})
+				m.walk(child, path+"."+name, member{name: name, parent: at.name, container: path})
 			}
 		}
+		m.noteTypedID(node, path, at.container)
 	case []any:
-		at.inArray = true
+		at.inArray, at.container = true, path
 		for _, child := range node {
 			m.walk(child, path+"[*]", at)
 		}
@@ -114,6 +119,21 @@ func (m members) walk(node any, path string, at member) {
 		}
 		if found := m[path]; found != nil {
 			found.add(node)
+		}
+	}
+}
+
+// noteTypedID notes the id of an object such as {"type": "site", "id": 7} under a path that tests its type.
+func (m members) noteTypedID(object map[string]any, path, container string) {
+	_, isNumber := object["id"].(json.Number)
+	_, isText := object["id"].(string)
+	if container == "" || !isNumber && !isText {
+		return
+	}
+	for _, name := range []string{"type", "kind", "table", "model", "entity"} {
+		if kind, _ := object[name].(string); memberName.MatchString(kind) {
+			ofType := container + `[?@.` + name + `=="` + kind + `"].id`
+			m.walk(object["id"], ofType, member{name: "id", parent: kind, anyType: path + ".id"})
 		}
 	}
 }

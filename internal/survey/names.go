@@ -58,6 +58,8 @@ var (
 	proseName = regexp.MustCompile(`(^|_)(description|comments?|notes?|remarks?|summary|help|help_text)$`)
 	// idEnding cuts a name such as site_id, siteid, site_ids or site_id2 before its id.
 	idEnding = regexp.MustCompile(`^(.*?)(_?)(ids?)\d?$`)
+	// keyAffix cuts a name such as fk_site, site_fk or object_pk, which say as much as an id does.
+	keyAffix = regexp.MustCompile(`^fk_(.+)$|^(.+)_[fp]k$`)
 	// wordEndingInID matches the words and abbreviations whose last letters are no id.
 	wordEndingInID = regexp.MustCompile(`(^|_)(.{0,2}|[ug]u|[be]?ss|(in)?val|(un|pre|post)pa|hybr|liqu|flu|sol|rap|` +
 		`hum|andro|pyram|centro|forb|squ|(data|sub|show|main)gr|avo)ids?$`)
@@ -123,6 +125,9 @@ func idStem(name string) (stem string, hasID bool) {
 	name = snakeCase(name)
 	parts := idEnding.FindStringSubmatch(name)
 	if parts == nil {
+		if parts = keyAffix.FindStringSubmatch(name); parts != nil {
+			return parts[1] + parts[2], true
+		}
 		return "", false
 	}
 	standsAlone := parts[1] == "" || parts[2] != ""

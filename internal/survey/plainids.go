@@ -12,6 +12,11 @@ import (
 var (
 	// selfName matches the stems of references to another row of the same table.
 	selfName = regexp.MustCompile(`^(parent|previous|prev|next|root|master)$`)
+	// weakAffix and roleAffix match what stands beside a table's name in id_site, site_ref or default_site.
+	// They are no sign of an id unless the values bear that out.
+	weakAffix = regexp.MustCompile(`^(id|ref)_|_ref$`)
+	roleAffix = regexp.MustCompile(`^(default|primary|secondary|backup|fallback|main|home|parent|` +
+		`source|target|from|to)_`)
 	// personName matches the stems of references to an account.
 	personName = regexp.MustCompile(`^(owner|author|creator|assignee|manager)$|_by$`)
 	// addressName matches the numbers that protocols and operating systems call ids. They count as
@@ -36,8 +41,12 @@ func (o *observer) plainIDs(table *schema.Table, rows *sample, column *schema.Co
 	if hasID {
 		found.to = o.likeliest(o.targetsFor(table, column, stem, o.names.endingOf(stem, table)), values)
 	} else {
-		name := snakeCase(column.Name)
-		found.to = o.borneOut(o.targetsFor(table, column, name, o.names.exactly(name, table)), values)
+		name := weakAffix.ReplaceAllString(snakeCase(column.Name), "")
+		named := o.names.exactly(name, table)
+		if role := roleAffix.FindString(name); role != "" && named == nil {
+			named = o.names.exactly(name[len(role):], table)
+		}
+		found.to = o.borneOut(o.targetsFor(table, column, name, named), values)
 	}
 	if found.to != nil && !holdsWholeNumbers(column) && len(values) > 0 && !o.canRead(found.to) {
 		// Only the other table's rows could tell such text from another system's name.

@@ -125,9 +125,9 @@ func (d *drafter) printRowWords(out *strings.Builder, table *tableDraft, guesses
 	if d.listsTables(table.Table) {
 		printGuess(out, "mapped", "true", "its rows name the application's tables, so each environment has its own")
 	}
-	identity := d.guessIdentity(table)
+	identity, reason := d.guessIdentity(table)
 	if identity != nil {
-		printGuess(out, "identity", yamlText(identity.Name), "no two rows share it, so it may outlast a rename")
+		printGuess(out, "identity", yamlText(identity.Name), reason)
 	}
 	if label := d.guessLabel(table); label != nil {
 		printGuess(out, "label", yamlText(label.Name), "people cannot read the key")
@@ -147,7 +147,7 @@ func printColumnWords(out *strings.Builder, guesses columnGuesses) {
 	}
 	printSecrets(out, guesses.secrets)
 	if guesses.local != nil {
-		printGuess(out, "local", yamlList(guesses.local), "audit columns that a new row must have")
+		printGuess(out, "local", yamlList(guesses.local), guesses.localReasons.list...)
 	}
 	if guesses.ignore != nil {
 		printGuess(out, "ignore", yamlList(guesses.ignore), guesses.ignoreReasons.list...)

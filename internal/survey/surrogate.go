@@ -21,6 +21,16 @@ func (a *auditor) auditKey(table *catalog.Table, rows *sample) {
 	}
 }
 
+func (a *auditor) auditIdentity(table *catalog.Table) {
+	field := table.IdentityField()
+	if field < 0 || table.InKey(field) {
+		return
+	}
+	if column := table.Stored[field]; isSurrogate(table.Schema, column) && !table.Declares(column) {
+		a.add(SurrogateKey, table, column, adviseOnIdentity(table.Name, column))
+	}
+}
+
 // auditPlaceAsKey passes rows that an import overwrites whole, since it does not matter which of those is which.
 func (a *auditor) auditPlaceAsKey(table *catalog.Table) {
 	isOwner := func(field int) bool { return slices.Contains(table.Owners, field) }

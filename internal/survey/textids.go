@@ -164,7 +164,7 @@ func markedNumbers(values []entity.Value) map[marker]*marked {
 		}
 		text := value.Data()
 		for start := 1; start < len(text); start++ {
-			if !isDigit(text[start]) || strings.IndexByte("{[#@:=/", text[start-1]) < 0 {
+			if !isDigit(text[start]) || strings.IndexByte(`{[#@:=/ "'`, text[start-1]) < 0 {
 				continue
 			}
 			end := start
@@ -210,11 +210,18 @@ func markerAround(text []byte, start, end int) (marker, bool) {
 	case isLetter(next):
 		return marker{}, false
 	}
-	from := start - 1
+	sign := start - 1
+	if before == ' ' || before == '"' || before == '\'' {
+		// YAML and XML have one more character before the number, as in site_id: 7 and siteId="7".
+		if sign--; sign < 0 || (text[sign] != ':' && text[sign] != '=') {
+			return marker{}, false
+		}
+	}
+	from := sign
 	for from > 0 && isLetter(text[from-1]) {
 		from--
 	}
-	mark := marker{word: string(text[from : start-1]), before: string(before)}
+	mark := marker{word: string(text[from:sign]), before: string(text[sign:start])}
 	if mark.word == "" {
 		return mark, before == '#' || before == '@'
 	}

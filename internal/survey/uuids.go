@@ -28,13 +28,16 @@ func (d *drafter) uuidColumn(table *tableDraft, rows *sample) *schema.Column {
 	return column
 }
 
-// guessIdentity returns a UUID that is not the whole key, or nil.
-func (d *drafter) guessIdentity(table *tableDraft) *schema.Column {
+// guessIdentity returns a column that is not the whole key, or nil, and the reason for it.
+func (d *drafter) guessIdentity(table *tableDraft) (identity *schema.Column, reason string) {
+	if name := d.referredName(table); name != nil && d.reasonToIgnore(table, name) == "" {
+		return name, "other rows refer to it, and it would not travel otherwise"
+	}
 	uuid := d.uuidColumn(table, d.liveRows(table))
 	if uuid == nil || slices.Equal(table.key, []*schema.Column{uuid}) || d.reasonToIgnore(table, uuid) != "" {
-		return nil
+		return nil, ""
 	}
-	return uuid
+	return uuid, "no two rows share it, so it may outlast a rename"
 }
 
 // guessLabel returns what people can read beside a key that is only a UUID, or nil.

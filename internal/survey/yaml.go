@@ -72,7 +72,7 @@ func (f form) yaml() string {
 		words = append(words, "path: '"+f.path+"'")
 	}
 	if f.pattern != "" {
-		words = append(words, "pattern: '"+f.pattern+"'")
+		words = append(words, "pattern: '"+strings.ReplaceAll(f.pattern, "'", "''")+"'")
 	}
 	if f.empty != "" {
 		words = append(words, "empty: "+f.empty)

@@ -127,6 +127,19 @@ func TestADraftFindsAnOwnerThatMayBeNullAndNeverIs(t *testing.T) {
 	kit.Lacks(t, draft(e), "owner:")
 }
 
+func TestADraftLetsANameTravelThatOthersReferTo(t *testing.T) {
+	const tables = `
+		CREATE TABLE chart (id $ID, name $TEXT NOT NULL UNIQUE, ref $TEXT UNIQUE);
+		CREATE TABLE board (id $ID, name $TEXT NOT NULL UNIQUE, shows $TEXT REFERENCES chart (ref));`
+	e := kit.New(t, kit.SQLite, "", tables,
+		`INSERT INTO chart VALUES (1, 'Flow', 'abc'); INSERT INTO board VALUES (1, 'Main', 'abc')`)
+	text := draft(e)
+	wantNoFindings(e, text)
+	target := kit.New(t, kit.SQLite, text, tables)
+	target.Import(e.Under(text).Bundle(), "")
+	target.Want(`SELECT shows FROM board`, "abc")
+}
+
 func TestADraftKeepsIDsBesideSecretsAndMakesAListOfUniquePlaces(t *testing.T) {
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE chart (id $ID, name $TEXT UNIQUE);

@@ -85,6 +85,50 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 		script: `CREATE TABLE t (name $TEXT, chartid int)`,
 		kind:   survey.UndeclaredID, column: "chartid", advice: "references: {chartid: charts.id}",
 	}, {
+		name:   "an id that is called a foreign key",
+		script: `CREATE TABLE t (name $TEXT, fk_site int)`,
+		kind:   survey.UndeclaredID, column: "fk_site", advice: "references: {fk_site: site.id}",
+	}, {
+		name:   "an id that is named from the front",
+		script: `CREATE TABLE t (name $TEXT, id_site int); INSERT INTO t VALUES ('a', 2)`,
+		kind:   survey.UndeclaredID, column: "id_site", advice: "references: {id_site: site.id}",
+	}, {
+		name:   "an id that is named by its role and its table",
+		script: `CREATE TABLE t (name $TEXT, default_chart int); INSERT INTO t VALUES ('a', 7)`,
+		kind:   survey.UndeclaredID, column: "default_chart", advice: "references: {default_chart: charts.id}",
+	}, {
+		name: "a type and a primary key",
+		script: `CREATE TABLE t (name $TEXT, object_type $TEXT, object_pk $TEXT);
+			INSERT INTO t VALUES ('a', 'site', '2')`,
+		kind: survey.TypedID, column: "object_pk", advice: "{to: site.id, when: {object_type: site}}",
+	}, {
+		name: "a type and an id in JSON",
+		script: `CREATE TABLE t (name $TEXT, config $TEXT);
+			INSERT INTO t VALUES ('a', '{"on": [{"type": "site", "id": 2}, {"type": "line", "id": 3}]}')`,
+		kind: survey.IDInJSON, column: "config", advice: `{to: site.id, path: '$.on[?@.type=="site"].id'}`,
+	}, {
+		name:   "an id in YAML",
+		script: `CREATE TABLE t (name $TEXT, config $TEXT); INSERT INTO t VALUES ('a', 'site_id: 2')`,
+		kind:   survey.IDInText, column: "config", advice: `{to: site.id, pattern: '\bsite_id: (\d+)\b'}`,
+	}, {
+		name:   "an id in XML",
+		script: `CREATE TABLE t (name $TEXT, config $TEXT); INSERT INTO t VALUES ('a', '<map siteId=''2''/>')`,
+		kind:   survey.IDInText, column: "config", advice: `{to: site.id, pattern: '\bsiteId=''(\d+)\b'}`,
+	}, {
+		name: "a column that others refer to, and that nothing fills",
+		script: `CREATE TABLE t (id $ID, name $TEXT, uid $TEXT UNIQUE);
+			CREATE TABLE u (name $TEXT, t_uid $TEXT REFERENCES t (uid))`,
+		tables: "t: {key: [name]}\n  u: {key: [name]}",
+		kind:   survey.ReferredColumn, column: "uid", advice: "identity: uid",
+	}, {
+		name: "secret rows that a test of a reference misses",
+		script: `CREATE TABLE param (id int NOT NULL PRIMARY KEY, name $TEXT);
+			CREATE TABLE t (param_id int REFERENCES param (id), value $TEXT);
+			INSERT INTO param VALUES (3, 'smtp_password');
+			INSERT INTO t VALUES (3, 'hunter2')`,
+		tables: "t: {key: [param_id], secret: [{column: value, when: {param_id: 3}}]}\n  param: {key: [name]}",
+		kind:   survey.SecretRows, column: "value", advice: `when: {param_id: "*password*"}`,
+	}, {
 		name: "an id that only its values place",
 		script: `CREATE TABLE t (name $TEXT, source_id int);
 			INSERT INTO t VALUES ('a', 9120), ('b', 4455), ('c', 7001)`,
@@ -395,6 +439,14 @@ func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
 				(1, 'password_attempts', '5'), (1, 'token', '${TOKEN}')`)
 		wantNoFindings(e, surveyedCatalog("t: {key: [name]}\n  part: {key: [t_id, name], owner: t_id}"))
 	})
+}
+
+func TestAnIDAsTheIdentityIsReported(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", surveyedTables, `CREATE TABLE t (id $ID, name $TEXT)`)
+	findings := findingsOf(e, surveyedCatalog("t: {key: [name], identity: id}"))
+	kit.Equal(t, "findings", len(findings), 1)
+	kit.Has(t, findings[0].Message, "t.id is the identity", "`references: {id: none}`")
+	wantNoFindings(e, surveyedCatalog("t: {key: [name], identity: id, references: {id: none}}"))
 }
 
 func TestAnIDOfAnUnknownTableIsStillReported(t *testing.T) {
