@@ -40,7 +40,8 @@ func (a *auditor) travels(fk *schema.ForeignKey) bool {
 func (d *drafter) referredName(table *tableDraft) *schema.Column {
 	for _, column := range table.Columns {
 		isHome := d.isReferredTo(table, column) && !slices.Contains(table.key, column) && table.linkOf(column) == nil
-		isFilled := column.HasDefault || column.Computed || table.HasTriggers || slices.Contains(table.PrimaryKey, column)
+		isID := slices.Contains(table.PrimaryKey, column)
+		isFilled := isID || column.HasDefault || column.Computed || table.HasTriggers
 		isAlone := slices.ContainsFunc(table.Uniques, func(unique *schema.Unique) bool {
 			return slices.Equal(unique.Columns, []*schema.Column{column})
 		})
