@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"transport/internal/api"
+	"transport/internal/database"
 	"transport/internal/fault"
 	"transport/test/kit"
 )
@@ -99,6 +101,8 @@ func TestASecretThatATriggerQuotesIsHiddenUnderEverySQLState(t *testing.T) {
 	raise := func(code string) string { return "RAISE 'no % here', NEW.password USING ERRCODE = '" + code + "'" }
 	source, target := pair(t, kit.Postgres, pump+`UPDATE device SET password = 'hunter2-secret'`, north)
 	data := source.Locked()
+	// An import tries again after some of these for as long as it may wait.
+	target = kit.OpenWith(t, target.DSN, "test", siteCatalog, database.Options{Wait: time.Second})
 	for statement, want := range map[string]fault.Code{
 		raise("08006"): fault.ApplyRefused,
 		raise("53100"): fault.ApplyRefused,
