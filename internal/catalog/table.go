@@ -68,6 +68,17 @@ type Counter struct {
 	Line int
 }
 
+// ListedCounters returns the counters that are kept in tables of the catalog.
+func (c *Catalog) ListedCounters() (counters []*Counter) {
+	for _, counted := range c.Tables {
+		holdsIt := func(table *Table) bool { return table.Schema == counted.Counter.Table }
+		if counted.Counter != nil && slices.ContainsFunc(c.Tables, holdsIt) {
+			counters = append(counters, counted.Counter)
+		}
+	}
+	return counters
+}
+
 // Link is how a reference is stored.
 type Link struct {
 	*schema.ForeignKey

@@ -150,7 +150,8 @@ func adviseOnReferredColumn(table *catalog.Table, column *schema.Column, from *s
 	words := "`identity: " + yamlText(column.Name) + "`"
 	switch {
 	case holdsWholeNumbers(column) && table.NewID == "":
-		words = "`new_id: " + catalog.NewMaxPlusOne + "`"
+		words = "`key: " + yamlList([]*schema.Column{column}) + "` to carry the number, or `new_id: " +
+			catalog.NewMaxPlusOne + "` if each environment numbers its own rows"
 	case table.IdentityField() >= 0:
 		words = "`key: " + yamlList([]*schema.Column{column}) + "`"
 	}

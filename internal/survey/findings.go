@@ -53,7 +53,9 @@ func FindingsFromAllTables(ctx context.Context, tx *database.Tx, bound *catalog.
 type auditor struct {
 	*observer
 	listed map[*schema.Table]*catalog.Table
-	found  []Finding
+	// counters has the columns that new_id counts in. They hold ids, and refer to no row.
+	counters map[*schema.Column]bool
+	found    []Finding
 }
 
 func findings(ctx context.Context, tx *database.Tx, bound *catalog.Catalog, readsOutside bool) ([]Finding, error) {
@@ -61,7 +63,10 @@ func findings(ctx context.Context, tx *database.Tx, bound *catalog.Catalog, read
 	if err != nil {
 		return nil, err
 	}
-	a := &auditor{listed: map[*schema.Table]*catalog.Table{}}
+	a := &auditor{listed: map[*schema.Table]*catalog.Table{}, counters: map[*schema.Column]bool{}}
+	for _, counter := range bound.ListedCounters() {
+		a.counters[counter.Column] = true
+	}
 	// The catalog may have been bound in another transaction, and then has its own descriptions of its tables.
 	var tables []*schema.Table
 	isListed := map[string]bool{}
@@ -142,7 +147,7 @@ func (a *auditor) audit(table *catalog.Table) {
 		a.add(TreeColumns, table, copied[0], adviseOnTree(table.Name, copied))
 	}
 	for _, column := range table.Schema.Columns {
-		if isCopied(table, column) && !slices.Contains(tree, column) {
+		if isCopied(table, column) && !slices.Contains(tree, column) && !a.counters[column] {
 			a.auditIDs(table, rows, column)
 			a.auditCount(table, rows, column)
 		}

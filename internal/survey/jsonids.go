@@ -19,22 +19,30 @@ var quantityName = regexp.MustCompile(`(^|_)(max|min|num|number|count|total|per|
 func (o *observer) idsInJSON(table *schema.Table, rows *sample, column *schema.Column) *hiddenIDs {
 	found := &hiddenIDs{kind: IDInJSON, column: column, evidence: "by the members' names and values"}
 	all := membersOf(rows, column)
+	hasSecrets := func() bool { return rows.withheld[column] != nil || o.secretsIn(table, rows, column) != nil }
 	for _, path := range slices.Sorted(maps.Keys(all)) {
 		if ofAnyType := all[all[path].anyType]; ofAnyType != nil {
 			if _, isID := o.formOfMember(table, ofAnyType); isID {
 				continue
 			}
 		}
-		if next, isID := o.formOfMember(table, all[path]); isID {
-			next.path, next.empty = path, all[path].empty
-			next.when = rowsWithPath(table, rows, column, path)
+		m := all[path]
+		next, isID := o.formOfMember(table, m)
+		switch {
+		case isID && m.typeName == "":
+			next.path, next.empty, next.when = path, m.empty, rowsWithPath(table, rows, column, path)
+			found.forms = append(found.forms, next)
+		case isID && !hasSecrets():
+			next.path, next.empty, next.when = m.anyType, m.empty, rowsOfType(column, m)
+			// The condition would take a nested object's type for the document's, too.
+			next.isDoubtful = true
 			found.forms = append(found.forms, next)
 		}
 	}
 	if found.forms == nil {
 		return o.defaultIDs(table, rows, column)
 	}
-	if rows.withheld[column] != nil || o.secretsIn(table, rows, column) != nil {
+	if hasSecrets() {
 		if found.forms = o.withoutSecretNames(table, found.forms); found.forms == nil {
 			return nil
 		}
@@ -70,6 +78,12 @@ func (o *observer) withoutSecretNames(table *schema.Table, forms []form) (kept [
 		}
 	}
 	return kept
+}
+
+// rowsOfType returns a condition on a document's own type, since a path can test only what is within a document.
+func rowsOfType(column *schema.Column, m *member) *test {
+	glob := func(space string) string { return `'{*"` + m.typeName + `":` + space + `"` + m.parent + `"*'` }
+	return &test{column: column, values: []string{glob(""), glob(" ")}}
 }
 
 // rowsWithPath returns a condition that keeps a path from the texts which are no JSON, and so would stop an export.

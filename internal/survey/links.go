@@ -94,7 +94,7 @@ func (d *drafter) observe(table *tableDraft) *observations {
 func linkOfIDs(found *hiddenIDs) *link {
 	l := &link{columns: []*schema.Column{found.column}, typeColumn: found.typeColumn}
 	for _, f := range found.forms {
-		if f.to != nil && !slices.Contains(l.to, f.to) {
+		if f.to != nil && !f.isDoubtful && !slices.Contains(l.to, f.to) {
 			l.to = append(l.to, f.to)
 		}
 		l.hasExceptions = l.hasExceptions || f.empty != "" || f.ordinary
@@ -180,6 +180,8 @@ func (d *drafter) usableForms(table *tableDraft, found *hiddenIDs) (forms []form
 		switch {
 		case f.when != nil && !d.canTest(table, f.when.column, found.spelledBy):
 			return nil, nil
+		case f.isDoubtful:
+		case f.isDoubtful:
 		case f.ordinary || (f.to != nil && d.isKept(f.to)):
 			forms = append(forms, f)
 		case f.to != nil && found.kind == TypedID:

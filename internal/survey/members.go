@@ -36,6 +36,8 @@ type member struct {
 	container string
 	// anyType is set where the path picks the ids of one type. It is the path of them all.
 	anyType string
+	// typeName is set where the whole document is such an object. It names the member that has the type.
+	typeName string
 	// ids has the values that are whole numbers or UUIDs, and others counts the rest, apart from null and empty.
 	ids    distinct
 	others int
@@ -127,14 +129,19 @@ func (m members) walk(node any, path string, at member) {
 func (m members) noteTypedID(object map[string]any, path, container string) {
 	_, isNumber := object["id"].(json.Number)
 	_, isText := object["id"].(string)
-	if container == "" || !isNumber && !isText {
+	if !isNumber && !isText {
 		return
 	}
 	for _, name := range []string{"type", "kind", "table", "model", "entity"} {
-		if kind, _ := object[name].(string); memberName.MatchString(kind) {
-			ofType := container + `[?@.` + name + `=="` + kind + `"].id`
-			m.walk(object["id"], ofType, member{name: "id", parent: kind, anyType: path + ".id"})
+		kind, _ := object[name].(string)
+		if !memberName.MatchString(kind) {
+			continue
 		}
+		typed := member{name: "id", parent: kind, anyType: path + ".id"}
+		if container == "" {
+			typed.typeName = name
+		}
+		m.walk(object["id"], container+`[?@.`+name+`=="`+kind+`"].id`, typed)
 	}
 }
 

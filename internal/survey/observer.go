@@ -63,6 +63,8 @@ type form struct {
 	// to is nil where the table is not known, and for an ordinary value.
 	to       *schema.Table
 	ordinary bool
+	// isDoubtful is set where ordinary values often look the same. A finding asks, but a draft does not declare it.
+	isDoubtful bool
 	// perhaps has the tables that the values would fit, where to is not known.
 	perhaps              []*schema.Table
 	path, pattern, empty string

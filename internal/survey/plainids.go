@@ -43,10 +43,14 @@ func (o *observer) plainIDs(table *schema.Table, rows *sample, column *schema.Co
 	} else {
 		name := weakAffix.ReplaceAllString(snakeCase(column.Name), "")
 		named := o.names.exactly(name, table)
-		if role := roleAffix.FindString(name); role != "" && named == nil {
+		role := roleAffix.FindString(name)
+		hasRole := role != "" && named == nil
+		if hasRole {
 			named = o.names.exactly(name[len(role):], table)
 		}
 		found.to = o.borneOut(o.targetsFor(table, column, name, named), values)
+		// A target_level or a ref_level may well be a plain number.
+		found.isDoubtful = hasRole || strings.HasPrefix(snakeCase(column.Name), "ref_")
 	}
 	if found.to != nil && !holdsWholeNumbers(column) && len(values) > 0 && !o.canRead(found.to) {
 		// Only the other table's rows could tell such text from another system's name.
@@ -57,7 +61,9 @@ func (o *observer) plainIDs(table *schema.Table, rows *sample, column *schema.Co
 		isOwnID := idColumn(table) == column
 		// A name that only ends in the letters id, over values such as a switch has, is no sign of anything.
 		isFlag := !strings.HasSuffix(snakeCase(column.Name), "_id") && empty == "0" && every(values, isOne)
-		if !hasID || isOwnID || isFlag || addressName.MatchString(stem) {
+		// In volts_pk those letters mean a peak.
+		isPeak := strings.HasSuffix(snakeCase(column.Name), "_pk")
+		if !hasID || isOwnID || isFlag || isPeak || addressName.MatchString(stem) {
 			return nil
 		}
 		if holdsWholeNumbers(column) || every(values, isUUID) {

@@ -109,6 +109,8 @@ func (o *observer) formOfMarker(
 			return form{}, false
 		}
 		found.to = o.borneOut(o.names.endingOf(stem, table), numbers)
+		// A setting or a sentence looks the same, as “level: 2” does.
+		found.isDoubtful = !hasID && len(mark.before) > 1
 		return found, found.to != nil
 	}
 	isBraced := mark.before == "{"

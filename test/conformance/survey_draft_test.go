@@ -127,6 +127,18 @@ func TestADraftFindsAnOwnerThatMayBeNullAndNeverIs(t *testing.T) {
 	kit.Lacks(t, draft(e), "owner:")
 }
 
+func TestADraftLeavesToTheUserWhatMayWellBeAnOrdinaryValue(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", `
+		CREATE TABLE level (id $ID, name $TEXT UNIQUE);
+		CREATE TABLE tank (id $ID, name $TEXT UNIQUE, target_level int, message $TEXT);
+		INSERT INTO level VALUES (1, 'Ground'), (2, 'First');
+		INSERT INTO tank VALUES (1, 'A', 1, 'Alarm level: 1 reached'), (2, 'B', 2, 'Alarm level: 2 reached')`)
+	text := draft(e)
+	kit.Lacks(t, text, "to: level.id", ": level.id")
+	kit.Has(t, text, "# to do: target_level seems to hold ids", "# to do: message seems to hold ids")
+	kit.Equal(t, "findings", len(findingsOf(e, text)), 2)
+}
+
 func TestADraftLetsANameTravelThatOthersReferTo(t *testing.T) {
 	const tables = `
 		CREATE TABLE chart (id $ID, name $TEXT NOT NULL UNIQUE, ref $TEXT UNIQUE);

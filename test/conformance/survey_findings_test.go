@@ -107,6 +107,12 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 			INSERT INTO t VALUES ('a', '{"on": [{"type": "site", "id": 2}, {"type": "line", "id": 3}]}')`,
 		kind: survey.IDInJSON, column: "config", advice: `{to: site.id, path: '$.on[?@.type=="site"].id'}`,
 	}, {
+		name: "a type and an id as a whole document",
+		script: `CREATE TABLE t (name $TEXT, config $JSON);
+			INSERT INTO t VALUES ('a', '{"type": "site", "id": 2}'), ('b', '{"type": "line", "id": 3}')`,
+		kind: survey.IDInJSON, column: "config",
+		advice: `{to: site.id, path: '$.id', when: {config: ['{*"type":"site"*', '{*"type": "site"*']}}`,
+	}, {
 		name:   "an id in YAML",
 		script: `CREATE TABLE t (name $TEXT, config $TEXT); INSERT INTO t VALUES ('a', 'site_id: 2')`,
 		kind:   survey.IDInText, column: "config", advice: `{to: site.id, pattern: '\bsite_id: (\d+)\b'}`,
@@ -120,6 +126,12 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 			CREATE TABLE u (name $TEXT, t_uid $TEXT REFERENCES t (uid))`,
 		tables: "t: {key: [name]}\n  u: {key: [name]}",
 		kind:   survey.ReferredColumn, column: "uid", advice: "identity: uid",
+	}, {
+		name: "a number that others refer to, and that nothing fills",
+		script: `CREATE TABLE t (id $ID, name $TEXT, num int UNIQUE);
+			CREATE TABLE u (name $TEXT, t_num int REFERENCES t (num))`,
+		tables: "t: {key: [name]}\n  u: {key: [name]}",
+		kind:   survey.ReferredColumn, column: "num", advice: "new_id: max_plus_one",
 	}, {
 		name: "secret rows that a test of a reference misses",
 		script: `CREATE TABLE param (id int NOT NULL PRIMARY KEY, name $TEXT);
@@ -430,11 +442,12 @@ func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
 			CREATE TABLE t (
 				id int NOT NULL PRIMARY KEY, name $TEXT, paid int, grid int, valid int, vid int, vlan_id int,
 				circuit_id $TEXT, uuid $TEXT, level int, retry_count int, part_count int, compass $TEXT,
-				site_id int REFERENCES site (id), site_type $TEXT, formula $TEXT, message $TEXT, options $JSON);
+				site_id int REFERENCES site (id), site_type $TEXT, formula $TEXT, message $TEXT, options $JSON,
+				volts_pk int);
 			CREATE TABLE part (t_id int REFERENCES t (id), name $TEXT, value $TEXT);
 			INSERT INTO t VALUES (1, 'a', 1, 2, 1, 3, 1, 'X-17', 'u', 2, 5, 3, 'N', 1, 'depot',
 				'\d{3}-[a-z]{2}', 'Hello {0}, see {1} at host:80, "&password="+p',
-				'{"id": 1, "max_sites": 2, "charts": 7, "token": ""}');
+				'{"id": 1, "max_sites": 2, "charts": 7, "token": ""}', 325);
 			INSERT INTO part VALUES (1, 'password_length', '8'), (1, 'require_password', 'true'),
 				(1, 'password_attempts', '5'), (1, 'token', '${TOKEN}')`)
 		wantNoFindings(e, surveyedCatalog("t: {key: [name]}\n  part: {key: [t_id, name], owner: t_id}"))
