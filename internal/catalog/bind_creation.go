@@ -88,7 +88,7 @@ func (b *binder) addCounter(table *tableBinding) {
 	}
 }
 
-// mayOverwrite reports whether an import of the table that has a counter could give that the source's value.
+// mayOverwrite reports whether an import of this table could overwrite a counter that is kept in it.
 func (t *tableBinding) mayOverwrite(counter *Counter) bool {
 	field := t.fieldOf(counter.Column)
 	if field < 0 || t.Fields[field].Local || t.Mapped {

@@ -12,6 +12,8 @@ type SecretTest struct {
 	// Table and Secret name that column.
 	Table  *Table
 	Secret string
+	// conditions has all under which that column is secret.
+	conditions []entity.Condition
 	// To is a table that the tested reference leads to.
 	To *Table
 }
@@ -27,7 +29,9 @@ func (c *Catalog) SecretTests() []SecretTest {
 					continue
 				}
 				for _, link := range table.WholeLinks(tested) {
-					tests = append(tests, SecretTest{Test: test, Table: table, Secret: f.Name, To: link.Target})
+					tests = append(tests, SecretTest{
+						Test: test, Table: table, Secret: f.Name, conditions: f.SecretWhen, To: link.Target,
+					})
 				}
 			}
 		}
@@ -35,7 +39,19 @@ func (c *Catalog) SecretTests() []SecretTest {
 	return tests
 }
 
-// IsMetBy reports whether a reference to a row would meet the test.
-func (t SecretTest) IsMetBy(to *entity.Row) bool {
+// IsUncoveredBy reports whether a value that is secret by this test could be plain once a row has another key.
+func (t SecretTest) IsUncoveredBy(before, after *entity.Row) bool {
+	// Nothing is known of the referring rows but where they lead.
+	cellOf := func(column string) entity.Cell {
+		if t.Table.Field(column) == t.Table.Field(t.Column) {
+			return entity.Cell{To: after}
+		}
+		return entity.Cell{Value: entity.Absent()}
+	}
+	keepsSecret := func(other entity.Condition) bool { return other.Judge(cellOf) == entity.Holds }
+	return t.isMetBy(before) && !t.isMetBy(after) && !slices.ContainsFunc(t.conditions, keepsSecret)
+}
+
+func (t SecretTest) isMetBy(to *entity.Row) bool {
 	return entity.Condition{t.Test}.Judge(func(string) entity.Cell { return entity.Cell{To: to} }) == entity.Holds
 }

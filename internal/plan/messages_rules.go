@@ -76,6 +76,22 @@ func RenameWouldUncoverSecrets(row Name, here *entity.Row, table, column string)
 		byHand("give both names in that `when`"), skip("the entity"))
 }
 
+// CounterWouldBeCreated blocks a new row from which the application would take its ids.
+func CounterWouldBeCreated(row Name, column string) Blocker {
+	return newBlocker(ValueDoesNotFit,
+		say("%s is new here, and its %s is a counter for `new_id`, which would not start above the ids in use.",
+			row, column),
+		byHand("create that row here first"), byHand("leave it out with `where`"), skip("the entity"))
+}
+
+// CounterWouldBeDeleted blocks the delete of a row from which the application takes its ids.
+func CounterWouldBeDeleted(here *entity.Row, column string) Blocker {
+	return newBlocker(StillReferenced,
+		say("%s would be deleted, and its %s is a counter for `new_id`, so ids could be given out again.",
+			here, column),
+		byHand("leave that row out with `where`"), skip("the entity"))
+}
+
 // IdentityStaysHeld blocks a row that would get an identity which another row keeps.
 func IdentityStaysHeld(row Name, holder *entity.Row) Blocker {
 	column := holder.Table.Fields[holder.Table.IdentityField()].Name

@@ -12,18 +12,23 @@ import (
 // The application may read a text that its forms cannot. So each row whose id stands anywhere in such a text
 // counts as referred to.
 
-// These match what could be an id: any number, and all that stands between JSON's punctuation.
-var (
-	anyNumber    = regexp.MustCompile(`\d+`)
-	anyJSONValue = regexp.MustCompile(`[^\s"{}\[\],:]([^"{}\[\],:]*[^\s"{}\[\],:])?`)
-)
+// possibleIDs match a number, a UUID, a word, and all that stands between JSON's punctuation and quotes.
+var possibleIDs = []*regexp.Regexp{
+	regexp.MustCompile(`\d+`),
+	regexp.MustCompile(`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`),
+	regexp.MustCompile(`[\pL\pN_-]+`),
+	regexp.MustCompile(`[^\s"'{}\[\],:]([^"'{}\[\],:]*[^\s"'{}\[\],:])?`),
+}
 
 func isUnreadable(ids []foundID) bool { return len(ids) == 1 && ids[0].whyUnreadable != "" }
 
 // eachPossibleID passes to visit all that could be an id in a row's text, under each form that applies.
 func eachPossibleID(table *catalog.Table, field int, row *entity.Row, visit func(*catalog.Link, entity.Value)) {
 	text := textOf(row.Values.At(field))
-	words := slices.Concat(anyNumber.FindAll(text, -1), anyJSONValue.FindAll(text, -1))
+	var words [][]byte
+	for _, pattern := range possibleIDs {
+		words = append(words, pattern.FindAll(text, -1)...)
+	}
 	for at, form := range table.Fields[field].Forms.Embedded {
 		if form.When.Of(row) != entity.Holds {
 			continue

@@ -70,12 +70,35 @@ func TestACounterInATableOfTheCatalogMustNotTravel(t *testing.T) {
 			want:    []string{"host|101", "item|202", "other|3"},
 		}
 	}
-	run(t, with("hidden", "where: {name: {not: [host, item]}}"), with("local", "local: [last_id]"))
+	created := with("local, and new here", "local: [last_id]")
+	created.target = `INSERT INTO ids VALUES ('item', 200)`
+	created.refused = []string{"value_does_not_fit", "ids “host” is new here", "counter for `new_id`"}
+	deleted := scenario{
+		name: "local, and gone from the source",
+		tables: `
+			CREATE TABLE site (id $ID, name $TEXT NOT NULL);
+			CREATE TABLE setting (site_id int NOT NULL REFERENCES site (id), name $TEXT NOT NULL, number int);
+			CREATE TABLE host (id int PRIMARY KEY, name $TEXT NOT NULL);
+			INSERT INTO site (name) VALUES ('North');`,
+		catalog: `
+name: test
+tables:
+  site: {key: [name]}
+  setting: {key: [site_id, name], owner: site_id, local: [number]}
+  host: {key: [name], new_id: {counter: setting.number, where: {name: last_host}}}`,
+		target:  `INSERT INTO setting VALUES (1, 'last_host', 500)`,
+		choices: "allow_deletes: true",
+		refused: []string{"still_referenced", "setting “North/last_host” would be deleted", "counter for `new_id`"},
+	}
+	run(t, with("hidden", "where: {name: {not: [host, item]}}"), with("local", "local: [last_id]"), created, deleted)
 
 	e := kit.New(t, kit.SQLite, with("", "where: {name: {not: host}}").catalog, counterTables)
 	kit.Fault(t, exportAll(e), fault.Usage, "1 problem", "The counter ids.last_id is in a table of the catalog")
 	e.Exec(`ALTER TABLE ids RENAME COLUMN name TO table_name`, counters)
-	kit.Has(t, draft(e, "host", "ids"), "counter: ids.last_id", "local: [last_id]")
+	e.Exec(`INSERT INTO host VALUES (1, 'A', 7)`)
+	text := draft(e, "host", "ids")
+	kit.Has(t, text, "counter: ids.last_id", "local: [last_id]")
+	wantNoFindings(e, text)
 }
 
 func TestAnImportWaitsForIDsThatTheApplicationIsTaking(t *testing.T) {

@@ -346,6 +346,14 @@ tables:
 	otherIDs := with("but to no other", `{"points":[11,]}`)
 	otherIDs.refused, otherIDs.query = nil, `SELECT name FROM point`
 	run(t, with("beside a boolean", `{"points":[1,false]}`), with("in broken JSON", `{"points":[1,]}`), otherIDs)
+	const uuid = "7d444840-9dc0-11d1-b245-5ffdce74fad2"
+	for id, layout := range map[string]string{"a b": `{''p'': ''a b''}`, "abc": "p=abc;", uuid: "p-" + uuid} {
+		byText := with("with the id "+id, layout)
+		byText.tables = strings.Replace(tables, "(id), name", "(id), uid $TEXT, name", 1)
+		byText.catalog = strings.Replace(catalog, "point.id", "point.uid", 1)
+		byText.target += `; UPDATE point SET uid = '` + id + `'`
+		run(t, byText)
+	}
 
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, catalog, tables, point, board(`{"points":[1,false]}`))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"transport/internal/api"
@@ -179,5 +180,9 @@ tables:
 	within.name, within.refused = "but one within it passes", nil
 	within.source = `INSERT INTO store (name, uid) VALUES ('vault 2', 'u')`
 	within.query, within.want = `SELECT name FROM store`, []string{"vault 2"}
-	run(t, renamed, within)
+	intoAnother := renamed
+	intoAnother.name, intoAnother.refused = "and so does one into another condition", nil
+	intoAnother.catalog = strings.Replace(renamed.catalog, "}}]", `}}, {column: value, when: {slot_id: "open/*"}}]`, 1)
+	intoAnother.query, intoAnother.want = within.query, []string{"open"}
+	run(t, renamed, within, intoAnother)
 }

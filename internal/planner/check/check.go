@@ -49,6 +49,7 @@ var (
 		identifiedRowsGetTheirKeys,
 		identitiesStayUnique,
 		renamesUncoverNoSecrets,
+		countersStay,
 		nothingInUseIsTakenAway,
 	}
 )

@@ -20,7 +20,7 @@ func renamesUncoverNoSecrets(in *Input, found *plan.Findings) {
 				continue
 			}
 			renamed := renames.nearest(tested)
-			if renamed == nil || isBlocked[renamed] || !test.IsMetBy(tested) || test.IsMetBy(renames.after(tested)) {
+			if renamed == nil || isBlocked[renamed] || !test.IsUncoveredBy(tested, renames.after(tested)) {
 				continue
 			}
 			isBlocked[renamed] = true
@@ -39,7 +39,7 @@ type rename struct {
 	after *entity.Row
 }
 
-// renames has them by the target's row.
+// renames has the rename of each of the target's rows that gets another key.
 type renames map[*entity.Row]rename
 
 func renamesIn(in *Input) renames {

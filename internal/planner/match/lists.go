@@ -100,7 +100,7 @@ func (p *listPairing) likenesses(table *entity.Table) []likeness {
 	gapAndOrder := func(row *entity.Row) string { return p.gapOf(row) + " " + p.orderOf(row) }
 	return []likeness{
 		{of: idAndContent, sure: always},
-		// These have their like as often on both sides, with all that they own.
+		// Both sides have the same number of rows like these, alike in all that they own too.
 		{of: deep, balanced: true, single: true, sure: always},
 		{of: deep, balanced: true, inStep: true, sure: always},
 		// Other rows have moved around these, and nothing but their secrets can tell whether they moved along.
