@@ -181,7 +181,6 @@ func (d *drafter) usableForms(table *tableDraft, found *hiddenIDs) (forms []form
 		case f.when != nil && !d.canTest(table, f.when.column, found.spelledBy):
 			return nil, nil
 		case f.isDoubtful:
-		case f.isDoubtful:
 		case f.ordinary || (f.to != nil && d.isKept(f.to)):
 			forms = append(forms, f)
 		case f.to != nil && found.kind == TypedID:
