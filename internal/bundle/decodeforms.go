@@ -98,11 +98,8 @@ func (d *decoder) readEmbedding(f *entity.Field, field int) error {
 
 func (d *decoder) readText() error {
 	start := len(d.values)
-	if err := d.readValue(); err != nil {
-		return err
-	}
-	if kind := d.values[start:].At(0).Kind(); kind != entity.KindText && kind != entity.KindBytes {
-		return errShape
+	if err := d.readValue(); err != nil || !d.values[start:].At(0).HasData() {
+		return cmp.Or(err, errShape)
 	}
 	return nil
 }

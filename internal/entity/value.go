@@ -84,6 +84,9 @@ func (v Value) Int() int64 {
 // Float returns the value of a KindFloat.
 func (v Value) Float() float64 { return math.Float64frombits(binary.LittleEndian.Uint64(v[1:])) }
 
+// HasData reports whether the value is a KindText or a KindBytes.
+func (v Value) HasData() bool { return v.Kind() == KindText || v.Kind() == KindBytes }
+
 // Data returns the bytes of a KindText or KindBytes, without copying them.
 func (v Value) Data() []byte { return v[1:] }
 

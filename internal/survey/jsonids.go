@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"transport/internal/embedded"
 	"transport/internal/schema"
@@ -19,14 +20,16 @@ var quantityName = regexp.MustCompile(`(^|_)(max|min|num|number|count|total|per|
 func (o *observer) idsInJSON(table *schema.Table, rows *sample, column *schema.Column) *hiddenIDs {
 	found := &hiddenIDs{kind: IDInJSON, column: column, evidence: "by the members' names and values"}
 	all := membersOf(rows, column)
-	hasSecrets := func() bool { return rows.withheld[column] != nil || o.secretsIn(table, rows, column) != nil }
+	hasSecrets := sync.OnceValue(func() bool {
+		return rows.withheld[column] != nil || o.secretsIn(table, rows, column) != nil
+	})
 	for _, path := range slices.Sorted(maps.Keys(all)) {
-		if ofAnyType := all[all[path].anyType]; ofAnyType != nil {
+		m := all[path]
+		if ofAnyType := all[m.anyType]; ofAnyType != nil {
 			if _, isID := o.formOfMember(table, ofAnyType); isID {
 				continue
 			}
 		}
-		m := all[path]
 		next, isID := o.formOfMember(table, m)
 		switch {
 		case isID && m.typeName == "":

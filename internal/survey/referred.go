@@ -7,9 +7,9 @@ import (
 	"transport/internal/schema"
 )
 
-// staysEmpty reports whether the database leaves a column NULL in a new row that brings no value for it.
-func staysEmpty(table *schema.Table, column *schema.Column) bool {
-	return column.Nullable && !column.HasDefault && !column.Identity && !column.Computed && !table.HasTriggers
+// databaseMayFill reports whether the database may give a column a value in a new row that brings none.
+func databaseMayFill(table *schema.Table, column *schema.Column) bool {
+	return column.HasDefault || column.Identity || column.Computed || table.HasTriggers
 }
 
 // auditReferredColumns looks for a column by which rows refer to a table's, and which no new row would get.
@@ -17,7 +17,7 @@ func (a *auditor) auditReferredColumns(table *catalog.Table) {
 	for at, column := range table.Stored {
 		_, startsAnew := table.OnCreateIgnored[column]
 		isFilled := at < len(table.Fields) || slices.Contains(table.NewIDColumns, at) || startsAnew
-		if isFilled || table.Declares(column) || !staysEmpty(table.Schema, column) {
+		if isFilled || table.Declares(column) || !column.Nullable || databaseMayFill(table.Schema, column) {
 			continue
 		}
 		for _, fk := range table.Inbound {
@@ -40,8 +40,7 @@ func (a *auditor) travels(fk *schema.ForeignKey) bool {
 func (d *drafter) referredName(table *tableDraft) *schema.Column {
 	for _, column := range table.Columns {
 		isHome := d.isReferredTo(table, column) && !slices.Contains(table.key, column) && table.linkOf(column) == nil
-		isID := slices.Contains(table.PrimaryKey, column)
-		isFilled := isID || column.HasDefault || column.Computed || table.HasTriggers
+		isFilled := slices.Contains(table.PrimaryKey, column) || databaseMayFill(table.Table, column)
 		isAlone := slices.ContainsFunc(table.Uniques, func(unique *schema.Unique) bool {
 			return slices.Equal(unique.Columns, []*schema.Column{column})
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"transport/internal/catalog"
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -113,10 +114,12 @@ func (r *Reader) readMappedTables(ctx context.Context) error {
 
 // readTestedTables reads whole each table by whose keys values are secret, if those keys change with a parent's.
 func (r *Reader) readTestedTables(ctx context.Context) error {
+	isRead := map[*catalog.Table]bool{}
 	for _, test := range r.catalog.SecretTests() {
-		if !slices.ContainsFunc(test.To.RefFields, test.To.InKey) {
+		if isRead[test.To] || !slices.ContainsFunc(test.To.RefFields, test.To.InKey) {
 			continue
 		}
+		isRead[test.To] = true
 		if _, err := r.Table(ctx, test.To); err != nil {
 			return err
 		}

@@ -108,7 +108,7 @@ func idsWithin(table *catalog.Table, field int, value entity.Value, cellOf func(
 
 // textOf takes a number for its digits, since SQLite may store the JSON 7 as one.
 func textOf(value entity.Value) []byte {
-	if value.Kind() == entity.KindText || value.Kind() == entity.KindBytes {
+	if value.HasData() {
 		return value.Data()
 	}
 	return []byte(value.String())

@@ -88,8 +88,10 @@ func (w *Writer) composeValues(ctx context.Context, step plan.Step, row *entity.
 	}
 	// References come last, since one may share a column with another that is NULL.
 	for edge := range row.Edges() {
-		isWritten := slices.Contains(step.Fields, edge.Field) && !slices.Contains(step.Placeholders, edge.Field)
-		if edge.To == nil || edge.Embedded || !isWritten {
+		if edge.To == nil || edge.Embedded {
+			continue
+		}
+		if !slices.Contains(step.Fields, edge.Field) || slices.Contains(step.Placeholders, edge.Field) {
 			continue
 		}
 		if err := w.checkReferredValues(table, row, edge); err != nil {

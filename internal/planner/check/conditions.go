@@ -67,8 +67,7 @@ func wholeFormsAgree(origin *entity.Row, field int, after func(string) entity.Ce
 
 func embeddedFormsAgree(table *catalog.Table, origin *entity.Row, field int, after func(string) entity.Cell) bool {
 	value := origin.Values.At(field)
-	isText := value.Kind() == entity.KindText || value.Kind() == entity.KindBytes
-	if _, isReference := origin.Edge(field); isReference || !isText {
+	if _, isReference := origin.Edge(field); isReference || !value.HasData() {
 		return true
 	}
 	for at, form := range table.Fields[field].Forms.Embedded {
