@@ -454,6 +454,17 @@ func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
 	})
 }
 
+func TestTheKeysOfNetworkProtocolsAreKnownAsSecrets(t *testing.T) {
+	for _, column := range []string{"psk", "preshared_key", "auth_key", "community"} {
+		e := kit.New(t, kit.SQLite, "", surveyedTables, `CREATE TABLE t (name $TEXT, `+column+` $TEXT)`)
+		findings := findingsOf(e, surveyedCatalog("t: {key: [name]}"))
+		if len(findings) != 1 {
+			t.Fatalf("want one finding for %s, got %+v", column, findings)
+		}
+		kit.Has(t, findings[0].Message, "secret: ["+column+"]")
+	}
+}
+
 func TestAnIDAsTheIdentityIsReported(t *testing.T) {
 	e := kit.New(t, kit.SQLite, "", surveyedTables, `CREATE TABLE t (id $ID, name $TEXT)`)
 	findings := findingsOf(e, surveyedCatalog("t: {key: [name], identity: id}"))
