@@ -13,8 +13,9 @@ import (
 // header is the first line of the content. It repeats the manifest, and describes the tables.
 type header struct {
 	Manifest
-	Exported time.Time     `json:"exported,omitzero"`
-	Tables   []tableHeader `json:"tables"`
+	Exported  time.Time         `json:"exported,omitzero"`
+	Selection *entity.Selection `json:"selection,omitempty"`
+	Tables    []tableHeader     `json:"tables"`
 }
 
 type tableHeader struct {
@@ -52,7 +53,7 @@ func headerOf(content *Content) header {
 		tables = append(tables, tableHeaderOf(table, content.HomeColumns[table]))
 	}
 	slices.SortFunc(tables, func(a, b tableHeader) int { return strings.Compare(a.Name, b.Name) })
-	return header{Manifest: content.Manifest, Exported: content.Exported, Tables: tables}
+	return header{Manifest: content.Manifest, Exported: content.Exported, Selection: content.Selection, Tables: tables}
 }
 
 func tableHeaderOf(table *entity.Table, homeColumns []string) tableHeader {
@@ -94,6 +95,7 @@ var errHeader = errors.New("its tables do not fit together")
 func (h header) content() (*Content, map[string]*entity.Table, error) {
 	content := &Content{Manifest: h.Manifest, Exported: h.Exported}
 	content.Set = &entity.Set{}
+	content.Selection = h.Selection
 	content.HomeColumns = map[*entity.Table][]string{}
 
 	// Every table must exist before any gets its fields, since a reference may lead to a later one.

@@ -19,6 +19,8 @@ type Snapshot struct {
 	// HomeColumns names, by table, the columns whose values follow a row's fields. These are the
 	// columns that stay home, such as ids. A bundle has none; history keeps them for an undo.
 	HomeColumns map[*Table][]string
+	// Selection is what the export was asked for. It is nil in the bundles of earlier releases, and in history.
+	Selection *Selection
 
 	// Removed holds the entities that an import of the snapshot deletes. It is nil if there are none.
 	Removed *Snapshot

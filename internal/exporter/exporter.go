@@ -101,6 +101,9 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 			Secrets:     request.Secrets,
 		},
 	}
+	if content.Selection = recorded(request.Selection); content.Selection == nil {
+		found.Warnings = append(found.Warnings, selectionIsNotRecorded)
+	}
 	x.writing.Lock()
 	defer x.writing.Unlock()
 	size, err := bundle.Write(w, content, bundle.Lock{Passphrase: request.Passphrase, WorkFactor: x.WorkFactor})

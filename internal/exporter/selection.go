@@ -9,16 +9,7 @@ import (
 )
 
 // Selection says which entities to export.
-type Selection struct {
-	All bool
-	// Patterns are each TABLE:GLOB. One that fits a part selects the entity that owns it.
-	Patterns []string
-	// Exclude has patterns too. What they fit stays out of the bundle, even if the bundle refers to it.
-	Exclude []string
-	// With names tables, whose entities are selected too if they refer to something selected.
-	With           []string
-	NoDependencies bool
-}
+type Selection = entity.Selection
 
 // Unmatched is a pattern that fits no row.
 type Unmatched struct {

@@ -12,7 +12,8 @@ import (
 // NewerImport returns the import that brought the newest bundle from a bundle's source, if that is
 // newer than this one and the import has not been undone. Otherwise it returns nil.
 func (l *Ledger) NewerImport(ctx context.Context, content *bundle.Content) (*Import, error) {
-	if l.empty {
+	// A folder has no time, and neither has the bundle that is packed from it.
+	if l.empty || content.ExportTime().IsZero() {
 		return nil, nil
 	}
 	source := entity.Visible(content.Manifest.Environment)
