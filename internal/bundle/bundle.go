@@ -43,6 +43,14 @@ func (m Manifest) agrees(other Manifest) bool {
 		maps.Equal(m.Counts, other.Counts)
 }
 
+// Made says when and by whom the bundle was exported, with its time as spell writes it.
+func (m Manifest) Made(spell func(time.Time) string) string {
+	if m.Created.IsZero() {
+		return "As a folder, which records no time or author"
+	}
+	return spell(m.Created) + " by " + m.Author
+}
+
 // Content is what a bundle holds once it is unlocked.
 type Content struct {
 	Manifest Manifest

@@ -91,6 +91,11 @@ func tableHeaderOf(table *entity.Table, homeColumns []string) tableHeader {
 
 var errHeader = errors.New("its tables do not fit together")
 
+// UnfitTableError says which of a header's tables makes no sense.
+type UnfitTableError struct{ Position int }
+
+func (UnfitTableError) Error() string { return errHeader.Error() }
+
 // content returns a content that has h's tables and no entities yet, and those tables by name.
 func (h header) content() (*Content, map[string]*entity.Table, error) {
 	content := &Content{Manifest: h.Manifest, Exported: h.Exported}
@@ -112,7 +117,7 @@ func (h header) content() (*Content, map[string]*entity.Table, error) {
 	for i, table := range content.Tables {
 		nameRepeats := byName[table.Name] != table
 		if nameRepeats || !h.Tables[i].fill(table, byName) {
-			return nil, nil, errHeader
+			return nil, nil, UnfitTableError{Position: i}
 		}
 	}
 	return content, byName, nil
