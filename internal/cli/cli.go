@@ -96,6 +96,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.serviceCommand(),
 		a.exportCommand(),
+		a.packCommand(),
 		a.inspectCommand(),
 		a.previewCommand(),
 		a.importCommand(),

@@ -15,18 +15,25 @@ import (
 func (a *app) exportCommand() *cobra.Command {
 	var settings targetSettings
 	var export api.Export
-	var outPath, passphraseFile string
+	var outPath, dir, passphraseFile string
 	command := &cobra.Command{
 		Use: "export (--db DSN | --server URL) " +
-			"(--all | --select TABLE:GLOB...) [--with TABLE...] [--exclude TABLE:GLOB...] --out FILE",
-		Short: "Write a selection, with all that it depends on, to a bundle",
+			"(--all | --select TABLE:GLOB...) [--with TABLE...] [--exclude TABLE:GLOB...] (--out FILE | --dir DIR)",
+		Short: "Write a selection, with all that it depends on, to a bundle or a folder",
 		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
+			toFolder := c.Flags().Changed("dir")
+			if err := checkFolderFlags(export, passphraseFile, outPath); toFolder && err != nil {
+				return err
+			}
 			outliveClosedPipe()
 			export.Environment = settings.environment
 			options := targetOptions{access: dialect.ReadOnly}
 			return a.withTarget(c.Context(), &settings, options, func(target api.Target) error {
 				defer a.lookForFindings(c.Context(), target)()
+				if toFolder {
+					return a.runFolderExport(c.Context(), target, export, dir)
+				}
 				return a.runExport(c.Context(), target, export, passphraseFile, outPath)
 			})
 		},
@@ -38,18 +45,25 @@ func (a *app) exportCommand() *cobra.Command {
 	f.StringArrayVar(&export.With, "with", nil, "also export the entities of `TABLE` that refer to something selected")
 	f.StringArrayVar(&export.Exclude, "exclude", nil,
 		"leave out the entities whose key fits, as `TABLE:GLOB`, even if others refer to them")
-	f.StringVar(&outPath, "out", "", "the bundle `FILE` to write")
-	f.StringVar(&passphraseFile, "passphrase-file", "",
-		"a `FILE` with the passphrase to encrypt with (or set TRANSPORT_PASSPHRASE)")
-	f.BoolVar(&export.NoEncrypt, "no-encrypt", false, "write a bundle that anyone can read")
+	addBundleFileFlags(command, &outPath, &passphraseFile, &export.NoEncrypt)
+	f.StringVar(&dir, "dir", "", "write YAML files for Git to the folder `DIR`, in place of a bundle")
 	f.BoolVar(&export.IncludeSecrets, "include-secrets", false, "put secret columns in the bundle")
 	f.BoolVar(&export.NoDependencies, "no-dependencies", false,
 		"leave out what the selection refers to; the target must have it")
 	command.MarkFlagsOneRequired("all", "select")
-	command.MarkFlagsOneRequired("out")
+	command.MarkFlagsOneRequired("out", "dir")
 	command.MarkFlagsMutuallyExclusive("all", "select")
-	command.MarkFlagsMutuallyExclusive("no-encrypt", "passphrase-file")
 	return command
+}
+
+// addBundleFileFlags adds the flags of a command that writes a bundle.
+func addBundleFileFlags(command *cobra.Command, outPath, passphraseFile *string, noEncrypt *bool) {
+	f := command.Flags()
+	f.StringVar(outPath, "out", "", "the bundle `FILE` to write")
+	f.StringVar(passphraseFile, "passphrase-file", "",
+		"a `FILE` with the passphrase to encrypt with (or set TRANSPORT_PASSPHRASE)")
+	f.BoolVar(noEncrypt, "no-encrypt", false, "write a bundle that anyone can read")
+	command.MarkFlagsMutuallyExclusive("no-encrypt", "passphrase-file")
 }
 
 func (a *app) runExport(
@@ -78,9 +92,13 @@ func (a *app) runExport(
 	}
 	printLines(a.stdout, "Exported %s to %s.", result.Summary(), outPath)
 	if generated {
-		a.note("Its passphrase, which is shown only now: %s", export.Passphrase)
+		a.showPassphrase(export.Passphrase)
 	}
 	return nil
+}
+
+func (a *app) showPassphrase(generated string) {
+	a.note("Its passphrase, which is shown only now: %s", generated)
 }
 
 // newPassphrase takes a passphrase from a file, the environment or the terminal.

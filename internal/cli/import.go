@@ -50,14 +50,14 @@ func (a *app) importCommand() *cobra.Command {
 	return command
 }
 
-// bundleCommand returns a command that plans the import of the bundle that its argument names.
+// bundleCommand returns a command that plans the import of the bundle or folder that its argument names.
 func (a *app) bundleCommand(name, short string, options *importOptions) *cobra.Command {
 	command := &cobra.Command{
-		Use:   name + " BUNDLE (--db DSN | --server URL)",
+		Use:   name + " (BUNDLE | DIR) (--db DSN | --server URL)",
 		Short: short,
 		Args:  cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			data, err := readBundle(args[0], options.settings.limits)
+			data, err := readBundleOrFolder(args[0], options.settings.limits)
 			if err != nil {
 				return err
 			}

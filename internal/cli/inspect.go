@@ -15,8 +15,8 @@ import (
 func (a *app) inspectCommand() *cobra.Command {
 	var settings targetSettings
 	command := &cobra.Command{
-		Use:   "inspect BUNDLE",
-		Short: "Check a bundle and show its manifest, without a passphrase",
+		Use:   "inspect (BUNDLE | DIR)",
+		Short: "Check a bundle or a folder and show its manifest, without a passphrase",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.runInspect(args[0], settings.limits)
@@ -28,7 +28,7 @@ func (a *app) inspectCommand() *cobra.Command {
 }
 
 func (a *app) runInspect(path string, limits bundle.Size) error {
-	data, err := readBundle(path, limits)
+	data, err := readBundleOrFolder(path, limits)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (a *app) printManifest(file *bundle.File) error {
 	rows := [][]string{
 		{"Source", manifest.Environment},
 		{"Catalog", manifest.Catalog},
-		{"Exported", api.Time(manifest.Created) + " by " + manifest.Author},
+		{"Exported", manifest.Made(api.Time)},
 		{"Encrypted", yesOrNo(file.Encrypted)},
 		{"Secrets", yesOrNo(manifest.Secrets)},
 		{"Format", entity.Number(manifest.Format)},
