@@ -139,6 +139,11 @@ func (c *Client) Record(ctx context.Context, id int64, detail Detail) (*Record, 
 	return call[Record](ctx, c, http.MethodGet, fmt.Sprintf("/history/%d?detail=%s", id, detail), "", nil)
 }
 
+// Drift implements [Target].
+func (c *Client) Drift(ctx context.Context, patterns []string) (*DriftReport, error) {
+	return call[DriftReport](ctx, c, http.MethodGet, "/drift?"+url.Values{"select": patterns}.Encode(), "", nil)
+}
+
 // call sends a request, and decodes the JSON that answers it.
 func call[T any](ctx context.Context, c *Client, method, path, contentType string, body []byte) (*T, error) {
 	response, err := c.send(ctx, method, path, contentType, body)

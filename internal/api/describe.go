@@ -17,6 +17,7 @@ var remedyFlags = map[plan.RemedyKind]string{
 	plan.DecideDrift:      "--on-drift",
 	plan.AllowDeletes:     "--allow-deletes",
 	plan.OverwriteSecrets: "--overwrite-secrets",
+	plan.TakeSide:         "`take` in a choices file",
 }
 
 // Describe turns an outcome into a message. That shares no row with the plan, so the session can be zeroed.
@@ -75,6 +76,9 @@ func describeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
 	if e.Drift != nil {
 		described.Drift.Changes = Rows(e.Drift.Changes)
 	}
+	if described.Merge != nil {
+		described.Merge.Conflicts = describeConflicts(e.Merged.Conflicts)
+	}
 	return described
 }
 
@@ -86,6 +90,7 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 		Action:   e.Action,
 		Selected: e.Selected,
 		UsedBy:   e.UsedBy,
+		Removal:  describeRemoval(e.Removal),
 		Rows:     Count(changes),
 	}
 	if e.Incoming != nil && !e.Waiting {
@@ -102,6 +107,10 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 	}
 	if e.Drift != nil {
 		outline.Drift = &Drift{Import: e.Drift.Import, Both: e.Drift.Both, Removed: e.Drift.Removed}
+		outline.Drift.CanMerge = e.CanMerge()
+	}
+	if e.Merged != nil && !e.Unneeded {
+		outline.Merge = &Merge{Base: e.Merged.Base}
 	}
 	return outline
 }

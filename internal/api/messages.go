@@ -18,6 +18,8 @@ type Target interface {
 	Export(ctx context.Context, w io.Writer, e Export) (exporter.Result, error)
 	History(ctx context.Context, search database.Search) (History, error)
 	Record(ctx context.Context, id int64, detail Detail) (*Record, error)
+	// Drift lists what was changed since imports left it. Patterns, if there are any, select the entities.
+	Drift(ctx context.Context, patterns []string) (*DriftReport, error)
 }
 
 // Export asks for a bundle.

@@ -69,9 +69,12 @@ type Entity struct {
 	// RenamedFrom is the key that it has had here until now, where that is another.
 	RenamedFrom entity.Key `json:"renamed_from,omitempty"`
 	// Label is what people know it by, where the catalog gives one.
-	Label   string      `json:"label,omitempty"`
-	UsedBy  int         `json:"used_by,omitempty"`
-	Drift   *Drift      `json:"drift,omitempty"`
+	Label  string `json:"label,omitempty"`
+	UsedBy int    `json:"used_by,omitempty"`
+	Drift  *Drift `json:"drift,omitempty"`
+	// Removal is set if the import prunes, and its bundle lacks the entity. Key is then the target's.
+	Removal *Removal    `json:"removal,omitempty"`
+	Merge   *Merge      `json:"merge,omitempty"`
 	Rows    RowCounts   `json:"rows"`
 	Changes []RowChange `json:"changes,omitempty"`
 	Values  []Value     `json:"values,omitempty"`
@@ -82,8 +85,10 @@ type Drift struct {
 	Import int64 `json:"import_id"`
 	Both   bool  `json:"bundle_changed_too"`
 	// Removed is set where the entity was deleted or renamed. There are no changes to list then.
-	Removed bool        `json:"removed,omitempty"`
-	Changes []RowChange `json:"changes"`
+	Removed bool `json:"removed,omitempty"`
+	// CanMerge is set if a base is known.
+	CanMerge bool        `json:"can_merge,omitempty"`
+	Changes  []RowChange `json:"changes"`
 }
 
 // Value is a value of a new row that belongs to the target.

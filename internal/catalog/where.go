@@ -34,6 +34,18 @@ func (t *Table) AdoptWhere(where entity.Condition) {
 	t.storeWhere()
 }
 
+// ReadColumnsOf makes [Table.CellOf] answer for each column that a source's where tests. It must come before any
+// row is read. It returns the name of a column that the table lacks, or nothing.
+func (t *Table) ReadColumnsOf(where entity.Condition) (lacking string) {
+	for _, test := range where {
+		if t.Field(test.Column) < 0 && t.Schema.Column(test.Column) == nil {
+			return test.Column
+		}
+	}
+	t.storeTested(where)
+	return ""
+}
+
 // storeWhere makes sure that the columns which Where tests are read.
 func (t *Table) storeWhere() {
 	tested := t.storeTested(t.Where)

@@ -24,18 +24,20 @@ type choiceFlags struct {
 	file     string
 }
 
-// decisionFlag takes overwrite or skip.
-type decisionFlag struct{ value *plan.Decision }
+// decisionFlag takes one of some decisions.
+type decisionFlag struct {
+	value   *plan.Decision
+	allowed []string
+}
 
-func (f decisionFlag) Type() string   { return "overwrite|skip" }
+func (f decisionFlag) Type() string   { return strings.Join(f.allowed, "|") }
 func (f decisionFlag) String() string { return string(*f.value) }
 
 func (f decisionFlag) Set(text string) error {
-	decision := plan.Decision(text)
-	if decision != plan.Overwrite && decision != plan.Skip {
-		return errors.New("it must be overwrite or skip")
+	if !slices.Contains(f.allowed, text) {
+		return errors.New("it must be " + strings.Join(f.allowed, " or "))
 	}
-	*f.value = decision
+	*f.value = plan.Decision(text)
 	return nil
 }
 
@@ -51,8 +53,10 @@ func (c *choiceFlags) addImportFlags(command *cobra.Command) {
 	f := command.Flags()
 	f.StringArrayVar(&c.mappings, "map", nil, "map a row of the bundle to one here, as `TABLE:FROM=TO`")
 	f.BoolVar(&c.CreateMissing, "create-missing", false, "create the mapped rows that have no match")
-	f.Var(decisionFlag{value: &c.OnConflict}, "on-conflict", "what to do with each entity that exists and differs")
-	f.Var(decisionFlag{value: &c.OnDrift}, "on-drift",
+	f.BoolVar(&c.Prune, "prune", false, "remove the entities here that the bundle's selection picks, and that it lacks")
+	f.Var(decisionFlag{value: &c.OnConflict, allowed: []string{"overwrite", "skip"}}, "on-conflict",
+		"what to do with each entity that exists and differs")
+	f.Var(decisionFlag{value: &c.OnDrift, allowed: []string{"overwrite", "skip", "merge"}}, "on-drift",
 		"what to do with each entity that was changed here since its last import")
 	f.BoolVar(&c.RememberedMappings, "remembered-mappings", false, "use the mappings last chosen for this source")
 }
@@ -66,6 +70,7 @@ func (c *choiceFlags) read() (plan.Choices, error) {
 	choices.OnConflict = cmp.Or(c.OnConflict, choices.OnConflict)
 	choices.OnDrift = cmp.Or(c.OnDrift, choices.OnDrift)
 	choices.CreateMissing = c.CreateMissing || choices.CreateMissing
+	choices.Prune = c.Prune || choices.Prune
 	choices.AllowDeletes = c.AllowDeletes || choices.AllowDeletes
 	choices.OverwriteSecrets = c.OverwriteSecrets || choices.OverwriteSecrets
 	choices.RememberedMappings = c.RememberedMappings || choices.RememberedMappings

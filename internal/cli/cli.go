@@ -46,6 +46,9 @@ func Main(options Options) int {
 	if a.stdout.err != nil && fault.As(err) == nil {
 		err = errOutputLost(command, a.stdout.err)
 	}
+	if errors.Is(err, errDiffers) {
+		return exitDiffers
+	}
 	if err != nil {
 		return a.reportFailure(ctx, command, err)
 	}
@@ -100,6 +103,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.inspectCommand(),
 		a.previewCommand(),
 		a.importCommand(),
+		a.driftCommand(),
+		a.diffCommand(),
 		a.historyCommand(),
 		a.undoCommand(),
 		a.catalogCommand(),

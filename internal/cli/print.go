@@ -160,27 +160,43 @@ func printToDo(w io.Writer, steps []plan.AfterApply) {
 	}
 }
 
+// entities lists the removals apart and first.
 func (p planPrinter) entities(entities []api.Entity, verbose bool) {
-	headed := false
+	var removals, others []api.Entity
 	for _, e := range entities {
-		if e.Action == plan.Unchanged && !verbose {
-			continue
+		if e.Removal != nil {
+			removals = append(removals, e)
+		} else if e.Action != plan.Unchanged || e.Merge != nil || verbose {
+			others = append(others, e)
 		}
-		if !headed {
-			p.heading("Changes", len(entities))
-			headed = true
-		}
+	}
+	p.heading("Removals", len(removals))
+	for _, e := range removals {
+		p.entity(e, verbose)
+	}
+	p.heading("Changes", len(others))
+	for _, e := range others {
 		p.entity(e, verbose)
 	}
 }
 
 func (p planPrinter) entity(e api.Entity, verbose bool) {
 	p.line("  %-10s %s %s%s%s", e.Action, e.Table, e.Name(), labelText(e.Label), remarks(e))
+	if e.Removal != nil {
+		p.line("    %s", e.Removal.Reason)
+	}
+	p.conflicts(e.Merge)
 	edited := e.Drift != nil && !e.Drift.Removed
 	if edited {
 		p.line("    Since import %d, %s. What was changed here:", e.Drift.Import, e.Drift.Words())
 		p.rows(e.Drift.Changes)
+	}
+	switch {
+	case !edited:
+	case e.Merge == nil && e.Removal == nil:
 		p.line("    What overwriting would change:")
+	case len(e.Changes) > 0:
+		p.line("    %s:", e.OutcomeHeading())
 	}
 	if e.Action != plan.Skipped || verbose || edited {
 		p.rows(e.Changes)
@@ -206,6 +222,9 @@ func remarks(e api.Entity) string {
 	if e.RenamedFrom != nil {
 		parts = append(parts, "renamed from "+e.RenamedFrom.String())
 	}
+	if e.Merge != nil {
+		parts = append(parts, "merged")
+	}
 	if !e.Selected {
 		parts = append(parts, "dependency")
 	}
@@ -218,10 +237,7 @@ func remarks(e api.Entity) string {
 	if rows := e.Rows.String(); rows != "" && e.Action != plan.Skipped {
 		parts = append(parts, rows)
 	}
-	if parts == nil {
-		return ""
-	}
-	return " (" + strings.Join(parts, "; ") + ")"
+	return inBrackets(parts)
 }
 
 // values prints the values of a new entity. It names the row of each that is not the entity's own.

@@ -103,6 +103,17 @@ func textGlob(pattern string) Glob {
 	return glob
 }
 
+// Matches reports whether a key fits g.
+func (g Glob) Matches(key Key) bool {
+	if len(g.pieces) == 1 {
+		return g.pieces[0] == key.String()
+	}
+	return g.matches(key.String())
+}
+
+// MatchesInAnyCase is [Glob.Matches] in any letter case.
+func (g Glob) MatchesInAnyCase(key Key) bool { return g.matchesInAnyCase(key.String()) }
+
 func (g Glob) matchesInAnyCase(key string) bool {
 	if len(g.pieces) == 1 {
 		return strings.EqualFold(g.pieces[0], key)

@@ -24,6 +24,8 @@ type Snapshot struct {
 
 	// Removed holds the entities that an import of the snapshot deletes. It is nil if there are none.
 	Removed *Snapshot
+	// Pruned are the tables that an import searches for entities which the snapshot lacks.
+	Pruned []*Table
 	// FromTarget is set if the rows were read from the very environment that they are imported
 	// into. Their local values already belong there, so the catalog's on_create does not apply.
 	FromTarget bool
@@ -37,6 +39,23 @@ func (s *Snapshot) Table(name string) *Table {
 		}
 	}
 	return nil
+}
+
+// Present returns the entities that were read from a database. Those of mapped tables need only have been read
+// as far as their keys.
+func (s *Snapshot) Present() []*Row {
+	var roots []*Row
+	for _, e := range s.Entities {
+		if !e.Stub && !e.Table.Mapped {
+			roots = append(roots, e.Row)
+		}
+	}
+	for _, row := range s.Set.Rows {
+		if row.Table.Mapped && !row.Stub && !row.Hidden() {
+			roots = append(roots, row)
+		}
+	}
+	return roots
 }
 
 // Zero overwrites every value that was read.

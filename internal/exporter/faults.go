@@ -23,10 +23,6 @@ func secretsNeedEncryption() error {
 		"Secrets travel only in an encrypted bundle. Give a passphrase, or leave the secrets out.")
 }
 
-func unreadablePattern(pattern string, why error) error {
-	return fault.New(fault.Usage, "The pattern “%s” cannot be read: %v.", pattern, why)
-}
-
 func nothingToExport() error {
 	return fault.New(fault.NotFound,
 		"There is nothing to export: the catalog's tables are empty. Check that this is the right database.")

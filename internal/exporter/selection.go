@@ -98,10 +98,11 @@ func (f *Found) allRows(ctx context.Context) ([]*entity.Row, error) {
 
 // matchingRows returns the rows that fit a pattern, and notes the pattern if there are none.
 func (f *Found) matchingRows(ctx context.Context, pattern string, excludes bool) ([]*entity.Row, error) {
-	table, glob, err := f.parsePattern(pattern)
+	parsed, err := f.catalog.ParsePattern(pattern)
 	if err != nil {
 		return nil, err
 	}
+	table := parsed.Table
 	// A table is read once, however many patterns name it.
 	if f.tablesRead[table] == nil {
 		rows, err := f.reader.Table(ctx, table)
@@ -110,23 +111,11 @@ func (f *Found) matchingRows(ctx context.Context, pattern string, excludes bool)
 		}
 		f.tablesRead[table] = groupByKey(rows)
 	}
-	matches := entity.Matching(glob, f.tablesRead[table])
+	matches := entity.Matching(parsed.Glob, f.tablesRead[table])
 	if len(matches) == 0 {
 		f.Unmatched = append(f.Unmatched, Unmatched{Pattern: pattern, Excludes: excludes, table: table})
 	}
 	return slices.Concat(matches...), nil
-}
-
-func (f *Found) parsePattern(pattern string) (*catalog.Table, entity.Glob, error) {
-	table, text, err := f.catalog.CutTable(pattern)
-	if err != nil {
-		return nil, entity.Glob{}, err
-	}
-	glob, err := entity.ParseGlob(text)
-	if err != nil {
-		return nil, entity.Glob{}, unreadablePattern(pattern, err)
-	}
-	return table, glob, nil
 }
 
 // rowsByKey finds rows by their written key. Nothing has checked yet that a key has just one.

@@ -15,7 +15,7 @@ import (
 // Baselines returns how imports left those of the wanted entities that are gone, or whose fingerprint has changed.
 func (l *Ledger) Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.Baselines, error) {
 	baselines := plan.Baselines{}
-	search := baseSearch{Ledger: l, records: map[int64]leftEntities{}}
+	search := baseSearch{Ledger: l}
 	unknown, err := search.addBaselines(ctx, wanted, baselines)
 	if err == nil {
 		unknown, err = search.addThoseOfOldUndos(ctx, unknown, baselines)
@@ -57,7 +57,6 @@ type baseSearch struct {
 	*Ledger
 	// assumesRename is set while the ledger has a rename that may have been made by hand.
 	assumesRename bool
-	records       map[int64]leftEntities
 }
 
 // addBaselines adds those that it finds, and returns the entities that have no fingerprint.
@@ -80,7 +79,14 @@ func (s baseSearch) addBaselines(
 			unknown = append(unknown, w)
 		}
 	}
+	wantedAnyway := fingerprintByRoot{}
+	for _, w := range wanted {
+		if w.EvenIfUntouched && left[w.Here].exists() {
+			wantedAnyway[w.Here] = left[w.Here]
+		}
+	}
 	s.dropUntouched(left)
+	maps.Copy(left, wantedAnyway)
 	latest, err := s.load(ctx, left)
 	if err != nil {
 		return nil, err
@@ -138,30 +144,33 @@ func (l *Ledger) dropUntouched(left fingerprintByRoot) {
 type leftEntities struct {
 	snapshot *entity.Snapshot
 	byID     map[plan.Hash]*entity.Row
+	written  map[*entity.Row]bool
 	// asRecorded knows the ids of the entities, and of the rows in their keys, under the catalog of that time.
 	asRecorded *plan.Hasher
 }
 
-// entitiesLeftBy reads an import's record, unless this search has read it before.
-func (s baseSearch) entitiesLeftBy(ctx context.Context, id int64) (leftEntities, error) {
-	if left, read := s.records[id]; read {
+// entitiesLeftBy reads an import's record, unless the ledger has read it before.
+func (l *Ledger) entitiesLeftBy(ctx context.Context, id int64) (leftEntities, error) {
+	if left, read := l.records[id]; read {
 		return left, nil
 	}
-	snapshot, err := readSnapshot(ctx, s.tx, id, afterPart)
+	snapshot, err := readSnapshot(ctx, l.tx, id, afterPart)
 	if err != nil {
 		return leftEntities{}, err
 	}
-	left := leftEntities{snapshot: snapshot, byID: map[plan.Hash]*entity.Row{}}
+	left := leftEntities{snapshot: snapshot, byID: map[plan.Hash]*entity.Row{}, written: map[*entity.Row]bool{}}
 	hasher := plan.NewHasher()
 	for _, e := range snapshot.Entities {
+		// Of a merged entity's two versions the bundle's comes last, and is the base.
 		left.byID[hasher.ID(e.Row)] = e.Row
+		left.written[e.Row] = e.Selected
 	}
-	if err := target.Reread(ctx, s.tx, s.catalog, snapshot); err != nil {
+	if err := target.Reread(ctx, l.tx, l.catalog, snapshot); err != nil {
 		return leftEntities{}, err
 	}
-	s.catalog.MarkSecrets(snapshot.Tables)
+	l.catalog.MarkSecrets(snapshot.Tables)
 	left.asRecorded = hasher
-	s.records[id] = left
+	l.records[id] = left
 	return left, nil
 }
 
@@ -196,15 +205,21 @@ func (s baseSearch) load(ctx context.Context, left fingerprintByRoot) (map[*enti
 		for _, root := range roots {
 			recorded := record.byID[left[root].Entity]
 			// That the target once lacked a key is no sign that a row was renamed from it.
-			if recorded != nil || left[root].Fingerprint == noEntity && !s.assumesRename {
-				baselines[root] = &plan.Baseline{Import: id, Root: recorded, Record: record.snapshot, Renames: renames}
+			if recorded == nil && (left[root].Fingerprint != noEntity || s.assumesRename) {
+				continue
 			}
+			base := &plan.Baseline{Import: id, Root: recorded, Record: record.snapshot, Renames: renames}
+			if base.Standing, err = s.standingOf(ctx, left[root], recorded, record.written[recorded]); err != nil {
+				return nil, err
+			}
+			baselines[root] = base
 		}
 	}
 	return baselines, nil
 }
 
-// addEarlier follows each entity's baselines back, until they cover all that the import is about or there are no more.
+// addEarlier follows each entity's baselines back, until they cover all that the import is about and one is
+// more than a sighting, or there are no more.
 func (s baseSearch) addEarlier(
 	ctx context.Context, wanted []plan.BaseWanted, latest map[*entity.Row]*plan.Baseline,
 ) error {
@@ -212,7 +227,7 @@ func (s baseSearch) addEarlier(
 	for len(oldest) > 0 {
 		withGaps := fingerprintByRoot{}
 		for _, w := range wanted {
-			if oldest[w.Here] != nil && !w.IsMetBy(latest[w.Here]) {
+			if oldest[w.Here] != nil && (!w.IsMetBy(latest[w.Here]) || isOnlySighted(latest[w.Here])) {
 				withGaps[w.Here] = fingerprint{Import: oldest[w.Here].Import}
 			}
 		}
@@ -230,6 +245,10 @@ func (s baseSearch) addEarlier(
 		oldest = earlier
 	}
 	return nil
+}
+
+func isOnlySighted(base *plan.Baseline) bool {
+	return base == nil || base.Standing == plan.Sighted && isOnlySighted(base.Earlier)
 }
 
 // replacedBy returns the fingerprints that the entities had before the imports that left them.

@@ -26,6 +26,7 @@ type Entry struct {
 	heading      Import
 	details      Details
 	fingerprints fingerprintChange
+	outcomes     outcomes
 
 	packing       sync.WaitGroup
 	before, after packedSnapshot
@@ -74,6 +75,7 @@ func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choice
 		Drifted:    overwrittenDrift(p),
 		Replaced:   e.fingerprints.replaced,
 	}
+	e.outcomes = outcomesOf(p, e.fingerprints.sightings)
 	before, after := snapshotsOf(p, e.fingerprints.unwritten)
 	e.packing.Go(func() { e.before.pack(before) })
 	e.packing.Go(func() { e.after.pack(after) })
@@ -146,9 +148,10 @@ func (e *Entry) parts() (map[string][]byte, error) {
 		return nil, err
 	}
 	parts := map[string][]byte{
-		detailsPart: details.Bytes(),
-		beforePart:  e.before.data.Bytes(),
-		afterPart:   e.after.data.Bytes(),
+		detailsPart:  details.Bytes(),
+		beforePart:   e.before.data.Bytes(),
+		afterPart:    e.after.data.Bytes(),
+		outcomesPart: e.outcomes.stored(),
 	}
 	if len(e.details.Renames) > 0 {
 		var renames bytes.Buffer

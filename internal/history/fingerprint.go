@@ -39,7 +39,7 @@ func hashValue(h plan.Hash) entity.Value { return entity.Text(h.String()) }
 
 // lookUp reads the fingerprints of those entities that have not been looked up before.
 func (l *Ledger) lookUp(ctx context.Context, ids []plan.Hash) error {
-	if l.empty {
+	if l.empty || l.hasAllFingerprints {
 		return nil
 	}
 	table, err := describeFingerprintTable(ctx, l.tx)
@@ -53,8 +53,20 @@ func (l *Ledger) lookUp(ctx context.Context, ids []plan.Hash) error {
 			unread.Values = append(unread.Values, hashValue(id))
 		}
 	}
-	columns := table.Columns[:fingerprintColumns]
-	query := dialect.Query{Table: table, Columns: columns, Filters: []dialect.Filter{unread}}
+	return l.readFingerprints(ctx, table, unread)
+}
+
+func (l *Ledger) lookUpAll(ctx context.Context) error {
+	table, err := describeFingerprintTable(ctx, l.tx)
+	if err != nil {
+		return err
+	}
+	l.hasAllFingerprints = true
+	return l.readFingerprints(ctx, table)
+}
+
+func (l *Ledger) readFingerprints(ctx context.Context, table *schema.Table, filters ...dialect.Filter) error {
+	query := dialect.Query{Table: table, Columns: table.Columns[:fingerprintColumns], Filters: filters}
 	return l.tx.Select(ctx, query, func(row entity.Tuple) error {
 		f := fingerprint{Import: row.At(2).Int()}
 		if err := f.Entity.UnmarshalText(row.At(0).Data()); err != nil {

@@ -16,7 +16,10 @@ var noEntity plan.Hash
 type fingerprintChange struct {
 	replaced, added []fingerprint
 	// unwritten are the entities that get a fingerprint although the import does not write them.
+	// Those that are merged are here in the bundle's version.
 	unwritten []*entity.Row
+	// sightings are the ids of those among them that the source may never have had so.
+	sightings []plan.Hash
 }
 
 // fingerprinter makes the fingerprints of one import.
@@ -53,10 +56,15 @@ func matchingNoEntity(content plan.Hash) plan.Hash {
 func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fingerprintChange, error) {
 	fingerprints := newFingerprinter(p, id)
 	outdated := writtenIDs(p, fingerprints.Hasher)
+	absent := absentIDs(p, fingerprints.Hasher)
+	outdated = append(outdated, absent...)
+	for _, v := range p.Forgotten {
+		outdated = append(outdated, v.Stored)
+	}
 	ids := slices.Clone(outdated)
 	for _, e := range p.Entities {
-		if e.Taken() && !e.Written() {
-			ids = append(ids, fingerprints.ID(e.Incoming))
+		if isMerged(e) || e.Taken() && !e.Written() {
+			ids = append(ids, fingerprints.ID(e.Offered()))
 		}
 	}
 	if err := l.lookUp(ctx, ids); err != nil {
@@ -66,6 +74,12 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	asBefore := plan.NewHasher(p.Renames...)
 	for _, e := range p.AllEntities() {
 		switch {
+		case e.Action == plan.Delete:
+		case isMerged(e):
+			fresh := fingerprints.of(e.Offered(), fingerprints.Fingerprint(e.Offered()))
+			change.added = append(change.added, fresh)
+			change.unwritten = append(change.unwritten, e.Offered())
+			outdated = append(outdated, fresh.Entity)
 		case e.Written():
 			change.added = append(change.added, fingerprints.of(e.Incoming, e.Fingerprint))
 		case e.Taken():
@@ -76,15 +90,51 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 			isOutdated := fresh.Fingerprint != stored.Fingerprint || l.wasRenamedSince(stored, e.Here)
 			// An import may rename a row back to what the fingerprint has, which is not to be followed any further.
 			usesRenamed := len(p.Renames) > 0 && asBefore.Fingerprint(e.Incoming) != content
-			if isOutdated || usesRenamed {
+			standing := plan.Agreed
+			if !isOutdated && !usesRenamed {
+				var err error
+				if standing, err = l.standingOf(ctx, stored, e.Incoming, false); err != nil {
+					return change, err
+				}
+			}
+			if isOutdated || usesRenamed || standing != plan.Agreed {
 				change.added = append(change.added, fresh)
 				change.unwritten = append(change.unwritten, e.Incoming)
 				outdated = append(outdated, fresh.Entity)
 			}
 		}
 	}
+	change.addAbsent(absent, id)
 	change.replaced = l.existing(outdated)
 	return l.addSkipped(ctx, p, fingerprints, change)
+}
+
+// isMerged reports whether an import merges an entity that its source has.
+func isMerged(e *plan.Entity) bool { return e.Merged != nil && e.Incoming != nil && !e.Unneeded }
+
+// absentIDs returns the ids of the entities that a pruning import leaves the target without.
+func absentIDs(p *plan.Plan, hasher *plan.Hasher) (ids []plan.Hash) {
+	afterwards := p.KeysAfterwards()
+	for _, e := range p.Entities {
+		if e.Action == plan.Delete {
+			ids = append(ids, hasher.ID(afterwards.Row(e.Here)))
+		}
+	}
+	return ids
+}
+
+// addAbsent gives each of some entities the fingerprint of its absence, unless another has taken its key.
+func (c *fingerprintChange) addAbsent(ids []plan.Hash, importID int64) {
+	if len(ids) == 0 {
+		return
+	}
+	taken := byID(c.added)
+	for _, id := range ids {
+		if !taken[id].exists() {
+			taken[id] = fingerprint{Entity: id, Fingerprint: noEntity, Import: importID}
+			c.added = append(c.added, taken[id])
+		}
+	}
 }
 
 // skippedEntity is an entity that a plan does not take, takes only as a copy, or maps a row to.
@@ -94,16 +144,18 @@ type skippedEntity struct {
 	isHere bool
 	// baseCoversLess is set if the entity's imports did not cover all that this one does.
 	baseCoversLess bool
+	// isAsInSource is set if it is left alone only because nothing needs it.
+	isAsInSource bool
 }
 
 // skippedWithoutDrift leaves out the entities that have drift, which skipping must not make go away,
-// and those of which it is not known what they are here.
+// those of which it is not known what they are here, and those that no source has.
 func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 	var skipped, absent []skippedEntity
 	afterwards := p.KeysAfterwards()
 	for _, e := range p.Entities {
 		switch {
-		case e.Taken() || e.Drift != nil:
+		case e.Taken() || e.Drift != nil || e.Removal != nil:
 		case e.Waiting && e.Base != nil && len(e.Base.ChangesTo(e.Here, p.Catalog)) > 0:
 			// A plan flags no drift in an entity that waits, and a new base would hide it for good.
 		case e.Here != nil && e.Here.Owner() == nil:
@@ -111,6 +163,7 @@ func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 			skipped = append(skipped, skippedEntity{
 				root:           afterwards.Entity(e.Here),
 				isHere:         true,
+				isAsInSource:   e.Action == plan.Unchanged,
 				baseCoversLess: e.Base != nil && !wanted.IsMetBy(e.Base),
 			})
 		case e.Here == nil && !e.Waiting:
@@ -164,6 +217,9 @@ func (l *Ledger) addSkipped(
 		fresh := fingerprints.of(e.root, content)
 		change.added = append(change.added, fresh)
 		next.fingerprints[fresh.Entity] = fresh
+		if !e.isAsInSource && !e.root.Table.Mapped {
+			change.sightings = append(change.sightings, fresh.Entity)
+		}
 	}
 	return change, nil
 }
@@ -172,7 +228,7 @@ func overwrittenDrift(p *plan.Plan) []plan.Hash {
 	var ids []plan.Hash
 	hasher := plan.NewHasher()
 	for _, e := range p.Entities {
-		if e.Action == plan.Update && e.Drift != nil {
+		if e.Written() && e.Here != nil && e.Drift != nil {
 			ids = append(ids, hasher.ID(e.Here))
 		}
 	}

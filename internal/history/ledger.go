@@ -1,9 +1,11 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"transport/internal/catalog"
 	"transport/internal/database"
@@ -24,12 +26,18 @@ type Ledger struct {
 	empty bool
 	// fingerprints has an entry for each entity that was looked up. It is zero if there is none.
 	fingerprints map[plan.Hash]fingerprint
+	// hasAllFingerprints is set once none is left to look up.
+	hasAllFingerprints bool
 	// replacements has an entry for each import whose details were read.
 	replacements map[int64]replacement
 	// keepsEntities says, of each import that was asked about, whether the entities that it left are still stored.
 	keepsEntities map[int64]bool
 	// hashers has those that asAfter has made.
 	hashers map[int64]*plan.Hasher
+	// These have an entry for each import of which that part was read.
+	headings map[int64]Import
+	records  map[int64]leftEntities
+	outcomes map[int64]*outcomeIndex
 }
 
 // OpenLedger reads the renames. A database that has seen no import has an empty ledger.
@@ -51,7 +59,32 @@ func OpenLedger(ctx context.Context, tx *database.Tx, c *catalog.Catalog) (*Ledg
 		replacements:  map[int64]replacement{},
 		keepsEntities: map[int64]bool{},
 		hashers:       map[int64]*plan.Hasher{},
+		headings:      map[int64]Import{},
+		records:       map[int64]leftEntities{},
+		outcomes:      map[int64]*outcomeIndex{},
 	}, nil
+}
+
+// HasImports reports whether any import was ever made.
+func (l *Ledger) HasImports(ctx context.Context) (bool, error) {
+	if l.empty {
+		return false, nil
+	}
+	count, _, err := database.One[int64](ctx, l.tx, "SELECT COUNT(*) FROM transport_import")
+	return count > 0, err
+}
+
+// Heading returns that of an import, which does not say whether it is undone.
+func (l *Ledger) Heading(ctx context.Context, id int64) (Import, error) {
+	if past, read := l.headings[id]; read {
+		return past, nil
+	}
+	found, err := readHeadings(ctx, l.tx, selectImports+"i.id = ?", id)
+	if err != nil || len(found) == 0 {
+		return Import{}, cmp.Or(err, ErrNoImport(id))
+	}
+	l.headings[id] = found[0]
+	return found[0], nil
 }
 
 // fingerprintByRoot has the fingerprints of some entities, each under the entity as the target has it or would key it.
@@ -123,6 +156,8 @@ type replacement struct {
 	// drifted has the ids that the entities had whose drift it overwrote.
 	drifted   []plan.Hash
 	anySecret bool
+	// skipped has the names of the entities that it skipped, and copiedFrom the tables of those that it copied.
+	skipped, copiedFrom map[string]bool
 }
 
 // replacedByImport reads an import's details, unless the ledger has read them before.
@@ -134,12 +169,23 @@ func (l *Ledger) replacedByImport(ctx context.Context, id int64) (replacement, e
 	if err != nil {
 		return replacement{}, err
 	}
-	l.replacements[id] = replacement{
+	replaced := replacement{
+		skipped:      map[string]bool{},
+		copiedFrom:   map[string]bool{},
 		fingerprints: byID(details.Replaced),
 		drifted:      details.Drifted,
 		anySecret:    slices.ContainsFunc(details.Secrets, func(s plan.Secret) bool { return s.Replaced }),
 	}
-	return l.replacements[id], nil
+	for _, s := range details.Skipped {
+		replaced.skipped[entity.TypedName(strings.ToLower(s.Table), s.Key)] = true
+	}
+	for _, e := range details.Choices.Entities {
+		if e.Action == plan.Copy {
+			replaced.copiedFrom[strings.ToLower(e.Table)] = true
+		}
+	}
+	l.replacements[id] = replaced
+	return replaced, nil
 }
 
 // wasRenamedSince reports whether an entity of the target had another key when a fingerprint was stored.

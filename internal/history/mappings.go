@@ -102,6 +102,35 @@ func Remembered(ctx context.Context, tx *database.Tx, catalog, environment strin
 	return mappings, err
 }
 
+// allRemembered returns the mappings of every source.
+func allRemembered(ctx context.Context, tx *database.Tx) (all RememberedMappings, err error) {
+	texts, err := database.All[string](ctx, tx, "SELECT mappings FROM transport_mapping ORDER BY source")
+	for _, text := range texts {
+		var mappings RememberedMappings
+		if err := json.Unmarshal([]byte(text), &mappings); err != nil {
+			return nil, err
+		}
+		all = append(all, mappings...)
+	}
+	return all, err
+}
+
+// successorOf returns the id of the row that a source's row stood for last, if it stood for a recorded one before
+// or was created as that. Otherwise the id is zero.
+func (all RememberedMappings) successorOf(recorded *entity.Row) plan.Hash {
+	key := recorded.Key()
+	for _, row := range all {
+		isIt := func(m rememberedMatch) bool { return m.Key.Equal(key) }
+		if len(row.Matches) == 0 || !strings.EqualFold(row.Table, recorded.Table.Name) || isIt(row.Matches[0]) {
+			continue
+		}
+		if row.From.Equal(key) || slices.ContainsFunc(row.Matches, isIt) {
+			return row.Matches[0].ID
+		}
+	}
+	return plan.Hash{}
+}
+
 // with returns the mappings with those of a plan in the places of the earlier ones.
 func (all RememberedMappings) with(p *plan.Plan) RememberedMappings {
 	name := func(table string, from entity.Key) string { return entity.TypedName(strings.ToLower(table), from) }

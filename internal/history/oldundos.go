@@ -33,6 +33,7 @@ func (s baseSearch) addThoseOfOldUndos(
 				return false
 			}
 			base := &plan.Baseline{Import: undo.ID, Root: root, Record: record.snapshot, Renames: renames}
+			base.Standing = plan.Restored
 			baselines[w.Incoming] = base
 			return true
 		})

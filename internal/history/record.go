@@ -24,7 +24,7 @@ type Record struct {
 	// Before holds the entities that the import overwrote or deleted, with their ids.
 	Before *entity.Snapshot
 	// After holds the entities that it wrote, which are selected, and the unchanged or skipped
-	// ones that got a new fingerprint.
+	// ones that got a new fingerprint. The bundle's version of a merged entity follows what was written.
 	After *entity.Snapshot
 }
 
@@ -54,7 +54,8 @@ const (
 	beforePart  = "before"
 	afterPart   = "after"
 	// renamesPart repeats an import's renames, if it has any, so that a plan need not read all its details.
-	renamesPart = "renames"
+	renamesPart  = "renames"
+	outcomesPart = "outcomes"
 )
 
 func readPart(ctx context.Context, q database.Querier, id int64, name string) (*bytes.Reader, error) {

@@ -24,6 +24,7 @@ const (
 	ChangedHere SkipReason = "drift"
 	RemovedHere SkipReason = "removed"
 	NotNeeded   SkipReason = "unneeded"
+	NotPruned   SkipReason = "kept"
 )
 
 // Words says the reason to a user.
@@ -35,6 +36,8 @@ func (r SkipReason) Words() string {
 		return "it was removed or renamed here, and stayed away"
 	case NotNeeded:
 		return "a dependency that nothing needed"
+	case NotPruned:
+		return "the bundle lacked it, and it was kept"
 	default:
 		return "by choice"
 	}
@@ -63,6 +66,8 @@ func reasonToSkip(e *plan.Entity) SkipReason {
 	switch {
 	case e.Unneeded:
 		return NotNeeded
+	case e.Removal != nil:
+		return NotPruned
 	case e.Drift != nil && e.Drift.Removed:
 		return RemovedHere
 	case e.Drift != nil:

@@ -21,7 +21,10 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 		added:         map[plan.Hash]fingerprint{},
 		hadDrift:      map[plan.Hash]bool{},
 	}
-	ids := writtenIDs(p, u.Hasher)
+	ids, err := l.withBasesOfMerges(ctx, undone, writtenIDs(p, u.Hasher))
+	if err != nil {
+		return fingerprintChange{}, err
+	}
 	if err := l.lookUp(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
@@ -38,6 +41,21 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 	}
 	change.added = slices.Collect(maps.Values(u.added))
 	return change, nil
+}
+
+// withBasesOfMerges adds to the ids of some entities those under which an import has stored their bases, where a
+// merge has kept another key than the bundle's.
+func (l *Ledger) withBasesOfMerges(ctx context.Context, id int64, ids []plan.Hash) ([]plan.Hash, error) {
+	index, err := l.storedOutcomes(ctx, id)
+	if err != nil || index == nil {
+		return ids, err
+	}
+	for _, written := range slices.Clone(ids) {
+		if base, isOther := index.bases[written]; isOther {
+			ids = append(ids, base)
+		}
+	}
+	return ids, nil
 }
 
 // undoFingerprinter is the state of one call of [Ledger.changeByUndo].

@@ -47,7 +47,8 @@ func (im *Importer) Plan(ctx context.Context, s *importsession.Session, choices 
 // unlockAndPlan is [Importer.Unlock], then [Importer.Plan]. While a large bundle is being opened,
 // it reads ahead in the tables of which the manifest says that most is needed.
 func (im *Importer) unlockAndPlan(ctx context.Context, s *importsession.Session, r Request) error {
-	if !isLarge(s.File) {
+	// A prune must know the bundle's tables before any row is read.
+	if !isLarge(s.File) || r.Choices.Prune {
 		if err := im.Unlock(ctx, r.Caller, s, r.Passphrase); err != nil {
 			return err
 		}
@@ -154,10 +155,11 @@ func (w *planning) plan(ctx context.Context, s *importsession.Session, choices p
 		return nil, bundle.ErrPassphraseRequired()
 	}
 	in := planner.Input{
-		Catalog:    w.catalog,
-		Source:     &s.Content.Snapshot,
-		SourceHash: s.Content.Manifest.ContentHash,
-		Choices:    choices,
+		Catalog:           w.catalog,
+		Source:            &s.Content.Snapshot,
+		SourceHash:        s.Content.Manifest.ContentHash,
+		SourceEnvironment: s.Content.Manifest.Environment,
+		Choices:           choices,
 	}
 	tables, err := w.tx.Inspect(ctx)
 	if err != nil {

@@ -24,6 +24,32 @@ type Baseline struct {
 	Earlier *Baseline
 	// ReplacedSecrets is set, where there is an earlier baseline, if this import replaced any secret.
 	ReplacedSecrets bool
+	Standing        Standing
+}
+
+// Standing says whether a source ever had a baseline's version. Drift is found against any, but a merge
+// against another would take the differences that the two sides always had for changes.
+type Standing int
+
+// The standings.
+const (
+	// Agreed is the version of an import's source.
+	Agreed Standing = iota
+	// Sighted is how an import found an entity that it did not take.
+	Sighted
+	// Restored is how an undo left an entity that had no baseline to go back to.
+	Restored
+)
+
+// Agreed returns the baseline to merge against, or nil. It looks past what was only sighted.
+func (b *Baseline) Agreed() *Baseline {
+	for b != nil && b.Standing == Sighted {
+		b = b.Earlier
+	}
+	if b == nil || b.Standing != Agreed || b.Root == nil {
+		return nil
+	}
+	return b
 }
 
 // ChangesTo returns how a version of the entity departs from the baseline. It passes over the tables
@@ -125,8 +151,8 @@ func (b *Baseline) Covers(root *entity.Row) bool {
 	return true
 }
 
-// knowsTablesOf reports whether the baseline can tell of each row of an entity whether it is new.
-func (b *Baseline) knowsTablesOf(root *entity.Row) bool {
+// KnowsTablesOf reports whether the baseline can tell of each row of an entity whether it is new.
+func (b *Baseline) KnowsTablesOf(root *entity.Row) bool {
 	isUnknown := func(row *entity.Row) bool { return b.latestKnowing(row.Table.Name) == nil }
 	return !slices.ContainsFunc(firstOfEachTable(root), isUnknown)
 }

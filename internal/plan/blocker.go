@@ -27,10 +27,12 @@ const (
 	Cycle              BlockerKind = "cycle"
 	ChangedSince       BlockerKind = "changed_since"
 	ValueTaken         BlockerKind = "value_taken"
+	MergeConflict      BlockerKind = "merge_conflict"
+	CannotPrune        BlockerKind = "cannot_prune"
 )
 
 // Blocker is one reason why a plan cannot be applied, and the ways out.
-// Each is made by a function in messages.go or messages_undo.go.
+// Each is made by a function in one of the messages files.
 type Blocker struct {
 	Kind BlockerKind
 	// Table and Key name the first entity that it stops. They are empty if it stops the whole plan.
@@ -70,6 +72,7 @@ const (
 	SkipEntity
 	AllowDeletes
 	OverwriteSecrets
+	TakeSide
 )
 
 // Offers reports whether one of the blocker's remedies is of a kind.

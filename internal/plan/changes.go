@@ -126,7 +126,7 @@ func (c comparison) differs(before *entity.Row, oldField int, after *entity.Row,
 	switch {
 	case oldValue.IsAbsent() || value.IsAbsent():
 		return false
-	case !holdAlike(&before.Table.Fields[oldField], &after.Table.Fields[field]):
+	case !HoldAlike(&before.Table.Fields[oldField], &after.Table.Fields[field]):
 		return false
 	case isReference || wasReference:
 		return wasReference != isReference || c.before.ID(oldEdge.To) != c.after.ID(edge.To)
@@ -136,7 +136,7 @@ func (c comparison) differs(before *entity.Row, oldField int, after *entity.Row,
 	}
 }
 
-// holdAlike reports whether two descriptions of a column hold its references in one way, so that they can be compared.
-func holdAlike(one, other *entity.Field) bool {
+// HoldAlike reports whether two descriptions of a column hold its references in one way, so that they can be compared.
+func HoldAlike(one, other *entity.Field) bool {
 	return (one.To == nil) == (other.To == nil) && one.Forms.HaveEmbedded() == other.Forms.HaveEmbedded()
 }

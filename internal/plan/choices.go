@@ -16,6 +16,7 @@ const (
 	Overwrite Decision = "overwrite"
 	Skip      Decision = "skip"
 	Copy      Decision = "copy"
+	Merge     Decision = "merge"
 )
 
 // Choices is all that the user decided. As JSON it is a choices file.
@@ -24,6 +25,7 @@ type Choices struct {
 	CreateMissing      bool            `json:"create_missing,omitempty"`
 	OnConflict         Decision        `json:"on_conflict,omitempty"`
 	OnDrift            Decision        `json:"on_drift,omitempty"`
+	Prune              bool            `json:"prune,omitempty"`
 	AllowDeletes       bool            `json:"allow_deletes,omitempty"`
 	OverwriteSecrets   bool            `json:"overwrite_secrets,omitempty"`
 	RememberedMappings bool            `json:"remembered_mappings,omitempty"`
@@ -56,6 +58,32 @@ type EntityChoice struct {
 	Key    entity.Key `json:"key"`
 	Action Decision   `json:"action"`
 	As     string     `json:"as,omitempty"` // As is the name of a copy.
+	// Take settles the conflicts of a merge.
+	Take []Take `json:"take,omitempty"`
+	// Removal says that the key is that of an entity here which the bundle lacks. Without it, an entity
+	// of the bundle with the same key comes first.
+	Removal bool `json:"removal,omitempty"`
+}
+
+// IsAbout reports whether two choices name the same entity.
+func (e EntityChoice) IsAbout(other EntityChoice) bool {
+	return SameRow(e.Table, e.Key, other.Table, other.Key) && e.Removal == other.Removal
+}
+
+// Taking returns the choice of a merge with one more side taken, in the place of an earlier one.
+// A take without a side only takes that back.
+func (e EntityChoice) Taking(take Take) EntityChoice {
+	e.Action, e.As = Merge, ""
+	e.Take = slices.DeleteFunc(slices.Clone(e.Take), take.IsAbout)
+	if take.Side != "" {
+		e.Take = append(e.Take, take)
+	}
+	return e
+}
+
+// MayMerge reports whether any choice asks for a merge.
+func (c Choices) MayMerge() bool {
+	return c.OnDrift == Merge || slices.ContainsFunc(c.Entities, func(e EntityChoice) bool { return e.Action == Merge })
 }
 
 // ValueChoice gives values to one new row.
@@ -123,9 +151,7 @@ func (c *Choices) Map(m MappingChoice) {
 // Decide replaces the choice for an entity. One with no action removes it.
 // Earlier copies of the choices stay as they were.
 func (c *Choices) Decide(e EntityChoice) {
-	c.Entities = slices.DeleteFunc(slices.Clone(c.Entities), func(old EntityChoice) bool {
-		return SameRow(e.Table, e.Key, old.Table, old.Key)
-	})
+	c.Entities = slices.DeleteFunc(slices.Clone(c.Entities), e.IsAbout)
 	if e.Action != "" {
 		c.Entities = append(c.Entities, e)
 	}

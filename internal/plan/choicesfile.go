@@ -28,8 +28,9 @@ func ParseChoices(source string, data []byte) (Choices, error) {
 		"allow_deletes":       y.flag(&c.AllowDeletes, "allow_deletes"),
 		"overwrite_secrets":   y.flag(&c.OverwriteSecrets, "overwrite_secrets"),
 		"remembered_mappings": y.flag(&c.RememberedMappings, "remembered_mappings"),
-		"on_conflict":         y.decision(&c.OnConflict, "on_conflict"),
-		"on_drift":            y.decision(&c.OnDrift, "on_drift"),
+		"on_conflict":         y.decision(&c.OnConflict, "on_conflict", Overwrite, Skip),
+		"on_drift":            y.decision(&c.OnDrift, "on_drift", Overwrite, Skip, Merge),
+		"prune":               y.flag(&c.Prune, "prune"),
 		"mappings":            func(n *yaml.Node) { c.Mappings = each(y.Items(n), y.mapping) },
 		"entities":            func(n *yaml.Node) { c.Entities = each(y.Items(n), y.entity) },
 		"values":              func(n *yaml.Node) { c.Values = each(y.Items(n), y.values) },
@@ -59,8 +60,12 @@ func (y choicesReader) flag(into *bool, name string) func(*yaml.Node) {
 	return func(n *yaml.Node) { *into = y.Bool(n, name) }
 }
 
-func (y choicesReader) decision(into *Decision, name string) func(*yaml.Node) {
-	return func(n *yaml.Node) { *into = Decision(y.Choice(n, name, string(Overwrite), string(Skip))) }
+func (y choicesReader) decision(into *Decision, name string, allowed ...Decision) func(*yaml.Node) {
+	var words []string
+	for _, decision := range allowed {
+		words = append(words, string(decision))
+	}
+	return func(n *yaml.Node) { *into = Decision(y.Choice(n, name, words...)) }
 }
 
 func (y choicesReader) part(n *yaml.Node) entity.Part {
@@ -68,7 +73,23 @@ func (y choicesReader) part(n *yaml.Node) entity.Part {
 }
 
 func (y choicesReader) key(into *entity.Key) func(*yaml.Node) {
-	return func(n *yaml.Node) { *into = each(y.Items(n), y.part) }
+	return func(n *yaml.Node) {
+		for _, item := range y.Items(n) {
+			y.addParts(into, item)
+		}
+	}
+}
+
+// addParts takes a reference as a list within the list too, as a bundle writes it. It follows no alias
+// to a list, which could multiply without end.
+func (y choicesReader) addParts(into *entity.Key, n *yaml.Node) {
+	if n.Kind != yaml.SequenceNode {
+		*into = append(*into, y.part(n))
+		return
+	}
+	for _, item := range n.Content {
+		y.addParts(into, item)
+	}
 }
 
 func (y choicesReader) text(into *string, name string) func(*yaml.Node) {
@@ -90,18 +111,41 @@ func (y choicesReader) mapping(n *yaml.Node) (m MappingChoice) {
 
 func (y choicesReader) entity(n *yaml.Node) (e EntityChoice) {
 	y.Read(n, "an entity", yamlfile.Readers{
-		"table": y.text(&e.Table, "table"),
-		"key":   y.key(&e.Key),
-		"as":    y.text(&e.As, "as"),
-		"action": func(n *yaml.Node) {
-			e.Action = Decision(y.Choice(n, "action", string(Overwrite), string(Skip), string(Copy)))
-		},
+		"table":   y.text(&e.Table, "table"),
+		"key":     y.key(&e.Key),
+		"as":      y.text(&e.As, "as"),
+		"action":  y.decision(&e.Action, "action", Overwrite, Skip, Copy, Merge),
+		"removal": y.flag(&e.Removal, "removal"),
+		"take":    func(n *yaml.Node) { e.Take = y.takes(n) },
 	})
+	if e.Take != nil && e.Action != Merge {
+		y.Problem(n.Line, "Only a merge takes sides. Write `action: merge`, or remove `take`.")
+	}
 	if e.Table == "" || e.Key == nil || e.Action == "" || (e.Action == Copy) != (e.As != "") {
 		y.Problem(n.Line, "An entity needs `table`, `key` and `action`. "+
 			"A copy, and nothing else, also needs its new name under `as`.")
 	}
 	return e
+}
+
+func (y choicesReader) takes(list *yaml.Node) (takes []Take) {
+	for _, n := range y.Items(list) {
+		var t Take
+		y.Read(n, "a side to take", yamlfile.Readers{
+			"table":  y.text(&t.Table, "table"),
+			"key":    y.key(&t.Key),
+			"column": y.text(&t.Column, "column"),
+			"side":   func(n *yaml.Node) { t.Side = Side(y.Choice(n, "side", string(Here), string(Bundle))) },
+		})
+		contradicts := func(other Take) bool { return other.IsAbout(t) && other.Side != t.Side }
+		if t.Table == "" || t.Key == nil || t.Side == "" {
+			y.Problem(n.Line, "A side to take needs `table`, `key` and `side`, and may name a `column`.")
+		} else if slices.ContainsFunc(takes, contradicts) {
+			y.Problem(n.Line, "Both sides of one conflict are taken. Keep one of the two.")
+		}
+		takes = append(takes, t)
+	}
+	return takes
 }
 
 func (y choicesReader) values(n *yaml.Node) ValueChoice {

@@ -9,7 +9,7 @@ type Difference struct {
 	Key      entity.Key
 	Selected bool
 
-	// Source is the entity as the source has it.
+	// Source is the entity as the source has it. For a removal it is Here, and Key is the target's.
 	Source *entity.Row
 	// Incoming is Source in the target's shape. It is nil for an entity that should go.
 	Incoming *entity.Row
@@ -24,6 +24,10 @@ type Difference struct {
 	Dropped []*entity.Row
 	// Drift is how Here differs from Base, or nil.
 	Drift *Drift
+	// Removal is set if the import prunes, and its bundle lacks the entity.
+	Removal *Removal
+	// Merged is set if the entity is merged. Incoming is then the outcome, with the sides here of open conflicts.
+	Merged *Merged
 	// Mapping is set if the entity's table is mapped.
 	Mapping *Mapping
 	// OtherIdentity is a row of Here that has the key of an incoming one and another identity, or nil.
@@ -37,6 +41,9 @@ func (d *Difference) Name() Name { return Name{Table: d.Table, Key: d.Key, Incom
 
 // Conflicts reports whether the entity is known to exist on both sides and to differ.
 func (d *Difference) Conflicts() bool { return d.Intent == Update && !d.Waiting }
+
+// CanMerge reports whether the entity was changed here since a version that both sides had.
+func (d *Difference) CanMerge() bool { return d.Drift != nil && d.Base.Agreed() != nil }
 
 // Drift is what was changed in the target since an import left an entity.
 type Drift struct {
@@ -67,12 +74,20 @@ type Entity struct {
 	Fingerprint Hash
 }
 
+// Offered returns the source's version of the entity, which is not what a merge writes.
+func (e *Entity) Offered() *entity.Row {
+	if e.Merged != nil {
+		return e.Merged.Offered
+	}
+	return e.Incoming
+}
+
 // Written reports whether the plan changes the entity.
 func (e *Entity) Written() bool {
 	return e.Action == Create || e.Action == Update || e.Action == Delete
 }
 
-// Taken reports whether the target ends up with the source's version of the entity.
+// Taken reports whether the target ends up with the incoming version of the entity.
 func (e *Entity) Taken() bool {
 	if e.Incoming == nil {
 		return false

@@ -73,6 +73,7 @@ func (p *Plan) Candidates(m *Mapping) []entity.Key {
 func (p *Plan) Replayable(c Choices) Choices {
 	c = c.WithoutSecrets()
 	c.RememberedMappings = false
+	c.Entities = slices.DeleteFunc(slices.Clone(c.Entities), func(e EntityChoice) bool { return e.Removal && !c.Prune })
 	// Renames stay as they were chosen. The plan knows better what became of the other mappings.
 	c.Mappings = slices.DeleteFunc(slices.Clone(c.Mappings), func(m MappingChoice) bool {
 		table := p.Catalog.Table(m.Table)

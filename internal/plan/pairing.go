@@ -164,6 +164,16 @@ func (p *Pairing) KeyedAsAfter(row *entity.Row) *entity.Row {
 	return row.StubUnder(p.KeyedAsAfter)
 }
 
+// KeyInTarget returns a stub with an incoming row's own key, under the parents that it has in the target.
+func (p *Pairing) KeyInTarget(row *entity.Row) *entity.Row {
+	return row.StubUnder(func(parent *entity.Row) *entity.Row {
+		if p.IsNew(parent) {
+			return p.KeyInTarget(parent)
+		}
+		return p.Stored(parent)
+	})
+}
+
 // ChangesReferredField reports whether updating a row changes a value by which other rows refer to it.
 func (p *Pairing) ChangesReferredField(row *entity.Row) bool {
 	table := p.Catalog.Of(row)

@@ -33,7 +33,7 @@ type Plan struct {
 	// Digest changes whenever what would be written or overwritten does.
 	Digest  string
 	Summary Summary
-	// Entities leaves out those of mapped tables.
+	// Entities leaves out those of mapped tables. Those that the source lacks come last.
 	Entities []*Entity
 	// Mappings are the mapped rows that the import needs, parents first.
 	Mappings []*Mapping
@@ -45,6 +45,8 @@ type Plan struct {
 	// Originals are the target's entities that stay as they are, since the source's come as copies.
 	// It leaves out those that have drift.
 	Originals []*entity.Row
+	// Forgotten are the entities that were removed here by hand, and that a pruning bundle lacks too.
+	Forgotten []Vanished
 	// Moved are the target's rows that leave one entity for another.
 	Moved    map[*entity.Row]bool
 	Blockers []Blocker

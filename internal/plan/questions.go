@@ -14,6 +14,8 @@ type Wanted struct {
 	Keys map[*entity.Table][]entity.Key
 	// WithIDs asks for the rows that have the ids which these bring along.
 	WithIDs []*entity.Row
+	// Whole asks for every row of some tables, each with its entity.
+	Whole []*catalog.Table
 }
 
 // Folds gives, for each column with a collation, one spelling of each text that has several.
@@ -62,6 +64,8 @@ type BaseWanted struct {
 	Guesses []RenameGuess
 	// ByIdentity is set if only its identity matches the entity, so that history may know it under any key.
 	ByIdentity bool
+	// EvenIfUntouched asks for the baseline also where the entity is still as it was left.
+	EvenIfUntouched bool
 }
 
 // RenameGuess is renames that may have been made by hand. Most are only mappings between two
@@ -81,7 +85,7 @@ type GuessGroup struct {
 
 // IsMetBy reports whether a baseline answers for all that the import could overwrite or delete.
 func (w BaseWanted) IsMetBy(base *Baseline) bool {
-	return w.Here.Stub || base.Covers(w.Incoming) && base.knowsTablesOf(w.Here)
+	return w.Here.Stub || base.Covers(w.Incoming) && base.KnowsTablesOf(w.Here)
 }
 
 // Baselines says how imports left some entities, by the incoming version of each.

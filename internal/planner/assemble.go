@@ -10,16 +10,14 @@ import (
 )
 
 // assemble fills a plan in from what the stages gave. No stage reads the rows and the entities
-// any more, so it finishes them in place.
+// any more, so it finishes them in place. Their references must point at the target by now.
 func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]plan.Secret, found plan.Findings) {
-	p.AfterApply = stepsAfterApply(&p.Pairing, decisions)
-	pointAtTarget(&p.Pairing, decisions)
 	// Secrets and renames are listed before any entity is marked as blocked, so that the review
 	// shows what the import would do once its blockers are cleared.
 	hasher := plan.NewHasher()
 	for _, e := range decisions.Entities {
 		if e.Drift != nil {
-			e.Drift.Both = !e.Base.Covers(e.Incoming) || len(e.Base.ChangesTo(e.Incoming, p.Catalog)) > 0
+			e.Drift.Both = !e.Base.Covers(e.Offered()) || len(e.Base.ChangesTo(e.Offered(), p.Catalog)) > 0
 		}
 		if e.Taken() {
 			p.Secrets = append(p.Secrets, secrets[e.Incoming]...)
@@ -36,7 +34,7 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 		if e.Action != plan.Unchanged && e.Action != plan.Skipped {
 			e.Fingerprint = hasher.Fingerprint(e.Incoming)
 		}
-		if e.Action == plan.Create && e.Drift != nil {
+		if e.Action == plan.Create && e.Drift != nil && e.Merged == nil {
 			p.Notes = append(p.Notes, plan.CreatedAgain(e.Incoming, e.Drift.Import))
 		}
 		switch {

@@ -7,7 +7,6 @@ package planner
 
 import (
 	"context"
-	"slices"
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
@@ -17,6 +16,8 @@ import (
 	"transport/internal/planner/decide"
 	"transport/internal/planner/diff"
 	"transport/internal/planner/match"
+	"transport/internal/planner/merge"
+	"transport/internal/planner/prune"
 	"transport/internal/planner/schedule"
 	"transport/internal/planner/settle"
 	"transport/internal/planner/unique"
@@ -30,7 +31,9 @@ type Input struct {
 	Source  *entity.Snapshot
 	// SourceHash identifies the source in the plan's digest.
 	SourceHash string
-	Choices    plan.Choices
+	// SourceEnvironment is the name of the environment that the source comes from.
+	SourceEnvironment string
+	Choices           plan.Choices
 	// AlreadyRenamed is what earlier imports of this source have renamed, which is not done twice.
 	AlreadyRenamed []plan.Rename
 	// EarlierMatches are those of mapped rows in earlier imports from the same environment.
@@ -50,10 +53,14 @@ type Target interface {
 	Holders(ctx context.Context, wanted []plan.HoldersWanted) ([]plan.Holders, error)
 }
 
-// History answers the planner's question about earlier imports.
+// History answers the planner's questions about earlier imports.
 type History interface {
 	// Baselines returns how imports left those of the wanted entities that are gone, or may have changed since.
 	Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.Baselines, error)
+	// Origins says how each of the target's entities came here.
+	Origins(ctx context.Context, roots []*entity.Row) (map[*entity.Row]plan.Origin, error)
+	// Vanished returns the entities that imports left, and that are not among the present ones.
+	Vanished(ctx context.Context, present []*entity.Row) ([]plan.Vanished, error)
 }
 
 // NoHistory knows of no earlier import, so that a plan finds no drift.
@@ -64,82 +71,143 @@ func (NoHistory) Baselines(context.Context, []plan.BaseWanted) (plan.Baselines, 
 	return nil, nil
 }
 
+// Origins implements [History].
+func (NoHistory) Origins(context.Context, []*entity.Row) (map[*entity.Row]plan.Origin, error) {
+	return nil, nil
+}
+
+// Vanished implements [History].
+func (NoHistory) Vanished(context.Context, []*entity.Row) ([]plan.Vanished, error) { return nil, nil }
+
 // Make returns the plan for importing a source into a target. The caller zeroes it.
-func Make(ctx context.Context, in Input, target Target, history History) (_ *plan.Plan, err error) {
-	p := &plan.Plan{}
-	defer func() {
-		if err != nil {
-			for _, arena := range p.Arenas {
+func Make(ctx context.Context, in Input, target Target, history History) (*plan.Plan, error) {
+	r := &run{Input: in, target: target, history: history, plan: &plan.Plan{}}
+	for _, step := range []func(context.Context) error{r.conform, r.match, r.merge, r.compare, r.prune, r.decide} {
+		if err := step(ctx); err != nil {
+			for _, arena := range r.plan.Arenas {
 				arena.Zero()
 			}
-		}
-	}()
-
-	catalogNotes := conform.ReconcileCatalogs(in.Catalog, in.Source)
-	conformed, err := conform.Source(in.Catalog, in.Source, in.Choices, in.AlreadyRenamed)
-	if err != nil {
-		return nil, err
-	}
-	p.Arenas = append(p.Arenas, conformed.Arena)
-
-	here, folds, err := target.Find(ctx, conformed.Wanted)
-	if err != nil {
-		return nil, err
-	}
-	matches := match.Rows(conformed, here, folds)
-	if skipsDriftWithOpenMappings(conformed.Choices, matches) {
-		conformed, err = withRemovedRowsAsNew(ctx, conformed, here, folds, in.EarlierMatches, history)
-		if err != nil {
 			return nil, err
 		}
-		matches = match.Rows(conformed, here, folds)
 	}
+	r.finish()
+	return r.plan, nil
+}
 
-	settled := settle.Values(conformed.Choices, matches, in.Source.FromTarget)
-	p.Arenas = append(p.Arenas, settled.Arena)
-	settled.Replace(conformed.Incoming)
+// run is what the stages have given so far. Only this package sees all of it.
+type run struct {
+	Input
+	target  Target
+	history History
+	plan    *plan.Plan
 
-	differences := diff.Entities(conformed.Entities, matches)
-	uses, err := target.Uses(ctx, diff.RowsWhoseUsesMatter(differences, matches))
+	// scope is nil unless the plan prunes, and merges unless it merges.
+	scope     *prune.Scope
+	conformed *conform.Result
+	here      *entity.Snapshot
+	folds     plan.Folds
+	matches   *match.Result
+	merges    *merge.Result
+	settled   *settle.Result
+	baselines plan.Baselines
+	// differences has the removals too, once they are found.
+	differences []*plan.Difference
+	decisions   *decide.Result
+	found       plan.Findings
+}
+
+// conform puts the source into the target's shape, and reads what it wants of the target.
+func (r *run) conform(ctx context.Context) (err error) {
+	if err := r.readScope(); err != nil {
+		return err
+	}
+	r.plan.Notes = conform.ReconcileCatalogs(r.Catalog, r.Source)
+	if r.conformed, err = conform.Source(r.Catalog, r.Source, r.Choices, r.AlreadyRenamed); err != nil {
+		return err
+	}
+	r.plan.Arenas = append(r.plan.Arenas, r.conformed.Arena)
+	wanted := r.conformed.Wanted
+	if r.scope != nil {
+		wanted.Whole = r.scope.Tables
+	}
+	r.here, r.folds, err = r.target.Find(ctx, wanted)
+	return err
+}
+
+func (r *run) match(ctx context.Context) (err error) {
+	r.matches = match.Rows(r.conformed, r.here, r.folds)
+	if !skipsDriftWithOpenMappings(r.conformed.Choices, r.matches) {
+		return nil
+	}
+	r.conformed, err = withRemovedRowsAsNew(ctx, r.conformed, r.here, r.folds, r.EarlierMatches, r.history)
+	if err == nil {
+		r.matches = match.Rows(r.conformed, r.here, r.folds)
+	}
+	return err
+}
+
+// compare settles the values, and holds each entity against the target's and against its base.
+func (r *run) compare(ctx context.Context) (err error) {
+	r.settled = settle.Values(r.conformed.Choices, r.matches, r.Source.FromTarget)
+	r.plan.Arenas = append(r.plan.Arenas, r.settled.Arena)
+	r.settled.Replace(r.conformed.Incoming)
+	r.plan.Notes = append(r.plan.Notes, r.settled.Notes...)
+
+	differences := diff.Entities(r.conformed.Entities, r.matches)
+	r.baselines, err = r.history.Baselines(ctx, diff.BasesWanted(differences, r.matches, r.EarlierMatches))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	baselines, err := history.Baselines(ctx, diff.BasesWanted(differences, matches, in.EarlierMatches))
+	r.differences = diff.WithDrift(differences, r.baselines, r.matches)
+	r.merges.Attach(r.differences)
+	return nil
+}
+
+// decide gives each entity its action, and then finds the blockers and the order of the writes.
+func (r *run) decide(ctx context.Context) error {
+	uses, err := r.target.Uses(ctx, diff.RowsWhoseUsesMatter(r.differences, r.matches))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	differences = diff.WithDrift(differences, baselines, matches)
-
-	decisions := decide.Entities(differences, conformed.Choices, matches, uses)
-	matches = matches.WithRowsMadeAgain(func(row *entity.Row) bool { return decisions.EntityOf(row).Written() })
-	var found plan.Findings
-	found.Add(decisions.Findings)
-	checked := check.Input{Target: here, Matches: matches, Problems: settled.Problems, Decisions: decisions, Uses: uses}
-	found.Add(check.Plan(checked, in.Rules...))
-	if len(found.Blocked) == 0 {
-		steps, cycles := schedule.Writes(&matches.Pairing, decisions)
-		p.Steps = steps
-		found.Add(cycles)
+	r.decisions = decide.Entities(r.differences, r.conformed.Choices, r.matches, uses)
+	r.matches = r.matches.WithRowsMadeAgain(func(row *entity.Row) bool { return r.decisions.EntityOf(row).Written() })
+	r.found.Add(r.decisions.Findings)
+	r.found.Add(check.Plan(check.Input{
+		Target:    r.here,
+		Matches:   r.matches,
+		Problems:  r.settled.Problems,
+		Decisions: r.decisions,
+		Uses:      uses,
+	}, r.Rules...))
+	if len(r.found.Blocked) == 0 {
+		steps, cycles := schedule.Writes(&r.matches.Pairing, r.decisions)
+		r.plan.Steps = steps
+		r.found.Add(cycles)
 	}
 
-	claims := unique.List(&matches.Pairing, decisions, p.Steps)
-	holders, err := target.Holders(ctx, claims.Wanted())
+	claims := unique.List(&r.matches.Pairing, r.decisions, r.plan.Steps)
+	holders, err := r.target.Holders(ctx, claims.Wanted())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	found.Add(claims.Check(holders, found))
+	r.found.Add(claims.Check(holders, r.found))
+	return nil
+}
 
-	p.Pairing = matches.Pairing
-	p.Target = here
-	p.Originals = diff.OriginalsWithoutDrift(baselines, matches)
-	p.Notes = slices.Concat(catalogNotes, settled.Notes)
+func (r *run) finish() {
+	p := r.plan
+	p.Pairing = r.matches.Pairing
+	p.Target = r.here
+	p.Originals = diff.OriginalsWithoutDrift(r.baselines, r.matches)
 	if len(p.Predecessors) > 0 {
 		p.Notes = append(p.Notes, plan.RowsAreMadeAgain(len(p.Predecessors)))
 	}
-	if !in.Source.FromTarget {
-		p.Warnings = warnOfPlaces(&p.Pairing, decisions)
+	if !r.Source.FromTarget {
+		p.Warnings = append(p.Warnings, warnOfPlaces(&p.Pairing, r.decisions)...)
 	}
-	assemble(p, decisions, settled.Secrets, found)
-	p.Digest = digest(p, in.SourceHash)
-	return p, nil
+	p.AfterApply = stepsAfterApply(&p.Pairing, r.decisions)
+	staying := pointAtTarget(&p.Pairing, r.decisions)
+	r.merges.Finish(r.settled.Arena, staying)
+	assemble(p, r.decisions, r.settled.Secrets, r.found)
+	p.Digest = digest(p, r.SourceHash)
 }

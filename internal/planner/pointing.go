@@ -10,9 +10,10 @@ import (
 
 // pointAtTarget makes references lead to the target's rows wherever those stay as they are.
 // Every key then reads as it will once the plan is applied.
-func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) {
+// It returns the function by which it finds the row that a reference is to lead to.
+func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) (staying func(*entity.Row) *entity.Row) {
 	keys := newKeySpeller(pairing, decisions)
-	staying := func(to *entity.Row) *entity.Row {
+	staying = func(to *entity.Row) *entity.Row {
 		if e := decisions.EntityOf(to); pairing.Match(to) == nil || e != nil && e.Taken() {
 			return to
 		}
@@ -31,6 +32,7 @@ func pointAtTarget(pairing *plan.Pairing, decisions *decide.Result) {
 			row.RedirectEmbedded(func(edge entity.Edge) *entity.Row { return staying(edge.To) })
 		}
 	}
+	return staying
 }
 
 // keySpeller gives the target's rows that are not written the keys which they get from their parents' renames.

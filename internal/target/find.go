@@ -49,7 +49,11 @@ func (r *Reader) Find(ctx context.Context, wanted plan.Wanted) (*entity.Snapshot
 	if err != nil {
 		return nil, nil, err
 	}
-	roots, err := r.Entities(ctx, append(rows, identified...))
+	whole, err := r.wholeTables(ctx, wanted.Whole)
+	if err != nil {
+		return nil, nil, err
+	}
+	roots, err := r.Entities(ctx, slices.Concat(rows, identified, whole))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,11 +70,40 @@ func (r *Reader) Find(ctx context.Context, wanted plan.Wanted) (*entity.Snapshot
 	if err != nil {
 		return nil, nil, err
 	}
+	return r.snapshotOf(roots), folds, nil
+}
+
+// Everything reads all of the catalog's entities.
+func (r *Reader) Everything(ctx context.Context) (*entity.Snapshot, error) {
+	rows, err := r.wholeTables(ctx, r.catalog.Tables)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := r.Entities(ctx, rows)
+	return r.snapshotOf(roots), err
+}
+
+// wholeTables reads parents first, so that no table is read in part before it is read whole.
+func (r *Reader) wholeTables(ctx context.Context, tables []*catalog.Table) (all []*entity.Row, err error) {
+	for _, table := range r.catalog.InKeyOrder() {
+		if !slices.Contains(tables, table) {
+			continue
+		}
+		rows, err := r.Table(ctx, table)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+	}
+	return all, nil
+}
+
+func (r *Reader) snapshotOf(roots []*entity.Row) *entity.Snapshot {
 	entities := make([]entity.Entity, len(roots))
 	for i, root := range roots {
 		entities[i] = entity.Entity{Row: root}
 	}
-	return r.Snapshot(entities), folds, nil
+	return r.Snapshot(entities)
 }
 
 // readByIdentity reads at least the rows that have the identity of one of some incoming rows.

@@ -77,9 +77,11 @@ func New(id int64, before, after *entity.Snapshot, renames []plan.Rename) *Undo 
 func spareWhatWasNotWritten(before, after *entity.Snapshot, renames []plan.Rename) {
 	lacking := map[plan.Hash]*entity.Row{}
 	asBefore := plan.NewHasher(renames...)
-	for _, row := range after.Set.Rows {
-		if !row.Stub && len(before.Entities) > 0 && lacksComparedValue(row) {
-			lacking[asBefore.ID(row)] = row
+	for _, e := range after.Entities {
+		for row := range e.Tree() {
+			if e.Selected && len(before.Entities) > 0 && lacksComparedValue(row) {
+				lacking[asBefore.ID(row)] = row
+			}
 		}
 	}
 	if len(lacking) == 0 {

@@ -8,10 +8,12 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/plan"
+	"transport/internal/planner"
 )
 
 // Target answers the planner's questions from snapshots in memory.
 type Target struct {
+	planner.NoHistory
 	catalog *catalog.Catalog
 	// here is all of the target, and base how import 1 left some of its entities.
 	here, base *entity.Snapshot

@@ -77,6 +77,8 @@ func referencesLeadSomewhere(in *Input, e *plan.Entity, row *entity.Row) (blocke
 			if in.Decisions.DeletedBy[here] != nil {
 				blockers = append(blockers, plan.RefersToDeletedRow(e.Name(), here))
 			}
+		case edge.To.Stub && in.Matches.IsPinned(edge.To):
+			blockers = append(blockers, plan.RefersToRowRemovedHere(e.Name(), in.Matches.SourceName(edge.To)))
 		case edge.To.Stub:
 			blockers = append(blockers, plan.RefersToUnknownRow(e.Name(), in.Matches.SourceName(edge.To)))
 		case other.Action == plan.Skipped || other.Action == plan.Unchanged:

@@ -124,7 +124,23 @@ func adoptJSON(table, from *entity.Table) {
 	}
 }
 
-// tablesInUse returns the tables that a snapshot has rows of, those that it removes included.
+// AdoptTypes makes a comparison read a column of plain text as what the source has in it, such as times.
+// Two sides then differ alike whichever of them is the source.
+func AdoptTypes(c *catalog.Catalog, source *entity.Snapshot) {
+	for _, from := range source.Tables {
+		table := c.Table(from.Name)
+		for _, f := range from.Fields {
+			if table == nil || table.Field(f.Name) < 0 || table.InKey(table.Field(f.Name)) {
+				continue
+			}
+			if here := &table.Fields[table.Field(f.Name)]; here.Type == entity.TypeText || here.Type == entity.TypeAny {
+				here.Type = f.Type
+			}
+		}
+	}
+}
+
+// tablesInUse returns the tables that a snapshot has rows of, and those that it prunes or removes from.
 // Each is the snapshot's own table of that name.
 func tablesInUse(source *entity.Snapshot) []*entity.Table {
 	var tables []*entity.Table
@@ -133,6 +149,12 @@ func tablesInUse(source *entity.Snapshot) []*entity.Table {
 		if !seen[row.Table.Index] {
 			seen[row.Table.Index] = true
 			tables = append(tables, row.Table)
+		}
+	}
+	for _, pruned := range source.Pruned {
+		if !seen[pruned.Index] {
+			seen[pruned.Index] = true
+			tables = append(tables, pruned)
 		}
 	}
 	if source.Removed != nil {

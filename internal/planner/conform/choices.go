@@ -10,6 +10,7 @@ import (
 	"transport/internal/fault"
 	"transport/internal/plan"
 	"transport/internal/secret"
+	"transport/internal/yamlfile"
 )
 
 // Choices are the user's choices, with each that names a row filed under that row.
@@ -20,6 +21,8 @@ type Choices struct {
 	ValuesOf  map[*entity.Row]plan.ValueChoice
 	// DecisionOf is by an entity's root as the source has it, since one that should go has no incoming row.
 	DecisionOf map[*entity.Row]plan.EntityChoice
+	// OfRemovals are the choices of a pruning import that name no entity of its source.
+	OfRemovals []plan.EntityChoice
 }
 
 // RowsWithMappings returns the incoming rows that the user has mapped, in the source's order.
@@ -71,12 +74,16 @@ func (r *Result) bindChoices(choices plan.Choices, alreadyRenamed []plan.Rename)
 	return nil
 }
 
+func (b binder) errNoTable(name string) error {
+	return fault.New(fault.Usage, "A choice names the table %q, which is not in the catalog. %s",
+		name, b.Catalog.Suggest(name))
+}
+
 // find returns the incoming row that a choice names. The id is zero unless the choice has one.
 func (b binder) find(tableName string, key entity.Key, id plan.Hash) (*entity.Row, error) {
 	table := b.Catalog.Table(tableName)
 	if table == nil {
-		return nil, fault.New(fault.Usage, "A choice names the table %q, which is not in the catalog. %s",
-			tableName, b.Catalog.Suggest(tableName))
+		return nil, b.errNoTable(tableName)
 	}
 	rows := b.bySourceKey.FindByID(table.Table, key, id)
 	if len(rows) == 0 {
@@ -130,6 +137,13 @@ func (b binder) bindDecision(choice plan.EntityChoice) error {
 	if b.skipRemoval(choice) {
 		return nil
 	}
+	if err := b.checkTakes(choice); err != nil {
+		return err
+	}
+	if b.isOfRemoval(choice) {
+		b.Choices.OfRemovals = append(b.Choices.OfRemovals, choice)
+		return nil
+	}
 	row, err := b.find(choice.Table, choice.Key, plan.Hash{})
 	if err != nil {
 		return err
@@ -143,11 +157,44 @@ func (b binder) bindDecision(choice plan.EntityChoice) error {
 	if earlier.Action != "" && (earlier.Action != choice.Action || earlier.As != choice.As) {
 		return fault.New(fault.Usage, "%s has two different choices. Keep one of the two.", b.SourceName(row))
 	}
+	if len(earlier.Take) > 0 && len(choice.Take) > 0 {
+		return fault.New(fault.Usage, "%s takes sides in two places of the choices. Join them.", b.SourceName(row))
+	}
+	choice.Take = slices.Concat(earlier.Take, choice.Take)
 	b.Choices.DecisionOf[source] = choice
 	if choice.Action == plan.Copy {
 		return b.nameCopy(row, choice.As)
 	}
 	return nil
+}
+
+// checkTakes refuses a side that names no table or column. One that names no conflict is passed over,
+// so that the choices of a merge can be used again once it is made.
+func (b binder) checkTakes(choice plan.EntityChoice) error {
+	for _, take := range choice.Take {
+		table := b.Catalog.Table(take.Table)
+		if table == nil {
+			return b.errNoTable(take.Table)
+		}
+		if take.Column != "" && table.Field(take.Column) < 0 {
+			var names []string
+			for _, f := range table.Fields {
+				names = append(names, f.Name)
+			}
+			return fault.New(fault.Usage, "A choice takes a side in the column %q, which %s does not have. %s",
+				take.Column, table.Name, yamlfile.Suggest(take.Column, names))
+		}
+	}
+	return nil
+}
+
+// isOfRemoval reports whether a choice can only be about an entity here that the source lacks.
+func (b binder) isOfRemoval(choice plan.EntityChoice) bool {
+	table := b.Catalog.Table(choice.Table)
+	if table == nil || choice.Action == plan.Copy {
+		return false
+	}
+	return choice.Removal || b.Choices.Prune && len(b.bySourceKey.Find(table.Table, choice.Key)) == 0
 }
 
 // skipRemoval takes a choice that skips an entity which should go, and reports whether it is one.

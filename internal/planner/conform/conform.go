@@ -26,10 +26,20 @@ type Result struct {
 	// FromTarget is the source's.
 	FromTarget bool
 	Choices    Choices
+	// Pins settle what some rows are in the target. Only a merge has any.
+	Pins map[*entity.Row]Pin
 	// Wanted is what the target must be searched for before the rows can be matched.
 	Wanted plan.Wanted
 	// Arena holds the values that had to change. The others are still the source's.
 	Arena *entity.Arena
+}
+
+// Pin is the row of the target that an incoming one stands for, whatever its key says.
+type Pin struct {
+	// Here is nil for a row that is new, or that stays away.
+	Here *entity.Row
+	// ByPlace is set if nothing but their places in a list pairs the two.
+	ByPlace bool
 }
 
 // Source fits a snapshot to a catalog. It refuses a table that the two sides describe

@@ -133,9 +133,14 @@ func (d *decider) requireEntity(e *plan.Entity) {
 		return
 	}
 	e.Unneeded = false
-	if e.Mapping != nil {
+	switch {
+	case e.Mapping != nil:
 		d.decideMapped(e)
-	} else {
+	case e.Merged != nil:
+		d.decideMerged(e)
+	case e.Removal != nil:
+		d.decideRemoval(e)
+	default:
 		d.decide(e)
 	}
 	if !Imports(e) {
@@ -160,9 +165,9 @@ func Imports(e *plan.Entity) bool {
 }
 
 // requireRow notes that an entity refers to a row, which must therefore be found in the target
-// or be imported. A NULL reference requires nothing.
+// or be imported. A NULL reference requires nothing, and neither does one that a merge has settled.
 func (d *decider) requireRow(by *plan.Entity, row *entity.Row) {
-	if row == nil || d.rowNeeded[row.N] {
+	if row == nil || d.rowNeeded[row.N] || row.Stub && d.matches.IsPinned(row) {
 		return
 	}
 	d.rowNeeded[row.N] = true
@@ -207,6 +212,10 @@ func (d *decider) decide(e *plan.Entity) {
 	switch {
 	case decision == plan.Skip:
 		e.Action = plan.Skipped
+	case decision == plan.Merge && e.Drift != nil && e.Drift.Removed:
+		// With no base to merge against, nothing says whether the bundle has changed what was removed here.
+		e.Action = plan.Create
+		d.askAboutConflict(e, decision)
 	case e.Waiting:
 		// The blocker is that of the row which it waits for.
 		e.Action = plan.Blocked
@@ -238,20 +247,23 @@ func (d *decider) standingDecision(e *plan.Entity) plan.Decision {
 }
 
 // askAboutConflict blocks an entity that differs from the target's, and is neither to be
-// overwritten nor skipped.
+// overwritten nor skipped, nor was merged.
 func (d *decider) askAboutConflict(e *plan.Entity, decision plan.Decision) {
 	switch {
 	case decision == plan.Copy:
 		// A copy is matched under its new name, so it differs only if that name is taken.
 		d.Findings.Block(e, plan.CopyNameIsHeld(e.Name(), e.CopyAs, e.Here))
+		return
 	case e.OtherIdentity != nil && d.choices.OnConflict == "":
-		e.Undecided = true
 		d.Findings.Block(e, plan.IdentityIsUndecided(e.Name(), e.OtherIdentity))
+	case decision == plan.Merge && !e.CanMerge() && e.Drift != nil:
+		d.Findings.Block(e, plan.NothingToMergeAgainst(plan.UndecidedDrift, e.Name()))
+	case decision == plan.Merge && e.Drift == nil:
+		d.Findings.Block(e, plan.NothingToMergeAgainst(plan.UndecidedConflict, e.Name()))
 	case e.Drift != nil:
-		e.Undecided = true
-		d.Findings.Block(e, plan.DriftIsUndecided(e.Name(), e.Drift.Import))
+		d.Findings.Block(e, plan.DriftIsUndecided(e.Name(), e.Drift.Import, e.CanMerge()))
 	default:
-		e.Undecided = true
 		d.Findings.Block(e, plan.ConflictIsUndecided(e.Name(), e.UsedBy))
 	}
+	e.Undecided = true
 }

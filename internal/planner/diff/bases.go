@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"transport/internal/entity"
 	"transport/internal/plan"
 	"transport/internal/planner/match"
 )
@@ -22,7 +21,7 @@ func BasesWanted(
 		w := plan.BaseWanted{Incoming: d.Incoming, Here: d.Here, Guesses: guesser.guessesFor(d.Incoming)}
 		w.ByIdentity = matches.Identified[d.Here] && matches.Renamed[d.Here]
 		if isNew {
-			w.Here = keyInTarget(d.Incoming, matches)
+			w.Here = matches.KeyInTarget(d.Incoming)
 		}
 		wanted = append(wanted, w)
 	}
@@ -31,14 +30,4 @@ func BasesWanted(
 		wanted = append(wanted, plan.BaseWanted{Incoming: c.Original, Here: c.Original, Guesses: guesses})
 	}
 	return wanted
-}
-
-// keyInTarget returns a stub with an incoming row's own key, under the parents that it has in the target.
-func keyInTarget(row *entity.Row, matches *match.Result) *entity.Row {
-	return row.StubUnder(func(parent *entity.Row) *entity.Row {
-		if matches.IsNew(parent) {
-			return keyInTarget(parent, matches)
-		}
-		return matches.Stored(parent)
-	})
 }

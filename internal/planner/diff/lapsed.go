@@ -33,7 +33,7 @@ func (g *renameGuesser) lastKnownAs(row *entity.Row) lastKnown {
 		return above.stub
 	})
 	if gone := g.lapsedMatch(row); gone != nil {
-		rename := plan.Rename{FromID: gone.ID, ToID: g.hasher.ID(keyInTarget(row, g.Result))}
+		rename := plan.Rename{FromID: gone.ID, ToID: g.hasher.ID(g.KeyInTarget(row))}
 		// Release 1 kept the key alone, which gives the id only under the parents that the row had.
 		if stub := g.renamedTo(known.stub, gone.To); stub != nil {
 			known.stub = stub

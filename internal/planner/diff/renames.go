@@ -108,7 +108,7 @@ func (g *renameGuesser) formerIDs(row *entity.Row) []plan.Hash {
 	}
 	sourceKeyIsKnown := false
 	for _, earlier := range earlierMatches {
-		sourceKeyIsKnown = sourceKeyIsKnown || earlier.To.Equal(keyInTarget(row, g.Result).Key())
+		sourceKeyIsKnown = sourceKeyIsKnown || earlier.To.Equal(g.KeyInTarget(row).Key())
 		mayBeSameRow := earlier.Place == "" || earlier.Place == g.Catalog.Of(here).LastingPlace(here)
 		if !mayBeSameRow || g.TargetHas(row.Table, earlier.To) {
 			continue
@@ -122,7 +122,7 @@ func (g *renameGuesser) formerIDs(row *entity.Row) []plan.Hash {
 		}
 	}
 	if !sourceKeyIsKnown && g.mayHaveLeftItsKey(row) {
-		ids = append(ids, g.hasher.ID(keyInTarget(row, g.Result)))
+		ids = append(ids, g.hasher.ID(g.KeyInTarget(row)))
 	}
 	// A key is hashed otherwise once a column of it has forms, which history takes for a rename too.
 	if slices.ContainsFunc(row.Table.Key, func(field int) bool { return row.Table.Fields[field].Forms != nil }) {
@@ -159,7 +159,7 @@ func (g *renameGuesser) mayHaveLeftItsKey(row *entity.Row) bool {
 	case mapping != nil && mapping.Status.NamedByUser():
 		return !mapping.Exists
 	case g.Renamed[here]:
-		return !g.TargetHas(row.Table, keyInTarget(row, g.Result).Key())
+		return !g.TargetHas(row.Table, g.KeyInTarget(row).Key())
 	default:
 		return g.Collated
 	}

@@ -98,7 +98,8 @@ func (m *matcher) sourceHas(table *entity.Table, column string) bool {
 func (m *matcher) sourceTable(table *entity.Table) *entity.Table {
 	if m.lists.sourceTables == nil {
 		m.lists.sourceTables = map[*entity.Table]*entity.Table{}
-		for i, row := range m.Incoming {
+		// The rows that a merge adds come last, and are not the source's.
+		for i, row := range slices.Backward(m.Incoming) {
 			m.lists.sourceTables[row.Table] = m.Source[i].Table
 		}
 	}

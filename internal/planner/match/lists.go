@@ -64,6 +64,9 @@ func (m *matcher) pairList(owner *entity.Row, table *entity.Table) {
 	m.lists.paired[in] = true
 	m.lists.order = append(m.lists.order, in)
 	p := listPairing{matcher: m, incoming: rowsIn(owner, table), here: rowsIn(m.Match(owner), table)}
+	if m.IsPinned(p.incoming[0]) {
+		return
+	}
 	p.taken = map[*entity.Row]bool{}
 	for _, here := range p.here {
 		// The user or an identity has claimed it.

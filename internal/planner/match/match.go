@@ -45,6 +45,7 @@ type Result struct {
 	// isUndo is set if the source is the record of an import. That has the import's renames, so neither
 	// identities nor the content of lists are needed, and both could pair rows otherwise than the import did.
 	isUndo  bool
+	pins    map[*entity.Row]conform.Pin
 	waiting []bool
 	// byTargetKey finds the rows that choices name.
 	byTargetKey *conform.KeyIndex
@@ -57,6 +58,12 @@ func (r *Result) TargetHas(table *entity.Table, key entity.Key) bool {
 
 // Waiting reports whether it is not yet known which row of the target an incoming row is.
 func (r *Result) Waiting(row *entity.Row) bool { return r.waiting[row.N] }
+
+// IsPinned reports whether a merge has settled which row of the target an incoming row is, if any.
+func (r *Result) IsPinned(row *entity.Row) bool {
+	_, isPinned := r.pins[row]
+	return isPinned
+}
 
 // Collision is an incoming row with the key of an earlier one.
 type Collision struct{ First, Second *entity.Row }
@@ -94,6 +101,7 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 		Problems:    maps.Clone(source.Problems),
 		Collated:    len(folds) > 0,
 		isUndo:      source.FromTarget,
+		pins:        source.Pins,
 		waiting:     make([]bool, count),
 		byTargetKey: conform.NewKeyIndex(target.Set.Rows, (*entity.Row).Key),
 	}
@@ -113,6 +121,13 @@ func Rows(source *conform.Result, target *entity.Snapshot, folds plan.Folds) *Re
 	for _, row := range source.Choices.RowsWithMappings() {
 		if !row.Table.Mapped {
 			m.claimRenamed(row)
+		}
+	}
+	for row, pin := range source.Pins {
+		r.Matches[row.N] = pin.Here
+		m.visited[row.N] = row.Stub
+		if pin.ByPlace {
+			r.ByPlace[row] = true
 		}
 	}
 	for _, row := range r.Incoming {

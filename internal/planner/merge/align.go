@@ -1,0 +1,274 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"transport/internal/entity"
+)
+
+// The rows of a list have no names, so each side's are aligned with the base's by what they hold.
+
+// content is the values that all three versions of a list's row can have, without its owner and its order.
+type content []string
+
+func (c content) String() string { return fmt.Sprintf("%q", []string(c)) }
+
+// likeness counts the values that two rows share.
+func (c content) likeness(other content) (shared int) {
+	for i := range c {
+		if c[i] == other[i] {
+			shared++
+		}
+	}
+	return shared
+}
+
+func (m *entityMerge) content(table *entity.Table, v version, row *entity.Row, identify identifier) content {
+	recorded, from := m.agreed.Record.Table(table.Name), m.sourceTables[table]
+	var values content
+	for field := range table.Fields {
+		f := &table.Fields[field]
+		isLacking := func(in *entity.Table) bool {
+			return in != nil && (in.Field(f.Name) < 0 || in.Fields[in.Field(f.Name)].Local)
+		}
+		if !f.Local && !table.IsOwner(field) && !isOrderColumn(table, field) && !isLacking(recorded) && !isLacking(from) {
+			spelt, _ := spell(v, row, f, identify)
+			values = append(values, spelt)
+		}
+	}
+	return values
+}
+
+// deepContent also has all that a row owns.
+func (m *entityMerge) deepContent(table *entity.Table, v version, row *entity.Row) string {
+	var parts []string
+	for _, owned := range row.Owned {
+		if its := m.matches.Catalog.Table(owned.Table.Name); its != nil && !its.LeftAlone {
+			parts = append(parts, its.Name+strconv.Itoa(int(owned.Place))+m.deepContent(its.Table, v, owned))
+		}
+	}
+	slices.Sort(parts)
+	return m.content(table, v, row, m.identifyWhilePairing).String() + "{" + strings.Join(parts, " ") + "}"
+}
+
+// spelling is one version of a list, spelt in the ways by which its rows are paired.
+type spelling struct {
+	identities, deep, own []string
+	contents              []content
+}
+
+func (m *entityMerge) spellList(table *entity.Table, v version, rows []*entity.Row) (s spelling) {
+	for _, row := range rows {
+		values := m.content(table, v, row, m.identifyWhilePairing)
+		s.identities = append(s.identities, identityOf(v, row))
+		s.deep = append(s.deep, m.deepContent(table, v, row))
+		s.own = append(s.own, values.String())
+		s.contents = append(s.contents, values)
+	}
+	return s
+}
+
+// pairList returns a node for each row of the base, and then for each that a side has added.
+func (m *entityMerge) pairList(table *entity.Table, rows [3][]*entity.Row) []*node {
+	nodes := make([]*node, len(rows[base]))
+	for i, row := range rows[base] {
+		nodes[i] = &node{rows: [3]*entity.Row{base: row}}
+	}
+	var spelt [3]spelling
+	for _, v := range allVersions {
+		spelt[v] = m.spellList(table, v, rows[v])
+	}
+	var aligned [3]alignment
+	aligned[here] = align(spelt[base], spelt[here])
+	if slices.Equal(spelt[base].deep, spelt[here].deep) {
+		// With nothing to keep, the list is paired as an overwrite would pair it.
+		aligned[bundle] = m.alignAsMatched(rows)
+	} else {
+		aligned[bundle] = align(spelt[base], spelt[bundle])
+	}
+	for _, side := range []version{here, bundle} {
+		for i, at := range aligned[side].base {
+			if at != unpaired {
+				nodes[at].rows[side] = rows[side][i]
+				nodes[at].byPlace = nodes[at].byPlace || aligned[side].byPlace[i]
+			}
+		}
+	}
+	return append(nodes, addedNodes(rows, spelt, aligned, nodes)...)
+}
+
+// addedNodes gives the two sides one node for a row that both have added alike, after the same row.
+func addedNodes(rows [3][]*entity.Row, spelt [3]spelling, aligned [3]alignment, ofBase []*node) (added []*node) {
+	open := map[string][]*node{}
+	for _, side := range []version{here, bundle} {
+		after := unpaired
+		for i, at := range aligned[side].base {
+			if at != unpaired {
+				if ofBase[at].isOnBothSides() {
+					after = at
+				}
+				continue
+			}
+			alike := strconv.Itoa(after) + spelt[side].deep[i]
+			if side == bundle && len(open[alike]) > 0 {
+				open[alike][0].rows[bundle] = rows[bundle][i]
+				open[alike] = open[alike][1:]
+				continue
+			}
+			n := &node{}
+			n.rows[side] = rows[side][i]
+			added = append(added, n)
+			if side == here {
+				open[alike] = append(open[alike], n)
+			}
+		}
+	}
+	return added
+}
+
+const unpaired = -1
+
+// alignment says which row of the base each row of one side is.
+type alignment struct {
+	// base has a position in the base, or unpaired, for each row of the side.
+	base    []int
+	byPlace []bool
+	// taken has an entry for each row of the base.
+	taken []bool
+}
+
+func newAlignment(baseRows, sideRows int) alignment {
+	return alignment{
+		base:    slices.Repeat([]int{unpaired}, sideRows),
+		byPlace: make([]bool, sideRows),
+		taken:   make([]bool, baseRows),
+	}
+}
+
+func (a alignment) pair(inBase, inSide int) bool {
+	isFree := !a.taken[inBase] && a.base[inSide] == unpaired
+	if isFree {
+		a.base[inSide], a.taken[inBase] = inBase, true
+	}
+	return isFree
+}
+
+func (m *entityMerge) alignAsMatched(rows [3][]*entity.Row) alignment {
+	a := newAlignment(len(rows[base]), len(rows[bundle]))
+	for i, row := range rows[bundle] {
+		if match := m.matches.Match(row); match != nil {
+			if at := int(match.Place) - 1; at >= 0 && at < len(rows[here]) && rows[here][at] == match && a.pair(at, i) {
+				a.byPlace[i] = m.matches.ByPlace[row]
+			}
+		}
+	}
+	return a
+}
+
+// align pairs rows from the surest likeness to the least sure.
+func align(base, side spelling) alignment {
+	a := newAlignment(len(base.deep), len(side.deep))
+	a.pairAlike(base.identities, side.identities)
+	a.pairInSequence(base.deep, side.deep)
+	a.pairAlike(base.deep, side.deep)
+	a.pairAlike(base.own, side.own)
+	for _, g := range a.gaps() {
+		a.pairMostAlike(g, base.contents, side.contents)
+	}
+	for _, g := range a.gaps() {
+		for i := 0; i < len(g.base) && len(g.base) == len(g.side); i++ {
+			a.byPlace[g.side[i]] = a.pair(g.base[i], g.side[i])
+		}
+	}
+	return a
+}
+
+// pairInSequence pairs the longest sequence of rows that both have.
+func (a alignment) pairInSequence(base, side []string) {
+	end := lcs.Diff{Start: len(base), End: len(base), ReplStart: len(side), ReplEnd: len(side)}
+	inBase, inSide := 0, 0
+	for _, edit := range append(lcs.DiffLines(base, side), end) {
+		for ; inBase < edit.Start; inBase, inSide = inBase+1, inSide+1 {
+			a.pair(inBase, inSide)
+		}
+		inBase, inSide = edit.End, edit.ReplEnd
+	}
+}
+
+// pairAlike pairs the open rows that are spelt alike, wherever they stand. The empty spelling is like no other.
+func (a alignment) pairAlike(base, side []string) {
+	open := map[string][]int{}
+	for i, spelt := range base {
+		if !a.taken[i] && spelt != "" {
+			open[spelt] = append(open[spelt], i)
+		}
+	}
+	for i, spelt := range side {
+		if len(open[spelt]) > 0 && a.pair(open[spelt][0], i) {
+			open[spelt] = open[spelt][1:]
+		}
+	}
+}
+
+// gap is the open rows of both versions that follow one paired row.
+type gap struct{ base, side []int }
+
+func (a alignment) gaps() []gap {
+	// The first is that at the top, and each other follows the row of the base before its position.
+	gaps := make([]gap, len(a.taken)+1)
+	current := 0
+	for i, isTaken := range a.taken {
+		if isTaken {
+			current = i + 1
+		} else {
+			gaps[current].base = append(gaps[current].base, i)
+		}
+	}
+	current = 0
+	for i, at := range a.base {
+		if at != unpaired {
+			current = at + 1
+		} else {
+			gaps[current].side = append(gaps[current].side, i)
+		}
+	}
+	return gaps
+}
+
+// mostPairsToWeigh bounds the work on a list that was rewritten.
+const mostPairsToWeigh = 10_000
+
+// pairMostAlike pairs two rows of a gap that share at least half of their values, and more than either shares
+// with any other. That tells an edited row from one that was added beside it.
+func (a alignment) pairMostAlike(g gap, base, side []content) {
+	if len(g.base)*len(g.side) > mostPairsToWeigh {
+		return
+	}
+	for _, inBase := range g.base {
+		inSide := mostAlike(base[inBase], side, g.side)
+		if inSide != unpaired && mostAlike(side[inSide], base, g.base) == inBase {
+			a.byPlace[inSide] = a.pair(inBase, inSide)
+		}
+	}
+}
+
+func mostAlike(row content, rows []content, candidates []int) int {
+	best, mostShared := unpaired, 0
+	for _, i := range candidates {
+		switch shared := row.likeness(rows[i]); {
+		case shared > mostShared:
+			best, mostShared = i, shared
+		case shared == mostShared:
+			best = unpaired
+		}
+	}
+	if 2*mostShared < len(row) {
+		return unpaired
+	}
+	return best
+}
