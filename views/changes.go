@@ -48,8 +48,11 @@ func (i Item) flags() []string {
 	return flags
 }
 
-// otherNames say what else the entity is called.
+// otherNames say what else the entity is called, or why it is a removal.
 func (i Item) otherNames() []string {
+	if i.Removal != nil {
+		return []string{i.Removal.Reason}
+	}
 	if i.RenamedFrom == nil {
 		return i.Origins
 	}
@@ -58,6 +61,9 @@ func (i Item) otherNames() []string {
 
 func (i Item) remarks() []string {
 	var remarks []string
+	if i.Merge != nil && i.Removal == nil {
+		remarks = append(remarks, "merged")
+	}
 	if !i.Selected {
 		remarks = append(remarks, "dependency")
 	}
@@ -70,6 +76,17 @@ func (i Item) remarks() []string {
 // description is all that a list says of an entity beside its name and its action.
 func (i Item) description() string {
 	return joined(slices.Concat(i.flags(), i.otherNames(), i.remarks()))
+}
+
+// groupHeading returns what comes before an item that begins the removals of a list, or the entities after them.
+func groupHeading(items []Item, i int) string {
+	switch {
+	case i == 0 && items[i].Removal != nil:
+		return "Removals"
+	case i > 0 && items[i].Removal == nil && items[i-1].Removal != nil:
+		return "In the bundle"
+	}
+	return ""
 }
 
 func joined(parts []string) string { return strings.Join(parts, " · ") }
@@ -87,14 +104,17 @@ type Detail struct {
 	Decision *Decision
 	Rename   *Rename
 	Drift    *api.Drift
-	Rows     []Row
+	// Outcome heads the rows that follow those changed here.
+	Outcome   string
+	Conflicts *Conflicts
+	Rows      []Row
 	// MoreURL has the rows that follow, if there are any.
 	MoreURL string
 	// MorePageURL and StartURL are to those rows and to the first ones what [Item.PageURL] is to an item.
 	MorePageURL, StartURL string
 }
 
-// needsHeading reports whether the i-th row is the first of those changed here, or of those that overwriting changes.
+// needsHeading reports whether the i-th row is the first of those changed here, or of those that the plan changes.
 func (d Detail) needsHeading(i int) bool {
 	if d.Drift == nil || d.Drift.Removed {
 		return false
@@ -106,7 +126,7 @@ func (d Detail) heading(first Row) string {
 	if first.ChangedHere {
 		return "Changed here since import " + digits(d.Drift.Import)
 	}
-	return "What overwriting changes"
+	return d.Outcome
 }
 
 // Row is a row as it is shown.

@@ -12,10 +12,30 @@ type Decision struct {
 	// Current is what the user has chosen, if anything.
 	Current      plan.Decision
 	CanOverwrite bool
+	CanMerge     bool
+	// IsRemoval is set for an entity that a pruning bundle lacks, which overwriting removes.
+	IsRemoval bool
 	// CanCreateAgain is set for an entity that was removed here, and is being skipped.
 	CanCreateAgain bool
 	// CopyName is nil if the entity cannot be copied.
 	CopyName *draft.Field
+}
+
+// chosen says in a word or two what the user has chosen.
+func (d Decision) chosen() string {
+	if words := map[plan.Decision]string{plan.Overwrite: "to remove it", plan.Skip: "to keep it"}[d.Current]; d.IsRemoval && words != "" {
+		return words
+	}
+	return string(d.Current)
+}
+
+func (d Decision) overwriteLabel() string { return ifElse(d.IsRemoval, "Remove it", "Overwrite") }
+
+func (d Decision) skipLabel() string {
+	if d.IsRemoval {
+		return "Skip: keep it"
+	}
+	return ifElse(d.CanOverwrite, "Skip: keep what is here", "Skip")
 }
 
 // Rename offers to say that a row is one of the target's, renamed.

@@ -25,6 +25,7 @@ var sections = []section{
 	{name: "Import", path: "/import", adminOnly: true},
 	{name: "Export", path: "/export", adminOnly: true},
 	{name: "Browse", path: "/browse"},
+	{name: "Drift", path: "/drift"},
 	{name: "History", path: "/history"},
 	{name: "Audit", path: "/audit", adminOnly: true},
 	{name: "Accounts", path: "/accounts", adminOnly: true},

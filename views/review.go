@@ -24,6 +24,7 @@ type Review struct {
 	Notes        []string
 	Findings     Findings
 
+	Prune Prune
 	// Items is a page of the entities on the current tab, or of those that fit a search.
 	Tabs  []Tab
 	List  EntityList
@@ -100,6 +101,8 @@ type ChoicesForAll struct {
 	OverwriteSecrets    draft.Field
 	// AnyRemoved is set if some of the drift is an entity that was removed here.
 	AnyRemoved bool
+	// AnyRemoval is set if some is one that the bundle lacks, and AnyToMerge if some has a base.
+	AnyRemoval, AnyToMerge bool
 	// SaveURL leads back to these choices.
 	SaveURL string
 }
@@ -111,11 +114,26 @@ var onConflictOptions = []Option{
 }
 
 func (c ChoicesForAll) onDriftOptions() []Option {
-	return []Option{
+	options := []Option{
 		{Value: "", Label: ifElse(c.AnyRemoved, "Create the removed again, ask about others", "Ask about each")},
 		{Value: string(plan.Skip), Label: "Skip: keep what was changed here"},
-		{Value: string(plan.Overwrite), Label: "Overwrite what was changed here"},
+		{Value: string(plan.Overwrite), Label: "Overwrite what was changed here" +
+			ifElse(c.AnyRemoval, ", and remove what the bundle lacks", "")},
 	}
+	if c.AnyToMerge || c.OnDrift.Text == string(plan.Merge) {
+		options = append(options, Option{Value: string(plan.Merge), Label: "Merge: keep the changes of both sides"})
+	}
+	return options
+}
+
+// Prune is the offer to remove what the bundle lacks.
+type Prune struct {
+	Field draft.Field
+	// HasSelection is clear for a bundle that cannot prune.
+	HasSelection bool
+	// FoundNone is set if the box is ticked, and the plan has no removal.
+	FoundNone bool
+	SaveURL   string
 }
 
 // savesAtOnce is for a field that refreshes the page when it changes.

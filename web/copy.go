@@ -17,7 +17,7 @@ func (s *server) saveCopy(r *http.Request, session *importsession.Session, posit
 	if name == "" || isOwnName(planned, name) {
 		return errCopyNeedsName(planned.Name())
 	}
-	earlier := plan.EntityChoice{Table: planned.Table, Key: planned.Key, Action: planned.Choice, As: planned.CopyAs}
+	earlier := currentChoice(session, planned)
 	asCopy := plan.EntityChoice{Table: planned.Table, Key: planned.Key, Action: plan.Copy, As: name}
 	if err := s.saveEntityChoice(r, session, asCopy); err != nil {
 		return err
@@ -41,7 +41,7 @@ func isOwnName(planned *plan.Entity, name string) bool {
 func isNameTaken(p *plan.Plan, asCopy *plan.Entity) bool {
 	key := asCopy.Incoming.Key()
 	hasThatKey := func(other *plan.Entity) bool {
-		return other != asCopy && other.Table == asCopy.Table && other.Incoming.Key().Equal(key)
+		return other != asCopy && other.Incoming != nil && other.Table == asCopy.Table && other.Incoming.Key().Equal(key)
 	}
 	return asCopy.Conflicts() || slices.ContainsFunc(p.Entities, hasThatKey)
 }

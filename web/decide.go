@@ -15,19 +15,26 @@ import (
 // decisionOffer returns the decisions that the review offers for an entity, or nil if there are none.
 func decisionOffer(session *importsession.Session, planned *plan.Entity) *views.Decision {
 	hasChoice := planned.Choice != ""
-	nothingToWrite := planned.Unneeded || planned.Action == plan.Unchanged
+	nothingToWrite := planned.Unneeded || planned.Action == plan.Unchanged && planned.Merged == nil
 	if nothingToWrite && !hasChoice {
 		return nil
 	}
 	offer := &views.Decision{Current: planned.Choice}
+	offer.CanMerge = planned.CanMerge() && planned.Merged == nil && planned.Removal == nil
+	if planned.Removal != nil {
+		offer.IsRemoval = true
+		offer.CanOverwrite = planned.Undecided || planned.Action == plan.Skipped
+		return offer
+	}
 	offer.CanCreateAgain = planned.Drift != nil && planned.Drift.Removed && planned.Action == plan.Skipped
-	differsHere := planned.Conflicts() || planned.Choice == plan.Copy
+	offer.CanCreateAgain = offer.CanCreateAgain || planned.Merged != nil && planned.Here == nil
+	differsHere := planned.Conflicts() || planned.Choice == plan.Copy || planned.Merged != nil && planned.Here != nil
 	if !differsHere || session.Undo != nil {
 		return offer
 	}
 	// Any other entity that differs is being overwritten already.
-	offer.CanOverwrite = planned.Undecided || planned.Action == plan.Skipped || hasChoice
-	if plan.CanCopy(planned.Incoming) && renamedFrom(session, planned.Incoming) == nil {
+	offer.CanOverwrite = planned.Undecided || planned.Action == plan.Skipped || hasChoice || planned.Merged != nil
+	if plan.CanCopy(planned.Offered()) && renamedFrom(session, planned.Incoming) == nil {
 		name := session.Draft.Show(rowField(copyKind, planned.Incoming, ""), planned.CopyAs)
 		offer.CopyName = &name
 	}
@@ -48,6 +55,8 @@ func (s *server) decide(r *http.Request, session *importsession.Session) (reply,
 	switch button := r.PostForm.Get("do"); button {
 	case "rename", "unrename":
 		err = s.saveRename(r, session, position)
+	case string(plan.Here), string(plan.Bundle), views.AllHere, views.AllBundle:
+		err = s.saveSide(r, session, position, button)
 	default:
 		err = s.saveDecision(r, session, position, button)
 	}
@@ -60,14 +69,15 @@ func (s *server) decide(r *http.Request, session *importsession.Session) (reply,
 func (s *server) saveDecision(r *http.Request, session *importsession.Session, position int, button string) error {
 	planned := session.Plan.Entities[position]
 	// A choice that is given no action clears the earlier one.
-	choice := plan.EntityChoice{Table: planned.Table, Key: planned.Key}
+	choice := choiceFor(planned)
 	if button != "clear" {
 		choice.Action = plan.Decision(button)
 	}
-	if !slices.Contains([]plan.Decision{"", plan.Overwrite, plan.Skip, plan.Copy}, choice.Action) || button == "" {
-		return errUnexpectedForm()
+	offered := []plan.Decision{"", plan.Overwrite, plan.Skip}
+	if session.Undo == nil && planned.Removal == nil {
+		offered = append(offered, plan.Copy, plan.Merge)
 	}
-	if choice.Action == plan.Copy && session.Undo != nil {
+	if !slices.Contains(offered, choice.Action) || button == "" {
 		return errUnexpectedForm()
 	}
 	if choice.Action == plan.Copy {
@@ -80,6 +90,20 @@ func (s *server) saveDecision(r *http.Request, session *importsession.Session, p
 		session.Draft.Settle(rowField(copyKind, planned.Source, ""))
 	}
 	return nil
+}
+
+// choiceFor returns a choice that names an entity, and has no action yet.
+func choiceFor(planned *plan.Entity) plan.EntityChoice {
+	return plan.EntityChoice{Table: planned.Table, Key: planned.Key, Removal: planned.Removal != nil}
+}
+
+// currentChoice is [choiceFor] with what the user has chosen so far.
+func currentChoice(session *importsession.Session, planned *plan.Entity) plan.EntityChoice {
+	choice := choiceFor(planned)
+	if at := slices.IndexFunc(session.Choices.Entities, choice.IsAbout); at >= 0 {
+		return session.Choices.Entities[at]
+	}
+	return choice
 }
 
 func (s *server) saveEntityChoice(r *http.Request, session *importsession.Session, choice plan.EntityChoice) error {

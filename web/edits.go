@@ -20,6 +20,7 @@ import (
 const (
 	onConflictField       = "on_conflict"
 	onDriftField          = "on_drift"
+	pruneField            = "prune"
 	overwriteSecretsField = "overwrite_secrets"
 	allowDeletesField     = "allow_deletes"
 	confirmField          = "confirm"
@@ -124,7 +125,10 @@ func (rv *revision) take(edit draft.Edit) bool {
 	case onConflictField:
 		return takeDecisionForAll(&rv.choices.OnConflict, edit.Text)
 	case onDriftField:
-		return takeDecisionForAll(&rv.choices.OnDrift, edit.Text)
+		return takeDecisionForAll(&rv.choices.OnDrift, edit.Text, plan.Merge)
+	case pruneField:
+		rv.choices.Prune = edit.Text == ticked
+		return true
 	case overwriteSecretsField:
 		rv.choices.OverwriteSecrets = edit.Text == ticked
 		return true
@@ -140,8 +144,8 @@ func (rv *revision) take(edit draft.Edit) bool {
 	return false
 }
 
-func takeDecisionForAll(into *plan.Decision, text string) bool {
-	isOffered := slices.Contains([]plan.Decision{"", plan.Overwrite, plan.Skip}, plan.Decision(text))
+func takeDecisionForAll(into *plan.Decision, text string, alsoOffered ...plan.Decision) bool {
+	isOffered := slices.Contains(append(alsoOffered, "", plan.Overwrite, plan.Skip), plan.Decision(text))
 	if isOffered {
 		*into = plan.Decision(text)
 	}

@@ -36,6 +36,7 @@ const (
 	mappingsID      = "mappings"
 	valuesID        = "values"
 	choicesForAllID = "choices-for-all"
+	pruneID         = "removals"
 	applyID         = "apply-card"
 )
 

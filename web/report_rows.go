@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"transport/internal/api"
@@ -12,7 +13,8 @@ import (
 
 // reportDetail has an entity's drift and its changes, none cut short.
 func reportDetail(planned *plan.Entity, item views.Item, changes []api.RowChange) *views.Detail {
-	detail := &views.Detail{Drift: item.Drift}
+	detail := &views.Detail{Drift: item.Drift, Outcome: item.OutcomeHeading()}
+	detail.Conflicts = conflictsView(planned, math.MaxInt, unlimitedBudget)
 	if item.Drift != nil {
 		for _, row := range reportRows(item.KeyHere(), api.Rows(planned.Drift.Changes)) {
 			row.ChangedHere = true

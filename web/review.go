@@ -40,6 +40,7 @@ func reviewRenderer(session *importsession.Session, query url.Values, findings v
 		Warnings:      warningsOf(p),
 		Notes:         cloneFirst(p.Notes, maxListed),
 		Findings:      findings,
+		Prune:         pruneView(session, query),
 		Tabs:          tabViews(session, query),
 		List:          listView(session, query),
 		Items:         items,
@@ -60,6 +61,17 @@ func reviewRenderer(session *importsession.Session, query url.Values, findings v
 		return views.ReviewPage(view)
 	}
 }
+
+func pruneView(session *importsession.Session, query url.Values) views.Prune {
+	return views.Prune{
+		Field:        session.Draft.Show(pruneField, valueIf(session.Choices.Prune, ticked)),
+		HasSelection: session.Content.Selection != nil,
+		FoundNone:    session.Choices.Prune && !slices.ContainsFunc(session.Plan.Entities, isRemoval),
+		SaveURL:      stepURL(query, "page", "", "at", pruneID),
+	}
+}
+
+func isRemoval(planned *plan.Entity) bool { return planned.Removal != nil }
 
 func secretsView(session *importsession.Session) views.Secrets {
 	differing, byPlace := api.SplitSecrets(session.Plan.Secrets)
@@ -127,7 +139,7 @@ func plannedItem(session *importsession.Session, planned *plan.Entity, changes [
 	item := views.Item{
 		Entity:        api.Outline(planned, changes),
 		Undecided:     planned.Undecided,
-		Moved:         session.Review.HasMoved(planned.Source),
+		Moved:         session.Review.HasMoved(review.Of(planned)),
 		OtherIdentity: planned.OtherIdentity != nil,
 	}
 	switch {
@@ -150,8 +162,14 @@ func choicesForAllView(session *importsession.Session, query url.Values) views.C
 	for _, planned := range session.Plan.Entities {
 		switch {
 		case planned.Unneeded:
+		case planned.Removal != nil:
+			if !planned.Removal.ByDefault {
+				view.Drifts++
+				view.AnyRemoval = true
+			}
 		case planned.Drift != nil:
 			view.Drifts++
+			view.AnyToMerge = view.AnyToMerge || planned.CanMerge()
 			view.AnyRemoved = view.AnyRemoved || planned.Drift.Removed
 		case planned.Intent == plan.Update:
 			view.Conflicts++

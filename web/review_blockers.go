@@ -38,7 +38,8 @@ func blockerMessages(p *plan.Plan, planned *plan.Entity) []string {
 		if len(messages) == maxListed {
 			break
 		}
-		answeredByButtons := blocker.Offers(plan.DecideConflict) || blocker.Offers(plan.DecideDrift)
+		answeredByButtons := blocker.Offers(plan.DecideConflict) || blocker.Offers(plan.DecideDrift) ||
+			blocker.Offers(plan.TakeSide)
 		if isAbout(blocker, planned) && !answeredByButtons {
 			messages = append(messages, truncate(wording.of(blocker), maxBlockerBytes))
 		}

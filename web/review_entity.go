@@ -11,6 +11,7 @@ import (
 	"transport/internal/entity"
 	"transport/internal/importsession"
 	"transport/internal/plan"
+	"transport/internal/review"
 	"transport/views"
 )
 
@@ -37,7 +38,17 @@ func (s *server) plannedEntityRows(r *http.Request, session *importsession.Sessi
 // rowsURL gives an entity's rows alone, from one on.
 func rowsURL(session *importsession.Session, query url.Values, position, from int) string {
 	return buildURL("/import/entity", query,
-		"session", session.ID, "open", "", "n", strconv.Itoa(position), "from", numberOrNothing(from))
+		"session", session.ID, "open", "", "n", strconv.Itoa(position), "from", numberOrNothing(from),
+		"removal", removalID(session.Plan.Entities[position]))
+}
+
+// removalID goes with the position of a removal, which may be another one's in the next plan. It is empty for any
+// other entity, whose position never changes.
+func removalID(planned *plan.Entity) string {
+	if planned.Removal == nil {
+		return ""
+	}
+	return planned.Removal.ID.String()
 }
 
 // entityURL leads to the review with those rows unfolded.
@@ -57,9 +68,16 @@ func (s *server) requestedPosition(r *http.Request, session *importsession.Sessi
 	if err := s.ensurePlan(r, session); err != nil {
 		return 0, err
 	}
+	entities, removal := session.Plan.Entities, r.Form.Get("removal")
 	position, err := strconv.Atoi(r.Form.Get("n"))
-	if err != nil || position < 0 || position >= len(session.Plan.Entities) {
+	if err == nil && position >= 0 && position < len(entities) && removalID(entities[position]) == removal {
+		return position, nil
+	}
+	if removal == "" {
 		return 0, errUnexpectedForm()
+	}
+	if position = slices.IndexFunc(entities, func(e *plan.Entity) bool { return removalID(e) == removal }); position < 0 {
+		return 0, errNoLongerRemoved()
 	}
 	return position, nil
 }
@@ -69,12 +87,14 @@ func (s *server) requestedPosition(r *http.Request, session *importsession.Sessi
 func plannedDetail(session *importsession.Session, position, from int, query url.Values) *views.Detail {
 	planned := session.Plan.Entities[position]
 	rows, start, total := plannedRows(session, planned, from)
+	outline := api.Outline(planned, nil)
 	detail := &views.Detail{
 		EntityID: views.EntityID(position),
 		DecideURL: buildURL("/import/decide", query,
-			"open", "", "n", strconv.Itoa(position), "from", numberOrNothing(start)),
-		Drift: api.Outline(planned, nil).Drift,
-		Rows:  rows,
+			"open", "", "n", strconv.Itoa(position), "from", numberOrNothing(start), "removal", removalID(planned)),
+		Drift:   outline.Drift,
+		Outcome: outline.OutcomeHeading(),
+		Rows:    rows,
 	}
 	if next := start + len(rows); next < total {
 		detail.MoreURL = rowsURL(session, query, position, next)
@@ -84,9 +104,10 @@ func plannedDetail(session *importsession.Session, position, from int, query url
 		detail.StartURL = entityURL(query, position, 0)
 		return detail
 	}
-	detail.Moved = session.Review.HasMoved(planned.Source)
+	detail.Moved = session.Review.HasMoved(review.Of(planned))
 	detail.Blockers = blockerMessages(session.Plan, planned)
 	detail.Remark = remarkOn(planned)
+	detail.Conflicts = conflictsView(planned, conflictsPerEntity, pageBudget)
 	detail.Decision = decisionOffer(session, planned)
 	detail.Rename = entityRenameOffer(session, planned)
 	return detail
@@ -138,6 +159,13 @@ func rowsMadeAgain(p *plan.Plan, planned *plan.Entity) map[*entity.Row]bool {
 
 func remarkOn(planned *plan.Entity) string {
 	switch {
+	case planned.Removal != nil && planned.Action == plan.Skipped:
+		return "It is kept, so none of this is deleted."
+	case planned.Removal != nil:
+		return ""
+	case planned.Merged != nil && !planned.Unneeded:
+		return fmt.Sprintf("It is merged against import %d. What was changed on one side alone is kept, and "+
+			"what is kept from here still counts as drift.", planned.Merged.Base)
 	case planned.Action == plan.Unchanged:
 		return "This environment has it exactly as the plan would leave it."
 	case planned.Unneeded:
@@ -152,8 +180,8 @@ func remarkOn(planned *plan.Entity) string {
 		return fmt.Sprintf("Import %d left it here, and it has been removed or renamed since. "+
 			"Skipping it keeps it away.", planned.Drift.Import)
 	case planned.Drift != nil:
-		return fmt.Sprintf("Since import %d it was %s. Overwriting loses what was changed here.",
-			planned.Drift.Import, api.Drift{Both: planned.Drift.Both}.Words())
+		return fmt.Sprintf("Since import %d it was %s. Overwriting loses what was changed here.%s", planned.Drift.Import,
+			api.Drift{Both: planned.Drift.Both}.Words(), valueIf(planned.CanMerge(), " Merging keeps it."))
 	case planned.Action == plan.Skipped:
 		return "It is skipped, so none of this is written."
 	case !planned.Selected && planned.Intent == plan.Update:

@@ -6,6 +6,7 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/importsession"
+	"transport/internal/review"
 	"transport/views"
 )
 
@@ -31,12 +32,12 @@ func movedRows(session *importsession.Session, query url.Values) []views.Mention
 	p := session.Plan
 	var rows []views.Mention
 	for _, mapping := range p.Mappings {
-		if session.Review.HasMoved(p.Source[mapping.Row.N]) {
+		if session.Review.HasMoved(review.OfMapping(p, mapping)) {
 			rows = append(rows, views.Mention{Text: mappingNow(mapping)})
 		}
 	}
 	for position, planned := range p.Entities {
-		if session.Review.HasMoved(planned.Source) {
+		if session.Review.HasMoved(review.Of(planned)) {
 			name := entity.Name(planned.Table, plannedItem(session, planned, nil).KeyHere())
 			rows = append(rows, views.Mention{Text: name, URL: mentionURL(query, position)})
 		}

@@ -9,6 +9,7 @@ import (
 	"transport/internal/browse"
 	"transport/internal/importsession"
 	"transport/internal/plan"
+	"transport/internal/review"
 	"transport/views"
 )
 
@@ -58,7 +59,7 @@ func tabViews(session *importsession.Session, query url.Values) []views.Tab {
 	add(toReviewTab, "to review", len(positionsToReview(session)))
 	add(plan.Create, "to create", summary.Create)
 	add(plan.Update, "to update", summary.Update)
-	if session.Undo != nil {
+	if session.Undo != nil || session.Choices.Prune {
 		add(plan.Delete, "to delete", summary.Delete)
 	}
 	add(plan.Unchanged, "unchanged", summary.Unchanged)
@@ -87,13 +88,18 @@ func positionsToReview(session *importsession.Session) []int {
 
 // listedPositions returns the positions in the plan of the entities that fit query's search, or else are
 // on its tab. The one that is opened is among them in any case, so that a decision does not hide it.
+// Removals come first.
 func listedPositions(session *importsession.Session, query url.Values, opened int) []int {
 	search, tab := query.Get("q"), query.Get("show")
-	var toDecide, existing, created []int
+	var removalsToDecide, removals, toDecide, existing, created []int
 	for position, planned := range session.Plan.Entities {
 		isListed := search == "" && isOnTab(session, planned, tab) || search != "" && fitsSearch(planned, search)
 		switch {
 		case !isListed && position != opened:
+		case planned.Removal != nil && !planned.Removal.ByDefault:
+			removalsToDecide = append(removalsToDecide, position)
+		case planned.Removal != nil:
+			removals = append(removals, position)
 		case needsAttention(session, planned):
 			toDecide = append(toDecide, position)
 		case planned.Intent == plan.Create && planned.Choice != plan.Copy:
@@ -102,7 +108,7 @@ func listedPositions(session *importsession.Session, query url.Values, opened in
 			existing = append(existing, position)
 		}
 	}
-	return slices.Concat(toDecide, existing, created)
+	return slices.Concat(removalsToDecide, removals, toDecide, existing, created)
 }
 
 // needsAttention reports whether an entity comes first in its list. Most keep their place whatever is
@@ -110,17 +116,17 @@ func listedPositions(session *importsession.Session, query url.Values, opened in
 func needsAttention(session *importsession.Session, planned *plan.Entity) bool {
 	wasAskedAbout := !planned.Selected && !planned.Unneeded && (planned.Conflicts() || planned.Choice == plan.Copy)
 	return planned.Action == plan.Blocked || planned.Drift != nil || planned.OtherIdentity != nil || wasAskedAbout ||
-		session.Review.HasMoved(planned.Source)
+		session.Review.HasMoved(review.Of(planned))
 }
 
 func isOnTab(session *importsession.Session, planned *plan.Entity, tab string) bool {
 	switch tab {
 	case toReviewTab:
-		return planned.Action != plan.Unchanged && !planned.Unneeded
+		return (planned.Action != plan.Unchanged || planned.Merged != nil) && !planned.Unneeded
 	case deletesTab:
 		return len(planned.Deleted) > 0
 	case movedTab:
-		return session.Review.HasMoved(planned.Source)
+		return session.Review.HasMoved(review.Of(planned))
 	}
 	return string(planned.Action) == tab
 }

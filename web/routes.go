@@ -37,6 +37,7 @@ func (s *server) viewerRoutes(r chi.Router) {
 	r.Get("/", home)
 	r.Post("/sign-out", s.handle(s.signOut))
 	s.browseRoutes(r)
+	s.driftRoutes(r)
 	s.historyRoutes(r)
 	s.roleRoute(r)
 }
@@ -59,6 +60,7 @@ func (s *server) apiRoutes(r chi.Router) {
 	admin.Post("/preview", s.handleJob(previewing))
 	admin.Post("/import", s.handleJob(applying))
 	admin.Post("/export", s.handle(s.apiExport))
+	viewer.Get("/drift", s.handle(s.apiDrift))
 	viewer.Get("/history", s.handle(s.apiHistory))
 	viewer.Get("/history/{id}", s.handle(s.apiRecord))
 	admin.Post("/history/{id}/undo/preview", s.handleJob(previewing))

@@ -39,6 +39,8 @@ type server struct {
 	browserSessions *scs.SessionManager
 	exportDrafts    *exportdraft.Store
 	catalogWatch    *api.CatalogWatch
+	// lookingForDrift has an element while a request does.
+	lookingForDrift chan struct{}
 }
 
 // New returns the server's routes.
@@ -50,6 +52,7 @@ func New(c Config) chi.Router {
 		configuration:   browse.Browser{DB: c.Importer.DB, Catalog: c.Importer.Catalog},
 		browserSessions: newBrowserSessions(c.Importer.DB, c.Exporter.Environment),
 		exportDrafts:    exportdraft.NewStore(c.Importer.Now),
+		lookingForDrift: make(chan struct{}, 1),
 		catalogWatch: &api.CatalogWatch{
 			DB:      c.Importer.DB,
 			Catalog: c.Importer.Catalog,

@@ -26,6 +26,16 @@ func errRenameNotTaken(rename plan.MappingChoice) error {
 		entity.TypedName(rename.Table, rename.To))
 }
 
+func errNoLongerRemoved() error {
+	return fault.New(fault.PlanStale, "Nothing was done: that entity is no longer among the removals. "+
+		"This is the plan as it is now.")
+}
+
+func errNoSuchConflict() error {
+	return fault.New(fault.PlanStale, "No side was taken: the plan no longer has that conflict. "+
+		"This is the entity as it is now.")
+}
+
 func errUnknownRun() error {
 	return fault.New(fault.NotFound, "That apply is not in history, and this node is not running it. "+
 		"If its node has stopped, nothing was changed: upload the bundle again. "+

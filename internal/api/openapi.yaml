@@ -62,6 +62,17 @@ paths:
             Transport-Warning: {schema: {type: string}, description: One for each warning.}
           content: {application/octet-stream: {}}
         default: *problem
+  /drift:
+    get:
+      operationId: drift
+      summary: List what was changed or removed here since an import left it. A viewer may.
+      parameters:
+        - {name: select, in: query, schema: {type: array, items: {type: string, examples: ["template:*"]}}, description: Each must match a row.}
+      responses:
+        "200":
+          description: The drift. There is none if entities is empty.
+          content: {application/json: {schema: {$ref: "#/components/schemas/DriftReport"}}}
+        default: *problem
   /history:
     get:
       operationId: listImports
@@ -166,7 +177,9 @@ components:
         label: &label {type: string, description: "The catalog's label of the row, or else of the nearest row in its key that has one."}
         used_by: *number
         drift: {$ref: "#/components/schemas/Drift"}
-        rows: {$ref: "#/components/schemas/RowCounts"}
+        removal: {$ref: "#/components/schemas/Removal"}
+        merge: {$ref: "#/components/schemas/Merge"}
+        rows: &rows {$ref: "#/components/schemas/RowCounts"}
         changes: &changes {type: array, items: {$ref: "#/components/schemas/RowChange"}}
         values: &values {type: array, items: {$ref: "#/components/schemas/Value"}}
     RowCounts:
@@ -179,6 +192,38 @@ components:
         import_id: *number
         bundle_changed_too: *flag
         removed: {type: boolean, description: "The entity was deleted or renamed, and changes is empty."}
+        can_merge: {type: boolean, description: A base is known.}
+        changes: *changes
+    Removal:
+      type: object
+      description: Set on an entity that a pruning bundle lacks. Its key is the target's.
+      properties:
+        created_by: {type: integer, description: "The import that created it, if one did."}
+        source: {type: string, description: Where that import came from.}
+        by_default: {type: boolean, description: It goes without a decision.}
+        reason: *text
+    DriftReport:
+      type: object
+      properties:
+        target: *text
+        checked: {type: string, format: date-time}
+        summary: {$ref: "#/components/schemas/DriftSummary"}
+        entities: {type: array, items: {$ref: "#/components/schemas/DriftedEntity"}}
+        no_imports: {type: boolean, description: Nothing was ever imported.}
+    DriftSummary:
+      type: object
+      properties: {changed: *number, removed: *number, created: *number}
+    DriftedEntity:
+      type: object
+      properties:
+        table: *text
+        key: *key
+        label: *label
+        status: {enum: [changed, removed, created], description: A renamed entity counts as removed.}
+        import_id: {type: integer, description: The import that left it.}
+        imported: {type: string, format: date-time}
+        source: *text
+        rows: *rows
         changes: *changes
     Alteration:
       type: object
@@ -194,7 +239,7 @@ components:
         line: {type: integer, description: Where the catalog file has the step.}
     Skipped:
       type: object
-      properties: {table: *text, key: *key, reason: {enum: [chosen, drift, removed, unneeded]}}
+      properties: {table: *text, key: *key, reason: {enum: [chosen, drift, removed, unneeded, kept]}}
     RowChange:
       type: object
       properties:
@@ -213,6 +258,28 @@ components:
         before_row: &referred {$ref: "#/components/schemas/Referred"}
         after_row: *referred
         only_ids: {type: boolean, description: "Both sides read the same, and yet their ids differ."}
+    Merge:
+      type: object
+      properties:
+        import_id: {type: integer, description: The import whose version is the base.}
+        conflicts: {type: array, items: {$ref: "#/components/schemas/Conflict"}}
+    Conflict:
+      type: object
+      description: Its table, key and column are those that a take needs. One in a value has three cells, and any other the changes of each side.
+      properties:
+        kind: {enum: [value, removed_here, removed_in_bundle, only_here, only_in_bundle, order]}
+        table: *text
+        key: *key
+        column: *text
+        side: {enum: [here, bundle], description: Missing until one is taken.}
+        base: *cell
+        here: *cell
+        bundle: *cell
+        base_row: *referred
+        here_row: *referred
+        bundle_row: *referred
+        changes_here: *changes
+        changes_in_bundle: *changes
     Referred:
       type: object
       description: What a key does not say of the row that a reference leads to.
@@ -237,7 +304,8 @@ components:
       properties:
         kind:
           enum: [unresolved_mapping, undecided_conflict, undecided_drift, deletes_need_consent, missing_reference, ambiguous_key, key_collision,
-                 value_does_not_fit, column_mismatch, missing_secret, still_referenced, other_owner, cycle, changed_since, value_taken]
+                 value_does_not_fit, column_mismatch, missing_secret, still_referenced, other_owner, cycle, changed_since, value_taken,
+                 merge_conflict, cannot_prune]
         table: *text
         key: *key
         message: *text

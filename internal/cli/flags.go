@@ -56,6 +56,8 @@ func readVariables(flags *pflag.FlagSet) error {
 type numberFlag struct {
 	value *int64
 	unit  int64
+	// zeroIsOff allows 0 too.
+	zeroIsOff bool
 }
 
 func countFlag(count *int64) numberFlag { return numberFlag{value: count, unit: 1} }
@@ -72,9 +74,13 @@ func (f numberFlag) String() string { return strconv.FormatInt(*f.value/f.unit, 
 func (f numberFlag) Set(text string) error {
 	// Up to this number, none of the units overflows.
 	const largest = 100_000_000
+	var least int64 = 1
+	if f.zeroIsOff {
+		least = 0
+	}
 	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n < 1 || n > largest {
-		return fmt.Errorf("it must be a whole number from 1 to %d", largest)
+	if err != nil || n < least || n > largest {
+		return fmt.Errorf("it must be a whole number from %d to %d", least, largest)
 	}
 	*f.value = n * f.unit
 	return nil

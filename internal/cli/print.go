@@ -190,6 +190,9 @@ func (p planPrinter) entity(e api.Entity, verbose bool) {
 	if edited {
 		p.line("    Since import %d, %s. What was changed here:", e.Drift.Import, e.Drift.Words())
 		p.rows(e.Drift.Changes)
+		if e.Action == plan.Blocked && e.Drift.CanMerge && e.Merge == nil && e.Removal == nil {
+			p.line("    A merge would keep that (--on-drift merge).")
+		}
 	}
 	switch {
 	case !edited:

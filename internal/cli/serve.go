@@ -8,12 +8,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"transport/internal/auth"
 	"transport/internal/catalog"
+	"transport/internal/compare"
 	"transport/internal/database"
 	"transport/internal/importer"
 	"transport/internal/metrics"
@@ -120,6 +122,8 @@ func (a *app) runServer(
 		})
 		stopSweeper := im.Sessions.StartSweeper()
 		defer stopSweeper()
+		stopWatching := watchDrift(ctx, im, settings.driftInterval)
+		defer stopWatching()
 		log.Info("serving",
 			"address", listener.Addr().String(),
 			"database", db.Name,
@@ -133,6 +137,23 @@ func (a *app) runServer(
 		ready()
 		return serveUntilDone(ctx, listener, handler, im, log)
 	})
+}
+
+// watchDrift keeps the gauge of drifted entities up to date, unless the interval is zero. stop waits for a look to end.
+func watchDrift(ctx context.Context, im *importer.Importer, interval time.Duration) (stop func()) {
+	if interval == 0 {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	ticker := time.NewTicker(interval)
+	watch := compare.Watch{DB: im.DB, Catalog: im.Catalog, Metrics: im.Metrics, Now: im.Now, Log: im.Log}
+	var watching sync.WaitGroup
+	watching.Go(func() { watch.Run(ctx, ticker.C) })
+	return func() {
+		ticker.Stop()
+		cancel()
+		watching.Wait()
+	}
 }
 
 func reportDirectoryMistakes(ctx context.Context, directory *auth.Directory, log *slog.Logger) {

@@ -25,7 +25,9 @@ type serverSettings struct {
 	proxies     []string
 	logFormat   string
 	noMigrate   bool
-	ldap        directorySettings
+	// driftInterval is zero if the server does not look for drift.
+	driftInterval time.Duration
+	ldap          directorySettings
 
 	sessionCap        int64
 	sessionTTL        time.Duration
@@ -40,6 +42,7 @@ type serverSettings struct {
 func newServerSettings() *serverSettings {
 	return &serverSettings{
 		targetSettings:    targetSettings{limits: bundle.DefaultLimits},
+		driftInterval:     time.Hour,
 		sessionCap:        8,
 		sessionTTL:        30 * time.Minute,
 		uploadTime:        10 * time.Minute,
@@ -67,6 +70,9 @@ func (s *serverSettings) defineServingFlags(f *pflag.FlagSet) {
 	f.StringSliceVar(&s.proxies, "trusted-proxy", nil, "believe the X-Forwarded headers of proxies in this `CIDR`")
 	f.BoolVar(&s.noMigrate, "no-migrate", false,
 		"never change the database's tables, and refuse to start if they are behind")
+	driftFlag := durationFlag(&s.driftInterval, time.Minute)
+	driftFlag.zeroIsOff = true
+	f.Var(driftFlag, "drift-check-minutes", "how often to count the drifted entities for the metrics; 0 is never")
 	f.StringVar(&s.logFormat, "log-format", "json", "the log's `FORMAT`: json or text")
 }
 

@@ -147,11 +147,15 @@ func (e *Entry) parts() (map[string][]byte, error) {
 	if err := errors.Join(json.NewEncoder(packed).Encode(e.details), packed.Close()); err != nil {
 		return nil, err
 	}
+	outcomes, err := e.outcomes.packed()
+	if err != nil {
+		return nil, err
+	}
 	parts := map[string][]byte{
 		detailsPart:  details.Bytes(),
 		beforePart:   e.before.data.Bytes(),
 		afterPart:    e.after.data.Bytes(),
-		outcomesPart: e.outcomes.stored(),
+		outcomesPart: outcomes,
 	}
 	if len(e.details.Renames) > 0 {
 		var renames bytes.Buffer

@@ -1,7 +1,10 @@
 package history
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -106,16 +109,29 @@ func (l *Ledger) storedOutcomes(ctx context.Context, id int64) (*outcomeIndex, e
 	if err != nil {
 		return nil, err
 	}
-	stored, err := io.ReadAll(part)
-	if err != nil || len(stored)%outcomeSize != 1 {
+	unpacked, err := gzip.NewReader(part)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := io.ReadAll(unpacked)
+	if err != nil || len(stored)%outcomeSize != 0 {
 		return nil, fmt.Errorf("the %q part of import %d cannot be read", outcomesPart, id)
 	}
-	l.outcomes[id] = outcomes(stored[1:]).index()
+	l.outcomes[id] = outcomes(stored).index()
 	return l.outcomes[id], nil
 }
 
-// stored begins with a version, which also keeps the part from being empty.
-func (o outcomes) stored() []byte { return append([]byte{1}, o...) }
+// packed wraps the outcomes as the other parts are, for the checksum. Hashes do not compress.
+func (o outcomes) packed() ([]byte, error) {
+	var data bytes.Buffer
+	packer, err := gzip.NewWriterLevel(&data, gzip.NoCompression)
+	if err != nil {
+		return nil, err
+	}
+	_, err = packer.Write(o)
+	err = errors.Join(err, packer.Close())
+	return data.Bytes(), err
+}
 
 // writtenBy returns what an import did to the entities that it wrote. Known is clear if that was an import
 // of an earlier release, whose record has been trimmed.

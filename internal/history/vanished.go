@@ -113,11 +113,11 @@ func (s *unclaimedSearch) followAll(ctx context.Context, id int64, fingerprints 
 		return err
 	}
 	since := record.withIDsOfNow(s.Renames.Since(id))
-	now := plan.NewHasher(reversed(since)...)
+	now := plan.NewForwardHasher(since...)
 	later := map[int]*plan.Hasher{}
 	for period := range len(s.Renames) + 1 {
 		if period > 0 && s.Renames[period-1].id > id {
-			later[period] = plan.NewHasher(reversed(record.withIDsOfNow(s.Renames[:period].Since(id)))...)
+			later[period] = plan.NewForwardHasher(record.withIDsOfNow(s.Renames[:period].Since(id))...)
 		}
 	}
 	slices.SortFunc(fingerprints, byEntity)
@@ -173,7 +173,7 @@ func (s *unclaimedSearch) follow(v plan.Vanished) {
 	remapped := s.remappings(v)
 	forward := v.Now
 	if len(remapped) > 0 {
-		forward = plan.NewHasher(reversed(slices.Concat(v.Renames, remapped))...)
+		forward = plan.NewForwardHasher(slices.Concat(v.Renames, remapped)...)
 	}
 	here := s.byID[forward.ID(v.Root)]
 	if here == nil && v.Root.Identity() != nil {
@@ -202,13 +202,4 @@ func (s *unclaimedSearch) remappings(v plan.Vanished) (renames []plan.Rename) {
 		}
 	}
 	return renames
-}
-
-// reversed turns renames round, so that a hasher gives old rows the ids that they have now.
-func reversed(renames []plan.Rename) []plan.Rename {
-	turned := make([]plan.Rename, len(renames))
-	for i, r := range renames {
-		turned[i] = plan.Rename{FromID: r.ToID, ToID: r.FromID}
-	}
-	return turned
 }

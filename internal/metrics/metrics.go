@@ -5,6 +5,7 @@ package metrics
 import (
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -12,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-// Prefix begins the name of each of Transport's metrics.
+// Prefix begins the name of each of Transport's metrics, but for those of drift.
 const Prefix = "scadabridge_central_transport_"
 
 // Metrics is one server's metrics.
@@ -27,6 +28,9 @@ type Metrics struct {
 	FailOpens *prometheus.CounterVec
 	// ApplyDuration is labelled by outcome.
 	ApplyDuration *prometheus.HistogramVec
+
+	// These two have no labels. They are vectors so that neither is served before there is a value.
+	drifted, driftChecked *prometheus.GaugeVec
 
 	registry      *prometheus.Registry
 	countSessions atomic.Pointer[func() int]
@@ -69,7 +73,21 @@ func New() *Metrics {
 		Help:    "How long applies took.",
 		Buckets: prometheus.ExponentialBuckets(0.05, 3, 9),
 	}, []string{"outcome"})
+	m.drifted = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "transport_drifted_entities",
+		Help: "Entities that were changed or removed since an import left them.",
+	}, nil)
+	m.driftChecked = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "transport_drift_checked_timestamp_seconds",
+		Help: "When the drifted entities were last counted.",
+	}, nil)
 	return m
+}
+
+// SetDrift notes the outcome of a look for drift.
+func (m *Metrics) SetDrift(entities int, at time.Time) {
+	m.drifted.WithLabelValues().Set(float64(entities))
+	m.driftChecked.WithLabelValues().Set(float64(at.Unix()))
 }
 
 func (m *Metrics) openSessions() float64 {

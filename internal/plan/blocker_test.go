@@ -11,7 +11,7 @@ import (
 func TestABlockersRemediesAreWordedAsOneSentence(t *testing.T) {
 	unmapped := plan.MappedRowHasNoMatch(plan.Name{Table: "site", Key: entity.KeyOf("A (--map)")})
 	plantest.Same(t, []string{
-		plan.DriftIsUndecided(plan.Name{Table: "kind", Key: entity.KeyOf("Pump")}, 3, false).Message(),
+		plan.DriftIsUndecided(plan.Name{Table: "kind", Key: entity.KeyOf("Pump")}, 3).Message(),
 		plan.SourceLacksColumn("kind", "size").Message(),
 		unmapped.Message(),
 		unmapped.MessageWith(map[plan.RemedyKind]string{plan.CreateRow: "--create-missing"}),

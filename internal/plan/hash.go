@@ -57,11 +57,18 @@ func NewHasher(renames ...Rename) *Hasher {
 	h.givenUp = map[Hash]bool{}
 	h.current = NewHasher()
 	for _, r := range renames {
-		h.oldIDs[r.FromID] = anotherID(r.FromID)
 		h.givenUp[r.FromID] = true
-	}
-	for _, r := range renames {
 		h.oldIDs[r.ToID] = r.FromID
+	}
+	return h
+}
+
+// NewForwardHasher is the reverse of [NewHasher]: it gives a row from before some renames the id of its new key.
+func NewForwardHasher(renames ...Rename) *Hasher {
+	h := NewHasher()
+	h.oldIDs, h.current = map[Hash]Hash{}, NewHasher()
+	for _, r := range renames {
+		h.oldIDs[r.FromID] = r.ToID
 	}
 	return h
 }

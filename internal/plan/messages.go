@@ -170,12 +170,10 @@ func ConflictIsUndecided(name Name, usedBy int) Blocker {
 }
 
 // DriftIsUndecided asks what to do with an entity that was changed in the target.
-func DriftIsUndecided(name Name, since int64, canMerge bool) Blocker {
-	remedy := Remedy{Kind: DecideDrift, Text: "decide whether to overwrite or skip it"}
-	if canMerge {
-		remedy.Text = "decide whether to merge, overwrite or skip it"
-	}
-	return newBlocker(UndecidedDrift, say("%s was changed here since import %d.", name, since), remedy)
+func DriftIsUndecided(name Name, since int64) Blocker {
+	return newBlocker(UndecidedDrift,
+		say("%s was changed here since import %d.", name, since),
+		Remedy{Kind: DecideDrift, Text: "decide whether to overwrite or skip it"})
 }
 
 // DeletesAreNotAllowed asks for consent to the plan's deletes.

@@ -62,7 +62,7 @@ func (r *Review) DeletesLapsed(p *plan.Plan) bool {
 func (r *Review) revokeDeletesInMoved(p *plan.Plan) {
 	hasher := plan.NewHasher()
 	for _, e := range p.Entities {
-		if r.movedIn[e.Source] != r.round {
+		if r.movedIn[Of(e)] != r.round {
 			continue
 		}
 		for _, row := range e.Dropped {

@@ -10,20 +10,36 @@ import (
 )
 
 // Review is one user's review of one source. The zero value has not begun.
-//
-// It knows an entity or a mapped row by its row in the source, which is the same in every plan.
 type Review struct {
 	// shown is the target as the latest plan has it.
 	shown *Sighting
 	// versions has each entity of the target that any plan has matched, as the latest of those found it.
 	versions map[plan.Hash]version
 	// movedIn has the round in which each entity or mapped row was last found to have moved.
-	movedIn map[*entity.Row]int
+	movedIn map[Subject]int
 	// round counts the times that the target was found to have moved, and seenRound those that the user knows of.
 	round, seenRound int
 	// allowedDeletes has the ids of the rows whose deletion the user has allowed. It is nil without consent.
 	allowedDeletes map[plan.Hash]bool
 }
+
+// Subject is an entity or a mapped row, and is the same in every plan.
+type Subject struct {
+	source *entity.Row
+	// removal stands in for the source's row where there is none.
+	removal plan.Hash
+}
+
+// Of returns the subject of an entity.
+func Of(e *plan.Entity) Subject {
+	if e.Removal != nil {
+		return Subject{removal: e.Removal.ID}
+	}
+	return Subject{source: e.Source}
+}
+
+// OfMapping returns that of a plan's mapped row.
+func OfMapping(p *plan.Plan, m *plan.Mapping) Subject { return Subject{source: p.Source[m.Row.N]} }
 
 // Begun reports whether a plan has been shown.
 func (r *Review) Begun() bool { return r.shown != nil }
@@ -35,7 +51,7 @@ func (r *Review) Begin(p *plan.Plan) {
 	}
 	r.shown = Sight(p)
 	r.versions = maps.Clone(r.shown.versions)
-	r.movedIn = map[*entity.Row]int{}
+	r.movedIn = map[Subject]int{}
 }
 
 // MatchesAlike reports whether a plan pairs the source with the same rows of the target as the one
@@ -55,8 +71,8 @@ func (r *Review) Follow(p *plan.Plan, now, control *Sighting) {
 		return
 	}
 	r.round++
-	for _, source := range moved {
-		r.movedIn[source] = r.round
+	for _, subject := range moved {
+		r.movedIn[subject] = r.round
 	}
 	r.revokeDeletesInMoved(p)
 }
@@ -68,20 +84,20 @@ func (r *Review) Round() int { return r.round }
 func (r *Review) Acknowledge(round int) { r.seenRound = max(r.seenRound, min(round, r.round)) }
 
 // HasMoved reports whether the target's side of an entity or a mapped row has changed during the review.
-func (r *Review) HasMoved(source *entity.Row) bool { return r.movedIn[source] > 0 }
+func (r *Review) HasMoved(s Subject) bool { return r.movedIn[s] > 0 }
 
 // IsNews reports whether it has done so since the user last acknowledged a round.
-func (r *Review) IsNews(source *entity.Row) bool { return r.movedIn[source] > r.seenRound }
+func (r *Review) IsNews(s Subject) bool { return r.movedIn[s] > r.seenRound }
 
 // WritesUnseen reports whether a plan acts on a move that the user has not acknowledged.
 func (r *Review) WritesUnseen(p *plan.Plan) bool {
 	for _, e := range p.Entities {
-		if e.Written() && r.IsNews(e.Source) {
+		if e.Written() && r.IsNews(Of(e)) {
 			return true
 		}
 	}
 	for _, m := range p.Mappings {
-		if r.IsNews(p.Source[m.Row.N]) {
+		if r.IsNews(OfMapping(p, m)) {
 			return true
 		}
 	}

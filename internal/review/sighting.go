@@ -10,8 +10,7 @@ import (
 
 // Sighting is what one plan found in the target. It has only hashes of that, so it outlives the plan.
 type Sighting struct {
-	// matches is by the source's row of each entity and each mapped row.
-	matches map[*entity.Row]match
+	matches map[Subject]match
 	// versions is by the id of each entity of the target that is matched.
 	versions map[plan.Hash]version
 }
@@ -34,17 +33,17 @@ var secretSeed = maphash.MakeSeed()
 
 // Sight returns what a plan found in the target.
 func Sight(p *plan.Plan) *Sighting {
-	s := &Sighting{matches: map[*entity.Row]match{}, versions: map[plan.Hash]version{}}
+	s := &Sighting{matches: map[Subject]match{}, versions: map[plan.Hash]version{}}
 	hasher := plan.NewHasher()
 	for _, e := range p.Entities {
 		id := hasher.ID(e.Here)
-		s.matches[e.Source] = match{id: id, waiting: e.Waiting}
+		s.matches[Of(e)] = match{id: id, waiting: e.Waiting}
 		if e.Here != nil {
 			s.versions[id] = version{fingerprint: hasher.Fingerprint(e.Here), secrets: hashSecrets(e.Here)}
 		}
 	}
 	for _, m := range p.Mappings {
-		s.matches[p.Source[m.Row.N]] = match{id: hasher.ID(p.Match(m.Row)), waiting: !m.Resolved()}
+		s.matches[OfMapping(p, m)] = match{id: hasher.ID(p.Match(m.Row)), waiting: !m.Resolved()}
 	}
 	return s
 }
@@ -62,25 +61,25 @@ func hashSecrets(root *entity.Row) uint64 {
 	return sum
 }
 
-// otherMatches returns the source's rows that both sightings have, and match differently.
-func (s *Sighting) otherMatches(other *Sighting) []*entity.Row {
-	var rows []*entity.Row
-	for source, here := range s.matches {
-		if there, inBoth := other.matches[source]; inBoth && there != here {
-			rows = append(rows, source)
+// otherMatches returns the subjects that both sightings have, and match differently.
+func (s *Sighting) otherMatches(other *Sighting) []Subject {
+	var subjects []Subject
+	for subject, here := range s.matches {
+		if there, inBoth := other.matches[subject]; inBoth && there != here {
+			subjects = append(subjects, subject)
 		}
 	}
-	return rows
+	return subjects
 }
 
-// otherVersions returns the source's rows whose match is known in another version.
-func (s *Sighting) otherVersions(known map[plan.Hash]version) []*entity.Row {
-	var rows []*entity.Row
-	for source, here := range s.matches {
+// otherVersions returns the subjects whose match is known in another version.
+func (s *Sighting) otherVersions(known map[plan.Hash]version) []Subject {
+	var subjects []Subject
+	for subject, here := range s.matches {
 		now, isEntity := s.versions[here.id]
 		if earlier, isKnown := known[here.id]; isEntity && isKnown && earlier != now {
-			rows = append(rows, source)
+			subjects = append(subjects, subject)
 		}
 	}
-	return rows
+	return subjects
 }

@@ -31,7 +31,8 @@ func trimBefore(e *kit.Env, before time.Time) history.Trim {
 	return done
 }
 
-const storedParts = `SELECT import_id, name FROM transport_import_part`
+// storedParts leaves out each import's outcomes, which no trim deletes.
+const storedParts = `SELECT import_id, name FROM transport_import_part WHERE name <> 'outcomes'`
 
 // importNotes imports the kind Pump with each of some notes in turn, an hour apart.
 func importNotes(source, target *kit.Env, notes ...string) {

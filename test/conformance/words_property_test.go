@@ -18,7 +18,7 @@ func TestInAnyHistoryTheWordsForRealSchemasKeepTheirPromises(t *testing.T) {
 		steps := wordSteps(3)
 		seen := map[string]int{}
 		newTarget := emptyDatabases(t, d)
-		seededForWords(t, func(draw *rapid.T) {
+		seededFrom(t, wordSeeds, func(draw *rapid.T) {
 			h := &wordHistory{t: shrinkingT{TB: t, draw: draw}, logf: draw.Logf, newTarget: newTarget, seen: seen}
 			h.play(steps, drawSeeds(draw, len(steps)))
 		})
@@ -47,8 +47,8 @@ var wordEvents = []string{
 	"undo applied", "undo blocked", "undo undone", "undo with a skip", "undo given a value for a secret",
 }
 
-// seededForWords runs a property once from each of [wordSeeds], unless the command line has flags for rapid.
-func seededForWords(t *testing.T, property func(*rapid.T)) {
+// seededFrom runs a property once from each seed, unless the command line has flags for rapid.
+func seededFrom(t *testing.T, seeds []string, property func(*rapid.T)) {
 	t.Helper()
 	// A flag's value cannot tell whether it was given, since other tests set it.
 	if slices.ContainsFunc(os.Args, regexp.MustCompile(`-rapid\.(seed|checks)`).MatchString) {
@@ -62,7 +62,7 @@ func seededForWords(t *testing.T, property func(*rapid.T)) {
 		t.Cleanup(func() { kit.Check(t, f.Value.Set(usual)) })
 	}
 	set("rapid.checks", "1")
-	for _, seed := range wordSeeds {
+	for _, seed := range seeds {
 		set("rapid.seed", seed)
 		seeded(t, property)
 	}
@@ -97,20 +97,22 @@ type wordHistory struct {
 // wordStep is one thing that may happen in a history.
 type wordStep func(*wordHistory, wordDice)
 
-// wordSteps returns what happens in every history. Seeds decide how.
-func wordSteps(rounds int) []wordStep {
-	times := func(n int, step wordStep) []wordStep { return slices.Repeat([]wordStep{step}, n) }
-	sometimes := func(percent int, step wordStep) wordStep {
-		return func(h *wordHistory, d wordDice) {
-			if d.chance(percent) {
-				step(h, d)
-			}
+func times(n int, step wordStep) []wordStep { return slices.Repeat([]wordStep{step}, n) }
+
+func sometimes(percent int, step wordStep) wordStep {
+	return func(h *wordHistory, d wordDice) {
+		if d.chance(percent) {
+			step(h, d)
 		}
 	}
-	inSource := func(change func(*wordEdit)) wordStep {
-		return func(h *wordHistory, d wordDice) { h.there = h.schema.edited(h.there, d, change) }
-	}
-	byHand := func(h *wordHistory, d wordDice) { h.setByHand(h.schema.edited(h.here, d, (*wordEdit).change)) }
+}
+
+func inSource(change func(*wordEdit)) wordStep {
+	return func(h *wordHistory, d wordDice) { h.there = h.schema.edited(h.there, d, change) }
+}
+
+// firstWordSteps draws the schema, and the rows that the two sides start with.
+func firstWordSteps() []wordStep {
 	steps := []wordStep{
 		func(h *wordHistory, d wordDice) { h.schema.indexed = d.chance(50) },
 		func(h *wordHistory, d wordDice) { h.schema.countsSteps = d.chance(50) },
@@ -120,11 +122,17 @@ func wordSteps(rounds int) []wordStep {
 	for _, t := range wordTables {
 		steps = append(steps, times(t.rows, inSource(func(e *wordEdit) { e.add(t) }))...)
 	}
-	steps = slices.Concat(steps,
+	return slices.Concat(steps,
 		[]wordStep{inSource((*wordEdit).drawReferences), sometimes(15, inSource((*wordEdit).dropIdentities))},
 		[]wordStep{sometimes(70, (*wordHistory).startTargetAsACopy)},
 		times(4, inSource((*wordEdit).change)),
 	)
+}
+
+// wordSteps returns what happens in every history. Seeds decide how.
+func wordSteps(rounds int) []wordStep {
+	byHand := func(h *wordHistory, d wordDice) { h.setByHand(h.schema.edited(h.here, d, (*wordEdit).change)) }
+	steps := firstWordSteps()
 	for range rounds {
 		steps = slices.Concat(steps,
 			times(6, inSource((*wordEdit).change)),

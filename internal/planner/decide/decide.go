@@ -261,7 +261,7 @@ func (d *decider) askAboutConflict(e *plan.Entity, decision plan.Decision) {
 	case decision == plan.Merge && e.Drift == nil:
 		d.Findings.Block(e, plan.NothingToMergeAgainst(plan.UndecidedConflict, e.Name()))
 	case e.Drift != nil:
-		d.Findings.Block(e, plan.DriftIsUndecided(e.Name(), e.Drift.Import, e.CanMerge()))
+		d.Findings.Block(e, plan.DriftIsUndecided(e.Name(), e.Drift.Import))
 	default:
 		d.Findings.Block(e, plan.ConflictIsUndecided(e.Name(), e.UsedBy))
 	}

@@ -64,13 +64,15 @@ func (m *matcher) pairList(owner *entity.Row, table *entity.Table) {
 	m.lists.paired[in] = true
 	m.lists.order = append(m.lists.order, in)
 	p := listPairing{matcher: m, incoming: rowsIn(owner, table), here: rowsIn(m.Match(owner), table)}
-	if m.IsPinned(p.incoming[0]) {
-		return
-	}
 	p.taken = map[*entity.Row]bool{}
 	for _, here := range p.here {
 		// The user or an identity has claimed it.
 		p.taken[here] = m.Renamed[here]
+	}
+	for _, row := range p.incoming {
+		if m.IsPinned(row) {
+			p.taken[m.Match(row)] = true
+		}
 	}
 	for _, likeness := range p.likenesses(table) {
 		p.pairBy(likeness)
@@ -84,6 +86,10 @@ func (p *listPairing) likenesses(table *entity.Table) []likeness {
 	if p.isUndo && !p.sourceTable(table).HasNewPlaces {
 		// The import's renames have claimed the rows that moved.
 		return []likeness{{of: place, sure: always}}
+	}
+	if p.IsPinned(p.incoming[0]) {
+		// A merge has paired all that it could. History would take a new row for the old one in its place anyway.
+		return []likeness{{of: place, sure: never}}
 	}
 	own, deep := remembering(p.ownContent), remembering(p.deepContent)
 	// Any other record's rows bring the ids that they had.

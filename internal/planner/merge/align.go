@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"transport/internal/entity"
+	"transport/internal/secret"
 )
 
 // The rows of a list have no names, so each side's are aligned with the base's by what they hold.
@@ -29,19 +30,44 @@ func (c content) likeness(other content) (shared int) {
 }
 
 func (m *entityMerge) content(table *entity.Table, v version, row *entity.Row, identify identifier) content {
-	recorded, from := m.agreed.Record.Table(table.Name), m.sourceTables[table]
+	if m.contentFields[table] == nil {
+		m.contentFields[table] = m.findContentFields(table)
+	}
 	var values content
-	for field := range table.Fields {
-		f := &table.Fields[field]
-		isLacking := func(in *entity.Table) bool {
-			return in != nil && (in.Field(f.Name) < 0 || in.Fields[in.Field(f.Name)].Local)
-		}
-		if !f.Local && !table.IsOwner(field) && !isOrderColumn(table, field) && !isLacking(recorded) && !isLacking(from) {
-			spelt, _ := spell(v, row, f, identify)
-			values = append(values, spelt)
-		}
+	for _, f := range m.contentFields[table] {
+		spelt, _ := spell(v, row, f, identify)
+		values = append(values, spelt)
 	}
 	return values
+}
+
+func (m *entityMerge) findContentFields(table *entity.Table) []*entity.Field {
+	fields := []*entity.Field{}
+	for field := range table.Fields {
+		f := &table.Fields[field]
+		if !f.Local && !table.IsOwner(field) && !isOrderColumn(table, field) && m.travels(table, f) && m.baseHas(table, f) {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// baseHas reports whether the base compared a column in each row that did not keep a secret there.
+func (m *entityMerge) baseHas(table *entity.Table, f *entity.Field) bool {
+	recorded := m.agreed.Record.Table(table.Name)
+	if recorded == nil {
+		return true
+	}
+	at := recorded.Field(f.Name)
+	if at < 0 || recorded.Fields[at].Local {
+		return false
+	}
+	for row := range m.agreed.Root.Tree() {
+		if row.Table == recorded && row.Values.At(at).IsAbsent() && !secret.MayMeet(recorded, at, row.Cell) {
+			return false
+		}
+	}
+	return true
 }
 
 // deepContent also has all that a row owns.
@@ -174,6 +200,8 @@ func (m *entityMerge) alignAsMatched(rows [3][]*entity.Row) alignment {
 func align(base, side spelling) alignment {
 	a := newAlignment(len(base.deep), len(side.deep))
 	a.pairAlike(base.identities, side.identities)
+	// Equal rows keep their order, unless one side has more of them. Their neighbours then tell which are which.
+	a.pairAlike(onlyBalanced(base.deep, side.deep), side.deep)
 	a.pairInSequence(base.deep, side.deep)
 	a.pairAlike(base.deep, side.deep)
 	a.pairAlike(base.own, side.own)
@@ -186,6 +214,24 @@ func align(base, side spelling) alignment {
 		}
 	}
 	return a
+}
+
+// onlyBalanced returns the base's spellings, with the empty one for each that a side has more or less often.
+func onlyBalanced(base, side []string) []string {
+	surplus := map[string]int{}
+	for _, spelt := range base {
+		surplus[spelt]++
+	}
+	for _, spelt := range side {
+		surplus[spelt]--
+	}
+	balanced := make([]string, len(base))
+	for i, spelt := range base {
+		if surplus[spelt] == 0 {
+			balanced[i] = spelt
+		}
+	}
+	return balanced
 }
 
 // pairInSequence pairs the longest sequence of rows that both have.

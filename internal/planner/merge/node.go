@@ -75,6 +75,8 @@ type entityMerge struct {
 	baseRows           map[plan.Hash]*entity.Row
 	// sourceTables gives the source's description of each table.
 	sourceTables map[*entity.Table]*entity.Table
+	// contentFields has those by which the rows of each list are aligned.
+	contentFields map[*entity.Table][]*entity.Field
 	// contested are the nodes that one side has removed, and that something which stays refers to.
 	contested map[*node]bool
 
@@ -86,16 +88,17 @@ type entityMerge struct {
 func newEntityMerge(d *plan.Difference, takes []plan.Take, matches *match.Result) *entityMerge {
 	agreed := d.Base.Agreed()
 	m := &entityMerge{
-		Difference:   d,
-		matches:      matches,
-		agreed:       agreed,
-		nodeOf:       map[*entity.Row]*node{},
-		asRecorded:   plan.NewHasher(),
-		asThen:       plan.NewHasher(agreed.Renames...),
-		sourceTables: map[*entity.Table]*entity.Table{},
-		baseRows:     map[plan.Hash]*entity.Row{},
-		contested:    map[*node]bool{},
-		merged:       &plan.Merged{Base: agreed.Import},
+		Difference:    d,
+		matches:       matches,
+		agreed:        agreed,
+		nodeOf:        map[*entity.Row]*node{},
+		asRecorded:    plan.NewHasher(),
+		asThen:        plan.NewHasher(agreed.Renames...),
+		sourceTables:  map[*entity.Table]*entity.Table{},
+		baseRows:      map[plan.Hash]*entity.Row{},
+		contentFields: map[*entity.Table][]*entity.Field{},
+		contested:     map[*node]bool{},
+		merged:        &plan.Merged{Base: agreed.Import},
 	}
 	for _, take := range takes {
 		take.Table = matches.Catalog.Table(take.Table).Name

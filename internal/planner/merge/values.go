@@ -93,7 +93,12 @@ func (m *entityMerge) hasChanged(n *node, side version) bool {
 func (m *entityMerge) isNewValue(row *entity.Row, field int) bool {
 	value := row.Values.At(field)
 	edge, _ := row.Edge(field)
-	from := m.sourceTables[row.Table]
-	travels := from == nil || from.Field(row.Table.Fields[field].Name) >= 0
-	return travels && secret.ComparedIn(row, field) && !value.IsAbsent() && (!value.IsNull() || edge.To != nil)
+	hasValue := !value.IsAbsent() && (!value.IsNull() || edge.To != nil)
+	return hasValue && m.travels(row.Table, &row.Table.Fields[field]) && secret.ComparedIn(row, field)
+}
+
+// travels reports whether the source has a column, as far as the entity's rows tell.
+func (m *entityMerge) travels(table *entity.Table, f *entity.Field) bool {
+	from := m.sourceTables[table]
+	return from == nil || from.Field(f.Name) >= 0
 }
