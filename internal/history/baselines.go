@@ -165,6 +165,17 @@ func (l *Ledger) entitiesLeftBy(ctx context.Context, id int64) (leftEntities, er
 		left.byID[hasher.ID(e.Row)] = e.Row
 		left.written[e.Row] = e.Selected
 	}
+	outcomes, err := l.storedOutcomes(ctx, id)
+	if err != nil {
+		return leftEntities{}, err
+	}
+	if outcomes != nil {
+		// What a merge wrote under another key than the bundle's is no base either.
+		maps.DeleteFunc(left.byID, func(id plan.Hash, root *entity.Row) bool {
+			_, hasOtherBase := outcomes.bases[id]
+			return hasOtherBase && left.written[root]
+		})
+	}
 	if err := target.Reread(ctx, l.tx, l.catalog, snapshot); err != nil {
 		return leftEntities{}, err
 	}

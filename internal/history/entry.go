@@ -75,7 +75,7 @@ func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choice
 		Drifted:    overwrittenDrift(p),
 		Replaced:   e.fingerprints.replaced,
 	}
-	e.outcomes = outcomesOf(p, e.fingerprints.sightings)
+	e.outcomes = outcomesOf(p, e.fingerprints)
 	before, after := snapshotsOf(p, e.fingerprints.unwritten)
 	e.packing.Go(func() { e.before.pack(before) })
 	e.packing.Go(func() { e.after.pack(after) })

@@ -20,6 +20,8 @@ type fingerprintChange struct {
 	unwritten []*entity.Row
 	// sightings are the ids of those among them that the source may never have had so.
 	sightings []plan.Hash
+	// bases gives the id of an entity's fingerprint, where a merge has kept another key than the bundle's.
+	bases map[plan.Hash]plan.Hash
 }
 
 // fingerprinter makes the fingerprints of one import.
@@ -70,7 +72,7 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	if err := l.lookUp(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
-	var change fingerprintChange
+	change := fingerprintChange{bases: map[plan.Hash]plan.Hash{}}
 	asBefore := plan.NewHasher(p.Renames...)
 	for _, e := range p.AllEntities() {
 		switch {
@@ -80,6 +82,9 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 			change.added = append(change.added, fresh)
 			change.unwritten = append(change.unwritten, e.Offered())
 			outdated = append(outdated, fresh.Entity)
+			if written := fingerprints.ID(e.Incoming); written != fresh.Entity {
+				change.bases[written] = fresh.Entity
+			}
 		case e.Written():
 			change.added = append(change.added, fingerprints.of(e.Incoming, e.Fingerprint))
 		case e.Taken():

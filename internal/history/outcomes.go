@@ -72,7 +72,7 @@ func (o outcomes) index() *outcomeIndex {
 	return index
 }
 
-func outcomesOf(p *plan.Plan, sightings []plan.Hash) outcomes {
+func outcomesOf(p *plan.Plan, change fingerprintChange) outcomes {
 	all := outcomes{}
 	hasher, afterwards := plan.NewHasher(), p.KeysAfterwards()
 	for _, e := range p.Entities {
@@ -85,12 +85,12 @@ func outcomesOf(p *plan.Plan, sightings []plan.Hash) outcomes {
 			all = all.with(created, hasher.ID(e.Incoming))
 		case e.Action == plan.Update:
 			all = all.with(updated, hasher.ID(e.Incoming))
-			if base := hasher.ID(e.Offered()); base != hasher.ID(e.Incoming) {
+			if base, isOther := change.bases[hasher.ID(e.Incoming)]; isOther {
 				all = all.with(basedOn, base)
 			}
 		}
 	}
-	for _, id := range sightings {
+	for _, id := range change.sightings {
 		all = all.with(sighted, id)
 	}
 	return all

@@ -21,17 +21,19 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 		added:         map[plan.Hash]fingerprint{},
 		hadDrift:      map[plan.Hash]bool{},
 	}
-	ids, err := l.withBasesOfMerges(ctx, undone, writtenIDs(p, u.Hasher))
+	ids := writtenIDs(p, u.Hasher)
+	bases, err := u.basesUnderOtherKeys(ctx, ids)
 	if err != nil {
 		return fingerprintChange{}, err
 	}
+	ids = slices.AppendSeq(ids, maps.Values(bases))
 	if err := l.lookUp(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
 	if err := u.putBack(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
-	change := fingerprintChange{replaced: l.existing(ids), added: slices.Collect(maps.Values(u.added))}
+	change := fingerprintChange{replaced: l.existing(ids), added: slices.Collect(maps.Values(u.added)), bases: bases}
 	u.restored = l.after(id, p.Renames, change)
 	if last := len(u.restored.Renames) - 1; len(p.Renames) > 0 {
 		u.restored.Renames[last].undoes = undone
@@ -41,21 +43,6 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 	}
 	change.added = slices.Collect(maps.Values(u.added))
 	return change, nil
-}
-
-// withBasesOfMerges adds to the ids of some entities those under which an import has stored their bases, where a
-// merge has kept another key than the bundle's.
-func (l *Ledger) withBasesOfMerges(ctx context.Context, id int64, ids []plan.Hash) ([]plan.Hash, error) {
-	index, err := l.storedOutcomes(ctx, id)
-	if err != nil || index == nil {
-		return ids, err
-	}
-	for _, written := range slices.Clone(ids) {
-		if base, isOther := index.bases[written]; isOther {
-			ids = append(ids, base)
-		}
-	}
-	return ids, nil
 }
 
 // undoFingerprinter is the state of one call of [Ledger.changeByUndo].
@@ -69,6 +56,22 @@ type undoFingerprinter struct {
 	added map[plan.Hash]fingerprint
 	// hadDrift has the entities whose drift the undone import overwrote.
 	hadDrift map[plan.Hash]bool
+}
+
+// basesUnderOtherKeys gives the ids under which the undone import stored the bases of some entities, where a merge
+// kept another key. That key is drift.
+func (u *undoFingerprinter) basesUnderOtherKeys(ctx context.Context, ids []plan.Hash) (map[plan.Hash]plan.Hash, error) {
+	index, err := u.before.storedOutcomes(ctx, u.undone)
+	if err != nil || index == nil {
+		return nil, err
+	}
+	bases := map[plan.Hash]plan.Hash{}
+	for _, id := range ids {
+		if base, isOther := index.bases[id]; isOther {
+			bases[id], u.hadDrift[id] = base, true
+		}
+	}
+	return bases, nil
 }
 
 // putBack adds the fingerprints that some entities had before the undone import.

@@ -190,7 +190,9 @@ func (h *syncHistory) merge(d wordDice) {
 	}
 	newMergeOracle(h, r).check()
 	for _, e := range h.send(r, false).Entities {
-		if e.Action != plan.Unchanged && e.Action != plan.Skipped {
+		// Nothing tells which of two equal rows of a list a hand has moved, so their secrets may change places.
+		onlySecrets := e.Action == plan.Update && !slices.ContainsFunc(e.Changes, changesMoreThanSecrets)
+		if e.Action != plan.Unchanged && e.Action != plan.Skipped && !onlySecrets {
 			h.t.Fatalf("a second merge would not leave an entity alone: %s", h.json(e))
 		}
 	}

@@ -100,7 +100,7 @@ func (m *entityMerge) spellList(table *entity.Table, v version, rows []*entity.R
 }
 
 // pairList returns a node for each row of the base, and then for each that a side has added.
-func (m *entityMerge) pairList(table *entity.Table, rows [3][]*entity.Row) []*node {
+func (m *entityMerge) pairList(owner *node, table *entity.Table, rows [3][]*entity.Row) []*node {
 	nodes := make([]*node, len(rows[base]))
 	for i, row := range rows[base] {
 		nodes[i] = &node{rows: [3]*entity.Row{base: row}}
@@ -111,7 +111,8 @@ func (m *entityMerge) pairList(table *entity.Table, rows [3][]*entity.Row) []*no
 	}
 	var aligned [3]alignment
 	aligned[here] = align(spelt[base], spelt[here])
-	if slices.Equal(spelt[base].deep, spelt[here].deep) {
+	ownersMatch := owner.isOnBothSides() && m.matches.Match(owner.rows[bundle]) == owner.rows[here]
+	if ownersMatch && slices.Equal(spelt[base].deep, spelt[here].deep) {
 		// With nothing to keep, the list is paired as an overwrite would pair it.
 		aligned[bundle] = m.alignAsMatched(rows)
 	} else {
@@ -187,10 +188,10 @@ func (a alignment) pair(inBase, inSide int) bool {
 func (m *entityMerge) alignAsMatched(rows [3][]*entity.Row) alignment {
 	a := newAlignment(len(rows[base]), len(rows[bundle]))
 	for i, row := range rows[bundle] {
-		if match := m.matches.Match(row); match != nil {
-			if at := int(match.Place) - 1; at >= 0 && at < len(rows[here]) && rows[here][at] == match && a.pair(at, i) {
-				a.byPlace[i] = m.matches.ByPlace[row]
-			}
+		// Its identity may have led a row to another list.
+		match := m.matches.Match(row)
+		if match != nil && len(rows[here]) > 0 && match.Owner() == rows[here][0].Owner() && a.pair(int(match.Place)-1, i) {
+			a.byPlace[i] = m.matches.ByPlace[row]
 		}
 	}
 	return a
@@ -213,7 +214,21 @@ func align(base, side spelling) alignment {
 			a.byPlace[g.side[i]] = a.pair(g.base[i], g.side[i])
 		}
 	}
+	a.doubtMovedTwins(base)
 	return a
+}
+
+// doubtMovedTwins marks each row that has another place, and that the base has an equal of.
+func (a alignment) doubtMovedTwins(base spelling) {
+	count := map[string]int{}
+	for _, spelt := range base.own {
+		count[spelt]++
+	}
+	for i, at := range a.base {
+		if at != unpaired && at != i && count[base.own[at]] > 1 {
+			a.byPlace[i] = true
+		}
+	}
 }
 
 // onlyBalanced returns the base's spellings, with the empty one for each that a side has more or less often.

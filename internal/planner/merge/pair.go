@@ -32,7 +32,7 @@ func (m *entityMerge) pairOwned(owner *node) {
 		rows := *owned[table]
 		var nodes []*node
 		if table.IsList() {
-			nodes = m.pairList(table, rows)
+			nodes = m.pairList(owner, table, rows)
 		} else {
 			nodes = m.pairByKey(table, rows)
 		}
