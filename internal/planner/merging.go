@@ -29,7 +29,7 @@ func (r *run) merge(ctx context.Context) error {
 	}
 	r.merges = merge.Entities(diff.WithDrift(differences, baselines, r.matches), choices, r.matches)
 	if !r.merges.IsEmpty() {
-		r.conformed = r.merges.Replace(r.conformed)
+		r.conformed = r.merges.Replace(r.conformed, r.matches)
 		r.matches = match.Rows(r.conformed, r.here, r.folds)
 	}
 	return nil

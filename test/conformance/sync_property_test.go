@@ -189,6 +189,9 @@ func (h *syncHistory) merge(d wordDice) {
 		return
 	}
 	newMergeOracle(h, r).check()
+	if h.movedBetweenEntities(r) {
+		return
+	}
 	for _, e := range h.send(r, false).Entities {
 		// Nothing tells which of two equal rows of a list a hand has moved, so their secrets may change places.
 		onlySecrets := e.Action == plan.Update && !slices.ContainsFunc(e.Changes, changesMoreThanSecrets)
@@ -201,6 +204,15 @@ func (h *syncHistory) merge(d wordDice) {
 		h.seen["merge undone"]++
 		h.checkKeptChangesAreDrift(r)
 	}
+}
+
+// movedBetweenEntities reports whether a hand had moved a row with an identity to another entity. A merge sees one
+// entity at a time, so the side that is taken in one may leave the other's references to be changed next time.
+func (h *syncHistory) movedBetweenEntities(r *wordRun) bool {
+	return slices.ContainsFunc(h.agreedHere, func(was *wordRow) bool {
+		now := r.before.stamped(was.stamp())
+		return now != nil && was.identity() != "" && r.before.root(now).stamp() != h.agreedHere.root(was).stamp()
+	})
 }
 
 // takeSides takes one in each open conflict of an entity, and reports whether there was any.

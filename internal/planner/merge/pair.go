@@ -80,7 +80,14 @@ func (m *entityMerge) pairByKey(table *entity.Table, rows [3][]*entity.Row) []*n
 	}
 	keyOf := func(v version, row *entity.Row) string { return m.ownKey(table, v, row) }
 	// Under a row of a list the matches may have taken another owner, so the keys have their turn.
-	for _, row := range attach(nodes, bundle, unmatched, here, keyOf) {
+	// A row whose identity leads elsewhere has moved, whatever has its key.
+	keyUnlessMoved := func(v version, row *entity.Row) string {
+		if m.matches.Identified[m.matches.Stored(row)] {
+			return ""
+		}
+		return keyOf(v, row)
+	}
+	for _, row := range attach(nodes, bundle, unmatched, here, keyUnlessMoved) {
 		nodes = append(nodes, &node{rows: [3]*entity.Row{bundle: row}})
 	}
 	open := rows[base]

@@ -6,11 +6,14 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/planner/conform"
+	"transport/internal/planner/match"
 )
 
 // replacer is the state of one call of [Result.Replace].
 type replacer struct {
 	*conform.Result
+	// matches are those from before the merges.
+	matches *match.Result
 	// incomingFor has the incoming row that stands for a row of the target.
 	incomingFor map[*entity.Row]*entity.Row
 }
@@ -20,12 +23,12 @@ type replacer struct {
 //
 // A row that is kept from here becomes an incoming one, and each row of the target that it refers to becomes a stub.
 // An incoming row that stays away becomes a stub too. The stubs are pinned, and so are the rows of lists.
-func (r *Result) Replace(source *conform.Result) *conform.Result {
+func (r *Result) Replace(source *conform.Result, matches *match.Result) *conform.Result {
 	merged := *source
 	merged.Incoming, merged.Source = slices.Clip(source.Incoming), slices.Clip(source.Source)
 	merged.Problems = maps.Clone(source.Problems)
 	merged.Pins = map[*entity.Row]conform.Pin{}
-	rp := replacer{Result: &merged, incomingFor: map[*entity.Row]*entity.Row{}}
+	rp := replacer{Result: &merged, matches: matches, incomingFor: map[*entity.Row]*entity.Row{}}
 	for _, m := range r.entities {
 		m.keepOffered()
 		for _, n := range m.nodes {
@@ -93,7 +96,7 @@ func (rp replacer) replaceRow(n *node) {
 	if !n.stays {
 		if row := n.rows[bundle]; row != nil {
 			row.Stub, row.Owned = true, nil
-			rp.Pins[row] = conform.Pin{}
+			rp.Pins[row] = conform.Pin{Here: rp.movedTo(row)}
 		}
 		return
 	}
@@ -114,6 +117,15 @@ func (rp replacer) replaceRow(n *node) {
 			}
 		}
 	}
+}
+
+// movedTo returns the row that an incoming one is by its identity, or nil. If a hand has moved that to
+// another owner, the source's references follow it there.
+func (rp replacer) movedTo(row *entity.Row) *entity.Row {
+	if here := rp.matches.Match(row); rp.matches.Identified[here] {
+		return here
+	}
+	return nil
 }
 
 // takeFromHere gives an incoming row one value of the target's, in the form in which a bundle would bring it.
