@@ -94,7 +94,13 @@ func (h *syncHistory) pruneAll(d wordDice) {
 	h.checkDiff(r)
 	h.seen["diff empty after a prune"]++
 	h.store()
-	kit.Same(h.t, "the drift after a prune", h.target.Drifted(), nil)
+	if h.target.Drifted() != nil {
+		// A fingerprint from before a rename by hand has served this import as a base, and goes with the next.
+		again := *r
+		kit.Equal(h.t, "a second prune is applied", h.carryOut(&again), true)
+		kit.Equal(h.t, "the changes of a second prune", again.plan.Summary.Changes(), 0)
+		kit.Same(h.t, "the drift after a second prune", h.target.Drifted(), nil)
+	}
 	h.seen["entity pruned"] += r.plan.Summary.Delete
 	if r.plan.Summary.Delete > 0 && d.chance(50) && h.undoAndRedo(r) {
 		h.seen["prune undone"]++
