@@ -45,6 +45,9 @@ func parse(text []byte, report *problems) *yaml.Node {
 		case !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0:
 			report.notUTF8(number)
 			return nil
+		case bytes.ContainsFunc(line, isControl):
+			report.controlCharacter(number)
+			return nil
 		case bytes.HasPrefix(line, []byte("<<<<<<<")), bytes.HasPrefix(line, []byte(">>>>>>>")):
 			report.conflictMarker(number)
 			return nil
@@ -54,7 +57,7 @@ func parse(text []byte, report *problems) *yaml.Node {
 		// An editor that drops the file's last line end must not take that of a script with it.
 		text = append(text, '\n')
 	}
-	document, err := (&yamlfile.File{Name: report.path}).Parse(text)
+	document, err := yamlfile.Document(text)
 	if err != nil {
 		report.notYAML(err)
 		return nil
@@ -64,6 +67,11 @@ func parse(text []byte, report *problems) *yaml.Node {
 		return nil
 	}
 	return document
+}
+
+// isControl reports whether a character is a control that YAML refuses, or one that it takes for a line end.
+func isControl(char rune) bool {
+	return char < ' ' && char != '\t' && char != '\n' && char != '\r' || char >= 0x7f && char <= 0x9f
 }
 
 // firstAnchor finds the aliases too, since each comes after its anchor.

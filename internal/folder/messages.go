@@ -56,6 +56,10 @@ func (p *problems) notAFolder() {
 	p.add(0, "It is a link or a file, where a table's folder belongs. Put the folder itself here, or remove it.")
 }
 
+func (p *problems) folderForFile() {
+	p.add(0, "It is a folder with the name of an entity's file. Rename it, or remove it.")
+}
+
 func (p *problems) outsideTableFolder(top string, isTable bool, folders []string) {
 	if isTable {
 		p.add(0, "An entity's file must be directly in %s. Move it there.", top)
@@ -77,9 +81,21 @@ func (p *problems) conflictMarker(line int) {
 	p.add(line, "Git has marked a merge conflict here. Resolve it, and remove the markers.")
 }
 
-// notYAML takes a message that begins with the file's name.
+func (p *problems) controlCharacter(line int) {
+	p.add(line, `There is a control character here. Remove it, or write it between double quotes, as in "\x1b".`)
+}
+
 func (p *problems) notYAML(cause error) {
-	p.keep(problem{place: place{path: p.path}, text: cause.Error()})
+	syntax, isSyntax := errors.AsType[yamlfile.SyntaxError](cause)
+	switch {
+	case isSyntax:
+		p.add(syntax.Line, "%s. The mistake in the YAML is here or just before. Indent with plain spaces, "+
+			"and quote text that holds a colon or begins with a sign.", syntax.Reason)
+	case errors.Is(cause, yamlfile.ErrEmpty):
+		p.add(0, "It is empty. Restore it, or remove it if the entity should go.")
+	default:
+		p.add(0, "It holds more than one YAML document. Give each entity a file of its own.")
+	}
 }
 
 func (p *problems) anchor(line int) {

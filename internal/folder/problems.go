@@ -27,7 +27,6 @@ func (p place) String() string {
 
 type problem struct {
 	place
-	// text begins with the place.
 	text string
 }
 
@@ -39,8 +38,7 @@ type problems struct {
 }
 
 func (p *problems) add(line int, format string, args ...any) {
-	at := place{path: p.path, line: line}
-	p.keep(problem{place: at, text: at.String() + ": " + fmt.Sprintf(format, args...)})
+	p.keep(problem{place: place{path: p.path, line: line}, text: fmt.Sprintf(format, args...)})
 }
 
 func (p *problems) addAll(other *problems) {
@@ -70,7 +68,7 @@ func (p *problems) String() string {
 		return cmp.Or(strings.Compare(a.path, b.path), a.line-b.line)
 	})
 	for _, found := range listed {
-		text += "\n  " + entity.Visible(found.text)
+		text += "\n  " + entity.Visible(found.place.String()+": "+found.text)
 	}
 	return text
 }

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -39,15 +38,16 @@ func replaceFiles(root *os.Root, files []*exportFile, stale []string) error {
 		}
 		_ = root.Remove(path.Dir(at)) // Only an empty folder can be removed.
 	}
-	for i, f := range files {
-		if err := moveIntoPlace(root, stagedPath(i), f.path); err != nil {
+	for _, f := range files {
+		if err := moveIntoPlace(root, stagedPath(f), f.path); err != nil {
 			return fileError(root, f.path, err)
 		}
 	}
 	return root.RemoveAll(stagingFolder)
 }
 
-func stagedPath(i int) string { return stagingFolder + "/" + strconv.Itoa(i) }
+// stagedPath depends on the file's own path alone, so that two exports at once cannot swap two files.
+func stagedPath(f *exportFile) string { return stagingFolder + "/" + hashOf(f.path)[:longHash] }
 
 func stage(root *os.Root, files []*exportFile) error {
 	if err := root.MkdirAll(stagingFolder, folderMode); err != nil {
@@ -60,8 +60,8 @@ func stage(root *os.Root, files []*exportFile) error {
 	const atOnce = 16
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for i, f := range files {
-		group.Go(func() error { return writeAnew(root, stagedPath(i), f.text()) })
+	for _, f := range files {
+		group.Go(func() error { return writeAnew(root, stagedPath(f), f.text()) })
 	}
 	return group.Wait()
 }

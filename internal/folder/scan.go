@@ -60,6 +60,8 @@ func (s *scanner) visit(at string, entry fs.DirEntry, err error) error {
 	switch {
 	case entry.IsDir() && isHidden:
 		return fs.SkipDir
+	case entry.IsDir() && table != nil && below != "" && isYAML(name):
+		s.report.folderForFile()
 	case table != nil && below == "" && !entry.IsDir():
 		// Git on Windows checks a link out as a small file.
 		s.report.notAFolder()

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -167,10 +166,11 @@ func quoteIfNeeded(text string, at position) string {
 		return doubleQuoted(text, at)
 	case isSafeUnquoted(text, at):
 		return text
-	case strings.ContainsAny(text, `"\`):
-		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	default:
+	case strings.Contains(text, "'") && !strings.ContainsAny(text, `"\`):
 		return `"` + text + `"`
+	default:
+		// Between single quotes, a backslash that somebody types later stays one.
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 	}
 }
 
@@ -178,7 +178,7 @@ func quoteIfNeeded(text string, at position) string {
 func doubleQuoted(text string, at position) string {
 	quoted := strconv.Quote(text)
 	if at == inText {
-		return strings.ReplaceAll(quoted, ">", fmt.Sprintf(`\x%x`, '>'))
+		return strings.ReplaceAll(quoted, ">", `\x3e`)
 	}
 	return quoted
 }
@@ -190,7 +190,7 @@ var likeNumber = regexp.MustCompile(`(?i)^(0[xob][0-9a-f_]*|[-+0-9_.:, etz]*)$`)
 func isSafeUnquoted(text string, at position) bool {
 	first, _ := utf8.DecodeRuneInString(text)
 	switch {
-	case !unicode.IsLetter(first) && !unicode.IsDigit(first) && first != '/' && first != '(':
+	case !unicode.IsLetter(first) && !unicode.IsDigit(first) && !strings.ContainsRune("/(_", first):
 		return false
 	case strings.HasSuffix(text, " "), strings.HasSuffix(text, ":"):
 		return false

@@ -16,8 +16,43 @@ import (
 
 const byteOrderMark = "\ufeff"
 
+// These are the errors of [Document], beside a [SyntaxError].
+var (
+	ErrEmpty            = errors.New("the file is empty")
+	ErrSeveralDocuments = errors.New("the file holds more than one document")
+)
+
+// SyntaxError says why a text is not YAML, in words that quote none of it.
+type SyntaxError struct {
+	// Line is 0 if it is not known.
+	Line   int
+	Reason string
+}
+
+func (e SyntaxError) Error() string {
+	if e.Line == 0 {
+		return e.Reason
+	}
+	return "line " + strconv.Itoa(e.Line) + ": " + e.Reason
+}
+
 // Parse returns the file's one document.
 func (f *File) Parse(data []byte) (*yaml.Node, error) {
+	document, err := Document(data)
+	switch {
+	case err == nil:
+		return document, nil
+	case errors.Is(err, ErrEmpty):
+		return nil, f.errEmpty()
+	case errors.Is(err, ErrSeveralDocuments):
+		return nil, f.errSeveralDocuments()
+	default:
+		return nil, f.errNotYAML(err)
+	}
+}
+
+// Document is [File.Parse] for a caller that words the errors itself.
+func Document(data []byte) (*yaml.Node, error) {
 	if json.Valid(bytes.TrimPrefix(data, []byte(byteOrderMark))) {
 		data = requoteJSON(data)
 	}
@@ -25,15 +60,36 @@ func (f *File) Parse(data []byte) (*yaml.Node, error) {
 	var document yaml.Node
 	err := decoder.Decode(&document)
 	if errors.Is(err, io.EOF) {
-		return nil, f.errEmpty()
+		return nil, ErrEmpty
 	}
 	if err != nil {
-		return nil, f.errNotYAML(err)
+		return nil, syntaxErrorOf(err, data)
 	}
 	if hasAnotherDocument(decoder) {
-		return nil, f.errSeveralDocuments()
+		return nil, ErrSeveralDocuments
 	}
 	return document.Content[0], nil
+}
+
+var (
+	lineAndReason = regexp.MustCompile(`^line (\d+): (.*)`)
+	anchorName    = regexp.MustCompile(`anchor '(.*)'`)
+)
+
+func syntaxErrorOf(cause error, data []byte) SyntaxError {
+	e := SyntaxError{Reason: strings.TrimPrefix(cause.Error(), "yaml: ")}
+	if match := lineAndReason.FindStringSubmatch(e.Reason); match != nil {
+		e.Line, _ = strconv.Atoi(match[1]) // The pattern allows only digits.
+		e.Reason = match[2]
+	}
+	if match := anchorName.FindStringSubmatch(e.Reason); match != nil {
+		// What the reader took for an anchor's name may be a secret that begins with a star.
+		e.Reason = strings.Replace(e.Reason, match[0], "anchor (text that begins with *)", 1)
+		if before, _, found := bytes.Cut(data, []byte("*"+match[1])); found && e.Line == 0 {
+			e.Line = bytes.Count(before, []byte("\n")) + 1
+		}
+	}
+	return e
 }
 
 // hasAnotherDocument does not count an empty document, which a last line of dashes makes.
@@ -61,16 +117,11 @@ func (f *File) errEmpty() error {
 	return fault.New(fault.Usage, "%s is empty. Check that it is the right file.", f.Name)
 }
 
-var anchorName = regexp.MustCompile(`anchor '.*'`)
-
 func (f *File) errNotYAML(cause error) error {
-	reason := strings.TrimPrefix(cause.Error(), "yaml: ")
-	// What the reader took for an anchor's name may be a secret that begins with a star.
-	reason = anchorName.ReplaceAllString(reason, "anchor (text that begins with *)")
 	const message = "%s is not valid YAML: %s. " +
 		"Use plain spaces (no tabs or no-break spaces), quote text that holds a colon, " +
 		"remove any ``` lines, and save it as UTF-8."
-	return fault.New(fault.Usage, message, f.Name, reason)
+	return fault.New(fault.Usage, message, f.Name, cause)
 }
 
 func (f *File) errSeveralDocuments() error {
