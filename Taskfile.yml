@@ -30,9 +30,9 @@ tasks:
     cmd: go test ./test/bench -run '^$' -bench . -benchtime 3x -timeout 1h -points {{.POINTS | default 250000}}
 
   fuzz:
-    desc: Fuzz the bundle reader, the key syntax, the search for ids in texts and the YAML loaders; TIME=1m sets how long each
+    desc: Fuzz the readers of bundles and folders, the key syntax, the search for ids in texts and the YAML loaders; TIME=1m sets how long each
     cmds:
-      - for: [bundle:FuzzFile, bundle:FuzzContent, bundle:FuzzContentUnderRules, embedded:FuzzPath, entity:FuzzKey, catalog:FuzzCatalog, plan:FuzzChoices]
+      - for: [bundle:FuzzFile, bundle:FuzzContent, bundle:FuzzContentUnderRules, embedded:FuzzPath, entity:FuzzKey, catalog:FuzzCatalog, plan:FuzzChoices, folder:FuzzRead, folder:FuzzValue]
         cmd: go test ./internal/{{index (splitList ":" .ITEM) 0}} -run '^$' -fuzz '^{{index (splitList ":" .ITEM) 1}}$' -fuzztime {{.TIME | default "1m"}}
 
   screenshots:
