@@ -2,8 +2,10 @@ package folder
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
@@ -58,8 +60,12 @@ func parse(text []byte, report *problems) *yaml.Node {
 		text = append(text, '\n')
 	}
 	document, err := yamlfile.Document(text)
+	if syntax, isSyntax := errors.AsType[yamlfile.SyntaxError](err); isSyntax {
+		report.notYAML(lineOf(syntax, text), syntax.Reason)
+		return nil
+	}
 	if err != nil {
-		report.notYAML(err)
+		report.notOneDocument(err)
 		return nil
 	}
 	if node := firstAnchor(document); node != nil {
@@ -69,9 +75,25 @@ func parse(text []byte, report *problems) *yaml.Node {
 	return document
 }
 
+// lineOf returns the first line by which a text has its error. The YAML reader's own number is often that of the
+// mapping around the mistake, which may begin hundreds of lines earlier.
+func lineOf(syntax yamlfile.SyntaxError, text []byte) int {
+	var ends []int
+	end := 0
+	for line := range bytes.Lines(text) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		_, err := yamlfile.Document(text[:ends[i]])
+		return errors.Is(err, syntax)
+	})
+}
+
 // isControl reports whether a character is a control that YAML refuses, or one that it takes for a line end.
 func isControl(char rune) bool {
-	return char < ' ' && char != '\t' && char != '\n' && char != '\r' || char >= 0x7f && char <= 0x9f
+	isWhiteSpace := char == '\t' || char == '\n' || char == '\r'
+	return char < ' ' && !isWhiteSpace || char >= 0x7f && char <= 0x9f || char == 0xfffe || char == 0xffff
 }
 
 // firstAnchor finds the aliases too, since each comes after its anchor.

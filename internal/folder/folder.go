@@ -20,3 +20,6 @@ func Is(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
+
+// release closes a folder's handle, through which nothing is left to write.
+func release(root *os.Root) { _ = root.Close() }

@@ -25,7 +25,7 @@ func errMistakes(dir string, report *problems) error {
 }
 
 func errNoOutline(dir string) error {
-	return fault.New(fault.BadBundle, "The folder %s has no %s. "+
+	return fault.New(fault.Usage, "The bundle %s cannot be used: it is a directory, and has no %s. "+
 		"Name a bundle, or a folder that `transport export --dir` wrote.", dir, outlineFile)
 }
 
@@ -85,17 +85,17 @@ func (p *problems) controlCharacter(line int) {
 	p.add(line, `There is a control character here. Remove it, or write it between double quotes, as in "\x1b".`)
 }
 
-func (p *problems) notYAML(cause error) {
-	syntax, isSyntax := errors.AsType[yamlfile.SyntaxError](cause)
-	switch {
-	case isSyntax:
-		p.add(syntax.Line, "%s. The mistake in the YAML is here or just before. Indent with plain spaces, "+
-			"and quote text that holds a colon or begins with a sign.", syntax.Reason)
-	case errors.Is(cause, yamlfile.ErrEmpty):
+func (p *problems) notYAML(line int, reason string) {
+	p.add(line, "It is not valid YAML: %s. Indent with plain spaces (no tabs or no-break spaces), put one after "+
+		"each name's colon, and quote text that holds a colon or begins with a sign.", reason)
+}
+
+func (p *problems) notOneDocument(cause error) {
+	if errors.Is(cause, yamlfile.ErrEmpty) {
 		p.add(0, "It is empty. Restore it, or remove it if the entity should go.")
-	default:
-		p.add(0, "It holds more than one YAML document. Give each entity a file of its own.")
+		return
 	}
+	p.add(0, "It holds more than one YAML document. Give each entity a file of its own.")
 }
 
 func (p *problems) anchor(line int) {
@@ -194,7 +194,7 @@ var (
 	errNoValue    = errors.New("has no value of the right type")
 	errNoFormat   = errors.New("must be 1 or more")
 	errNotBase64  = errors.New("is not Base64, which must follow " + tagBinary)
-	errUnknownTag = errors.New("has a tag that Transport does not know. Quote text that begins with an exclamation mark")
+	errUnknownTag = errors.New("has a tag that is not known. Quote text that begins with an exclamation mark")
 	errBadEscape  = errors.New(`has a backslash that begins no escape. Write \\ for a backslash`)
 	errCutAtHash  = errors.New("is cut short by a #. Quote the text, or put a space after the # of a comment")
 	errNoForm     = errors.New("must be null, since none of its forms in " + outlineFile + " covers this row")

@@ -68,7 +68,7 @@ func (p *problems) String() string {
 		return cmp.Or(strings.Compare(a.path, b.path), a.line-b.line)
 	})
 	for _, found := range listed {
-		text += "\n  " + entity.Visible(found.place.String()+": "+found.text)
+		text += "\n  " + entity.Visible(found.String()+": "+found.text)
 	}
 	return text
 }

@@ -19,7 +19,7 @@ func Read(dir string, limits bundle.Size) (*bundle.Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
+	defer release(root)
 	if _, err := root.Lstat(stagingFolder); err == nil {
 		return nil, errUnfinishedExport(dir)
 	}

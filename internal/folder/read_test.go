@@ -94,7 +94,10 @@ func TestAMistakeIsNamedWithItsFileAndLine(t *testing.T) {
 		{p1, "title: Inlet", "title: hush\x1b", "line 4: "},
 		{p1, "title: Inlet", `title: !escaped 'hush\q'`, "line 4: title has a backslash"},
 		{p1, "title: Inlet", "title: Entr\xe9e", "line 4: The text is not UTF-8"},
-		{p1, "title: Inlet", "title: a: hush", "line 4: mapping values are not allowed"},
+		{p1, "title: Inlet", "title: a: hush", "line 4: It is not valid YAML: mapping values"},
+		{p1, "    cost: 1.5", "   cost: 1.5", "line 18: It is not valid YAML"},
+		{p1, "cost: 1.5", "cost: [1.5", "line 18: It is not valid YAML"},
+		{p1, "  - area_id: null\n    position: 20", " - area_id: null", "line 29: It is not valid YAML"},
 		{p1, "title: Inlet", "<<<<<<< HEAD\ntitle: a\n=======\ntitle: b\n>>>>>>> x", "line 4: Git has marked"},
 		{p1, "limit: 80", "limit: hush", "line 16: limit is not a number"},
 		{p1, "limit: 80", "limit: 80,5", "line 16: limit is not a number"},
@@ -164,7 +167,6 @@ func TestNothingThatLooksLikeAnEntityIsPassedOver(t *testing.T) {
 		"note: It is a link or a file":             func(s sample) { s.link("note") },
 		"alarm: It is a link or a file":            func(s sample) { s.put("alarm", "../elsewhere") },
 		"transport.yaml: It is a link":             func(s sample) { s.link("transport.yaml") },
-		"has no transport.yaml":                    func(s sample) { s.remove("transport.yaml") },
 		"refers to site “North”, which the folder": func(s sample) { s.remove("site") },
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -173,6 +175,12 @@ func TestNothingThatLooksLikeAnEntityIsPassedOver(t *testing.T) {
 			kit.Fault(t, s.readError(), fault.BadBundle, want)
 		})
 	}
+}
+
+func TestAFolderWithoutTransportYAMLIsTheWrongPath(t *testing.T) {
+	s := newSample(t)
+	s.remove("transport.yaml")
+	kit.Fault(t, s.readError(), fault.Usage, "has no transport.yaml")
 }
 
 func TestAllMistakesAreListedAtOnceUpToFifty(t *testing.T) {

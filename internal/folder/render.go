@@ -13,7 +13,7 @@ const leftOut = "{}"
 
 // renderer builds the text of one entity's file.
 type renderer struct {
-	strings.Builder
+	text    strings.Builder
 	layouts layouts
 }
 
@@ -22,16 +22,16 @@ func (all layouts) render(e entity.Entity) string {
 	r := renderer{layouts: all}
 	if l := all[e.Table]; !e.Selected {
 		r.name("", l.members[l.dependency()].name)
-		r.WriteString(" true\n")
+		r.text.WriteString(" true\n")
 	}
 	r.row(e.Row, "", "")
-	return r.String()
+	return r.text.String()
 }
 
 func (r *renderer) name(lead, name string) {
-	r.WriteString(lead)
-	r.WriteString(quoteIfNeeded(name, afterName))
-	r.WriteByte(':')
+	r.text.WriteString(lead)
+	r.text.WriteString(quoteIfNeeded(name, afterName))
+	r.text.WriteByte(':')
 }
 
 // row writes a row at an indent. Its first line begins with lead instead, which has the dash of a list.
@@ -41,9 +41,9 @@ func (r *renderer) row(row *entity.Row, lead, indent string) {
 	for _, field := range l.fields {
 		if field != owner {
 			r.name(lead, l.members[field].name)
-			r.WriteByte(' ')
-			r.WriteString(spellCell(row, field, l.forms[field], indent))
-			r.WriteByte('\n')
+			r.text.WriteByte(' ')
+			r.text.WriteString(spellCell(row, field, l.forms[field], indent))
+			r.text.WriteByte('\n')
 			lead = indent
 		}
 	}
@@ -53,7 +53,7 @@ func (r *renderer) row(row *entity.Row, lead, indent string) {
 		}
 	}
 	if isEmpty := lead != indent; isEmpty {
-		r.WriteString(lead + "{}\n")
+		r.text.WriteString(lead + "{}\n")
 	}
 }
 
@@ -65,7 +65,7 @@ func (r *renderer) ownedRows(owner *entity.Row, m member, lead, indent string) (
 		}
 		if !found {
 			r.name(lead, m.name)
-			r.WriteByte('\n')
+			r.text.WriteByte('\n')
 			found = true
 		}
 		r.row(row, indent+"  - ", indent+"    ")
@@ -81,7 +81,7 @@ func spellCell(row *entity.Row, field int, forms []idForm, indent string) string
 	case secret.Is(row, field) || value.IsAbsent():
 		return leftOut + " # secret"
 	case f.To != nil && row.Ref(field) != nil:
-		return spellReference(f, row.Ref(field), inBrackets)
+		return string(appendReference(nil, f, row.Ref(field), inBrackets))
 	case f.To != nil && f.Forms == nil:
 		s = nullScalar
 	case forms == nil:
@@ -99,35 +99,41 @@ func spellCell(row *entity.Row, field int, forms []idForm, indent string) string
 	return s.inline(afterName)
 }
 
-// spellReference names the table too where the field has forms, since it can then hold other things than a key.
-func spellReference(f *entity.Field, to *entity.Row, at position) string {
-	if f.Forms == nil {
-		return spellKey(to, at)
-	}
-	return "{" + quoteIfNeeded(to.Table.Name, at) + ": " + spellKey(to, at) + "}"
-}
-
 // spellKey writes a key as a list in which references nest. A key that is a single value needs no brackets.
-func spellKey(row *entity.Row, at position) string {
+func spellKey(row *entity.Row, at position) string { return string(appendKey(nil, row, at)) }
+
+func appendKey(text []byte, row *entity.Row, at position) []byte {
 	table := row.Table
-	parts := make([]string, 0, len(table.Key)+1)
-	for _, field := range table.Key {
+	if first := row.Values.At(table.Key[0]); hasSimpleKey(table) && !first.IsNull() {
+		return append(text, scalarOf(first, table.Fields[table.Key[0]].Type, at).inline(at)...)
+	}
+	text = append(text, '[')
+	for i, field := range table.Key {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
 		switch f := &table.Fields[field]; {
 		case f.To != nil && row.Ref(field) != nil:
-			parts = append(parts, spellReference(f, row.Ref(field), at))
+			text = appendReference(text, f, row.Ref(field), at)
 		case f.To != nil && !f.Forms.AllowOrdinary():
-			parts = append(parts, nullScalar.text)
+			text = append(text, nullScalar.text...)
 		default:
-			parts = append(parts, scalarOf(row.Values.At(field), f.Type, at).inline(at))
+			text = append(text, scalarOf(row.Values.At(field), f.Type, at).inline(at)...)
 		}
 	}
 	if table.IsList() {
-		parts = append(parts, strconv.Itoa(int(row.Place)))
+		text = append(text, ", "+strconv.Itoa(int(row.Place))...)
 	}
-	if hasSimpleKey(table) && !row.Values.At(table.Key[0]).IsNull() {
-		return parts[0]
+	return append(text, ']')
+}
+
+// appendReference names the table too where the field has forms, since it can then hold other things than a key.
+func appendReference(text []byte, f *entity.Field, to *entity.Row, at position) []byte {
+	if f.Forms == nil {
+		return appendKey(text, to, at)
 	}
-	return "[" + strings.Join(parts, ", ") + "]"
+	text = append(text, "{"+quoteIfNeeded(to.Table.Name, at)+": "...)
+	return append(appendKey(text, to, at), '}')
 }
 
 func hasSimpleKey(table *entity.Table) bool {

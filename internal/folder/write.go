@@ -56,7 +56,7 @@ func Write(dir string, content *bundle.Content) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer root.Close()
+	defer release(root)
 	if err := checkSameExport(root, content); err != nil {
 		return Result{}, err
 	}

@@ -63,7 +63,7 @@ func Document(data []byte) (*yaml.Node, error) {
 		return nil, ErrEmpty
 	}
 	if err != nil {
-		return nil, syntaxErrorOf(err, data)
+		return nil, syntaxErrorOf(err)
 	}
 	if hasAnotherDocument(decoder) {
 		return nil, ErrSeveralDocuments
@@ -73,22 +73,17 @@ func Document(data []byte) (*yaml.Node, error) {
 
 var (
 	lineAndReason = regexp.MustCompile(`^line (\d+): (.*)`)
-	anchorName    = regexp.MustCompile(`anchor '(.*)'`)
+	anchorName    = regexp.MustCompile(`anchor '.*'`)
 )
 
-func syntaxErrorOf(cause error, data []byte) SyntaxError {
+func syntaxErrorOf(cause error) SyntaxError {
 	e := SyntaxError{Reason: strings.TrimPrefix(cause.Error(), "yaml: ")}
 	if match := lineAndReason.FindStringSubmatch(e.Reason); match != nil {
 		e.Line, _ = strconv.Atoi(match[1]) // The pattern allows only digits.
 		e.Reason = match[2]
 	}
-	if match := anchorName.FindStringSubmatch(e.Reason); match != nil {
-		// What the reader took for an anchor's name may be a secret that begins with a star.
-		e.Reason = strings.Replace(e.Reason, match[0], "anchor (text that begins with *)", 1)
-		if before, _, found := bytes.Cut(data, []byte("*"+match[1])); found && e.Line == 0 {
-			e.Line = bytes.Count(before, []byte("\n")) + 1
-		}
-	}
+	// What the reader took for an anchor's name may be a secret that begins with a star.
+	e.Reason = anchorName.ReplaceAllString(e.Reason, "anchor (text that begins with *)")
 	return e
 }
 

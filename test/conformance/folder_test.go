@@ -122,7 +122,8 @@ func TestAFolderHasItsBundlesContentUnderEveryWord(t *testing.T) {
 		var want bytes.Buffer
 		_, err := bundle.Write(&want, content, bundle.Lock{})
 		kit.Check(h.t, err)
-		kit.Equal(h.t, "the folder packs to the same bytes", bytes.Equal(throughFolder(h.t, r.bundle), want.Bytes()), true)
+		got := throughFolder(h.t, r.bundle)
+		kit.Equal(h.t, "the folder packs to the same bytes", bytes.Equal(got, want.Bytes()), true)
 		h.seen["compared"]++
 	}
 	steps := append(wordSteps(0), compare, compare)
