@@ -147,7 +147,7 @@ func TestAViewerSeesWhatWasChangedSinceWhichImport(t *testing.T) {
 	b.Reload().See("2 changed, 1 removed or renamed", "Riverside pumping/P-210", "99", "Hilltop reservoir/V-301",
 		"Changed since import 1 (from staging")
 	look(b, "drift-page")
-	b.Press("Show more rows").See("Back to the list", "Spare 3")
+	b.Press("Show more rows").See("Back to the list", "Pump/Vibration")
 	look(b, "drift-entity")
 	b.Go("/drift").Type("#search", "p-210").Click("#find").See("Riverside pumping/P-210")
 	kit.Lacks(t, b.Text(), "V-301")
