@@ -23,7 +23,8 @@ type Decision struct {
 
 // chosen says in a word or two what the user has chosen.
 func (d Decision) chosen() string {
-	if words := map[plan.Decision]string{plan.Overwrite: "to remove it", plan.Skip: "to keep it"}[d.Current]; d.IsRemoval && words != "" {
+	ofRemoval := map[plan.Decision]string{plan.Overwrite: "to remove it", plan.Skip: "to keep it"}
+	if words := ofRemoval[d.Current]; d.IsRemoval && words != "" {
 		return words
 	}
 	return string(d.Current)

@@ -41,7 +41,8 @@ func isOwnName(planned *plan.Entity, name string) bool {
 func isNameTaken(p *plan.Plan, asCopy *plan.Entity) bool {
 	key := asCopy.Incoming.Key()
 	hasThatKey := func(other *plan.Entity) bool {
-		return other != asCopy && other.Incoming != nil && other.Table == asCopy.Table && other.Incoming.Key().Equal(key)
+		isAnother := other != asCopy && other.Incoming != nil
+		return isAnother && other.Table == asCopy.Table && other.Incoming.Key().Equal(key)
 	}
 	return asCopy.Conflicts() || slices.ContainsFunc(p.Entities, hasThatKey)
 }

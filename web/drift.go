@@ -80,7 +80,8 @@ func (s *server) driftPage(w http.ResponseWriter, r *http.Request) error {
 	return s.sendPage(w, r, http.StatusOK, driftFrame, views.DriftPage(view))
 }
 
-// driftedEntityPage shows a page of one entity's changes. It names the entity by its key, since the list may have moved.
+// driftedEntityPage shows a page of one entity's changes. It names the entity by its key, since the list may
+// have moved.
 func (s *server) driftedEntityPage(w http.ResponseWriter, r *http.Request) error {
 	table, key := r.Form.Get("table"), r.Form.Get("key")
 	var view views.Drifted

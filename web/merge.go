@@ -26,7 +26,8 @@ func conflictID(planned *plan.Entity, c plan.Conflict) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// conflictsView returns nil for an entity that is not merged. It shows as many conflicts as it is told to, within a budget.
+// conflictsView returns nil for an entity that is not merged. It shows as many conflicts as it is told to,
+// within a budget.
 func conflictsView(planned *plan.Entity, most int, budget byteBudget) *views.Conflicts {
 	if planned.Merged == nil || planned.Unneeded {
 		return nil

@@ -76,7 +76,8 @@ func (s *server) requestedPosition(r *http.Request, session *importsession.Sessi
 	if removal == "" {
 		return 0, errUnexpectedForm()
 	}
-	if position = slices.IndexFunc(entities, func(e *plan.Entity) bool { return removalID(e) == removal }); position < 0 {
+	position = slices.IndexFunc(entities, func(e *plan.Entity) bool { return removalID(e) == removal })
+	if position < 0 {
 		return 0, errNoLongerRemoved()
 	}
 	return position, nil
@@ -180,7 +181,8 @@ func remarkOn(planned *plan.Entity) string {
 		return fmt.Sprintf("Import %d left it here, and it has been removed or renamed since. "+
 			"Skipping it keeps it away.", planned.Drift.Import)
 	case planned.Drift != nil:
-		return fmt.Sprintf("Since import %d it was %s. Overwriting loses what was changed here.%s", planned.Drift.Import,
+		return fmt.Sprintf("Since import %d it was %s. Overwriting loses what was changed here.%s",
+			planned.Drift.Import,
 			api.Drift{Both: planned.Drift.Both}.Words(), valueIf(planned.CanMerge(), " Merging keeps it."))
 	case planned.Action == plan.Skipped:
 		return "It is skipped, so none of this is written."

@@ -24,7 +24,8 @@ func describeRemoval(r *plan.Removal) *Removal {
 	if !r.ByDefault {
 		reason = "The bundle lacks it, but " + r.Reason + "."
 	}
-	return &Removal{CreatedBy: r.Origin.Created.ID, Source: r.Origin.Created.Source, ByDefault: r.ByDefault, Reason: reason}
+	created := r.Origin.Created
+	return &Removal{CreatedBy: created.ID, Source: created.Source, ByDefault: r.ByDefault, Reason: reason}
 }
 
 // Merge is how an entity is merged.

@@ -14,7 +14,8 @@ func OfShapes(name string, shapes []*entity.Table) *Catalog {
 		table.Schema.InDefaultSchema = table.Schema.Name == shape.Name
 		table.Identity, table.KeyColumns = shape.Key, shape.Key
 		for _, f := range shape.Fields {
-			table.Stored = append(table.Stored, &schema.Column{Name: f.Name, Type: f.Type, Nullable: true, AcceptsAnyType: true})
+			column := &schema.Column{Name: f.Name, Type: f.Type, Nullable: true, AcceptsAnyType: true}
+			table.Stored = append(table.Stored, column)
 		}
 		table.Schema.Columns = table.Stored
 		if table.OrderColumn = shape.Field(shape.ListOrder); table.OrderColumn < 0 {

@@ -103,7 +103,9 @@ func (r Request) checkCatalogs() error {
 
 func reversed(mappings []plan.MappingChoice) (back []plan.MappingChoice, isOneToOne bool) {
 	for _, m := range mappings {
-		leadsThere := func(other plan.MappingChoice) bool { return plan.SameRow(other.Table, other.From, m.Table, m.To) }
+		leadsThere := func(other plan.MappingChoice) bool {
+			return plan.SameRow(other.Table, other.From, m.Table, m.To)
+		}
 		if slices.ContainsFunc(back, leadsThere) {
 			return nil, false
 		}
@@ -187,7 +189,11 @@ func (d *differ) checkMappings(c *catalog.Catalog) error {
 
 func (d *differ) fromAToB(compared []plan.Compared) []Difference {
 	differences := make([]Difference, len(compared))
-	opposite := map[plan.Action]plan.Action{plan.Create: plan.Delete, plan.Update: plan.Update, plan.Delete: plan.Create}
+	opposite := map[plan.Action]plan.Action{
+		plan.Create: plan.Delete,
+		plan.Update: plan.Update,
+		plan.Delete: plan.Create,
+	}
 	for i, c := range compared {
 		differences[i] = Difference{A: c.Target, B: c.Source, Changes: c.Changes, Problem: c.Problem}
 		if !d.sourceIsA {
@@ -195,7 +201,8 @@ func (d *differ) fromAToB(compared []plan.Compared) []Difference {
 		}
 		differences[i].A, differences[i].B = c.Source, c.Target
 		for j, change := range c.Changes {
-			c.Changes[j].Action, c.Changes[j].Before, c.Changes[j].After = opposite[change.Action], change.After, change.Before
+			c.Changes[j].Action = opposite[change.Action]
+			c.Changes[j].Before, c.Changes[j].After = change.After, change.Before
 		}
 	}
 	return differences

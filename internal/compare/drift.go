@@ -117,13 +117,15 @@ func (d *Drift) keepSelected(patterns []catalog.Pattern, present []*entity.Row) 
 	}
 	for _, p := range patterns {
 		fitsDrifted := slices.ContainsFunc(d.Entities, func(drifted Drifted) bool { return fits(p, drifted) })
-		if !fitsDrifted && !slices.ContainsFunc(present, func(root *entity.Row) bool { return fits(p, Drifted{Here: root}) }) {
+		fitsRoot := func(root *entity.Row) bool { return fits(p, Drifted{Here: root}) }
+		if !fitsDrifted && !slices.ContainsFunc(present, fitsRoot) {
 			return fault.New(fault.NotFound, "Nothing matches “%s”, here or among what imports left. "+
 				"A pattern covers a whole key; * stands for any text.", p.Text)
 		}
 	}
 	d.Entities = slices.DeleteFunc(d.Entities, func(drifted Drifted) bool {
-		return len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p catalog.Pattern) bool { return fits(p, drifted) })
+		picks := func(p catalog.Pattern) bool { return fits(p, drifted) }
+		return len(patterns) > 0 && !slices.ContainsFunc(patterns, picks)
 	})
 	return nil
 }

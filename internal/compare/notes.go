@@ -48,7 +48,8 @@ func notCompared(side string, names []string) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{"Not compared, since only " + side + " has such a table or column: " + strings.Join(names, ", ") + "."}
+	list := strings.Join(names, ", ")
+	return []string{"Not compared, since only " + side + " has such a table or column: " + list + "."}
 }
 
 func (s Side) noteOnSelection(name string) []string {

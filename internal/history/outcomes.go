@@ -170,7 +170,9 @@ func mayBeCopy(root *entity.Row, choices plan.Choices) bool {
 
 // standingOf says whether a source ever had the version that a fingerprint stands for. The root is any version of its
 // entity, and wasWritten is set if the import is known to have written that.
-func (l *Ledger) standingOf(ctx context.Context, f fingerprint, root *entity.Row, wasWritten bool) (plan.Standing, error) {
+func (l *Ledger) standingOf(
+	ctx context.Context, f fingerprint, root *entity.Row, wasWritten bool,
+) (plan.Standing, error) {
 	past, err := l.Heading(ctx, f.Import)
 	if err != nil || past.Undoes != 0 {
 		return plan.Restored, err

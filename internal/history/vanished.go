@@ -21,7 +21,8 @@ func (l *Ledger) Vanished(ctx context.Context, present []*entity.Row) ([]plan.Va
 	return found.vanished, err
 }
 
-// Drift returns how imports left those of all the target's entities that may have changed since, and those that are gone.
+// Drift returns how imports left those of all the target's entities that may have changed since, and those that
+// are gone.
 func (l *Ledger) Drift(ctx context.Context, present []*entity.Row) (plan.Baselines, []plan.Vanished, error) {
 	found, err := l.searchUnclaimed(ctx, present)
 	if err != nil {

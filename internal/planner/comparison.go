@@ -31,7 +31,8 @@ type ComparisonInput struct {
 func Compare(ctx context.Context, in ComparisonInput) (_ *plan.Comparison, err error) {
 	conform.ReconcileCatalogs(in.Catalog, in.Source)
 	conform.AdoptTypes(in.Catalog, in.Source)
-	conformed, err := conform.Source(in.Catalog, in.Source, plan.Choices{CreateMissing: true, Mappings: in.Mappings}, nil)
+	choices := plan.Choices{CreateMissing: true, Mappings: in.Mappings}
+	conformed, err := conform.Source(in.Catalog, in.Source, choices, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +42,8 @@ func Compare(ctx context.Context, in ComparisonInput) (_ *plan.Comparison, err e
 		}
 	}()
 	wanted := conformed.Wanted
-	wanted.Whole = slices.DeleteFunc(slices.Clone(in.Catalog.Tables), func(t *catalog.Table) bool { return t.LeftAlone })
+	isLeftAlone := func(t *catalog.Table) bool { return t.LeftAlone }
+	wanted.Whole = slices.DeleteFunc(slices.Clone(in.Catalog.Tables), isLeftAlone)
 	here, folds, err := in.Find(ctx, wanted)
 	if err != nil {
 		return nil, err
@@ -101,7 +103,8 @@ func (s selection) selects(compared plan.Compared) bool {
 	isSelected := len(s.patterns) == 0
 	for i, p := range s.patterns {
 		ownKey := (*entity.Row).Key
-		if p.Selects(compared.Source, ownKey) || p.Selects(compared.Target, ownKey) || p.Selects(compared.Target, s.speller.Key) {
+		byOwnKey := p.Selects(compared.Source, ownKey) || p.Selects(compared.Target, ownKey)
+		if byOwnKey || p.Selects(compared.Target, s.speller.Key) {
 			s.isUsed[i], isSelected = true, true
 		}
 	}

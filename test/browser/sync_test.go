@@ -92,15 +92,16 @@ func TestASideIsTakenInTheWizardAndReplayedFromItsChoices(t *testing.T) {
 			if name == "without" {
 				b.WithoutJavaScript()
 			}
-			b.Upload(kit.Write(t, "staging.bundle", data)).See("Check the bundle").Click("#unlock").See("needs to be mapped")
-			b.Click("#continue").See("Merging keeps it").Press("Merge")
+			b.Upload(kit.Write(t, "staging.bundle", data)).See("Check the bundle").Click("#unlock")
+			b.See("needs to be mapped").Click("#continue").See("Merging keeps it").Press("Merge")
 			b.See("2 conflicts", "As import 1 left it", "42.5", "48", "40", "removed here, and changed")
 			if name != "without" {
 				look(b, "review-conflicts")
 				b.ScreenshotOfTop("merge", 1280)
 			}
 			b.Click(`.conflict button[value=here]`).See("what is here is kept", "1 blocker")
-			b.Click(`.conflict + .conflict button[value=bundle]`).See("the bundle's is taken", "I have reviewed this plan")
+			b.Click(`.conflict + .conflict button[value=bundle]`)
+			b.See("the bundle's is taken", "I have reviewed this plan")
 			_, choices := b.Download(func() { b.Click("#choices") })
 			b.Apply().See("Applied to production", "1 updated")
 

@@ -92,7 +92,8 @@ func TestDiffGivesTheSameAnswerForDatabasesAndBundles(t *testing.T) {
 			UPDATE device SET name = 'V2' WHERE name = 'V1';
 			INSERT INTO device (site_id, name) VALUES (2, 'Theirs')`)
 		want := []string{
-			"different device Bench/P2", "only_in_a device Bench/V1", "only_in_b device North/V2", "only_in_b device South/Theirs",
+			"different device Bench/P2", "only_in_a device Bench/V1",
+			"only_in_b device North/V2", "only_in_b device South/Theirs",
 		}
 		for _, isBundle := range [][2]bool{{false, false}, {true, false}, {false, true}, {true, true}} {
 			a, b := source.Side(), target.Side()
@@ -108,11 +109,13 @@ func TestDiffGivesTheSameAnswerForDatabasesAndBundles(t *testing.T) {
 			kit.Check(t, err)
 			kit.Lacks(t, string(text), "hush")
 			kit.Has(t, string(text), `{"name":"pos","before":"2","after":"9"}`)
-			kit.Equal(t, "the summary", comparison.Summary, api.ComparisonSummary{OnlyInA: 1, OnlyInB: 2, Different: 1, Same: 3})
+			counts := api.ComparisonSummary{OnlyInA: 1, OnlyInB: 2, Different: 1, Same: 3}
+			kit.Equal(t, "the summary", comparison.Summary, counts)
 			kit.Equal(t, "the mapped rows on one side", len(comparison.Mapped), 1)
 		}
 		kit.Same(t, "all", target.Differences(source.Side(), target.Side(), benchIsNorth), want)
-		kit.Same(t, "selected", target.Differences(source.Side(), target.Side(), benchIsNorth, "device:Bench/*"), want[:3])
+		selected := target.Differences(source.Side(), target.Side(), benchIsNorth, "device:Bench/*")
+		kit.Same(t, "selected", selected, want[:3])
 
 		_, err := target.TryDiff(source.Side(), target.Side(), "site:Bench=Nroth")
 		kit.Fault(t, err, fault.Usage, "site “Nroth”")

@@ -119,7 +119,9 @@ var mergeCases = []mergeCase{
 	},
 	{
 		name: "a list that grows here and is edited there", query: brewingSteps,
-		here:  `DELETE FROM step WHERE verb = 'fill'; INSERT INTO step (recipe_id, verb, minutes) VALUES (1, 'rinse', 9)`,
+		here: `
+			DELETE FROM step WHERE verb = 'fill';
+			INSERT INTO step (recipe_id, verb, minutes) VALUES (1, 'rinse', 9)`,
 		there: `UPDATE step SET minutes = 20 WHERE verb = 'heat'`,
 		want:  []string{"1|heat|20", "2|drain|3", "3|rinse|9"},
 	},
@@ -143,10 +145,11 @@ var mergeCases = []mergeCase{
 		there: `UPDATE phase SET verb = 'B' WHERE verb = 'b'`,
 	},
 	{
-		name: "two rows added in one place", query: phaseValues + ` WHERE pos > 2`, conflict: "table: phase, key: [Brew]",
-		here:  `INSERT INTO phase (recipe_id, pos, verb) VALUES (1, 4, 'mine')`,
-		there: `INSERT INTO phase (recipe_id, pos, verb) VALUES (1, 4, 'theirs')`,
-		want:  []string{"3|c", "4|mine"}, wantOfBundle: []string{"3|c", "4|theirs"},
+		name: "two rows added in one place", query: phaseValues + ` WHERE pos > 2`,
+		conflict: "table: phase, key: [Brew]",
+		here:     `INSERT INTO phase (recipe_id, pos, verb) VALUES (1, 4, 'mine')`,
+		there:    `INSERT INTO phase (recipe_id, pos, verb) VALUES (1, 4, 'theirs')`,
+		want:     []string{"3|c", "4|mine"}, wantOfBundle: []string{"3|c", "4|theirs"},
 	},
 	{
 		name: "numbers that would clash", query: phaseValues + ` WHERE pos > 3`, conflict: "table: phase, key: [Brew]",
@@ -157,7 +160,8 @@ var mergeCases = []mergeCase{
 }
 
 func taking(conflict, side string) string {
-	return fmt.Sprintf("entities: [{table: recipe, key: [Brew], action: merge, take: [{%s, side: %s}]}]", conflict, side)
+	const choices = "entities: [{table: recipe, key: [Brew], action: merge, take: [{%s, side: %s}]}]"
+	return fmt.Sprintf(choices, conflict, side)
 }
 
 func TestAMergeKeepsBothSidesChangesAndAsksWhereItCannot(t *testing.T) {
@@ -229,10 +233,11 @@ func TestNothingIsMergedAgainstWhatASkipSaw(t *testing.T) {
 	source := kit.New(t, kit.SQLite, breweryCatalog, breweryTables, brewing)
 	target := kit.New(t, kit.SQLite, breweryCatalog, breweryTables, brewing, `UPDATE alarm SET low = 0`)
 	const mergeBrew = "entities: [{table: recipe, key: [Brew], action: merge}]"
-	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), mergeBrew)), "undecided_conflict: recipe “Brew” cannot be merged")
+	p := target.Preview(source.Bundle(), mergeBrew)
+	kit.Has(t, kit.Blockers(p), "undecided_conflict: recipe “Brew” cannot be merged")
 	target.Import(source.Bundle(), "on_conflict: skip")
 	target.Exec(`UPDATE recipe SET note = 'mine'`)
-	p := target.Preview(source.Bundle(), merging)
+	p = target.Preview(source.Bundle(), merging)
 	kit.Has(t, kit.Blockers(p), "undecided_drift: recipe “Brew” cannot be merged")
 	kit.Equal(t, "a merge is offered", p.Entities[0].Drift.CanMerge, false)
 

@@ -237,7 +237,11 @@ func TestAPruneIsRefusedWhereTheSelectionSaysTooLittle(t *testing.T) {
 	_, err = target.Try(unrecorded.Bytes(), toNorth+prune)
 	kit.Fault(t, err, fault.Usage, "does not record its selection")
 
-	const bothToNorth = "mappings: [{table: site, from: [Bench], to: [North]}, {table: site, from: [Lab], to: [North]}]\n"
+	const bothToNorth = `
+mappings:
+  - {table: site, from: [Bench], to: [North]}
+  - {table: site, from: [Lab], to: [North]}
+`
 	p, err := target.Try(source.Bundle("device:Bench/*", "device:Lab/L1"), bothToNorth+prune)
 	kit.Fault(t, err, fault.PlanBlocked)
 	kit.Has(t, kit.Blockers(p), "cannot_prune: ", "site “Bench” and site “Lab” are one row here", "device “North/P2”")

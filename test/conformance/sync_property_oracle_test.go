@@ -75,7 +75,8 @@ func (o mergeOracle) listIsCalm(row *wordRow) bool {
 			return false
 		}
 		// An edit that makes two rows alike may be read as a move.
-		if sibling != row && (sibling.looksLike(o.versionsOf(row.stamp()).here) || v.there.looksLike(o.versionsOf(row.stamp()).there)) {
+		own := o.versionsOf(row.stamp())
+		if sibling != row && (sibling.looksLike(own.here) || v.there.looksLike(own.there)) {
 			return false
 		}
 	}
@@ -143,7 +144,8 @@ func (o mergeOracle) checkValues(v versions, conflicts []api.Conflict) {
 		if !isCompared || !o.refersToCalmRows(v, c) {
 			continue
 		}
-		base, here, there := o.cell(o.agreedHere, v.base, c), o.cell(o.run.before, v.here, c), o.cell(o.there, v.there, c)
+		base := o.cell(o.agreedHere, v.base, c)
+		here, there := o.cell(o.run.before, v.here, c), o.cell(o.there, v.there, c)
 		want := here
 		switch {
 		case here == there:
@@ -168,7 +170,8 @@ func (o mergeOracle) checkValues(v versions, conflicts []api.Conflict) {
 func (o mergeOracle) checkParts(owner versions) {
 	for _, t := range wordTables {
 		partsOf := func(rows wordRows, row *wordRow) (parts []string) {
-			for _, part := range rows.visible().in(t.name).where(func(r *wordRow) bool { return rows.owner(r) == row }) {
+			isPart := func(r *wordRow) bool { return rows.owner(r) == row }
+			for _, part := range rows.visible().in(t.name).where(isPart) {
 				parts = append(parts, rows.name(part))
 			}
 			return slices.Sorted(slices.Values(parts))

@@ -130,7 +130,9 @@ func (h *syncHistory) checkDiff(r *wordRun) {
 	kit.Equal(h.t, "the differences the other way round: "+strings.Join(back, ", "), len(back), len(found))
 	ofHere := h.target.SideOf(h.target.Bundle())
 	ofBundles := h.target.Differences(h.target.SideOf(r.bundle), ofHere, southIsWorks)
-	kit.Same(h.t, "the diff of two bundles", slices.Sorted(slices.Values(ofBundles)), slices.Sorted(slices.Values(found)))
+	slices.Sort(ofBundles)
+	slices.Sort(found)
+	kit.Same(h.t, "the diff of two bundles", ofBundles, found)
 	h.seen["difference found"] += len(found)
 }
 
@@ -165,7 +167,8 @@ func (h *syncHistory) checkDriftReport() {
 	}
 	was, is := h.agreedHere.spellEntities(), h.here.spellEntities()
 	for name := range was {
-		root := h.agreedHere.roots().first(func(r *wordRow) bool { return r.table.name+" "+h.agreedHere.name(r) == name })
+		hasName := func(r *wordRow) bool { return r.table.name+" "+h.agreedHere.name(r) == name }
+		root := h.agreedHere.roots().first(hasName)
 		now := h.here.identified(root, h.agreedHere.siteOf(root))
 		switch {
 		case is[name] != nil:

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -43,7 +44,7 @@ func TestEveryRouteRefusesWhoeverMayNotUseIt(t *testing.T) {
 		}
 		path := strings.NewReplacer("{id}", "1", "{run}", "x").Replace(route)
 		try := func(c *kit.Client) kit.Answer { return c.Do(method, path, "", nil) }
-		showsData := strings.Contains(route, "/history") || strings.HasPrefix(route, "/browse")
+		showsData := regexp.MustCompile(`^(/api/v1)?/(history|browse|drift)`).MatchString(route)
 		viewerMay := route == "/" || route == "/sign-out" || method == http.MethodGet && showsData
 		if strings.HasPrefix(route, "/api/") {
 			refused(t, try(anonymous), fault.Unauthenticated)

@@ -45,7 +45,8 @@ func (m *entityMerge) findContentFields(table *entity.Table) []*entity.Field {
 	fields := []*entity.Field{}
 	for field := range table.Fields {
 		f := &table.Fields[field]
-		if !f.Local && !table.IsOwner(field) && !isOrderColumn(table, field) && m.travels(table, f) && m.baseHas(table, f) {
+		isContent := !f.Local && !table.IsOwner(field) && !isOrderColumn(table, field)
+		if isContent && m.travels(table, f) && m.baseHas(table, f) {
 			fields = append(fields, f)
 		}
 	}
@@ -190,7 +191,8 @@ func (m *entityMerge) alignAsMatched(rows [3][]*entity.Row) alignment {
 	for i, row := range rows[bundle] {
 		// Its identity may have led a row to another list.
 		match := m.matches.Match(row)
-		if match != nil && len(rows[here]) > 0 && match.Owner() == rows[here][0].Owner() && a.pair(int(match.Place)-1, i) {
+		isInThisList := match != nil && len(rows[here]) > 0 && match.Owner() == rows[here][0].Owner()
+		if isInThisList && a.pair(int(match.Place)-1, i) {
 			a.byPlace[i] = m.matches.ByPlace[row]
 		}
 	}

@@ -59,7 +59,8 @@ func takeSettledValues(offered, row *entity.Row, kept []int, arena *entity.Arena
 	offered.Veiled = row.Veiled
 	for field, f := range row.Table.Fields {
 		isSettled := f.To == nil && f.Forms == nil && (f.Local || row.Table.InKey(field))
-		if value := row.Values.At(field); isSettled && !slices.Contains(kept, field) && !value.Equal(offered.Values.At(field)) {
+		value := row.Values.At(field)
+		if isSettled && !slices.Contains(kept, field) && !value.Equal(offered.Values.At(field)) {
 			offered.SetValue(field, value, arena)
 		}
 	}

@@ -77,7 +77,8 @@ func (m *entityMerge) hasChanged(n *node, side version) bool {
 		}
 	}
 	for _, g := range n.groups {
-		if len(g.inOrder[base]) != len(g.inOrder[side]) || g.table.IsList() && !slices.Equal(g.inOrder[base], g.inOrder[side]) {
+		was, is := g.inOrder[base], g.inOrder[side]
+		if len(was) != len(is) || g.table.IsList() && !slices.Equal(was, is) {
 			return true
 		}
 		for _, owned := range g.inOrder[side] {

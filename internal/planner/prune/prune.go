@@ -46,7 +46,8 @@ func (s *Scope) Lacking(here *entity.Snapshot, vanished []plan.Vanished, matches
 			continue
 		}
 		gone, isGhost := ghosts[root]
-		dissent := slices.IndexFunc(readings, func(picked map[*entity.Row]bool) bool { return picked[root] != picks(readings[0]) })
+		disagrees := func(picked map[*entity.Row]bool) bool { return picked[root] != picks(readings[0]) }
+		dissent := slices.IndexFunc(readings, disagrees)
 		switch {
 		case isGhost:
 			if dissent < 0 && waiting[root.Table] == nil {

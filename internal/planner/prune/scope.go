@@ -85,8 +85,9 @@ func (s *Scope) addSourceTable(table *entity.Table) error {
 	for _, field := range slices.Concat(table.Key, table.Owners) {
 		f := &table.Fields[field]
 		at := from.Field(f.Name)
-		if at < 0 || table.IsList() != from.IsList() || s.catalog.SpellForms(f) != s.catalog.SpellForms(&from.Fields[at]) {
-			return errCannotRun(fmt.Sprintf("Its catalog gives %s another key or owner than this one does.", table.Name))
+		isAlike := at >= 0 && s.catalog.SpellForms(f) == s.catalog.SpellForms(&from.Fields[at])
+		if !isAlike || table.IsList() != from.IsList() {
+			return errCannotRun("Its catalog gives " + table.Name + " another key or owner than this one does.")
 		}
 		for _, parent := range f.Targets() {
 			if err := s.addSourceTable(parent); err != nil {
