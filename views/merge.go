@@ -19,6 +19,8 @@ type Conflict struct {
 	api.Conflict
 	// ID names it to the server, and is the same in every plan.
 	ID string
+	// Contrast is set where the two values are too long, or too alike, to be told apart at a glance.
+	Contrast *Column
 	// HereRows and BundleRows are what each side has made of a whole row or list.
 	HereRows, BundleRows []Row
 	// Truncated is set where a long value, or a long list of rows, is shown only in part.

@@ -24,7 +24,7 @@ func (s *server) driftRoutes(r chi.Router) {
 	r.Get("/drift/entity", s.handle(s.driftedEntityPage))
 }
 
-// inTurn runs one look for drift at a time, since each holds the whole configuration in memory.
+// inTurn runs one request's look for drift at a time, since each holds the whole configuration in memory.
 func (s *server) inTurn(ctx context.Context, look func() error) error {
 	select {
 	case s.lookingForDrift <- struct{}{}:

@@ -49,6 +49,11 @@ func conflictsView(planned *plan.Entity, most int, budget byteBudget) *views.Con
 
 func (b *byteBudget) fitConflict(c plan.Conflict) views.Conflict {
 	view := views.Conflict{Conflict: api.OutlineConflict(c)}
+	// The contrast is paid for first, since it is what the user decides by.
+	if contrast, isNeeded := view.Conflict.Contrast(); isNeeded {
+		view.Contrast = new(b.fitColumn(contrast))
+		view.Truncated = view.Contrast.Truncated
+	}
 	for _, cell := range []*api.Cell{&view.Base, &view.Here, &view.Bundle} {
 		var truncated bool
 		cell.Text, truncated = b.fitText(cell.Text, valueMarkupBytes)

@@ -30,6 +30,8 @@ func isAbout(blocker plan.Blocker, planned *plan.Entity) bool {
 	return blocker.Table == planned.Table && blocker.Key.Equal(planned.Key)
 }
 
+var remediesWithButtons = []plan.RemedyKind{plan.DecideConflict, plan.DecideDrift, plan.DecideRemoval, plan.TakeSide}
+
 // blockerMessages returns the blockers of one entity, but for those that its buttons answer.
 func blockerMessages(p *plan.Plan, planned *plan.Entity) []string {
 	var messages []string
@@ -38,8 +40,7 @@ func blockerMessages(p *plan.Plan, planned *plan.Entity) []string {
 		if len(messages) == maxListed {
 			break
 		}
-		answeredByButtons := blocker.Offers(plan.DecideConflict) || blocker.Offers(plan.DecideDrift) ||
-			blocker.Offers(plan.TakeSide)
+		answeredByButtons := slices.ContainsFunc(remediesWithButtons, blocker.Offers)
 		if isAbout(blocker, planned) && !answeredByButtons {
 			messages = append(messages, truncate(wording.of(blocker), maxBlockerBytes))
 		}

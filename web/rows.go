@@ -66,13 +66,16 @@ func (b *byteBudget) fitRow(change api.RowChange) views.Row {
 		row.Remark, _ = b.fitText("renamed from "+change.RenamedFrom.Readable(), valueMarkupBytes)
 	}
 	for _, column := range change.Columns {
-		if column.Multiline() {
-			row.Columns = append(row.Columns, b.fitLines(column))
-		} else {
-			row.Columns = append(row.Columns, b.fitValues(column))
-		}
+		row.Columns = append(row.Columns, b.fitColumn(column))
 	}
 	return row
+}
+
+func (b *byteBudget) fitColumn(column api.Column) views.Column {
+	if column.Multiline() {
+		return b.fitLines(column)
+	}
+	return b.fitValues(column)
 }
 
 func (b *byteBudget) fitValues(column api.Column) views.Column {

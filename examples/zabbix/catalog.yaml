@@ -12,7 +12,6 @@
 # - What a template inherits from another that it links to. The link travels; link it again in Zabbix afterwards.
 #   A trigger or a graph of its own on an inherited item stops the export.
 # - Users, actions, media types, maps, services, global macros and the users' own dashboards.
-# - Removals: a trigger or a graph that the source no longer has stays.
 # - A web scenario's step that is renamed: it has no UUID, so it and its items are deleted and created.
 # - A template with the same name and another UUID, which arrives as a second one unless you map it.
 # - Passwords that are written into a script, a URL or a macro of the type Text. Use secret macros.

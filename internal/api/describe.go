@@ -17,6 +17,7 @@ var remedyFlags = map[plan.RemedyKind]string{
 	plan.DecideDrift:      "--on-drift",
 	plan.AllowDeletes:     "--allow-deletes",
 	plan.OverwriteSecrets: "--overwrite-secrets",
+	plan.DecideRemoval:    "--on-drift, or `entities` in a choices file",
 	plan.TakeSide:         "`take` in a choices file",
 }
 

@@ -122,6 +122,9 @@ func (s DriftSummary) String() string {
 	return strings.Join(parts, ", ")
 }
 
+// DriftLimits goes with every report.
+const DriftLimits = "Local and secret values, mapped rows and entities that no import has listed are not looked at."
+
 // NoDrift says that an environment has none, and why.
 func NoDrift(environment string, hasImports bool) string {
 	if !hasImports {

@@ -85,6 +85,12 @@ func describeConflicts(conflicts []plan.Conflict) []Conflict {
 	return described
 }
 
+// Contrast is the change from the value here to the bundle's. It is needed where the eye would not find that.
+func (c Conflict) Contrast() (contrast Column, isNeeded bool) {
+	contrast = Column{Name: "from here to the bundle", Before: c.Here, After: c.Bundle}
+	return contrast, c.Kind == plan.InValue && (contrast.Multiline() || contrast.SpaceOnly())
+}
+
 // Words says what the two sides have done.
 func (c Conflict) Words() string {
 	switch c.Kind {

@@ -41,7 +41,7 @@ func (a *app) driftCommand() *cobra.Command {
 			if a.json {
 				a.printJSON(report)
 			} else {
-				printDrift(a.stdout, report)
+				printDrift(a.stdout, report, patterns)
 			}
 			return differsIf(len(report.Entities) > 0)
 		},

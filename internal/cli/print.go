@@ -191,7 +191,7 @@ func (p planPrinter) entity(e api.Entity, verbose bool) {
 		p.line("    Since import %d, %s. What was changed here:", e.Drift.Import, e.Drift.Words())
 		p.rows(e.Drift.Changes)
 		if e.Action == plan.Blocked && e.Drift.CanMerge && e.Merge == nil && e.Removal == nil {
-			p.line("    A merge would keep that (--on-drift merge).")
+			p.line("    A merge would keep that (--on-drift merge, or `action: merge` in a choices file).")
 		}
 	}
 	switch {
@@ -226,7 +226,7 @@ func remarks(e api.Entity) string {
 		parts = append(parts, "renamed from "+e.RenamedFrom.String())
 	}
 	if e.Merge != nil {
-		parts = append(parts, "merged")
+		parts = append(parts, "merge")
 	}
 	if !e.Selected {
 		parts = append(parts, "dependency")

@@ -10,9 +10,13 @@ import (
 	"transport/internal/plan"
 )
 
-func printDrift(w io.Writer, report *api.DriftReport) {
+func printDrift(w io.Writer, report *api.DriftReport, patterns []string) {
 	p := newPlanPrinter(w)
 	defer p.flush()
+	defer p.line("%s", api.DriftLimits)
+	if len(patterns) > 0 {
+		p.line("Selected: %s", strings.Join(patterns, ", "))
+	}
 	if len(report.Entities) == 0 {
 		p.line("%s", api.NoDrift(report.Target, !report.NoImports))
 		return
@@ -82,11 +86,18 @@ func (p planPrinter) conflicts(merge *api.Merge) {
 			p.threeValues(merge.Base, c)
 			continue
 		}
-		p.line("      Here:")
-		p.rows(c.ChangesHere)
-		p.line("      In the bundle:")
-		p.rows(c.ChangesInBundle)
+		p.changesOfSide("Here", c.ChangesHere)
+		p.changesOfSide("In the bundle", c.ChangesInBundle)
 	}
+}
+
+func (p planPrinter) changesOfSide(side string, changes []api.RowChange) {
+	if len(changes) == 0 {
+		p.line("      %s: no change of its own.", side)
+		return
+	}
+	p.line("      %s:", side)
+	p.rows(changes)
 }
 
 func (p planPrinter) threeValues(base int64, c api.Conflict) {
@@ -94,4 +105,7 @@ func (p planPrinter) threeValues(base int64, c api.Conflict) {
 	p.column(api.Column{Name: fmt.Sprint("import ", base), After: c.Base, AfterRow: c.BaseRow})
 	p.column(api.Column{Name: "here", After: c.Here, AfterRow: c.HereRow})
 	p.column(api.Column{Name: "bundle", After: c.Bundle, AfterRow: c.BundleRow})
+	if contrast, isNeeded := c.Contrast(); isNeeded {
+		p.column(contrast)
+	}
 }

@@ -64,6 +64,14 @@ type differ struct {
 	sourceSnapshot *entity.Snapshot
 }
 
+// names returns the letters by which the user knows the source and the target.
+func (d *differ) names() (source, target string) {
+	if d.sourceIsA {
+		return "A", "B"
+	}
+	return "B", "A"
+}
+
 // Sides compares two sides, and changes their contents as it does so. The caller zeroes the result.
 func Sides(ctx context.Context, r Request) (*Diff, error) {
 	if err := r.checkCatalogs(); err != nil {
@@ -159,13 +167,14 @@ func (d *differ) keep(source *entity.Snapshot) {
 
 func (d *differ) compare(ctx context.Context, in planner.ComparisonInput) (err error) {
 	in.Source, in.Mappings = d.sourceSnapshot, d.Mappings
+	_, in.TargetName = d.names()
 	if in.Patterns, err = in.Catalog.ParsePatterns(d.Patterns); err != nil {
 		return err
 	}
 	if err := d.checkMappings(in.Catalog); err != nil {
 		return err
 	}
-	d.Notes = d.notes(in.Catalog)
+	d.Notes = d.notes(in.Catalog, in.Patterns)
 	comparison, err := planner.Compare(ctx, in)
 	if err != nil {
 		return err
@@ -181,7 +190,8 @@ func (d *differ) checkMappings(c *catalog.Catalog) error {
 		table := c.Table(m.Table)
 		isIt := func(row *entity.Row) bool { return c.Table(row.Table.Name) == table && row.Key().Equal(m.From) }
 		if table != nil && !slices.ContainsFunc(d.sourceSnapshot.Set.Rows, isIt) {
-			return planner.ErrNoSuchRow(table.Name, m.From)
+			source, _ := d.names()
+			return planner.ErrNoSuchRow(source, table.Name, m.From)
 		}
 	}
 	return nil

@@ -45,6 +45,27 @@ func (r *Row) appendKey(key Key, named map[*Row]bool, labelled bool) Key {
 	return key
 }
 
+// KeyUnder returns the key that r would have if another row, which is in that key or is r itself, had a given one.
+func (r *Row) KeyUnder(other *Row, otherKey Key) (key Key) {
+	if r == other {
+		return otherKey
+	}
+	for _, field := range r.Table.Key {
+		switch edge, isReference := r.Edge(field); {
+		case !isReference:
+			key = append(key, PartOf(r.Values.At(field)))
+		case edge.To == nil:
+			key = append(key, Part{Null: true})
+		default:
+			key = append(key, edge.To.KeyUnder(other, otherKey)...)
+		}
+	}
+	if r.Table.IsList() {
+		key = append(key, Part{Text: strconv.Itoa(int(r.Place))})
+	}
+	return key
+}
+
 // Label returns what people know a row by whose key they cannot read. It is empty if there is no such thing.
 func (r *Row) Label() string {
 	field := r.Table.LabelField()

@@ -54,7 +54,7 @@ func TestOnlyContentCountsForTheHash(t *testing.T) {
 	s.edit(p1, hot, "")
 	s.edit(p1, "step:\n", `  - {Limit: 8.0e1, name: 'Hot', priority: "1", cost: "1.5", since: 2025-01-31}`+"\nstep:\n")
 	s.edit(p1, "name: P1\nuid: u-1", "uid: u-1 # never changes\n\nname: \"P1\"")
-	s.edit(p1, "enabled: true", "enabled: yes\ndependency: false")
+	s.edit(p1, "enabled: true # local", "enabled: yes\ndependency: false")
 	s.edit(p1, "[North, plc-1]", "\n  - [North]\n  - plc-1")
 	s.edit("pump/P2.yaml", "'no'", "no")
 	s.edit("pump/P2.yaml", "rule: null", "rule:\nalarm: []")

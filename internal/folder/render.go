@@ -42,7 +42,7 @@ func (r *renderer) row(row *entity.Row, lead, indent string) {
 		if field != owner {
 			r.name(lead, l.members[field].name)
 			r.text.WriteByte(' ')
-			r.text.WriteString(spellCell(row, field, l.forms[field], indent))
+			r.text.WriteString(markedIfLocal(spellCell(row, field, l.forms[field], indent), row, field))
 			r.text.WriteByte('\n')
 			lead = indent
 		}
@@ -71,6 +71,16 @@ func (r *renderer) ownedRows(owner *entity.Row, m member, lead, indent string) (
 		r.row(row, indent+"  - ", indent+"    ")
 	}
 	return found
+}
+
+// markedIfLocal tells a reviewer that a change to a value will not reach a row that exists.
+func markedIfLocal(cell string, row *entity.Row, field int) string {
+	if !row.Table.Fields[field].Local || strings.HasPrefix(cell, leftOut+" #") {
+		return cell
+	}
+	// The comment of a block goes on its first line.
+	end := strings.IndexByte(cell+"\n", '\n')
+	return cell[:end] + " # local" + cell[end:]
 }
 
 func spellCell(row *entity.Row, field int, forms []idForm, indent string) string {

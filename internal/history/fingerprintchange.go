@@ -20,6 +20,8 @@ type fingerprintChange struct {
 	unwritten []*entity.Row
 	// sightings are the ids of those among them that the source may never have had so.
 	sightings []plan.Hash
+	// rebased are the ids whose fingerprints an undo must put back, although nothing is written under them.
+	rebased []plan.Hash
 	// bases gives the id of an entity's fingerprint, where a merge has kept another key than the bundle's.
 	bases map[plan.Hash]plan.Hash
 }
@@ -59,10 +61,8 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	fingerprints := newFingerprinter(p, id)
 	outdated := writtenIDs(p, fingerprints.Hasher)
 	absent := absentIDs(p, fingerprints.Hasher)
-	outdated = append(outdated, absent...)
-	for _, v := range p.Forgotten {
-		outdated = append(outdated, v.Stored)
-	}
+	forgotten := forgottenIDs(p)
+	outdated = slices.Concat(outdated, absent, forgotten)
 	ids := slices.Clone(outdated)
 	for _, e := range p.Entities {
 		if isMerged(e) || e.Taken() && !e.Written() {
@@ -72,7 +72,7 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	if err := l.lookUp(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
-	change := fingerprintChange{bases: map[plan.Hash]plan.Hash{}}
+	change := fingerprintChange{bases: map[plan.Hash]plan.Hash{}, rebased: forgotten}
 	asBefore := plan.NewHasher(p.Renames...)
 	for _, e := range p.AllEntities() {
 		switch {
@@ -82,6 +82,9 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 			change.added = append(change.added, fresh)
 			change.unwritten = append(change.unwritten, e.Offered())
 			outdated = append(outdated, fresh.Entity)
+			if !e.Written() {
+				change.rebased = append(change.rebased, fresh.Entity)
+			}
 			if written := fingerprints.ID(e.Incoming); written != fresh.Entity {
 				change.bases[written] = fresh.Entity
 			}
@@ -123,6 +126,19 @@ func absentIDs(p *plan.Plan, hasher *plan.Hasher) (ids []plan.Hash) {
 	for _, e := range p.Entities {
 		if e.Action == plan.Delete {
 			ids = append(ids, hasher.ID(afterwards.Row(e.Here)))
+		}
+	}
+	return ids
+}
+
+// forgottenIDs returns those of the fingerprints that no entity answers to after a pruning import.
+func forgottenIDs(p *plan.Plan) (ids []plan.Hash) {
+	for _, v := range p.Forgotten {
+		ids = append(ids, v.Stored)
+	}
+	for _, e := range p.Entities {
+		if e.Action == plan.Delete && e.Removal != nil && e.Removal.FormerID != (plan.Hash{}) {
+			ids = append(ids, e.Removal.FormerID)
 		}
 	}
 	return ids

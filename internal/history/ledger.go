@@ -158,6 +158,7 @@ type replacement struct {
 	anySecret bool
 	// skipped has the names of the entities that it skipped, and copiedFrom the tables of those that it copied.
 	skipped, copiedFrom map[string]bool
+	mappings            plan.PastMappings
 }
 
 // replacedByImport reads an import's details, unless the ledger has read them before.
@@ -172,12 +173,17 @@ func (l *Ledger) replacedByImport(ctx context.Context, id int64) (replacement, e
 	replaced := replacement{
 		skipped:      map[string]bool{},
 		copiedFrom:   map[string]bool{},
+		mappings:     plan.PastMappings{},
 		fingerprints: byID(details.Replaced),
 		drifted:      details.Drifted,
 		anySecret:    slices.ContainsFunc(details.Secrets, func(s plan.Secret) bool { return s.Replaced }),
 	}
+	for _, m := range details.Mappings {
+		to := plan.FoldedName(m.Table, m.To)
+		replaced.mappings[to] = append(replaced.mappings[to], m.From)
+	}
 	for _, s := range details.Skipped {
-		replaced.skipped[entity.TypedName(strings.ToLower(s.Table), s.Key)] = true
+		replaced.skipped[plan.FoldedName(s.Table, s.Key)] = true
 	}
 	for _, e := range details.Choices.Entities {
 		if e.Action == plan.Copy {

@@ -133,14 +133,13 @@ func (all RememberedMappings) successorOf(recorded *entity.Row) plan.Hash {
 
 // with returns the mappings with those of a plan in the places of the earlier ones.
 func (all RememberedMappings) with(p *plan.Plan) RememberedMappings {
-	name := func(table string, from entity.Key) string { return entity.TypedName(strings.ToLower(table), from) }
 	positions := map[string]int{}
 	for at, row := range all {
-		positions[name(row.Table, row.From)] = at
+		positions[plan.FoldedName(row.Table, row.From)] = at
 	}
 	hasher := plan.NewHasher()
 	for _, m := range slices.Concat(p.Mappings, p.NamedParents) {
-		at, known := positions[name(m.Table, m.From)]
+		at, known := positions[plan.FoldedName(m.Table, m.From)]
 		if !known {
 			at = len(all)
 			all = append(all, rememberedRow{Table: m.Table, From: m.From})

@@ -52,7 +52,37 @@ func (l *Ledger) Origins(ctx context.Context, roots []*entity.Row) (map[*entity.
 			return isOver
 		})
 	}
-	return origins, nil
+	return origins, l.completeOrigins(ctx, roots, origins)
+}
+
+// completeOrigins adds the mappings under which each entity was created. It also adds an import from another source
+// that has found the entity changed and equal to its own, after which its fingerprint shows no change.
+func (l *Ledger) completeOrigins(ctx context.Context, roots []*entity.Row, origins map[*entity.Row]plan.Origin) error {
+	fingerprints, err := l.latestOf(ctx, roots)
+	if err != nil {
+		return err
+	}
+	for root, origin := range origins {
+		if origin.Created.ID == 0 {
+			continue
+		}
+		creation, err := l.replacedByImport(ctx, origin.Created.ID)
+		if err != nil {
+			return err
+		}
+		origin.Mappings = creation.mappings
+		if id := fingerprints[root].Import; id > origin.Created.ID {
+			latest, err := l.Heading(ctx, id)
+			if err != nil {
+				return err
+			}
+			if latest.Undoes == 0 && latest.Source != origin.Created.Source {
+				origin.Relisted = plan.PastImport{ID: id, Source: latest.Source}
+			}
+		}
+		origins[root] = origin
+	}
+	return nil
 }
 
 // hasherOfPeriod is [Ledger.asAfter] with one hasher for all the imports between two that renamed rows.

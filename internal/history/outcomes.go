@@ -28,6 +28,9 @@ const (
 	deleted outcome = 'd'
 	// sighted is said of an entity that got a fingerprint of how it was found, which its source may never have had.
 	sighted outcome = 's'
+	// rebased is said of a fingerprint that was replaced or dropped with no entity written under its id. An undo has
+	// no entity to go by, and puts it back for this mark.
+	rebased outcome = 'r'
 	// basedOn gives the id of the next base of the entity before it, where a merge has kept another key.
 	basedOn outcome = 'b'
 )
@@ -47,6 +50,7 @@ type outcomeIndex struct {
 	written map[plan.Hash]outcome
 	sighted map[plan.Hash]bool
 	bases   map[plan.Hash]plan.Hash
+	rebased []plan.Hash
 }
 
 func (o outcomes) index() *outcomeIndex {
@@ -61,6 +65,8 @@ func (o outcomes) index() *outcomeIndex {
 		switch {
 		case what == sighted:
 			index.sighted[id] = true
+		case what == rebased:
+			index.rebased = append(index.rebased, id)
 		case what == basedOn:
 			index.bases[previous] = id
 		case what != deleted || index.written[id] == 0:
@@ -92,6 +98,9 @@ func outcomesOf(p *plan.Plan, change fingerprintChange) outcomes {
 	}
 	for _, id := range change.sightings {
 		all = all.with(sighted, id)
+	}
+	for _, id := range change.rebased {
+		all = all.with(rebased, id)
 	}
 	return all
 }
@@ -200,6 +209,6 @@ func (r replacement) mayHaveSighted(root *entity.Row) bool {
 	if root == nil {
 		return true
 	}
-	name := entity.TypedName(strings.ToLower(root.Table.Name), root.Key())
+	name := plan.FoldedName(root.Table.Name, root.Key())
 	return r.skipped[name] || r.copiedFrom[strings.ToLower(root.Table.Name)]
 }

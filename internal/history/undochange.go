@@ -26,7 +26,11 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 	if err != nil {
 		return fingerprintChange{}, err
 	}
-	ids = slices.AppendSeq(ids, maps.Values(bases))
+	rebased, err := u.stillRebased(ctx)
+	if err != nil {
+		return fingerprintChange{}, err
+	}
+	ids = slices.Concat(ids, slices.Collect(maps.Values(bases)), rebased)
 	if err := l.lookUp(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
@@ -34,6 +38,7 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 		return fingerprintChange{}, err
 	}
 	change := fingerprintChange{replaced: l.existing(ids), added: slices.Collect(maps.Values(u.added)), bases: bases}
+	change.rebased = rebased
 	u.restored = l.after(id, p.Renames, change)
 	if last := len(u.restored.Renames) - 1; len(p.Renames) > 0 {
 		u.restored.Renames[last].undoes = undone
@@ -72,6 +77,19 @@ func (u *undoFingerprinter) basesUnderOtherKeys(ctx context.Context, ids []plan.
 		}
 	}
 	return bases, nil
+}
+
+// stillRebased returns the ids that the undone import marked as rebased, and that no later one has touched.
+func (u *undoFingerprinter) stillRebased(ctx context.Context) ([]plan.Hash, error) {
+	index, err := u.before.storedOutcomes(ctx, u.undone)
+	if err != nil || index == nil {
+		return nil, err
+	}
+	if err := u.before.lookUp(ctx, index.rebased); err != nil {
+		return nil, err
+	}
+	isTouchedSince := func(id plan.Hash) bool { return u.before.fingerprints[id].Import > u.undone }
+	return slices.DeleteFunc(slices.Clone(index.rebased), isTouchedSince), nil
 }
 
 // putBack adds the fingerprints that some entities had before the undone import.

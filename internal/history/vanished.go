@@ -14,11 +14,11 @@ import (
 // A fingerprint says nothing of its entity but a hash. So one that no entity here answers to is looked up in its
 // import's record, and its entity may turn out to be here after all, under another key.
 
-// Vanished returns the entities that imports left, and that are not among the present ones. Those must have
-// the rows of the mapped tables, and all the entities of each table that the caller asks about.
+// Vanished returns the entities that imports left, and that are not among the present ones under those keys.
+// The present ones must have the rows of the mapped tables, and all of each table that the caller asks about.
 func (l *Ledger) Vanished(ctx context.Context, present []*entity.Row) ([]plan.Vanished, error) {
 	found, err := l.searchUnclaimed(ctx, present)
-	return found.vanished, err
+	return slices.AppendSeq(found.vanished, maps.Values(found.underOtherKeys)), err
 }
 
 // Drift returns how imports left those of all the target's entities that may have changed since, and those that
@@ -38,7 +38,9 @@ func (l *Ledger) Drift(ctx context.Context, present []*entity.Row) (plan.Baselin
 	if err != nil {
 		return nil, nil, err
 	}
-	maps.Copy(baselines, found.underOtherKeys)
+	for here, v := range found.underOtherKeys {
+		baselines[here] = v.Baseline
+	}
 	return baselines, found.vanished, nil
 }
 
@@ -55,11 +57,11 @@ type unclaimedSearch struct {
 
 	vanished []plan.Vanished
 	// underOtherKeys has the baselines of the present entities that have no fingerprint under their own keys.
-	underOtherKeys plan.Baselines
+	underOtherKeys map[*entity.Row]plan.Vanished
 }
 
 func (l *Ledger) searchUnclaimed(ctx context.Context, present []*entity.Row) (s *unclaimedSearch, err error) {
-	s = &unclaimedSearch{Ledger: l, present: present, underOtherKeys: plan.Baselines{}}
+	s = &unclaimedSearch{Ledger: l, present: present, underOtherKeys: map[*entity.Row]plan.Vanished{}}
 	if l.empty {
 		return s, nil
 	}
@@ -186,8 +188,8 @@ func (s *unclaimedSearch) follow(v plan.Vanished) {
 	case here == nil:
 		s.vanished = append(s.vanished, v)
 	case s.claimed[here].Import < v.Import:
-		v.Renames = slices.Concat(v.Renames, remapped)
-		s.underOtherKeys[here] = v.Baseline
+		v.Here, v.Renames = here, slices.Concat(v.Renames, remapped)
+		s.underOtherKeys[here] = v
 	}
 }
 

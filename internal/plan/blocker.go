@@ -73,6 +73,7 @@ const (
 	AllowDeletes
 	OverwriteSecrets
 	TakeSide
+	DecideRemoval
 )
 
 // Offers reports whether one of the blocker's remedies is of a kind.

@@ -16,6 +16,12 @@ mappings:
   - {table: site, from: ["007", "1.50", null, "null"], to: ["no"]}
 entities:
   - {table: template, key: [Pump], action: copy, as: "2"}
+  - {table: device, key: ["007"], action: skip, removal: true}
+  - table: template
+    key: [Valve]
+    action: merge
+    take: [{table: alarm, key: [[Valve], "1.50"], column: limit, side: here}]
+prune: true
 values:
   - {table: connection, key: [plc], set: {port: "502", note: null}}
 `
@@ -32,9 +38,11 @@ func meaning(t *testing.T, text string) string {
 
 func TestAChoicesFileAsPeopleSaveItMeansTheSame(t *testing.T) {
 	want := meaning(t, clean)
-	kit.Has(t, want, `["007","1.50",null,"null"]`)
+	kit.Has(t, want, `["007","1.50",null,"null"]`, `"prune":true`, `"removal":true`,
+		`"take":[{"table":"alarm","key":["Valve","1.50"],"column":"limit","side":"here"}]`)
 	unquote := strings.NewReplacer(`"007"`, "007", `"1.50"`, "1.50", `"502"`, "502", `"no"`, "no", `"2"`, "2")
-	changeCase := strings.NewReplacer("table:", "Table:", "copy", "COPY", "true", "True", "mappings", "MAPPINGS")
+	changeCase := strings.NewReplacer(
+		"table:", "Table:", "copy", "COPY", "side: here", "Side: HERE", "true", "True", "mappings", "MAPPINGS")
 	for name, text := range map[string]string{
 		"a BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", " # note\r\n"),
 		"unquoted numbers":  unquote.Replace(clean),

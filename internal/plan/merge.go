@@ -36,6 +36,8 @@ type Merged struct {
 	// Offered is the bundle's version, which becomes the next base. It is nil for a removal.
 	Offered   *entity.Row
 	Conflicts []Conflict
+	// JoinedByPlace names the rows of lists that get values from both sides, and have no identity to pair them by.
+	JoinedByPlace []Name
 	// NothingWritten is set if one side lacks the whole entity, and the target stays as it is.
 	NothingWritten bool
 }

@@ -12,7 +12,7 @@ import (
 func RemovalIsUndecided(name Name, removal *Removal) Blocker {
 	return newBlocker(UndecidedDrift,
 		say("%s is not in the bundle, but %s.", name, removal.Reason),
-		Remedy{Kind: DecideDrift, Text: "decide whether to overwrite, which removes it, or skip it, which keeps it"})
+		Remedy{Kind: DecideRemoval, Text: "decide whether to overwrite, which removes it, or skip it, which keeps it"})
 }
 
 // SelectionIsAmbiguous blocks a prune whose selection picks an entity under one of the names that mappings give it,
@@ -30,18 +30,38 @@ func NothingIsPrunedYet(table string, waiting Name) string {
 		table, waiting.Readable())
 }
 
-// GoneOnBothSides notes the entities that were removed here by hand, and that a pruning bundle lacks too.
+// GoneOnBothSides notes the entities that imports left, and that neither the target nor a pruning bundle has.
 func GoneOnBothSides(first *entity.Row, count int) string {
 	if count == 1 {
-		return fmt.Sprintf("%s was removed here, and the bundle lacks it too, so that is no longer drift.", first)
+		return fmt.Sprintf("%s is neither here nor in the bundle under that key, so it no longer counts as drift.", first)
 	}
-	return fmt.Sprintf("%s entities that were removed here, such as %s, are not in the bundle either, "+
-		"so that is no longer drift.", entity.Number(count), first)
+	return fmt.Sprintf("%s entities that imports left, such as %s, are neither here nor in the bundle "+
+		"under those keys, so they no longer count as drift.", entity.Number(count), first)
 }
 
-// RemovalStaysAnyway notes a choice to keep an entity that the plan would not remove.
-func RemovalStaysAnyway(name Name) string {
-	return "A choice keeps " + name.Readable() + ", which this import would not remove anyway."
+// IsNoRemoval notes a choice about an entity that the plan would not remove.
+func IsNoRemoval(name Name) string {
+	return "The choice about the removal of " + name.Readable() + " is not used, since there is no such removal."
+}
+
+// RemovalsLoseSecrets notes that some removals cannot be undone whole.
+func RemovalsLoseSecrets(first *entity.Row, count int) string {
+	if count == 1 {
+		return fmt.Sprintf("%s is removed with its secrets, which an undo cannot bring back.", first)
+	}
+	return fmt.Sprintf("%s entities, such as %s, are removed with their secrets, which an undo cannot bring back.",
+		entity.Number(count), first)
+}
+
+// RowsAreJoinedByPlace warns of list rows in which a merge joins the values of two sides.
+func RowsAreJoinedByPlace(rows []Name) string {
+	const advice = "A list's row is known only by its place and its other values, so check that neither side " +
+		"has put another row there."
+	if len(rows) == 1 {
+		return fmt.Sprintf("%s gets values from both sides. %s", rows[0].Readable(), advice)
+	}
+	return fmt.Sprintf("%s rows of lists, such as %s, get values from both sides. %s",
+		entity.Number(len(rows)), rows[0].Readable(), advice)
 }
 
 // NothingToMergeAgainst blocks a merge for which no base is known.
@@ -60,8 +80,8 @@ func MergeConflicts(name Name, c Conflict) Blocker {
 	var cause sentence
 	switch c.Kind {
 	case InValue:
-		cause = say("%s has one %s here and another in the bundle, and neither is what the last import left.",
-			row, c.Column)
+		cause = say("The %s of %s differs here and in the bundle, and neither is known to be what the last import left.",
+			c.Column, row)
 	case RemovedHere:
 		cause = say("%s was removed here, and the bundle changes it or needs it.", row)
 	case RemovedInBundle:
@@ -71,7 +91,8 @@ func MergeConflicts(name Name, c Conflict) Blocker {
 	case OnlyInBundle:
 		cause = say("%s is only in the bundle, and the last import did not cover its table.", row)
 	case InOrder:
-		cause = say("The list %s was changed both here and in the bundle, and the two do not give one order.", row)
+		cause = say("The list %s was changed both here and in the bundle, and joining the two would take a guess "+
+			"at which row is which, or at their order or numbers.", row)
 	}
 	return newBlocker(MergeConflict, cause,
 		Remedy{Kind: TakeSide, Text: "take a side"},

@@ -22,6 +22,8 @@ type ComparisonInput struct {
 	Mappings []plan.MappingChoice
 	// Patterns select the entities that count. With none, all do.
 	Patterns []catalog.Pattern
+	// TargetName is what a fault calls the target.
+	TargetName string
 	// Find is [Target.Find].
 	Find func(context.Context, plan.Wanted) (*entity.Snapshot, plan.Folds, error)
 }
@@ -55,11 +57,11 @@ func Compare(ctx context.Context, in ComparisonInput) (_ *plan.Comparison, err e
 	matches := match.Rows(conformed, here, folds)
 	for _, row := range conformed.Choices.RowsWithMappings() {
 		if to := conformed.Choices.MappingOf[row].To; !matches.TargetHas(row.Table, to) {
-			return nil, ErrNoSuchRow(row.Table.Name, to)
+			return nil, ErrNoSuchRow(in.TargetName, row.Table.Name, to)
 		}
 	}
 
-	chosen := selection{patterns: in.Patterns, speller: matches.Spellers(in.Source.Tables)[0]}
+	chosen := selection{patterns: in.Patterns, matches: matches, speller: matches.Spellers(in.Source.Tables)[0]}
 	chosen.isUsed = make([]bool, len(in.Patterns))
 	comparison := &plan.Comparison{Arena: conformed.Arena}
 	for _, compared := range diff.BothWays(conformed.Entities, here.Entities, matches) {
@@ -86,25 +88,29 @@ func Compare(ctx context.Context, in ComparisonInput) (_ *plan.Comparison, err e
 	return comparison, nil
 }
 
-// ErrNoSuchRow is the fault of a comparison's mapping that names no row of its side.
-func ErrNoSuchRow(table string, key entity.Key) error {
-	return fault.New(fault.Usage, "A mapping names %s, which its side does not have. Give A's whole key before the "+
-		"equals sign and B's after it, as the differences show them.", entity.TypedName(table, key))
+// ErrNoSuchRow is the fault of a comparison's mapping that names no row of a side.
+func ErrNoSuchRow(side, table string, key entity.Key) error {
+	return fault.New(fault.Usage, "A mapping names %s, which %s does not have. Give A's whole key before the "+
+		"equals sign and B's after it, as the differences show them.", entity.TypedName(table, key), side)
 }
 
 // selection is the patterns of a comparison. Each may spell a key as either side does.
 type selection struct {
 	patterns []catalog.Pattern
+	matches  *match.Result
 	speller  *match.Speller
 	isUsed   []bool
 }
+
+func (s selection) keyInTarget(row *entity.Row) entity.Key { return s.matches.KeyInTarget(row).Key() }
 
 func (s selection) selects(compared plan.Compared) bool {
 	isSelected := len(s.patterns) == 0
 	for i, p := range s.patterns {
 		ownKey := (*entity.Row).Key
-		byOwnKey := p.Selects(compared.Source, ownKey) || p.Selects(compared.Target, ownKey)
-		if byOwnKey || p.Selects(compared.Target, s.speller.Key) {
+		fitsSource := p.Selects(compared.Source, ownKey) || p.Selects(compared.Source, s.keyInTarget)
+		fitsTarget := p.Selects(compared.Target, ownKey) || p.Selects(compared.Target, s.speller.Key)
+		if fitsSource || fitsTarget {
 			s.isUsed[i], isSelected = true, true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"transport/internal/plan"
+	"transport/internal/planner/decide"
 	"transport/internal/planner/diff"
 	"transport/internal/planner/match"
 	"transport/internal/planner/merge"
@@ -33,4 +34,17 @@ func (r *run) merge(ctx context.Context) error {
 		r.matches = match.Rows(r.conformed, r.here, r.folds)
 	}
 	return nil
+}
+
+func warnOfJoinedRows(decisions *decide.Result) []string {
+	var rows []plan.Name
+	for _, e := range decisions.Entities {
+		if e.Merged != nil && e.Written() {
+			rows = append(rows, e.Merged.JoinedByPlace...)
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	return []string{plan.RowsAreJoinedByPlace(rows)}
 }

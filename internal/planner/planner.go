@@ -59,7 +59,7 @@ type History interface {
 	Baselines(ctx context.Context, wanted []plan.BaseWanted) (plan.Baselines, error)
 	// Origins says how each of the target's entities came here.
 	Origins(ctx context.Context, roots []*entity.Row) (map[*entity.Row]plan.Origin, error)
-	// Vanished returns the entities that imports left, and that are not among the present ones.
+	// Vanished returns the entities that imports left, and that are not among the present ones under those keys.
 	Vanished(ctx context.Context, present []*entity.Row) ([]plan.Vanished, error)
 }
 
@@ -205,6 +205,8 @@ func (r *run) finish() {
 	if !r.Source.FromTarget {
 		p.Warnings = append(p.Warnings, warnOfPlaces(&p.Pairing, r.decisions)...)
 	}
+	p.Warnings = append(p.Warnings, warnOfJoinedRows(r.decisions)...)
+	p.Notes = append(p.Notes, noteLostSecrets(r.decisions)...)
 	p.AfterApply = stepsAfterApply(&p.Pairing, r.decisions)
 	staying := pointAtTarget(&p.Pairing, r.decisions)
 	r.merges.Finish(r.settled.Arena, staying)

@@ -7,8 +7,10 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/plan"
+	"transport/internal/planner/decide"
 	"transport/internal/planner/merge"
 	"transport/internal/planner/prune"
+	"transport/internal/secret"
 )
 
 // readScope reads the selection of a plan that prunes. An undo never does, whatever its choices say.
@@ -35,7 +37,7 @@ func (r *run) prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lacking := r.scope.Lacking(r.here, vanished, r.matches)
+	lacking := r.scope.Lacking(r.here, vanished, r.matches, r.EarlierMatches)
 	past := prune.Past{Source: r.SourceEnvironment}
 	if past.Origins, err = r.history.Origins(ctx, lacking.Roots); err != nil {
 		return err
@@ -73,4 +75,27 @@ func (r *run) vanished(ctx context.Context) ([]plan.Vanished, error) {
 		isBase[base.Root] = true
 	}
 	return slices.DeleteFunc(vanished, func(v plan.Vanished) bool { return isBase[v.Root] }), err
+}
+
+// noteLostSecrets is needed because history keeps no secret.
+func noteLostSecrets(decisions *decide.Result) []string {
+	var roots []*entity.Row
+	for _, e := range decisions.Entities {
+		if e.Removal != nil && e.Action == plan.Delete && slices.ContainsFunc(e.Dropped, hasSecret) {
+			roots = append(roots, e.Here)
+		}
+	}
+	if roots == nil {
+		return nil
+	}
+	return []string{plan.RemovalsLoseSecrets(roots[0], len(roots))}
+}
+
+func hasSecret(row *entity.Row) bool {
+	for field := range row.Table.Fields {
+		if secret.Is(row, field) && row.Values.At(field).String() != "" {
+			return true
+		}
+	}
+	return false
 }

@@ -55,7 +55,7 @@ func TestARetiredInstanceIsRemovedInTheWizardAndComesBack(t *testing.T) {
 	kit.Lacks(t, b.Text(), "P-126")
 
 	b.Click("#prune").See("Removals", "North works/P-126", "import 1 from staging created it, and it is unchanged here",
-		"North works/P-199", "no import created it")
+		"North works/P-199", "no import is known to have created it")
 	unfold(b, "North works/P-126")
 	look(b, "review-removals")
 	b.ScreenshotOfTop("removals", 960)

@@ -116,6 +116,12 @@ func commands(t *testing.T) map[string]command {
 				return err == nil && response.Body.Close() == nil
 			})
 		},
+		// metric URL LINE waits until a server's metrics have a line.
+		"metric": func(_ *testscript.TestScript, _ bool, args []string) {
+			kit.Eventually(t, "the metrics have "+args[1], func() bool {
+				return strings.Contains(kit.NewClient(t, args[0]).Get("/metrics").Body, "\n"+args[1]+"\n")
+			})
+		},
 		// certificate sets CERT and KEY to the paths of a new certificate and its key.
 		"certificate": func(ts *testscript.TestScript, _ bool, _ []string) {
 			c := kit.NewCertificate(t)

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"transport/internal/api"
@@ -152,4 +153,39 @@ func TestDiffComparesKeysAsADatabaseDoesAndGuessesAtNoTwins(t *testing.T) {
 		kit.Has(t, a.Differences(a.Side(), b.Side())[0], "different kind NORTH/Pump", "fits more than one row")
 		kit.Has(t, a.Differences(b.Side(), a.Side())[0], "different kind North/Pump", "land on one key")
 	})
+}
+
+func TestAPatternOfDiffMayHaveEitherSidesNames(t *testing.T) {
+	source, target := benchAndWorks(t, kit.SQLite)
+	source.Exec(`INSERT INTO device (site_id, name) VALUES (1, 'New')`)
+	target.Exec(`INSERT INTO device (site_id, name) VALUES (1, 'Spare')`)
+	for _, pattern := range []string{"device:Bench/*", "device:North/*"} {
+		kit.Same(t, pattern, target.Differences(source.Side(), target.Side(), "site:Bench=North", pattern),
+			[]string{"only_in_a device Bench/New", "only_in_b device North/Spare"})
+		found := target.Differences(target.Side(), target.SideOf(source.Bundle()), "site:North=Bench", pattern)
+		kit.Equal(t, "the differences from a bundle", len(found), 2)
+	}
+	_, err := target.TryDiff(source.Side(), target.Side(), "site:Bench=Nowhere")
+	kit.Fault(t, err, fault.Usage, "which B does not have")
+	_, err = target.TryDiff(target.Side(), target.SideOf(source.Bundle()), "site:Nowhere=Bench")
+	kit.Fault(t, err, fault.Usage, "which A does not have")
+}
+
+func TestSelectingOnlyAMappedRowGivesNoSilentAllClear(t *testing.T) {
+	source, target := benchAndWorks(t, kit.SQLite)
+	_, err := target.Drift(t.Context(), []string{"site:North"})
+	kit.Fault(t, err, fault.Usage, "selects mapped rows")
+	comparison, err := target.TryDiff(source.Side(), target.Side(), "site:Bench=North", "site:North")
+	kit.Check(t, err)
+	kit.Has(t, strings.Join(comparison.Notes, ""), "Only mapped rows are selected")
+}
+
+func TestDiffSaysWhatABundlesCatalogKeepsItFromComparing(t *testing.T) {
+	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, speed int)`
+	const addPump = `INSERT INTO pump (name, speed) VALUES ('P1', `
+	source := kit.New(t, kit.SQLite, `{name: test, tables: {pump: {key: [name], local: [speed]}}}`, tables, addPump+`1)`)
+	target := kit.New(t, kit.SQLite, `{name: test, tables: {pump: {key: [name]}}}`, tables, addPump+`2)`)
+	comparison, err := target.TryDiff(target.SideOf(source.Bundle()), target.Side())
+	kit.Check(t, err)
+	kit.Has(t, strings.Join(comparison.Notes, ""), "is not compared: pump.speed.")
 }

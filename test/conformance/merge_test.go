@@ -157,6 +157,40 @@ var mergeCases = []mergeCase{
 		there: `INSERT INTO phase (recipe_id, pos, verb) VALUES (1, 4, 'theirs')`,
 		want:  []string{"4|c"}, wantOfBundle: []string{"4|theirs"},
 	},
+	{
+		name: "a row moved and edited on both sides", query: brewingSteps, conflict: "table: step, key: [Brew]",
+		here: `DELETE FROM step WHERE verb = 'fill';
+			INSERT INTO step (recipe_id, verb, minutes) VALUES (1, 'fill', 8)`,
+		there: `DELETE FROM step WHERE verb <> 'heat';
+			INSERT INTO step (recipe_id, verb, minutes) VALUES (1, 'fill', 9), (1, 'drain', 3)`,
+		want:         []string{"1|heat|2", "2|drain|3", "3|fill|8"},
+		wantOfBundle: []string{"1|heat|2", "2|fill|9", "3|drain|3"},
+	},
+	{
+		name: "removed here, and moved and edited there", query: brewingSteps, conflict: "table: step, key: [Brew]",
+		here: `DELETE FROM step WHERE verb = 'fill'`,
+		there: `DELETE FROM step WHERE verb = 'fill';
+			INSERT INTO step (recipe_id, verb, minutes) VALUES (1, 'fill', 9)`,
+		want: []string{"1|heat|2", "2|drain|3"}, wantOfBundle: []string{"1|heat|2", "2|drain|3", "3|fill|9"},
+	},
+	{
+		name: "moved here and removed there", query: phaseValues, conflict: "table: phase, key: [Brew, 1]",
+		here:  `UPDATE phase SET pos = 4 WHERE verb = 'a'`,
+		there: `DELETE FROM phase WHERE verb = 'a'`,
+		want:  []string{"2|b", "3|c", "4|a"}, wantOfBundle: []string{"2|b", "3|c"},
+	},
+	{
+		name: "passed by another here and removed there", query: phaseValues, want: []string{"3|c", "4|a"},
+		here:  `UPDATE phase SET pos = 4 WHERE verb = 'a'`,
+		there: `DELETE FROM phase WHERE verb = 'b'`,
+	},
+	{
+		name: "one row added in two places", query: phaseValues + ` WHERE verb = 'x'`,
+		conflict: "table: phase, key: [Brew]",
+		here:     `INSERT INTO phase (recipe_id, pos, verb) VALUES (1, 0, 'x')`,
+		there:    `INSERT INTO phase (recipe_id, pos, verb) VALUES (1, 4, 'x')`,
+		want:     []string{"0|x"}, wantOfBundle: []string{"4|x"},
+	},
 }
 
 func taking(conflict, side string) string {
@@ -190,6 +224,30 @@ func TestAMergeKeepsBothSidesChangesAndAsksWhereItCannot(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAListRowThatGetsValuesFromBothSidesIsWarnedOf(t *testing.T) {
+	source, target := breweries(t, kit.SQLite)
+	target.Exec(`UPDATE step SET minutes = 30 WHERE verb = 'heat'`)
+	source.Exec(`UPDATE step SET minutes = 10 WHERE verb = 'fill'`)
+	kit.Same(t, "the warnings for two rows", target.Preview(source.Bundle(), merging).Warnings, nil)
+	source.Exec(`UPDATE step SET verb = 'chill' WHERE verb = 'heat'`)
+	kit.Has(t, strings.Join(target.Preview(source.Bundle(), merging).Warnings, ""),
+		"step “Brew/2” gets values from both sides")
+}
+
+func TestAnUndoTakesBackTheBaseOfAnEntityThatAMergeDidNotWrite(t *testing.T) {
+	source, target := breweries(t, kit.SQLite)
+	target.Exec(`UPDATE recipe SET note = 'fix'`)
+	source.Exec(`UPDATE recipe SET note = 'new'; INSERT INTO unit (name) VALUES ('Vat')`)
+	data := source.Bundle()
+	merge := target.Import(data, merging+taking("table: recipe, key: [Brew]", "here"))
+	undo := target.Undo(merge.ImportID)
+	kit.Same(t, "the drift after the undo", target.Drifted(), []string{"changed recipe Brew since 1"})
+	kit.Has(t, kit.Blockers(target.Preview(data, merging)), "merge_conflict: ")
+	target.Undo(undo.ImportID)
+	kit.Same(t, "the drift once that is undone", target.Drifted(), []string{"changed recipe Brew since 2"})
+	kit.Equal(t, "the blockers then", kit.Blockers(target.Preview(data, merging)), "")
 }
 
 func TestWhatAMergeKeptIsStillDriftAndTheNextMergeKeepsItToo(t *testing.T) {
@@ -262,7 +320,7 @@ func TestAColumnThatTheBaseLacksConflictsWhereTheSidesDiffer(t *testing.T) {
 		target.Exec(`UPDATE recipe SET note = 'mine'`)
 		p := target.Preview(source.Bundle(), merging)
 		kit.Equal(t, "blockers", len(p.Blockers), 1)
-		kit.Has(t, kit.Blockers(p), "merge_conflict: alarm “Brew/Hot” has one delay here and another in the bundle")
+		kit.Has(t, kit.Blockers(p), "merge_conflict: The delay of alarm “Brew/Hot” differs here and in the bundle")
 		target.Import(source.Bundle(), merging+taking("table: alarm, key: [Brew, Hot], column: delay", "bundle"))
 		target.Want(`SELECT r.note, a.delay FROM recipe r, alarm a`, "mine|5", "mine|5")
 	})
@@ -287,7 +345,8 @@ func TestAChangedEntityThatAPruningBundleLacksIsAConflict(t *testing.T) {
 	kit.Has(t, kit.Blockers(target.Preview(data, choices)), "merge_conflict: recipe “Brew” is not in the bundle")
 	target.Import(data, choices+taking("table: recipe, key: [Brew]", "here"))
 	target.Want(recipeValues, "mine|Kettle")
-	target.Import(data, choices+taking("table: recipe, key: [Brew]", "bundle"))
+	removing := strings.Replace(taking("table: recipe, key: [Brew]", "bundle"), "action:", "removal: true, action:", 1)
+	target.Import(data, choices+removing)
 	target.Want(recipeValues)
 }
 

@@ -53,7 +53,7 @@ func TestARetiredEntityGoesWithConsentAndComesBackWithItsID(t *testing.T) {
 		p := target.Preview(data, toNorth+"prune: true")
 		kit.Same(t, "the plan", kit.Actions(p), []string{"delete device North/P2", "blocked device North/Spare"})
 		kit.Has(t, kit.Blockers(p), "deletes_need_consent: The plan deletes 3 rows",
-			"undecided_drift: device “North/Spare” is not in the bundle, but no import created it.")
+			"undecided_drift: device “North/Spare” is not in the bundle, but no import is known to have created it.")
 		removal := *p.Entities[len(p.Entities)-2].Removal
 		kit.Equal(t, "the removal", removal, api.Removal{
 			CreatedBy: 1, Source: "staging", ByDefault: true,
@@ -101,6 +101,21 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 			},
 			"North/P2", "import 1 from staging created it, and import 2 from lab changed it",
 		},
+		"changed by hand, and found so by another source": {
+			func(_, target *kit.Env) {
+				target.Exec(`UPDATE point SET pos = 9 WHERE name = 'speed'`)
+				target.Import(asAnotherSource(target), "")
+			},
+			"North/P2", "import 1 from staging created it, and import 2 from lab found another version of it here",
+		},
+		"from another site of the source": {
+			func(source, target *kit.Env) {
+				source.Exec(`INSERT INTO site (name) VALUES ('Lab')`)
+				source.Exec(`INSERT INTO device (site_id, name) VALUES (2, 'P3')`)
+				target.Import(source.Bundle("device:Lab/*"), "mappings: [{table: site, from: [Lab], to: [North]}]")
+			},
+			"North/P3", "import 2 from staging created it with site “Lab” as site “North”, which is not mapped there now",
+		},
 		"a copy": {
 			func(source, target *kit.Env) {
 				const asCopy = "entities: [{table: device, key: [Bench, P1], action: copy, as: P9}]"
@@ -118,7 +133,7 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 				target.Exec(addP3)
 				target.Import(source.Bundle(), toNorth)
 			},
-			"North/P3", "no import created it",
+			"North/P3", "no import is known to have created it",
 		},
 		"made again by hand after an undo": {
 			func(source, target *kit.Env) {
@@ -126,7 +141,7 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 				target.Undo(target.Import(source.Bundle(), toNorth).ImportID)
 				target.Exec(addP3)
 			},
-			"North/P3", "no import created it",
+			"North/P3", "no import is known to have created it",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -145,6 +160,69 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 			target.Want(deviceNames, "North|P1", "North|V1")
 		})
 	}
+}
+
+func TestAnExclusionHoldsUnderTheMappingsOfEarlierImports(t *testing.T) {
+	source, target := benchAndWorks(t, kit.SQLite)
+	source.Exec(`INSERT INTO site (name) VALUES ('Lab'); INSERT INTO device (site_id, name) VALUES (2, 'L1'), (2, 'M1')`)
+	target.Import(source.Bundle("device:Lab/*"), "mappings: [{table: site, from: [Lab], to: [South]}]")
+	source.Exec(retireP2, `DELETE FROM device WHERE name = 'M1'`)
+	data := source.BundleOf(api.Export{Select: []string{"device:*"}, Exclude: []string{"device:Lab/L*"}, NoEncrypt: true})
+	target.Import(data, toNorth+prune+"on_drift: overwrite")
+	target.Want(deviceNames, "North|P1", "North|V1", "South|L1")
+}
+
+func TestAMistypedKeyIsRefusedInAPruningImportToo(t *testing.T) {
+	source, target := benchAndWorks(t, kit.SQLite)
+	// Nothing is removed from the devices, since this one waits for a mapping.
+	source.Exec(retireP2, `INSERT INTO site (name) VALUES ('Lab'); INSERT INTO device (site_id, name) VALUES (2, 'L1')`)
+	try := func(choice string) (*api.Plan, error) {
+		const skipL1 = "{table: device, key: [Lab, L1], action: skip}"
+		return target.Try(source.Bundle("device:*", "kind:*"), toNorth+prune+"entities: ["+skipL1+", "+choice+"]")
+	}
+	for _, choice := range []string{
+		"{table: kind, key: [Pumpe], action: skip}",
+		"{table: device, key: [North, P-2], action: skip}",
+		"{table: device, key: [Bench, P-1], action: merge}",
+	} {
+		_, err := try(choice)
+		kit.Fault(t, err, fault.Usage, "which the bundle does not have and this import would not remove")
+	}
+	p, err := try("{table: device, key: [North, P2], action: skip}, {table: kind, key: [Old], action: overwrite}")
+	kit.Check(t, err)
+	kit.Has(t, strings.Join(p.Notes, ""), "The choice about the removal of kind “Old” is not used")
+}
+
+func TestARemovalSaysWhatAnUndoCouldNotBringBack(t *testing.T) {
+	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, pin $TEXT)`
+	const catalog = `{name: test, tables: {pump: {key: [name], secret: [pin]}}}`
+	source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO pump (name) VALUES ('P1'), ('P2'), ('P3')`)
+	target := kit.New(t, kit.SQLite, catalog, tables)
+	target.Import(source.Bundle(), "")
+	source.Exec(`DELETE FROM pump WHERE name <> 'P1'`)
+	kit.Same(t, "the notes", target.Preview(source.Bundle(), prune).Notes, []string{})
+
+	target.Exec(`INSERT INTO pump (name) VALUES ('P2'); UPDATE pump SET pin = 'hush' WHERE name = 'P3'`)
+	p := target.Preview(source.Bundle(), prune)
+	kit.Same(t, "the plan", kit.Actions(p), []string{"blocked pump P2", "blocked pump P2", "delete pump P3"})
+	kit.Has(t, kit.Blockers(p), "another row here has the same key")
+	kit.Has(t, strings.Join(p.Notes, ""), "pump “P3” is removed with its secrets")
+}
+
+func TestTheRemovalOfAnEntityThatWasRenamedByHandEndsItsDrift(t *testing.T) {
+	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, uid $TEXT)`
+	const catalog = `{name: test, tables: {pump: {key: [name], identity: uid}}}`
+	source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO pump (name, uid) VALUES ('P1', 'a'), ('P2', 'b')`)
+	target := kit.New(t, kit.SQLite, catalog, tables)
+	target.Import(source.Bundle(), "")
+	source.Exec(`DELETE FROM pump WHERE name = 'P2'`)
+	target.Exec(`UPDATE pump SET name = 'Q' WHERE name = 'P2'`)
+	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), prune)),
+		"pump “Q” is not in the bundle, but import 1 left it under another key.")
+	p := target.Import(source.Bundle(), prune+"on_drift: overwrite")
+	kit.Same(t, "the drift after the prune", target.Drifted(), nil)
+	target.Undo(p.ImportID)
+	kit.Same(t, "the drift after its undo", target.Drifted(), []string{"changed pump Q since 1"})
 }
 
 func TestASelectionIsRunHereThroughTheMappings(t *testing.T) {
@@ -279,7 +357,7 @@ func TestWhatIsRemovedOnBothSidesIsNoDriftAfterAPrune(t *testing.T) {
 		source.Exec(retireP2)
 		target.Exec(`DELETE FROM device WHERE name <> 'P1'`)
 		p := target.Import(siteWithDevices(source), toNorth+prune+"on_drift: skip")
-		kit.Has(t, kit.Notes(p), "device “North/P2” was removed here, and the bundle lacks it too")
+		kit.Has(t, kit.Notes(p), "device “North/P2” is neither here nor in the bundle")
 		kit.Same(t, "the drift", target.Drifted(), []string{
 			"removed device North/V1 since 1", "removed device South/P2 since 2", "removed device South/V1 since 2",
 		})

@@ -62,6 +62,11 @@ func (r *Result) Spellers(sourceTables []*entity.Table) []*Speller {
 // IsMatched reports whether a row of the source stands for a mapped row of the target.
 func (s *Speller) IsMatched(mapped *entity.Row) bool { return len(s.sources[mapped]) > 0 }
 
+// IsMatchOf reports whether the source's row with a key stands for a mapped row of the target.
+func (s *Speller) IsMatchOf(mapped *entity.Row, sourceKey entity.Key) bool {
+	return slices.ContainsFunc(s.sources[mapped], func(source *entity.Row) bool { return source.Key().Equal(sourceKey) })
+}
+
 // Disagreement names two rows of the source that are mapped to one, which the two spellers take differently.
 func (s *Speller) Disagreement(other *Speller, mapped []*entity.Row) (one, another plan.Name) {
 	for _, here := range mapped {

@@ -29,6 +29,9 @@ func (c content) likeness(other content) (shared int) {
 	return shared
 }
 
+// isMuchLike reports whether two rows share at least half of their values.
+func (c content) isMuchLike(other content) bool { return 2*c.likeness(other) >= len(c) }
+
 func (m *entityMerge) content(table *entity.Table, v version, row *entity.Row, identify identifier) content {
 	if m.contentFields[table] == nil {
 		m.contentFields[table] = m.findContentFields(table)
@@ -127,7 +130,31 @@ func (m *entityMerge) pairList(owner *node, table *entity.Table, rows [3][]*enti
 			}
 		}
 	}
-	return append(nodes, addedNodes(rows, spelt, aligned, nodes)...)
+	added := addedNodes(rows, spelt, aligned, nodes)
+	doubtAdded(added, nodes, spelt)
+	return append(nodes, added...)
+}
+
+// doubtAdded marks each new row of one side that the other has added elsewhere, or that is much like one which both
+// have lost. The side may have moved and edited that row, and keeping it would then double a step or revive one.
+func doubtAdded(added, ofBase []*node, spelt [3]spelling) {
+	var lost []content
+	for i, n := range ofBase {
+		if n.row() == nil {
+			lost = append(lost, spelt[base].contents[i])
+		}
+	}
+	isAddedBy := [3]map[string]bool{here: {}, bundle: {}}
+	for _, n := range added {
+		if n.isOnBothSides() {
+			continue
+		}
+		side := n.onlySide()
+		at := n.rows[side].Place - 1
+		isAddedBy[side][spelt[side].deep[at]] = true
+		n.mayBeAnother = isAddedBy[side.otherSide()][spelt[side].deep[at]] ||
+			slices.ContainsFunc(lost, spelt[side].contents[at].isMuchLike)
+	}
 }
 
 // addedNodes gives the two sides one node for a row that both have added alike, after the same row.
@@ -330,7 +357,7 @@ func mostAlike(row content, rows []content, candidates []int) int {
 			best = unpaired
 		}
 	}
-	if 2*mostShared < len(row) {
+	if best == unpaired || !row.isMuchLike(rows[best]) {
 		return unpaired
 	}
 	return best

@@ -37,6 +37,10 @@ type node struct {
 	groups []*group
 	// byPlace is set if nothing but its place in a list pairs the versions.
 	byPlace bool
+	// isOutOfOrder is set for a side on which it has changed places with another row of its list.
+	isOutOfOrder [3]bool
+	// mayBeAnother is set on a list's new row that may be one which the other side has added or removed.
+	mayBeAnother bool
 
 	// The remaining fields are the outcome.
 
@@ -55,8 +59,8 @@ type group struct {
 	nodes []*node
 	// inOrder has the nodes of each version, as that has them.
 	inOrder [3][]*node
-	// tangled is set on a list whose two sides do not give one order.
-	tangled bool
+	// lacksOneOrder is set on a list whose two sides cannot be joined without a guess.
+	lacksOneOrder bool
 	// outcome has the nodes that stay, in their order.
 	outcome []*node
 }

@@ -2,6 +2,7 @@ package merge
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"transport/internal/entity"
@@ -9,9 +10,19 @@ import (
 
 func (n *node) isOnBothSides() bool { return n.rows[here] != nil && n.rows[bundle] != nil }
 
-// order puts a list's nodes in the order that keeps what each side has done, or finds it tangled: both sides have
+// onlySide returns the side that has a row which the other lacks.
+func (n *node) onlySide() version {
+	if n.rows[here] == nil {
+		return bundle
+	}
+	return here
+}
+
+// order puts a list's nodes in the order that keeps what each side has done, or finds that there is none: both sides have
 // moved rows in their own ways, or have added different rows in one place.
 func (g *group) order() {
+	g.markMoved(here)
+	g.markMoved(bundle)
 	var common [3][]*node
 	for _, v := range allVersions {
 		isNotEverywhere := func(n *node) bool { return n.rows[base] == nil || !n.isOnBothSides() }
@@ -21,7 +32,7 @@ func (g *group) order() {
 	if slices.Equal(common[bundle], common[base]) {
 		leading = common[here]
 	} else if !slices.Equal(common[here], common[base]) && !slices.Equal(common[here], common[bundle]) {
-		g.tangled = true
+		g.lacksOneOrder = true
 	}
 	followersHere, followersInBundle := followers(g.inOrder[here]), followers(g.inOrder[bundle])
 	g.nodes = nil
@@ -30,6 +41,20 @@ func (g *group) order() {
 			g.nodes = append(g.nodes, leader)
 		}
 		g.addFollowers(followersHere[leader], followersInBundle[leader])
+	}
+}
+
+// markMoved notes the rows that a side has put before or after another.
+func (g *group) markMoved(side version) {
+	old := slices.DeleteFunc(slices.Clone(g.inOrder[side]), func(n *node) bool { return n.rows[base] == nil })
+	latest, earliest := int32(0), int32(math.MaxInt32)
+	for _, n := range old {
+		n.isOutOfOrder[side] = placeInBase(n) < latest
+		latest = max(latest, placeInBase(n))
+	}
+	for _, n := range slices.Backward(old) {
+		n.isOutOfOrder[side] = n.isOutOfOrder[side] || placeInBase(n) > earliest
+		earliest = min(earliest, placeInBase(n))
 	}
 }
 
@@ -53,13 +78,13 @@ func (g *group) addFollowers(ofHere, ofBundle []*node) {
 	isAddedByOne := func(n *node) bool { return n.rows[base] == nil && !n.isOnBothSides() }
 	first, second := ofBundle, ofHere
 	if slices.ContainsFunc(ofHere, isAddedByOne) {
-		g.tangled = g.tangled || slices.ContainsFunc(ofBundle, isAddedByOne)
+		g.lacksOneOrder = g.lacksOneOrder || slices.ContainsFunc(ofBundle, isAddedByOne)
 		first, second = ofHere, ofBundle
 	}
 	isShared := (*node).isOnBothSides
 	isOneSided := func(n *node) bool { return !isShared(n) }
 	shared := slices.DeleteFunc(slices.Clone(first), isOneSided)
-	g.tangled = g.tangled || !slices.Equal(shared, slices.DeleteFunc(slices.Clone(second), isOneSided))
+	g.lacksOneOrder = g.lacksOneOrder || !slices.Equal(shared, slices.DeleteFunc(slices.Clone(second), isOneSided))
 
 	// A row that one side has removed may stay after all, and then stands where the base had it.
 	merged := slices.Clone(first)

@@ -57,6 +57,7 @@ func (m *entityMerge) newGroup(owner *node, table *entity.Table, rows [3][]*enti
 	}
 	g.nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n.row() == nil })
 	if table.IsList() {
+		g.lacksOneOrder = slices.ContainsFunc(g.nodes, func(n *node) bool { return n.mayBeAnother })
 		g.order()
 	}
 	return g

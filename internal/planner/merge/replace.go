@@ -113,6 +113,9 @@ func (rp replacer) replaceRow(n *node) {
 			row.Owned = append(row.Owned, owned)
 			if g.table.IsList() {
 				owned.Place = int32(i + 1)
+			}
+			// An owner that the entity lacks here may come from another, and the merge has not seen its rows there.
+			if g.table.IsList() && n.rows[here] != nil {
 				rp.Pins[owned] = conform.Pin{Here: part.rows[here], ByPlace: part.byPlace && part.isOnBothSides()}
 			}
 		}

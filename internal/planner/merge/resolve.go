@@ -18,6 +18,26 @@ func (m *entityMerge) resolve() {
 		m.resolveRow(m.root)
 	}
 	m.merged.NothingWritten = !m.root.stays
+	for _, n := range m.nodes {
+		if m.isJoinedByPlace(n) {
+			m.merged.JoinedByPlace = append(m.merged.JoinedByPlace, plan.Name{Table: n.row().Table.Name, Key: m.key(n)})
+		}
+	}
+}
+
+// isJoinedByPlace reports whether a list's row gets a value from each side, although one of them may have put another
+// row in its place.
+func (m *entityMerge) isJoinedByPlace(n *node) bool {
+	if !n.stays || !n.byPlace || !n.isOnBothSides() {
+		return false
+	}
+	var gives [3]bool
+	for _, field := range m.differingFields(n) {
+		if !isOrderColumn(n.row().Table, field) {
+			gives[n.sideOf(field)] = true
+		}
+	}
+	return gives[here] && gives[bundle]
 }
 
 func (m *entityMerge) resolveRow(n *node) {
@@ -58,7 +78,7 @@ func (m *entityMerge) resolveOneSided(n *node) {
 	case !m.knownToBase(n.row().Table):
 		winner = m.conflict(unknown, n, "")
 	case n.rows[base] == nil:
-	case m.contested[n] || m.hasChanged(n, side):
+	case m.contested[n] || m.hasChanged(n, side) || m.hasMoved(n, side):
 		winner = m.conflict(removed, n, "")
 	default:
 		winner = side.otherSide()
@@ -101,7 +121,7 @@ func (m *entityMerge) resolveGroup(owner *node, g *group) {
 		isNumber := c.Column != "" && c.Table == g.table.Name && isOrderColumn(g.table, g.table.Field(c.Column))
 		return isNumber || !m.knownToBase(g.table)
 	}
-	if g.tangled || !g.numbersAgree() || slices.ContainsFunc(m.merged.Conflicts[earlier:], concernsWholeList) {
+	if g.lacksOneOrder || !g.numbersAgree() || slices.ContainsFunc(m.merged.Conflicts[earlier:], concernsWholeList) {
 		m.merged.Conflicts = m.merged.Conflicts[:earlier]
 		m.takeWholeGroup(g, m.listConflict(owner, g))
 	}

@@ -90,6 +90,16 @@ func (m *entityMerge) hasChanged(n *node, side version) bool {
 	return false
 }
 
+// hasMoved reports whether a side has moved a row of a list. One that has kept its number was only passed by another.
+func (m *entityMerge) hasMoved(n *node, side version) bool {
+	table := n.row().Table
+	if field := table.Field(table.ListOrder); n.isOutOfOrder[side] && field >= 0 {
+		hasKeptItsNumber, _ := m.compare(n, field, base, side)
+		return !hasKeptItsNumber
+	}
+	return n.isOutOfOrder[side]
+}
+
 // isNewValue reports whether a value that the base lacks could be a change: it travels now, and is not NULL.
 func (m *entityMerge) isNewValue(row *entity.Row, field int) bool {
 	value := row.Values.At(field)

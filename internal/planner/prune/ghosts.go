@@ -42,7 +42,8 @@ func (s *Scope) ghostsOf(
 	ghosts := map[*entity.Row]plan.Vanished{}
 	for _, v := range vanished {
 		id := v.Now.ID(v.Root)
-		if slices.Contains(s.Tables, s.catalog.Table(v.Root.Table.Name)) && !inSource[id] && g.present[id] == nil {
+		isGone := v.Here == nil && g.present[id] == nil
+		if isGone && !inSource[id] && slices.Contains(s.Tables, s.catalog.Table(v.Root.Table.Name)) {
 			ghosts[g.rowFor(v.Root, v.Now)] = v
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"transport/internal/catalog"
 	"transport/internal/entity"
+	"transport/internal/plan"
 	"transport/internal/planner/match"
 	"transport/internal/schema"
 )
@@ -13,6 +14,23 @@ import (
 type picker struct {
 	*Scope
 	speller *match.Speller
+	// earlierKeys has the keys that the source had in earlier imports for mapped rows that the bundle lacks.
+	earlierKeys map[*entity.Row][]entity.Key
+}
+
+func earlierKeysOf(earlier []plan.EarlierMatch, here []*entity.Row, speller *match.Speller) map[*entity.Row][]entity.Key {
+	byName := map[string][]entity.Key{}
+	for _, m := range earlier {
+		name := plan.FoldedName(m.Table, m.To)
+		byName[name] = append(byName[name], m.From)
+	}
+	keys := map[*entity.Row][]entity.Key{}
+	for _, row := range here {
+		if row.Table.Mapped && !speller.IsMatched(row) {
+			keys[row] = byName[plan.FoldedName(row.Table.Name, row.Key())]
+		}
+	}
+	return keys
 }
 
 // pick returns those of some entities that the selection picks.
@@ -63,14 +81,35 @@ func (p picker) isNamed(root *entity.Row) bool {
 	return p.source.Selection.All || slices.ContainsFunc(p.patterns, selects)
 }
 
-// isExcluded takes a key in any letter case where the target does, since the bundle has no row to match it by.
+// isExcluded also takes a key under the earlier mappings, and in any letter case where the target does, since the
+// bundle has no row to match it by.
 func (p picker) isExcluded(root *entity.Row) bool {
+	if len(p.excluded) == 0 {
+		return false
+	}
+	if p.isExcludedAs(root, p.speller.Key) {
+		return true
+	}
+	for _, mapped := range append(mappedInKey(root), root) {
+		for _, earlier := range p.earlierKeys[mapped] {
+			asEarlier := func(row *entity.Row) entity.Key {
+				return p.speller.Row(row).KeyUnder(p.speller.Row(mapped), earlier)
+			}
+			if p.isExcludedAs(root, asEarlier) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p picker) isExcludedAs(root *entity.Row, keyOf func(*entity.Row) entity.Key) bool {
 	ignoresCase := func(column *schema.Column) bool { return column.IgnoresCase }
 	return slices.ContainsFunc(p.excluded, func(pattern catalog.Pattern) bool {
 		if pattern.Table.Table == root.Table && slices.ContainsFunc(pattern.Table.Stored, ignoresCase) {
-			return pattern.Glob.MatchesInAnyCase(p.speller.Key(root))
+			return pattern.Glob.MatchesInAnyCase(keyOf(root))
 		}
-		return pattern.Selects(root, p.speller.Key)
+		return pattern.Selects(root, keyOf)
 	})
 }
 

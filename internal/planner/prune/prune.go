@@ -21,24 +21,34 @@ type Result struct {
 	// Blockers stop the whole plan.
 	Blockers []plan.Blocker
 
-	speller *match.Speller
+	// withheld are the entities that would be among the roots, if a match or a mapping were not in doubt.
+	withheld []*entity.Row
+	// underOtherKeys has what imports left of those entities that were renamed by hand.
+	underOtherKeys map[*entity.Row]plan.Vanished
+	speller        *match.Speller
 }
 
 // Lacking runs the selection on a snapshot that has the scope's tables whole, and on the vanished entities.
-func (s *Scope) Lacking(here *entity.Snapshot, vanished []plan.Vanished, matches *match.Result) *Result {
+func (s *Scope) Lacking(
+	here *entity.Snapshot, vanished []plan.Vanished, matches *match.Result, earlier []plan.EarlierMatch,
+) *Result {
 	present := here.Present()
 	ghosts := s.ghostsOf(vanished, here, matches)
 	roots := slices.AppendSeq(slices.Clone(present), maps.Keys(ghosts))
 	spellers := matches.Spellers(s.source.Tables)
-	r := &Result{speller: spellers[0]}
+	r := &Result{speller: spellers[0], underOtherKeys: map[*entity.Row]plan.Vanished{}}
+	for _, v := range vanished {
+		r.underOtherKeys[v.Here] = v
+	}
+	earlierKeys := earlierKeysOf(earlier, present, r.speller)
 	readings := make([]map[*entity.Row]bool, len(spellers))
 	for i, speller := range spellers {
-		readings[i] = picker{Scope: s, speller: speller}.pick(roots)
+		readings[i] = picker{Scope: s, speller: speller, earlierKeys: earlierKeys}.pick(roots)
 	}
 
 	inSource := entitiesInSource(matches)
 	waiting := waitingTables(matches)
-	withheld := map[*entity.Table]bool{}
+	isWarnedOf := map[*entity.Table]bool{}
 	slices.SortFunc(roots, entity.Compare)
 	for _, root := range roots {
 		picks := func(picked map[*entity.Row]bool) bool { return picked[root] }
@@ -46,7 +56,7 @@ func (s *Scope) Lacking(here *entity.Snapshot, vanished []plan.Vanished, matches
 			continue
 		}
 		gone, isGhost := ghosts[root]
-		disagrees := func(picked map[*entity.Row]bool) bool { return picked[root] != picks(readings[0]) }
+		disagrees := func(picked map[*entity.Row]bool) bool { return picked[root] != readings[0][root] }
 		dissent := slices.IndexFunc(readings, disagrees)
 		switch {
 		case isGhost:
@@ -54,12 +64,14 @@ func (s *Scope) Lacking(here *entity.Snapshot, vanished []plan.Vanished, matches
 				r.Forgotten = append(r.Forgotten, gone)
 			}
 		case waiting[root.Table] != nil:
-			if !withheld[root.Table] {
-				withheld[root.Table] = true
+			r.withheld = append(r.withheld, root)
+			if !isWarnedOf[root.Table] {
+				isWarnedOf[root.Table] = true
 				name := matches.SourceName(waiting[root.Table])
 				r.Warnings = append(r.Warnings, plan.NothingIsPrunedYet(root.Table.Name, name))
 			}
 		case dissent >= 0:
+			r.withheld = append(r.withheld, root)
 			if r.Blockers == nil {
 				one, other := spellers[0].Disagreement(spellers[dissent], append(mappedInKey(root), present...))
 				r.Blockers = append(r.Blockers, plan.SelectionIsAmbiguous(root, one, other))

@@ -29,6 +29,10 @@ type Past struct {
 // Removals returns a difference for each entity.
 func (r *Result) Removals(c *catalog.Catalog, past Past) []*plan.Difference {
 	hasher := plan.NewHasher()
+	namesakes := map[plan.Hash]int{}
+	for _, root := range r.Roots {
+		namesakes[hasher.ID(root)]++
+	}
 	removals := make([]*plan.Difference, len(r.Roots))
 	for i, root := range r.Roots {
 		d := &plan.Difference{
@@ -44,6 +48,10 @@ func (r *Result) Removals(c *catalog.Catalog, past Past) []*plan.Difference {
 		}
 		// History keeps a source's name as it may be shown.
 		facts := plan.RemovalFacts{Origin: d.Removal.Origin, Source: entity.Visible(past.Source)}
+		facts.HasTwin = namesakes[d.Removal.ID] > 1
+		if former, wasRenamed := r.underOtherKeys[root]; wasRenamed {
+			d.Base, d.Removal.FormerID, facts.FormerImport = former.Baseline, former.Stored, former.Import
+		}
 		if d.Base != nil {
 			facts.HasUnseenRows = !d.Base.KnowsTablesOf(root)
 			if changes := d.Base.ChangesTo(root, c); len(changes) > 0 {
@@ -51,25 +59,37 @@ func (r *Result) Removals(c *catalog.Catalog, past Past) []*plan.Difference {
 				facts.ChangedSince = d.Base.Import
 			}
 		}
-		for _, mapped := range mappedInKey(root) {
-			if !r.speller.IsMatched(mapped) {
-				facts.Unmapped = mapped
-				break
-			}
-		}
+		facts.Unmapped, facts.CreatedFor = r.firstUnmapped(root, facts.Origin)
 		d.Removal.ByDefault, d.Removal.Reason = facts.Verdict()
 		removals[i] = d
 	}
 	return removals
 }
 
-// BindChoices files the choices that name removals under those. A choice to keep an entity that is no removal
-// is refused unless it says that it is about one, since a mistyped key would let that entity go.
+// firstUnmapped returns a mapped row in an entity's key that nothing in the bundle is mapped to. Failing that, it
+// returns one to which the entity came from another row of the source, with that row's key.
+func (r *Result) firstUnmapped(root *entity.Row, origin plan.Origin) (here *entity.Row, createdFor entity.Key) {
+	mapped := mappedInKey(root)
+	if at := slices.IndexFunc(mapped, func(row *entity.Row) bool { return !r.speller.IsMatched(row) }); at >= 0 {
+		return mapped[at], nil
+	}
+	for _, row := range mapped {
+		for _, from := range origin.Mappings.Sources(row) {
+			if !r.speller.IsMatchOf(row, from) {
+				return row, from
+			}
+		}
+	}
+	return nil, nil
+}
+
+// BindChoices files the choices that name removals under those. Any other that would protect an entity is refused
+// unless it says that it is about a removal, since a mistyped key would let that entity go or be overwritten.
 func (r *Result) BindChoices(
 	c *catalog.Catalog, choices []plan.EntityChoice,
 ) (decisions map[*entity.Row]plan.EntityChoice, notes []string, err error) {
 	byName := map[string][]*entity.Row{}
-	for _, root := range r.Roots {
+	for _, root := range slices.Concat(r.Roots, r.withheld) {
 		name := entity.TypedName(root.Table.Name, root.Key())
 		byName[name] = append(byName[name], root)
 	}
@@ -77,11 +97,10 @@ func (r *Result) BindChoices(
 	for _, choice := range choices {
 		name := plan.Name{Table: c.Table(choice.Table).Name, Key: choice.Key}
 		roots := byName[entity.TypedName(name.Table, name.Key)]
-		isWithheld := len(r.Warnings)+len(r.Blockers) > 0
 		switch {
-		case len(roots) > 0 || choice.Action != plan.Skip || isWithheld:
-		case choice.Removal:
-			notes = append(notes, plan.RemovalStaysAnyway(name))
+		case len(roots) > 0:
+		case choice.Removal || choice.Action == plan.Overwrite:
+			notes = append(notes, plan.IsNoRemoval(name))
 		default:
 			return nil, nil, errNoSuchRemoval(name)
 		}

@@ -3,7 +3,7 @@ name: P1
 uid: u-1
 title: Inlet
 retired: null
-enabled: true
+enabled: true # local
 area_id: [{area: [null, Hall]}, Bay 1/2]
 link_site+link_name: [North, plc-1]
 rule: 'after #<<step: [P1, null, 2]>>, x <<"<<">> 1, ticket #<<"77">>'

@@ -3,7 +3,7 @@ name: P2
 uid: u-2
 title: 'no'
 retired: null
-enabled: false
+enabled: false # local
 area_id: null
 link_site+link_name: null
 rule: null

@@ -3,7 +3,7 @@ name: con
 uid: u-3
 title: '007'
 retired: null
-enabled: !!int 2
+enabled: !!int 2 # local
 area_id: null
 link_site+link_name: null
 rule: !blob '#<<step: [P1, null, 1]>>'
