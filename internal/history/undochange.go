@@ -30,7 +30,11 @@ func (l *Ledger) changeByUndo(ctx context.Context, p *plan.Plan, id, undone int6
 	if err != nil {
 		return fingerprintChange{}, err
 	}
-	ids = slices.Concat(ids, slices.Collect(maps.Values(bases)), rebased)
+	absent, err := u.absencesUnderOtherKeys(ctx)
+	if err != nil {
+		return fingerprintChange{}, err
+	}
+	ids = slices.Concat(ids, slices.Collect(maps.Values(bases)), rebased, absent)
 	if err := l.lookUp(ctx, ids); err != nil {
 		return fingerprintChange{}, err
 	}
@@ -90,6 +94,22 @@ func (u *undoFingerprinter) stillRebased(ctx context.Context) ([]plan.Hash, erro
 	}
 	isTouchedSince := func(id plan.Hash) bool { return u.before.fingerprints[id].Import > u.undone }
 	return slices.DeleteFunc(slices.Clone(index.rebased), isTouchedSince), nil
+}
+
+// absencesUnderOtherKeys returns the ids under which the undone import noted that entities were gone, where the undo
+// brings those back under parents that it renames.
+func (u *undoFingerprinter) absencesUnderOtherKeys(ctx context.Context) (ids []plan.Hash, err error) {
+	asBefore := plan.NewHasher(u.plan.Renames...)
+	for _, e := range u.plan.Entities {
+		if e.Action == plan.Create && asBefore.ID(e.Incoming) != u.ID(e.Incoming) {
+			ids = append(ids, asBefore.ID(e.Incoming))
+		}
+	}
+	err = u.before.lookUp(ctx, ids)
+	return slices.DeleteFunc(ids, func(id plan.Hash) bool {
+		stored := u.before.fingerprints[id]
+		return stored.Import != u.undone || stored.Fingerprint != noEntity
+	}), err
 }
 
 // putBack adds the fingerprints that some entities had before the undone import.

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"transport/internal/plan"
 	"transport/test/kit"
 )
 
@@ -125,10 +124,6 @@ func (r *wordRow) looksLike(other *wordRow) bool {
 
 // predecessorInList goes by content, where no other row of the list could be taken for the row on either side.
 func (r *wordRun) predecessorInList(now *wordRow) *wordRow {
-	// A merge follows each row from the base. Where it could not and has asked, the answer says which rows stay.
-	if r.choices.OnDrift == plan.Merge && len(r.choices.Entities) > 0 {
-		return nil
-	}
 	t := now.table
 	oldOwner := r.before.stamped(r.after.owner(now).stamp())
 	if oldOwner == nil {

@@ -123,6 +123,9 @@ func (m *entityMerge) pairList(owner *node, table *entity.Table, rows [3][]*enti
 		aligned[bundle] = align(spelt[base], spelt[bundle])
 	}
 	for _, side := range []version{here, bundle} {
+		other := side.otherSide()
+		// A row that both sides have edited alike is the same one, wherever one of them has moved it.
+		aligned[side].pairAlike(aligned[other].inBaseOrder(spelt[other].deep), spelt[side].deep)
 		for i, at := range aligned[side].base {
 			if at != unpaired {
 				nodes[at].rows[side] = rows[side][i]
@@ -211,6 +214,17 @@ func (a alignment) pair(inBase, inSide int) bool {
 		a.base[inSide], a.taken[inBase] = inBase, true
 	}
 	return isFree
+}
+
+// inBaseOrder gives each row of the base the spelling that it has on this side, or the empty one if it is gone.
+func (a alignment) inBaseOrder(side []string) []string {
+	spelt := make([]string, len(a.taken))
+	for i, at := range a.base {
+		if at != unpaired {
+			spelt[at] = side[i]
+		}
+	}
+	return spelt
 }
 
 func (m *entityMerge) alignAsMatched(rows [3][]*entity.Row) alignment {
