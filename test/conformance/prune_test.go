@@ -363,3 +363,18 @@ func TestWhatIsRemovedOnBothSidesIsNoDriftAfterAPrune(t *testing.T) {
 		})
 	})
 }
+
+func TestAPruneThatUntanglesSwappedNamesCanBeUndone(t *testing.T) {
+	const tables = `CREATE TABLE folder (id $ID, parent_id int REFERENCES folder (id), name $TEXT NOT NULL, uid $TEXT)`
+	const catalog = `{name: test, tables: {folder: {key: [parent_id, name], identity: uid}}}`
+	kit.Each(t, func(t *testing.T, d string) {
+		source := kit.New(t, d, catalog, tables,
+			`INSERT INTO folder (parent_id, name, uid) VALUES (NULL, 'c', 'u1'), (NULL, 'd', NULL), (2, 'c', 'u2')`)
+		target := kit.New(t, d, catalog, tables)
+		target.Import(source.Bundle(), "")
+		target.Exec(`UPDATE folder SET name = CASE name WHEN 'c' THEN 'd' ELSE 'c' END WHERE parent_id IS NULL`)
+		before := target.Dump()
+		target.Undo(target.Import(source.Bundle(), prune+"on_drift: overwrite").ImportID)
+		kit.Same(t, "the target after an undo", target.Dump(), before)
+	})
+}

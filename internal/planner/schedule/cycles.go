@@ -21,7 +21,8 @@ const (
 
 func breakOfReference(table *catalog.Table, field int) cycleBreak {
 	switch isNull := table.PlaceholderIsNull(field); {
-	case isNull && table.NullClashes(field):
+	case isNull && (table.NullClashes(field) || table.InKey(field)):
+		// A new row is read back by its key, which no other may have then, whether or not an index says so.
 		return byOnlyNull
 	case isNull:
 		return byNull
