@@ -93,20 +93,29 @@ func (h *syncHistory) pruneAll(d wordDice) {
 	kit.Same(h.t, "the target after a prune", h.here.spellAll(), h.there.withSouthAsWorks().spellAll())
 	h.checkDiff(r)
 	h.seen["diff empty after a prune"]++
-	h.store()
-	if h.target.Drifted() != nil {
-		// A fingerprint from before a rename by hand has served this import as a base, and goes with the next.
-		again := *r
-		kit.Equal(h.t, "a second prune is applied", h.carryOut(&again), true)
-		kit.Equal(h.t, "the changes of a second prune", again.plan.Summary.Changes(), 0)
-		kit.Same(h.t, "the drift after a second prune", h.target.Drifted(), nil)
-	}
+	h.checkDriftEnds(*r)
 	h.seen["entity pruned"] += r.plan.Summary.Delete
 	if r.plan.Summary.Delete > 0 && d.chance(50) && h.undoAndRedo(r) {
 		h.seen["prune undone"]++
-		kit.Same(h.t, "the drift after a prune was undone and redone", h.target.Drifted(), nil)
+		h.checkDriftEnds(*r)
 	}
 	h.agreedThere, h.agreedHere = h.there, h.here
+}
+
+// checkDriftEnds requires that a prune leaves no drift. A fingerprint from before a rename by hand may outlast it as
+// a removed entity, and must then go with the next.
+func (h *syncHistory) checkDriftEnds(prune wordRun) {
+	h.store()
+	lingering := h.target.Drifted()
+	if lingering == nil {
+		return
+	}
+	for _, line := range lingering {
+		kit.Equal(h.t, "the status of "+line, strings.Fields(line)[0], string(api.Removed))
+	}
+	kit.Equal(h.t, "a second prune is applied", h.carryOut(&prune), true)
+	kit.Equal(h.t, "what a second prune creates or deletes", prune.plan.Summary.Create+prune.plan.Summary.Delete, 0)
+	kit.Same(h.t, "the drift after a second prune", h.target.Drifted(), nil)
 }
 
 // undoAndRedo requires that an undo restores every row, and that undoing it brings the run back.
