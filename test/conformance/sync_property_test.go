@@ -260,11 +260,18 @@ func (h *syncHistory) takeSides(r *wordRun, e api.Entity, d wordDice) (tookAny b
 func (h *syncHistory) checkKeptChangesAreDrift(merged *wordRun) {
 	plain := *merged
 	plain.choices.OnDrift, plain.choices.Entities = "", nil
-	for _, e := range h.send(&plain, false).Entities {
+	p := h.send(&plain, false)
+	// Overwriting a list that is asked about moves the references to its rows too.
+	isUnseen := func(change api.RowChange) bool {
+		isValue := func(c api.Column) bool { return c.After.Kind != api.KeyCell }
+		onlyReferences := change.Action == plan.Update && !slices.ContainsFunc(change.Columns, isValue)
+		return changesMoreThanSecrets(change) && (!onlyReferences || p.Summary.Blocked == 0)
+	}
+	for _, e := range p.Entities {
 		wasMerged := slices.ContainsFunc(merged.plan.Entities, func(earlier api.Entity) bool {
 			return earlier.Merge != nil && earlier.Table == e.Table && earlier.Key.Equal(e.Key)
 		})
-		if wasMerged && e.Action == plan.Update && slices.ContainsFunc(e.Changes, changesMoreThanSecrets) {
+		if wasMerged && e.Action == plan.Update && slices.ContainsFunc(e.Changes, isUnseen) {
 			h.t.Fatalf("what a merge kept would be overwritten unseen: %s", h.json(e))
 		}
 	}
