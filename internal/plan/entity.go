@@ -43,7 +43,26 @@ func (d *Difference) Name() Name { return Name{Table: d.Table, Key: d.Key, Incom
 func (d *Difference) Conflicts() bool { return d.Intent == Update && !d.Waiting }
 
 // CanMerge reports whether the entity was changed here since a version that both sides had.
-func (d *Difference) CanMerge() bool { return d.Drift != nil && d.Base.Agreed() != nil }
+func (d *Difference) CanMerge() bool { return d.Drift != nil && d.MergeBase() != nil }
+
+// MergeBase returns the baseline to merge against, or nil. One with an identity that neither side has is that of
+// another entity, which had the key.
+func (d *Difference) MergeBase() *Baseline {
+	base := d.Base.Agreed()
+	if base == nil || base.Root.Identity() == nil {
+		return base
+	}
+	isAnother := func(side *entity.Row) bool {
+		if side == nil || side.Identity() == nil {
+			return false
+		}
+		return !side.Table.Fields[side.Table.IdentityField()].Type.Same(side.Identity(), base.Root.Identity())
+	}
+	if isAnother(d.Here) && isAnother(d.Incoming) {
+		return nil
+	}
+	return base
+}
 
 // Drift is what was changed in the target since an import left an entity.
 type Drift struct {

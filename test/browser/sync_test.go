@@ -150,7 +150,10 @@ func TestAViewerSeesWhatWasChangedSinceWhichImport(t *testing.T) {
 	look(b, "drift-page")
 	b.Press("Show more rows").See("Back to the list", "Pump/Vibration")
 	look(b, "drift-entity")
-	b.Go("/drift").Type("#search", "p-210").Click("#find").See("Riverside pumping/P-210")
-	kit.Lacks(t, b.Text(), "V-301")
+	b.Go("/drift").Type("#search", "p-210").Click("#find")
+	kit.Eventually(t, "the search narrows the list", func() bool {
+		text := b.Text()
+		return strings.Contains(text, "Riverside pumping/P-210") && !strings.Contains(text, "V-301")
+	})
 	b.Press("import 1").See("Import 1", "Plan digest")
 }

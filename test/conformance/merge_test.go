@@ -357,3 +357,16 @@ func TestASideMustNameATableAndAColumn(t *testing.T) {
 	_, err = target.Try(source.Bundle(), taking("table: alarms, key: [Brew, Hot]", "here"))
 	kit.Fault(t, err, fault.Usage, `"alarms"`)
 }
+
+func TestNothingIsMergedAgainstAnotherEntityThatHadItsKey(t *testing.T) {
+	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, uid $TEXT, speed int)`
+	const catalog = `{name: test, tables: {pump: {key: [name], identity: uid}}}`
+	source := kit.New(t, kit.SQLite, catalog, tables,
+		`INSERT INTO pump (name, uid, speed) VALUES ('A', 'a', 1), ('B', 'b', 2)`)
+	target := kit.New(t, kit.SQLite, catalog, tables)
+	target.Import(source.Bundle(), "")
+	// Against the base of the pump that was called B, this fix would look like no change.
+	target.Exec(`DELETE FROM pump WHERE uid = 'b'; UPDATE pump SET name = 'B', speed = 2`)
+	p := target.Preview(source.Bundle("pump:A"), merging)
+	kit.Same(t, "the plan", kit.Actions(p), []string{"blocked pump A"})
+}

@@ -213,7 +213,9 @@ func (h *syncHistory) merge(d wordDice) {
 	for _, e := range h.send(r, false).Entities {
 		// Nothing tells which of two equal rows of a list a hand has moved, so their secrets may change places.
 		onlySecrets := e.Action == plan.Update && !slices.ContainsFunc(e.Changes, changesMoreThanSecrets)
-		if e.Action != plan.Unchanged && e.Action != plan.Skipped && !onlySecrets {
+		// A key that was kept here may be the bundle's for another entity, whose base then has its place.
+		hasLostItsBase := e.Action == plan.Blocked && e.Merge == nil && e.Drift != nil && !e.Drift.CanMerge
+		if e.Action != plan.Unchanged && e.Action != plan.Skipped && !onlySecrets && !hasLostItsBase {
 			h.t.Fatalf("a second merge would not leave an entity alone: %s", h.json(e))
 		}
 	}

@@ -40,7 +40,7 @@ func Entities(differences []*plan.Difference, choices conform.Choices, matches *
 	r := &Result{}
 	for _, d := range differences {
 		isEntityHere := d.Here == nil || d.Here.Owner() == nil
-		if d.Mapping != nil || d.Waiting || !isEntityHere || d.Base.Agreed() == nil || !IsAskedFor(d, choices) {
+		if d.Mapping != nil || d.Waiting || !isEntityHere || d.MergeBase() == nil || !IsAskedFor(d, choices) {
 			continue
 		}
 		m := newEntityMerge(d, choices.DecisionOf[d.Source].Take, matches)
@@ -53,7 +53,7 @@ func Entities(differences []*plan.Difference, choices conform.Choices, matches *
 // Removal merges an entity that the source lacks, which comes down to whether it was changed here.
 // It returns nil if no base is known.
 func Removal(d *plan.Difference, choice plan.EntityChoice) *plan.Merged {
-	base := d.Base.Agreed()
+	base := d.MergeBase()
 	if base == nil || d.Drift == nil {
 		return nil
 	}

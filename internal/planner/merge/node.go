@@ -90,7 +90,7 @@ type entityMerge struct {
 }
 
 func newEntityMerge(d *plan.Difference, takes []plan.Take, matches *match.Result) *entityMerge {
-	agreed := d.Base.Agreed()
+	agreed := d.MergeBase()
 	m := &entityMerge{
 		Difference:    d,
 		matches:       matches,
