@@ -214,8 +214,11 @@ func (h *syncHistory) merge(d wordDice) {
 		// Nothing tells which of two equal rows of a list a hand has moved, so their secrets may change places.
 		onlySecrets := e.Action == plan.Update && !slices.ContainsFunc(e.Changes, changesMoreThanSecrets)
 		// A key that was kept here may be the bundle's for another entity, whose base then has its place.
-		hasLostItsBase := e.Action == plan.Blocked && e.Merge == nil && e.Drift != nil && !e.Drift.CanMerge
-		if e.Action != plan.Unchanged && e.Action != plan.Skipped && !onlySecrets && !hasLostItsBase {
+		if e.Action == plan.Blocked && e.Merge == nil && e.Drift != nil && !e.Drift.CanMerge {
+			h.seen["base lost to another entity"]++
+			return
+		}
+		if e.Action != plan.Unchanged && e.Action != plan.Skipped && !onlySecrets {
 			h.t.Fatalf("a second merge would not leave an entity alone: %s", h.json(e))
 		}
 	}

@@ -81,7 +81,9 @@ func (b *Tab) Download(act func()) (name string, content []byte) {
 		}
 		name = files[0].Name()
 		isUnfinished := strings.HasSuffix(name, ".crdownload") || strings.HasPrefix(name, ".")
-		return !isUnfinished
+		// Chromium reserves the name with an empty file, before it moves the finished one there.
+		info, err := files[0].Info()
+		return !isUnfinished && err == nil && info.Size() > 0
 	})
 	return name, Read(b.T, filepath.Join(folder, name))
 }
