@@ -189,3 +189,12 @@ func TestDiffSaysWhatABundlesCatalogKeepsItFromComparing(t *testing.T) {
 	kit.Check(t, err)
 	kit.Has(t, strings.Join(comparison.Notes, ""), "is not compared: pump.speed.")
 }
+
+func TestDiffFindsRowsOfOneNumberInAnotherOrder(t *testing.T) {
+	source, target := breweries(t, kit.SQLite)
+	source.Exec(`UPDATE phase SET pos = 1`)
+	target.Exec(`UPDATE phase SET pos = 1`)
+	kit.Same(t, "in one order", target.Differences(source.Side(), target.Side()), nil)
+	target.Exec(`UPDATE phase SET id = 9 WHERE verb = 'a'`)
+	kit.Same(t, "in two", target.Differences(source.Side(), target.Side()), []string{"different recipe Brew"})
+}

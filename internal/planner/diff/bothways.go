@@ -105,18 +105,22 @@ func (c *twoWays) changes(root, rootHere *entity.Row) (changes []plan.RowChange)
 
 // findOutOfOrder notes the rows of an owner's lists that come too early in the target, where no number shows that.
 func (c *twoWays) findOutOfOrder(owner *entity.Row, outOfOrder map[*entity.Row]bool) {
-	var lastPlace map[*entity.Table]int32
+	// latest has, for each list, the row so far whose match stands last.
+	var latest map[*entity.Table]*entity.Row
 	for _, row := range owner.Owned {
 		here := c.Match(row)
 		if !row.Table.IsList() || here == nil {
 			continue
 		}
-		if lastPlace == nil {
-			lastPlace = map[*entity.Table]int32{}
+		if latest == nil {
+			latest = map[*entity.Table]*entity.Row{}
 		}
-		hasNumber := row.Table.Field(row.Table.ListOrder) >= 0
-		outOfOrder[row] = here.Place < lastPlace[row.Table] && !hasNumber
-		lastPlace[row.Table] = max(lastPlace[row.Table], here.Place)
+		earlier, table := latest[row.Table], c.Catalog.Of(row)
+		if earlier == nil || c.Match(earlier).Place < here.Place {
+			latest[row.Table] = row
+			continue
+		}
+		outOfOrder[row] = table.Tie(earlier, row) && table.Tie(c.Match(earlier), here)
 	}
 }
 
