@@ -129,7 +129,7 @@ func TestATrimKeepsRenamesAndWhatAKeysEarlierHolderNeeds(t *testing.T) {
 
 	trimAll(target)
 	kit.Equal(t, "the drift after a trim", driftIn(target, source.Bundle()), before)
-	target.Want(storedParts+` WHERE name IN ('before', 'renames')`, "2|renames")
+	target.Want(storedParts+` AND name IN ('before', 'renames')`, "2|renames")
 }
 
 func TestAnUndoUnderReviewIsRefusedOnceItsImportIsTrimmed(t *testing.T) {

@@ -125,9 +125,11 @@ func (r *wordRow) looksLike(other *wordRow) bool {
 
 // predecessorInList goes by content, where no other row of the list could be taken for the row on either side.
 func (r *wordRun) predecessorInList(now *wordRow) *wordRow {
-	// Where a merge has asked which row is which, the side that was taken says which rows stay.
-	if r.choices.OnDrift == plan.Merge && len(r.choices.Entities) > 0 {
-		return nil
+	// Where a merge has asked which row is which, the side that was taken says which rows stay, in an undo too.
+	for run := r; run != nil; run = run.undone {
+		if run.choices.OnDrift == plan.Merge && len(run.choices.Entities) > 0 {
+			return nil
+		}
 	}
 	t := now.table
 	oldOwner := r.before.stamped(r.after.owner(now).stamp())
