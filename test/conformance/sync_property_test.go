@@ -15,7 +15,7 @@ import (
 )
 
 // syncSeeds give histories that together have all of [syncEvents].
-var syncSeeds = []string{"1", "2"}
+var syncSeeds = []string{"1", "2", "8"}
 
 var syncEvents = []string{
 	"entity pruned", "diff empty after a prune", "difference found", "drift listed", "removal listed as drift",
