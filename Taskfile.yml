@@ -26,7 +26,7 @@ tasks:
     cmd: go build -ldflags "-X transport/internal/cli.version={{.VERSION}}" .
 
   bench:
-    desc: Time export, import, preview, the wizard's pages and a busy application; POINTS=N sets the size
+    desc: Time export, import, preview, drift, diff, folders, the wizard's pages and a busy application; POINTS=N sets the size
     cmd: go test ./test/bench -run '^$' -bench . -benchtime 3x -timeout 1h -points {{.POINTS | default 250000}}
 
   fuzz:
