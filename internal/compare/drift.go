@@ -72,7 +72,8 @@ func (d *Drift) find(ctx context.Context, tx *database.Tx, file *catalog.File, t
 		return err
 	}
 	if at := slices.IndexFunc(patterns, func(p catalog.Pattern) bool { return p.Table.Mapped }); at >= 0 {
-		return fault.New(fault.Usage, "“%s” selects mapped rows, which belong to this environment and have no drift. %s",
+		return fault.New(fault.Usage,
+			"“%s” selects mapped rows, which belong to this environment and have no drift. %s",
 			patterns[at].Text, selectUnderMapped)
 	}
 	ledger, err := history.OpenLedger(ctx, tx, bound)

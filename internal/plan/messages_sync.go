@@ -33,7 +33,8 @@ func NothingIsPrunedYet(table string, waiting Name) string {
 // GoneOnBothSides notes the entities that imports left, and that neither the target nor a pruning bundle has.
 func GoneOnBothSides(first *entity.Row, count int) string {
 	if count == 1 {
-		return fmt.Sprintf("%s is neither here nor in the bundle under that key, so it no longer counts as drift.", first)
+		return fmt.Sprintf("%s is neither here nor in the bundle under that key, so it no longer counts as drift.",
+			first)
 	}
 	return fmt.Sprintf("%s entities that imports left, such as %s, are neither here nor in the bundle "+
 		"under those keys, so they no longer count as drift.", entity.Number(count), first)
@@ -80,8 +81,8 @@ func MergeConflicts(name Name, c Conflict) Blocker {
 	var cause sentence
 	switch c.Kind {
 	case InValue:
-		cause = say("The %s of %s differs here and in the bundle, and neither is known to be what the last import left.",
-			c.Column, row)
+		cause = say("The %s of %s differs here and in the bundle, "+
+			"and neither is known to be what the last import left.", c.Column, row)
 	case RemovedHere:
 		cause = say("%s was removed here, and the bundle changes it or needs it.", row)
 	case RemovedInBundle:

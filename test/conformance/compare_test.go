@@ -183,7 +183,8 @@ func TestSelectingOnlyAMappedRowGivesNoSilentAllClear(t *testing.T) {
 func TestDiffSaysWhatABundlesCatalogKeepsItFromComparing(t *testing.T) {
 	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, speed int)`
 	const addPump = `INSERT INTO pump (name, speed) VALUES ('P1', `
-	source := kit.New(t, kit.SQLite, `{name: test, tables: {pump: {key: [name], local: [speed]}}}`, tables, addPump+`1)`)
+	const withLocalSpeed = `{name: test, tables: {pump: {key: [name], local: [speed]}}}`
+	source := kit.New(t, kit.SQLite, withLocalSpeed, tables, addPump+`1)`)
 	target := kit.New(t, kit.SQLite, `{name: test, tables: {pump: {key: [name]}}}`, tables, addPump+`2)`)
 	comparison, err := target.TryDiff(target.SideOf(source.Bundle()), target.Side())
 	kit.Check(t, err)

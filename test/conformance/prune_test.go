@@ -114,7 +114,8 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 				source.Exec(`INSERT INTO device (site_id, name) VALUES (2, 'P3')`)
 				target.Import(source.Bundle("device:Lab/*"), "mappings: [{table: site, from: [Lab], to: [North]}]")
 			},
-			"North/P3", "import 2 from staging created it with site “Lab” as site “North”, which is not mapped there now",
+			"North/P3",
+			"import 2 from staging created it with site “Lab” as site “North”, which is not mapped there now",
 		},
 		"a copy": {
 			func(source, target *kit.Env) {
@@ -164,11 +165,12 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 
 func TestAnExclusionHoldsUnderTheMappingsOfEarlierImports(t *testing.T) {
 	source, target := benchAndWorks(t, kit.SQLite)
-	source.Exec(`INSERT INTO site (name) VALUES ('Lab'); INSERT INTO device (site_id, name) VALUES (2, 'L1'), (2, 'M1')`)
+	source.Exec(`INSERT INTO site (name) VALUES ('Lab')`)
+	source.Exec(`INSERT INTO device (site_id, name) VALUES (2, 'L1'), (2, 'M1')`)
 	target.Import(source.Bundle("device:Lab/*"), "mappings: [{table: site, from: [Lab], to: [South]}]")
 	source.Exec(retireP2, `DELETE FROM device WHERE name = 'M1'`)
-	data := source.BundleOf(api.Export{Select: []string{"device:*"}, Exclude: []string{"device:Lab/L*"}, NoEncrypt: true})
-	target.Import(data, toNorth+prune+"on_drift: overwrite")
+	export := api.Export{Select: []string{"device:*"}, Exclude: []string{"device:Lab/L*"}, NoEncrypt: true}
+	target.Import(source.BundleOf(export), toNorth+prune+"on_drift: overwrite")
 	target.Want(deviceNames, "North|P1", "North|V1", "South|L1")
 }
 

@@ -64,7 +64,8 @@ func (s *Speller) IsMatched(mapped *entity.Row) bool { return len(s.sources[mapp
 
 // IsMatchOf reports whether the source's row with a key stands for a mapped row of the target.
 func (s *Speller) IsMatchOf(mapped *entity.Row, sourceKey entity.Key) bool {
-	return slices.ContainsFunc(s.sources[mapped], func(source *entity.Row) bool { return source.Key().Equal(sourceKey) })
+	hasKey := func(source *entity.Row) bool { return source.Key().Equal(sourceKey) }
+	return slices.ContainsFunc(s.sources[mapped], hasKey)
 }
 
 // Disagreement names two rows of the source that are mapped to one, which the two spellers take differently.

@@ -18,8 +18,8 @@ func (n *node) onlySide() version {
 	return here
 }
 
-// order puts a list's nodes in the order that keeps what each side has done, or finds that there is none: both sides have
-// moved rows in their own ways, or have added different rows in one place.
+// order puts a list's nodes in the order that keeps what each side has done, or finds that there is none: both sides
+// have moved rows in their own ways, or have added different rows in one place.
 func (g *group) order() {
 	g.markMoved(here)
 	g.markMoved(bundle)

@@ -18,7 +18,9 @@ type picker struct {
 	earlierKeys map[*entity.Row][]entity.Key
 }
 
-func earlierKeysOf(earlier []plan.EarlierMatch, here []*entity.Row, speller *match.Speller) map[*entity.Row][]entity.Key {
+func earlierKeysOf(
+	earlier []plan.EarlierMatch, here []*entity.Row, speller *match.Speller,
+) map[*entity.Row][]entity.Key {
 	byName := map[string][]entity.Key{}
 	for _, m := range earlier {
 		name := plan.FoldedName(m.Table, m.To)
