@@ -123,6 +123,9 @@ func (s diffSide) close() {
 
 func (a *app) openSide(ctx context.Context, options *diffOptions, path, passphraseFile string) (diffSide, error) {
 	isFile := database.IsFilePath(path)
+	if _, err := os.Stat(path); isFile && err != nil {
+		return diffSide{}, explainFileError("database, bundle or folder", path, err)
+	}
 	if isFile && !isSQLiteFile(path) {
 		content, err := a.readContent(ctx, path, options.settings.limits, passphraseFile)
 		return diffSide{Side: compare.Side{Content: content}, name: path}, err

@@ -180,6 +180,10 @@ func (l *Ledger) replacedByImport(ctx context.Context, id int64) (replacement, e
 	}
 	for _, m := range details.Mappings {
 		to := plan.FoldedName(m.Table, m.To)
+		if m.To == nil {
+			// The row was created, under the source's key unless a parent of it has another here.
+			to = plan.FoldedName(m.Table, m.From)
+		}
 		replaced.mappings[to] = append(replaced.mappings[to], m.From)
 	}
 	for _, s := range details.Skipped {

@@ -45,6 +45,12 @@ func IsNoRemoval(name Name) string {
 	return "The choice about the removal of " + name.Readable() + " is not used, since there is no such removal."
 }
 
+// ChoiceNamesNothing notes a choice to overwrite, whose entity an earlier run of the same choices may have removed.
+func ChoiceNamesNothing(name Name) string {
+	return "The choice about " + name.Readable() + " is not used: the bundle does not have that, and this import " +
+		"does not remove it. Check its key."
+}
+
 // RemovalsLoseSecrets notes that some removals cannot be undone whole.
 func RemovalsLoseSecrets(first *entity.Row, count int) string {
 	if count == 1 {

@@ -100,7 +100,7 @@ func (f RemovalFacts) Verdict() (byDefault bool, reason string) {
 		return false, created + ", and it has rows of a table that no import of it covered"
 	case f.CreatedFor != nil:
 		from := Name{Table: f.Unmapped.Table.Name, Key: f.CreatedFor}
-		return false, fmt.Sprintf("%s with %s as %s, which is not mapped there now", created, from, f.Unmapped)
+		return false, fmt.Sprintf("%s, and mapped %s to %s, which this import does not", created, from, f.Unmapped)
 	case f.Unmapped != nil:
 		return false, fmt.Sprintf("%s, and nothing in this bundle is mapped to %s", created, f.Unmapped)
 	default:

@@ -174,6 +174,14 @@ var mergeCases = []mergeCase{
 		want: []string{"1|heat|2", "2|drain|3"}, wantOfBundle: []string{"1|heat|2", "2|drain|3", "3|fill|9"},
 	},
 	{
+		name: "moved and edited here, and edited there", query: brewingSteps, conflict: "table: step, key: [Brew]",
+		here: `DELETE FROM step WHERE verb = 'fill';
+			INSERT INTO step (recipe_id, verb, minutes) VALUES (1, 'fill', 8)`,
+		there:        `UPDATE step SET minutes = 9 WHERE verb = 'fill'`,
+		want:         []string{"1|heat|2", "2|drain|3", "3|fill|8"},
+		wantOfBundle: []string{"1|fill|9", "2|heat|2", "3|drain|3"},
+	},
+	{
 		name: "moved here and removed there", query: phaseValues, conflict: "table: phase, key: [Brew, 1]",
 		here:  `UPDATE phase SET pos = 4 WHERE verb = 'a'`,
 		there: `DELETE FROM phase WHERE verb = 'a'`,

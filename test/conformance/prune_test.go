@@ -115,7 +115,7 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 				target.Import(source.Bundle("device:Lab/*"), "mappings: [{table: site, from: [Lab], to: [North]}]")
 			},
 			"North/P3",
-			"import 2 from staging created it with site “Lab” as site “North”, which is not mapped there now",
+			"import 2 from staging created it, and mapped site “Lab” to site “North”, which this import does not",
 		},
 		"a copy": {
 			func(source, target *kit.Env) {
@@ -164,14 +164,29 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 }
 
 func TestAnExclusionHoldsUnderTheMappingsOfEarlierImports(t *testing.T) {
+	for _, site := range []string{"South", "North"} {
+		source, target := benchAndWorks(t, kit.SQLite)
+		source.Exec(`INSERT INTO site (name) VALUES ('Lab')`)
+		source.Exec(`INSERT INTO device (site_id, name) VALUES (2, 'L1'), (2, 'M1')`)
+		target.Import(source.Bundle("device:Lab/*"), "mappings: [{table: site, from: [Lab], to: ["+site+"]}]")
+		source.Exec(retireP2, `DELETE FROM device WHERE name = 'M1'`)
+		export := api.Export{Select: []string{"device:*"}, Exclude: []string{"device:Lab/L*"}, NoEncrypt: true}
+		target.Import(source.BundleOf(export), toNorth+prune+"on_drift: overwrite")
+		target.Want(deviceNames, "North|P1", "North|V1", site+"|L1")
+	}
+}
+
+func TestAWrongMappingDoesNotEmptyASiteThatAnImportCreated(t *testing.T) {
 	source, target := benchAndWorks(t, kit.SQLite)
-	source.Exec(`INSERT INTO site (name) VALUES ('Lab')`)
-	source.Exec(`INSERT INTO device (site_id, name) VALUES (2, 'L1'), (2, 'M1')`)
-	target.Import(source.Bundle("device:Lab/*"), "mappings: [{table: site, from: [Lab], to: [South]}]")
-	source.Exec(retireP2, `DELETE FROM device WHERE name = 'M1'`)
-	export := api.Export{Select: []string{"device:*"}, Exclude: []string{"device:Lab/L*"}, NoEncrypt: true}
-	target.Import(source.BundleOf(export), toNorth+prune+"on_drift: overwrite")
-	target.Want(deviceNames, "North|P1", "North|V1", "South|L1")
+	source.Exec(`INSERT INTO site (name) VALUES ('Lab'); INSERT INTO device (site_id, name) VALUES (2, 'L1')`)
+	target.Import(source.Bundle("device:Lab/*"), "create_missing: true")
+	p := target.Preview(siteWithDevices(source), prune+"mappings: [{table: site, from: [Bench], to: [Lab]}]")
+	kit.Has(t, kit.Blockers(p), "device “Lab/L1” is not in the bundle, but import 2 from staging created it, "+
+		"and mapped site “Lab” to site “Lab”, which this import does not.")
+
+	source.Exec(`DELETE FROM device WHERE name = 'L1'`)
+	p = target.Preview(source.Bundle(), prune+toNorth)
+	kit.Same(t, "the plan under the right mapping", kit.Actions(p), []string{"delete device Lab/L1"})
 }
 
 func TestAMistypedKeyIsRefusedInAPruningImportToo(t *testing.T) {
@@ -192,7 +207,7 @@ func TestAMistypedKeyIsRefusedInAPruningImportToo(t *testing.T) {
 	}
 	p, err := try("{table: device, key: [North, P2], action: skip}, {table: kind, key: [Old], action: overwrite}")
 	kit.Check(t, err)
-	kit.Has(t, strings.Join(p.Notes, ""), "The choice about the removal of kind “Old” is not used")
+	kit.Has(t, strings.Join(p.Notes, ""), "The choice about kind “Old” is not used")
 }
 
 func TestARemovalSaysWhatAnUndoCouldNotBringBack(t *testing.T) {

@@ -39,7 +39,7 @@ type node struct {
 	byPlace bool
 	// isOutOfOrder is set for a side on which it has changed places with another row of its list.
 	isOutOfOrder [3]bool
-	// mayBeAnother is set on a list's new row that may be one which the other side has added or removed.
+	// mayBeAnother is set on a list's new row that may be one which the other side has added, edited or removed.
 	mayBeAnother bool
 
 	// The remaining fields are the outcome.

@@ -111,13 +111,17 @@ func (m *entityMerge) pairList(owner *node, table *entity.Table, rows [3][]*enti
 	return append(nodes, added...)
 }
 
-// doubtAdded marks each new row of one side that the other has added elsewhere, or that is much like one which both
-// have lost. The side may have moved and edited that row, and keeping it would then double a step or revive one.
+// doubtAdded marks each new row of one side that the other has added elsewhere, or that is much like one which its side
+// has lost and the other has removed or edited. It may be that row, moved and edited, and would double or revive it.
 func doubtAdded(added, ofBase []*node, spelt [3]spelling) {
-	var lost []content
+	var lost [3][]content
 	for i, n := range ofBase {
-		if n.row() == nil {
-			lost = append(lost, spelt[base].contents[i])
+		for _, side := range []version{here, bundle} {
+			other := n.rows[side.otherSide()]
+			isUntouched := other != nil && spelt[side.otherSide()].deep[other.Place-1] == spelt[base].deep[i]
+			if n.rows[side] == nil && !isUntouched {
+				lost[side] = append(lost[side], spelt[base].contents[i])
+			}
 		}
 	}
 	isAddedBy := [3]map[string]bool{here: {}, bundle: {}}
@@ -129,7 +133,7 @@ func doubtAdded(added, ofBase []*node, spelt [3]spelling) {
 		at := n.rows[side].Place - 1
 		isAddedBy[side][spelt[side].deep[at]] = true
 		n.mayBeAnother = isAddedBy[side.otherSide()][spelt[side].deep[at]] ||
-			slices.ContainsFunc(lost, spelt[side].contents[at].isMuchLike)
+			slices.ContainsFunc(lost[side], spelt[side].contents[at].isMuchLike)
 	}
 }
 

@@ -14,13 +14,11 @@ import (
 type picker struct {
 	*Scope
 	speller *match.Speller
-	// earlierKeys has the keys that the source had in earlier imports for mapped rows that the bundle lacks.
+	// earlierKeys has the keys that the source had in earlier imports for each mapped row.
 	earlierKeys map[*entity.Row][]entity.Key
 }
 
-func earlierKeysOf(
-	earlier []plan.EarlierMatch, here []*entity.Row, speller *match.Speller,
-) map[*entity.Row][]entity.Key {
+func earlierKeysOf(earlier []plan.EarlierMatch, here []*entity.Row) map[*entity.Row][]entity.Key {
 	byName := map[string][]entity.Key{}
 	for _, m := range earlier {
 		name := plan.FoldedName(m.Table, m.To)
@@ -28,7 +26,7 @@ func earlierKeysOf(
 	}
 	keys := map[*entity.Row][]entity.Key{}
 	for _, row := range here {
-		if row.Table.Mapped && !speller.IsMatched(row) {
+		if row.Table.Mapped {
 			keys[row] = byName[plan.FoldedName(row.Table.Name, row.Key())]
 		}
 	}

@@ -40,7 +40,7 @@ func (s *Scope) Lacking(
 	for _, v := range vanished {
 		r.underOtherKeys[v.Here] = v
 	}
-	earlierKeys := earlierKeysOf(earlier, present, r.speller)
+	earlierKeys := earlierKeysOf(earlier, present)
 	readings := make([]map[*entity.Row]bool, len(spellers))
 	for i, speller := range spellers {
 		readings[i] = picker{Scope: s, speller: speller, earlierKeys: earlierKeys}.pick(roots)

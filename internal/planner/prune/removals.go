@@ -99,8 +99,10 @@ func (r *Result) BindChoices(
 		roots := byName[entity.TypedName(name.Table, name.Key)]
 		switch {
 		case len(roots) > 0:
-		case choice.Removal || choice.Action == plan.Overwrite:
+		case choice.Removal:
 			notes = append(notes, plan.IsNoRemoval(name))
+		case choice.Action == plan.Overwrite:
+			notes = append(notes, plan.ChoiceNamesNothing(name))
 		default:
 			return nil, nil, errNoSuchRemoval(name)
 		}
