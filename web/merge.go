@@ -29,12 +29,13 @@ func conflictID(planned *plan.Entity, c plan.Conflict) string {
 // conflictsView returns nil for an entity that is not merged. It shows as many conflicts as it is told to,
 // within a budget.
 func conflictsView(planned *plan.Entity, most int, budget byteBudget) *views.Conflicts {
-	if planned.Merged == nil || planned.Unneeded {
+	if !planned.IsMerged() {
 		return nil
 	}
 	conflicts := planned.Merged.Conflicts
 	view := &views.Conflicts{Base: planned.Merged.Base, Count: len(conflicts), Open: len(planned.Merged.Open())}
 	if len(conflicts) > most {
+		// The open ones have the empty side, and so come first.
 		conflicts = slices.SortedStableFunc(slices.Values(conflicts), func(a, b plan.Conflict) int {
 			return cmp.Compare(len(a.Side), len(b.Side))
 		})

@@ -164,7 +164,7 @@ func remarkOn(planned *plan.Entity) string {
 		return "It is kept, so none of this is deleted."
 	case planned.Removal != nil:
 		return ""
-	case planned.Merged != nil && !planned.Unneeded:
+	case planned.IsMerged():
 		return fmt.Sprintf("It is merged against import %d. What was changed on one side alone is kept, and "+
 			"what is kept from here still counts as drift.", planned.Merged.Base)
 	case planned.Action == plan.Unchanged:

@@ -110,7 +110,7 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 		outline.Drift = &Drift{Import: e.Drift.Import, Both: e.Drift.Both, Removed: e.Drift.Removed}
 		outline.Drift.CanMerge = e.CanMerge()
 	}
-	if e.Merged != nil && !e.Unneeded {
+	if e.IsMerged() {
 		outline.Merge = &Merge{Base: e.Merged.Base}
 	}
 	return outline

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -27,7 +26,7 @@ type diffOptions struct {
 }
 
 func (a *app) diffCommand() *cobra.Command {
-	options := &diffOptions{settings: targetSettings{lockWait: 10 * time.Second}}
+	options := &diffOptions{settings: targetSettings{lockWait: defaultLockWait}}
 	command := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Compare any two of a database, a bundle and a folder",

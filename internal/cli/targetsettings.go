@@ -11,6 +11,8 @@ import (
 	"transport/internal/database"
 )
 
+const defaultLockWait = 10 * time.Second
+
 // targetSettings names the database or the server that a command works on, and says how to use it.
 // A command adds the flags of only those settings that it needs.
 type targetSettings struct {
@@ -27,7 +29,7 @@ type targetSettings struct {
 }
 
 func (t *targetSettings) addDatabaseFlags(command *cobra.Command) {
-	t.lockWait = 10 * time.Second
+	t.lockWait = defaultLockWait
 	addFlagsWithVariables(command, func(f *pflag.FlagSet) {
 		f.StringVar(&t.dsn, "db", "", "the database's `DSN`: a SQLite file, postgres://…, sqlserver://… or Server=…;…")
 		f.Var(durationFlag(&t.lockWait, time.Second), "lock-wait-seconds", "how long to wait for another writer")

@@ -65,7 +65,7 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	outdated = slices.Concat(outdated, absent, forgotten)
 	ids := slices.Clone(outdated)
 	for _, e := range p.Entities {
-		if isMerged(e) || e.Taken() && !e.Written() {
+		if mergesIncoming(e) || e.Taken() && !e.Written() {
 			ids = append(ids, fingerprints.ID(e.Offered()))
 		}
 	}
@@ -77,7 +77,7 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	for _, e := range p.AllEntities() {
 		switch {
 		case e.Action == plan.Delete:
-		case isMerged(e):
+		case mergesIncoming(e):
 			fresh := fingerprints.of(e.Offered(), fingerprints.Fingerprint(e.Offered()))
 			change.added = append(change.added, fresh)
 			change.unwritten = append(change.unwritten, e.Offered())
@@ -117,8 +117,8 @@ func (l *Ledger) changeByImport(ctx context.Context, p *plan.Plan, id int64) (fi
 	return l.addSkipped(ctx, p, fingerprints, change)
 }
 
-// isMerged reports whether an import merges an entity that its source has.
-func isMerged(e *plan.Entity) bool { return e.Merged != nil && e.Incoming != nil && !e.Unneeded }
+// mergesIncoming reports whether an import merges an entity that its source has.
+func mergesIncoming(e *plan.Entity) bool { return e.IsMerged() && e.Incoming != nil }
 
 // absentIDs returns the ids of the entities that a pruning import leaves the target without.
 func absentIDs(p *plan.Plan, hasher *plan.Hasher) (ids []plan.Hash) {

@@ -71,13 +71,9 @@ func (e EntityChoice) IsAbout(other EntityChoice) bool {
 }
 
 // Taking returns the choice of a merge with one more side taken, in the place of an earlier one.
-// A take without a side only takes that back.
 func (e EntityChoice) Taking(take Take) EntityChoice {
 	e.Action, e.As = Merge, ""
-	e.Take = slices.DeleteFunc(slices.Clone(e.Take), take.IsAbout)
-	if take.Side != "" {
-		e.Take = append(e.Take, take)
-	}
+	e.Take = append(slices.DeleteFunc(slices.Clone(e.Take), take.IsAbout), take)
 	return e
 }
 

@@ -93,6 +93,9 @@ type Entity struct {
 	Fingerprint Hash
 }
 
+// IsMerged reports whether the plan carries a merge out. That of a dependency which nothing needs does not count.
+func (e *Entity) IsMerged() bool { return e.Merged != nil && !e.Unneeded }
+
 // Offered returns the source's version of the entity, which is not what a merge writes.
 func (e *Entity) Offered() *entity.Row {
 	if e.Merged != nil {

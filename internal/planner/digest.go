@@ -46,7 +46,7 @@ func (d digester) line(format string, args ...any) {
 
 func (d digester) entity(p *plan.Plan, e *plan.Entity) {
 	d.line("%s %q %q", e.Action, e.Table, e.Key)
-	if e.Merged != nil && !e.Unneeded {
+	if e.IsMerged() {
 		d.line("merged %s", d.hasher.Fingerprint(e.Offered()))
 	}
 	if e.Action == plan.Unchanged || e.Action == plan.Skipped {
