@@ -115,6 +115,16 @@ document.addEventListener("click", ({ target }) => {
   if ("print" in target.dataset) print();
 });
 
+// A form with data-once is not sent again by a second click, which would spend a second unlock.
+document.addEventListener("submit", (event) => {
+  if (!("once" in event.target.dataset)) return;
+  const button = event.submitter;
+  if (button.ariaBusy) event.preventDefault();
+  button.ariaBusy = "true";
+  // The user may stop the wait, and then means it when they press again.
+  setTimeout(() => (button.ariaBusy = null), 10_000);
+});
+
 // The keyboard selects a token or a passphrase whole, as a click does.
 document.addEventListener("focusin", ({ target }) => {
   if (target.matches?.(".passphrase")) getSelection().selectAllChildren(target);

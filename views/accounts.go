@@ -25,7 +25,7 @@ type Accounts struct {
 	HasDirectory bool
 }
 
-// FormKind tells the page's forms apart.
+// FormKind tells a page's forms apart.
 type FormKind string
 
 // The kinds of form. AccountForm is any of those under one account.
@@ -64,6 +64,8 @@ func (page Accounts) tokenDays() string { return cmp.Or(page.typedIn(TokenForm).
 
 var roleOptions = []Option{
 	{Value: string(auth.Viewer), Label: "viewer"},
+	{Value: string(auth.Approver), Label: "approver"},
+	{Value: string(auth.Operator), Label: "operator"},
 	{Value: string(auth.Admin), Label: "admin"},
 }
 

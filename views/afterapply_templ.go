@@ -84,7 +84,7 @@ func stepsToCome(steps []plan.AfterApply, unfolded bool) templ.Component {
 }
 
 // stepsTaken lists what followed the writes of a past import.
-func stepsTaken(steps []plan.AfterApply) templ.Component {
+func stepsTaken(steps []plan.AfterApply, unfolded bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -108,7 +108,7 @@ func stepsTaken(steps []plan.AfterApply) templ.Component {
 			}
 			for _, step := range steps {
 				if step.SQL != "" {
-					templ_7745c5c3_Err = stepSQL(step, "Ran in the same transaction", false).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = stepSQL(step, "Ran in the same transaction", unfolded).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -1,24 +1,27 @@
 package views
 
 import (
-	"strings"
-
 	"transport/internal/api"
 	"transport/internal/bundle"
-	"transport/internal/entity"
+	"transport/internal/control"
 	"transport/internal/history"
 	"transport/internal/plan"
 )
 
-// Report is a whole plan, for a change ticket.
+// Report is a whole plan, for a change ticket: one under review, that of a Request, or one that was Applied.
 type Report struct {
 	Source, Target string
 	Undoes         int64
-	Manifest       bundle.Manifest
-	PreparedBy     string
-	PreparedAt     string
-	Summary        plan.Summary
-	Digest         string
+	// Manifest is nil for a past import.
+	Manifest   *bundle.Manifest
+	Request    *control.Request
+	Applied    *history.Import
+	Control    history.Control
+	Consents   []string
+	PreparedBy string
+	PreparedAt string
+	Summary    plan.Summary
+	Digest     string
 
 	// Warnings are the review's, with what a rehearsal has found.
 	Warnings []string
@@ -34,10 +37,34 @@ type Report struct {
 	// Items are the entities that are shown with their changes, and New those that are only named.
 	Items        []Item
 	New          []*NewEntities
-	Values       []*StartingValue
+	Values       []*api.StartingValue
 	UnsetSecrets api.UnsetSecrets
 	// FullURL is set if this report only counts the rows of new entities. It leads to one that lists them.
 	FullURL string
+}
+
+func (r Report) title() string {
+	switch {
+	case r.Applied != nil:
+		return "Import " + digits(r.Applied.ID) + " (" + originPhrase(*r.Applied) + ") in " + visible(r.Target)
+	case r.Undoes != 0:
+		return "Plan to undo import " + digits(r.Undoes) + " in " + visible(r.Target)
+	}
+	return "Plan to import from " + visible(r.Source) + " into " + visible(r.Target)
+}
+
+// standing says where the plan stood when the report was prepared.
+func (r Report) standing() string {
+	switch {
+	case r.Request != nil:
+		return "Request " + digits(r.Request.ID) + " then: " + visible(r.Request.Standing()) + "."
+	case r.Applied == nil:
+		return "It had not been applied then."
+	}
+	if words, by := r.Applied.TakenBack(); by != 0 {
+		return "It had been " + words + " by import " + digits(by) + " then."
+	}
+	return ""
 }
 
 // NewEntities are those that a plan creates in one table.
@@ -54,21 +81,4 @@ func (r *Report) AddNew(item Item) {
 	}
 	group := r.New[len(r.New)-1]
 	group.Lines = append(group.Lines, item.KeyHere().Readable()+" ("+item.description()+")")
-}
-
-// StartingValue is a value that new rows have in one column.
-type StartingValue struct {
-	Table, Column string
-	Value         api.Cell
-	// Keys are those of the first of the Rows that have it.
-	Keys []string
-	Rows int
-}
-
-func (v StartingValue) where() string {
-	keys := strings.Join(v.Keys, ", ")
-	if more := v.Rows - len(v.Keys); more > 0 {
-		return entity.Number(v.Rows) + " rows: " + keys + ", and " + entity.Number(more) + " more"
-	}
-	return keys
 }

@@ -3,6 +3,7 @@ package views
 import (
 	"github.com/a-h/templ"
 
+	"transport/internal/control"
 	"transport/internal/draft"
 	"transport/internal/plan"
 )
@@ -36,6 +37,25 @@ type Review struct {
 	Secrets       Secrets
 	AfterApply    []plan.AfterApply
 	Consent       Consent
+	Control       ReviewControl
+}
+
+// ReviewControl is what change control adds to the review.
+type ReviewControl struct {
+	control.Vetting
+	Reason, Ticket draft.Field
+	// Replaces is the request in whose place approval will be asked, or 0.
+	Replaces int64
+	// MayPassOver is set for a user who may apply in an emergency.
+	MayPassOver bool
+}
+
+// asks reports whether the review ends in a request, and not in an apply.
+func (c ReviewControl) asks() bool { return c.Policy.Approvals > 0 || c.Replaces != 0 }
+
+// primaryLabel names the review's last step.
+func (r Review) primaryLabel() string {
+	return ifElse(r.Control.asks(), "Ask for approval", "Apply to "+visible(r.Environment))
 }
 
 // MoveFailureTo shows the step's failure in the entity that it is about, if that is unfolded on this page.
@@ -52,7 +72,7 @@ func (r Review) title() string {
 	if r.Undoes != 0 {
 		return "Undo import " + digits(r.Undoes)
 	}
-	return "Review and apply"
+	return ifElse(r.Control.asks(), "Review and ask for approval", "Review and apply")
 }
 
 func (r Review) offersChoicesForAll() bool {

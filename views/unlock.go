@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"transport/internal/bundle"
+	"transport/internal/signature"
 )
 
 // Unlock is the second step.
@@ -12,6 +13,8 @@ type Unlock struct {
 	Wizard
 	Manifest  bundle.Manifest
 	Encrypted bool
+	// Signer is nil if nobody signed.
+	Signer *signature.Signer
 }
 
 // maxTablesListed keeps the page small, however many tables a manifest names.

@@ -8,8 +8,8 @@ import (
 	"transport/internal/auth"
 )
 
-// requireSignIn guards pages: it admits a browser that is signed in with at least the given role.
-func (s *server) requireSignIn(role auth.Role) func(http.Handler) http.Handler {
+// requireSignIn guards pages: it admits a browser that is signed in with a role that has a right.
+func (s *server) requireSignIn(right auth.Right) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return s.handle(func(w http.ResponseWriter, r *http.Request) error {
 			client := visitorOf(r)
@@ -17,7 +17,7 @@ func (s *server) requireSignIn(role auth.Role) func(http.Handler) http.Handler {
 				redirectToSignIn(w, r)
 				return nil
 			}
-			if err := checkRole(client.user, role); err != nil {
+			if err := client.actor().Require(right); err != nil {
 				return err
 			}
 			next.ServeHTTP(w, r)
@@ -53,8 +53,8 @@ func pathOf(address string) string {
 	return page.RequestURI()
 }
 
-// requireToken guards the API: it admits the token of an account with at least the given role.
-func (s *server) requireToken(role auth.Role) func(http.Handler) http.Handler {
+// requireToken guards the API: it admits the token of an account whose role has a right.
+func (s *server) requireToken(right auth.Right) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return s.handle(func(w http.ResponseWriter, r *http.Request) (err error) {
 			client := visitorOf(r)
@@ -62,7 +62,7 @@ func (s *server) requireToken(role auth.Role) func(http.Handler) http.Handler {
 			if err != nil {
 				return err
 			}
-			if err := checkRole(client.user, role); err != nil {
+			if err := client.actor().Require(right); err != nil {
 				return err
 			}
 			next.ServeHTTP(w, r)
@@ -77,11 +77,4 @@ func bearerToken(r *http.Request) string {
 		return ""
 	}
 	return strings.TrimSpace(token)
-}
-
-func checkRole(user auth.User, needed auth.Role) error {
-	if needed == auth.Admin && user.Role != auth.Admin {
-		return errNotAdmin(user.Name)
-	}
-	return nil
 }

@@ -24,7 +24,7 @@ func (s *server) handleAccountForm(kind views.FormKind, change accountChange) ht
 		// A request without a page's nonce repeats no other.
 		nonce := cmp.Or(r.PostForm.Get("nonce"), rand.Text())
 		form := auth.NewForm(s.browserOf(r), user, r.URL.Path+"?"+buildURL("", r.PostForm, "nonce", nonce))
-		refusal := checkRole(user, auth.Admin)
+		refusal := visitorOf(r).actor().Require(auth.ToAdminister)
 		if refusal == nil {
 			refusal = change(r, form)
 		}
@@ -33,7 +33,7 @@ func (s *server) handleAccountForm(kind views.FormKind, change accountChange) ht
 		case found && err == nil:
 			redirect(w, r, confirmationURL(form, done))
 			return nil
-		case refusal == nil || !visitorOf(r).isAdmin():
+		case refusal == nil || !visitorOf(r).has(auth.ToAdminister):
 			return cmp.Or(refusal, err)
 		default:
 			return s.sendRefusedForm(w, r, kind, refusal)

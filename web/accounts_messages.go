@@ -31,10 +31,7 @@ func whatWasDone(change auth.Change) string {
 	if change.Label != "" {
 		token += " (" + change.Label + ")"
 	}
-	role := "a viewer"
-	if change.Role == auth.Admin {
-		role = "an admin"
-	}
+	role := change.Role.WithArticle()
 	switch change.Action {
 	case auth.Added:
 		return fmt.Sprintf("Added the account “%s” as %s.", change.Account, role)

@@ -32,7 +32,7 @@ func (s *server) apiExport(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) apiHistory(w http.ResponseWriter, r *http.Request) error {
-	search, err := parseHistorySearch(r.URL.Query())
+	search, err := parseSearch(r.URL.Query())
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *server) apiHistory(w http.ResponseWriter, r *http.Request) error {
 	return sendJSON(w, http.StatusOK, "application/json", imports)
 }
 
-func parseHistorySearch(query url.Values) (database.Search, error) {
+func parseSearch(query url.Values) (database.Search, error) {
 	limit, err := strconv.ParseUint(cmp.Or(query.Get("limit"), "100"), 10, 31)
 	if err != nil || limit == 0 {
 		return database.Search{}, errBadLimitOrOffset()

@@ -32,21 +32,16 @@ func (s *server) handleJob(base importer.Request) http.HandlerFunc {
 	})
 }
 
-// readJob fills a job from a request. A route with an {id} undoes that import, and needs no body.
+// readJob fills a job from a request. A route with an {id} has its source in that, and needs no body.
 func (s *server) readJob(w http.ResponseWriter, r *http.Request, job *api.Job, loadBundle func(io.Reader) error) error {
 	// Passing over this would apply, or only preview, what the caller meant to rehearse.
 	if r.URL.Query().Has("rehearse") {
 		return errRehearseInQuery()
 	}
-	isUndo := chi.URLParam(r, "id") != ""
-	if isUndo {
-		id, err := importIDOf(r)
-		if err != nil {
+	takesBundle := chi.URLParam(r, "id") == ""
+	if !takesBundle {
+		if err := readSourceID(r, job); err != nil || r.ContentLength == 0 {
 			return err
-		}
-		job.Undo = id
-		if r.ContentLength == 0 {
-			return nil
 		}
 	}
 	seen := map[string]bool{}
@@ -56,7 +51,7 @@ func (s *server) readJob(w http.ResponseWriter, r *http.Request, job *api.Job, l
 			return errRepeatedField(name)
 		}
 		seen[name] = true
-		if name == "bundle" && !isUndo {
+		if name == "bundle" && takesBundle {
 			return loadBundle(part)
 		}
 		return readJobField(job, part)
@@ -64,10 +59,20 @@ func (s *server) readJob(w http.ResponseWriter, r *http.Request, job *api.Job, l
 	if err != nil {
 		return err
 	}
-	if !isUndo && !seen["bundle"] {
+	if takesBundle && !seen["bundle"] {
 		return errNoBundle()
 	}
 	return nil
+}
+
+// readSourceID reads the request for approval that a job applies, or else the import that it undoes.
+func readSourceID(r *http.Request, job *api.Job) (err error) {
+	if strings.HasPrefix(r.URL.Path, "/api/v1/requests/") {
+		job.RequestID, err = requestIDOf(r)
+	} else {
+		job.Undo, err = importIDOf(r)
+	}
+	return err
 }
 
 func readJobField(job *api.Job, part *multipart.Part) error {
@@ -104,20 +109,41 @@ func setJobField(job *api.Job, name string, value []byte, isFile bool) (err erro
 		if job.Apply {
 			return errRehearsalOfApply()
 		}
-		job.Rehearse, err = strconv.ParseBool(strings.TrimSpace(string(value)))
-		if err != nil {
-			return errBadRehearse()
-		}
-		return nil
-	case "expect_plan":
-		if !job.Apply {
+		if job.AskApproval {
 			return errUnknownField(name)
 		}
-		job.Expect = strings.TrimSpace(string(value))
-		if job.Expect == "" {
-			return errEmptyExpectedPlan()
-		}
-		return nil
+		job.Rehearse, err = parseBoolField(name, string(value))
+		return err
+	}
+	if job.Apply || job.AskApproval {
+		return setFieldOfChange(job, name, string(value))
 	}
 	return errUnknownField(name)
+}
+
+// setFieldOfChange takes the fields that no preview has.
+func setFieldOfChange(job *api.Job, name, value string) (err error) {
+	switch {
+	case name == "expect_plan":
+		if job.Expect = strings.TrimSpace(value); job.Expect == "" {
+			return errEmptyExpectedPlan()
+		}
+	case name == "reason":
+		job.Reason = value
+	case name == "ticket":
+		job.Ticket = value
+	case name == "emergency" && job.Apply:
+		job.Emergency, err = parseBoolField(name, value)
+	default:
+		return errUnknownField(name)
+	}
+	return err
+}
+
+func parseBoolField(name, value string) (bool, error) {
+	isSet, err := strconv.ParseBool(strings.TrimSpace(value))
+	if err != nil {
+		return false, errNotTrueOrFalse(name)
+	}
+	return isSet, nil
 }

@@ -2,15 +2,25 @@ package web
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
+	"transport/internal/control"
 	"transport/internal/importer"
 	"transport/internal/importsession"
 	"transport/internal/review"
 )
 
-// saveReview takes the review's form. Every button saves it, and two go on to rehearse or apply the plan.
+// The values of the review's buttons that submit its plan.
+const (
+	applyButton     = "apply"
+	emergencyButton = "emergency"
+	rehearseButton  = "rehearse"
+	askButton       = "ask"
+)
+
+// saveReview takes the review's form. Every button saves it, and some go on to submit the plan.
 func (s *server) saveReview(r *http.Request, session *importsession.Session) (reply, error) {
 	if err := s.saveEdits(r, session); err != nil {
 		return nil, err
@@ -19,8 +29,8 @@ func (s *server) saveReview(r *http.Request, session *importsession.Session) (re
 		return search, nil
 	}
 	switch button := r.PostForm.Get("do"); {
-	case button == "apply" || button == "rehearse":
-		return s.startRun(r, session)
+	case slices.Contains([]string{applyButton, emergencyButton, rehearseButton, askButton}, button):
+		return s.submit(r, session, button)
 	case r.PostForm.Has("then"):
 		return followLink(r, session), nil
 	}
@@ -32,32 +42,44 @@ func (s *server) saveReview(r *http.Request, session *importsession.Session) (re
 	return returnToStep(r), nil
 }
 
-func (s *server) startRun(r *http.Request, session *importsession.Session) (reply, error) {
+func (s *server) submit(r *http.Request, session *importsession.Session, button string) (reply, error) {
+	request := s.service(r).OfCaller(submission(r, session, button))
 	if err := checkNothingIsLeftTyped(r, session); err != nil {
 		return nil, err
 	}
-	if err := checkSecretsWereShown(r, session); err != nil {
+	if err := checkSecretsWereShown(r, session, request); err != nil {
 		return nil, err
 	}
+	if request.AskApproval {
+		id, err := s.Importer.SubmitForApproval(r.Context(), session, request)
+		return leaveWizardFor(r, requestURL(id)), err
+	}
+	run, err := s.Importer.Submit(r.Context(), session, request)
+	return redirectToRun(run), err
+}
+
+// submission returns what one of the review's buttons asks for.
+func submission(r *http.Request, session *importsession.Session, button string) importer.Request {
 	form := r.PostForm
 	// A box counts only if its value says that it was ticked beside what it now stands for.
 	isTicked := func(field, value string) bool { return form.Get(field) == value || form.Get(field) == ticked }
-	run, err := s.Importer.Submit(r.Context(), session, importer.Request{
-		Choices:  session.Choices,
-		Apply:    form.Get("do") == "apply",
-		Rehearse: form.Get("do") == "rehearse",
+	return importer.Request{
+		Choices:     session.Choices,
+		Apply:       button == applyButton || button == emergencyButton,
+		Rehearse:    button == rehearseButton,
+		AskApproval: button == askButton,
+		Justification: control.Justification{
+			Reason:    form.Get(reasonField),
+			Ticket:    form.Get(ticketField),
+			Emergency: button == emergencyButton,
+		},
 		Consent: importer.Consent{
 			Confirmed: isTicked(confirmField, confirmValue(session)),
 			Deletes:   isTicked(allowDeletesField, review.DeletesID(session.Plan)),
 		},
 		Expect:   form.Get("digest"),
 		FormHash: formHash(r),
-		Caller:   visitorOf(r).caller(),
-	})
-	if err != nil {
-		return nil, err
 	}
-	return redirectToRun(run), nil
 }
 
 // confirmValue is the value of the box that confirms a plan. The tick holds through the user's

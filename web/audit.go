@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"net/http"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 
@@ -12,6 +13,7 @@ import (
 
 func (s *server) auditRoutes(r chi.Router) {
 	r.Get("/audit", s.handle(s.auditPage))
+	r.Get("/audit/verify", s.handle(s.verdictPage))
 	r.Get("/audit.csv", s.handle(s.auditFile))
 }
 
@@ -24,6 +26,18 @@ func (s *server) auditPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	view.Events, view.Pager = pageOfLookahead(page, events)
 	return s.sendPage(w, r, http.StatusOK, views.Frame{Title: "Audit trail", Section: "Audit"}, views.AuditPage(view))
+}
+
+// verdictPage checks the trail each time that it is asked for.
+func (s *server) verdictPage(w http.ResponseWriter, r *http.Request) error {
+	view := views.Verdict{Head: strings.TrimSpace(r.Form.Get("head")), Checked: s.Importer.Now()}
+	verdict, err := s.service(r).VerifyAudit(r.Context(), view.Head)
+	if err == nil {
+		view.Found = &verdict
+	}
+	status, message := s.statusAndMessage(w, r, err)
+	view.Message = message
+	return s.sendPage(w, r, status, views.Frame{Title: "Check of the audit trail", Section: "Audit"}, views.VerdictPage(view))
 }
 
 // auditFile sends the trail whole or not at all, since a part of it would pass for the whole.

@@ -78,8 +78,8 @@ func (s *server) identifyUser(ctx context.Context, client *visitor) error {
 		client.user = user
 		client.signInID = signInID
 	}
-	// A sign-in that has ended or lost the admin role can no longer reach its import session.
-	if !client.isAdmin() {
+	// A sign-in that has ended or lost the right to import can no longer reach its import session.
+	if !client.has(auth.ToOperate) {
 		s.Importer.Sessions.AbandonOwner(signInID, importsession.SignedOut)
 	}
 	return nil

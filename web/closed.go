@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"transport/internal/importsession"
 	"transport/views"
 )
 
@@ -17,6 +18,10 @@ func (s *server) showClosedSession(r *http.Request, sessionID string) reply {
 			return redirectTo(runURL(run.ID))
 		}
 		return s.showStep(s.uploadStep(), errAppliedAlready())
+	}
+	if s.Importer.Sessions.Ended(sessionID) == importsession.Requested && r.Method == http.MethodPost {
+		// The same goes for asking for approval.
+		return leaveWizardFor(r, "/requests")
 	}
 	step := s.uploadStep()
 	if why := s.whyClosed(r, sessionID); why != "" {

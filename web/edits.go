@@ -24,6 +24,8 @@ const (
 	overwriteSecretsField = "overwrite_secrets"
 	allowDeletesField     = "allow_deletes"
 	confirmField          = "confirm"
+	reasonField           = "reason"
+	ticketField           = "ticket"
 	searchField           = "q"
 
 	mappingKind = "map"

@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"transport/internal/api"
+	"transport/internal/auth"
 	"transport/internal/browse"
 	"transport/internal/history"
 	"transport/internal/plan"
@@ -24,6 +25,7 @@ func (s *server) historyRoutes(r chi.Router) {
 	r.Get("/history", s.handle(s.importsPage))
 	r.Get("/history/{id}", s.handle(s.recordPage))
 	r.Get("/history/{id}/entity", s.handle(s.recordedEntityPage))
+	r.Get("/history/{id}/report", s.handle(s.recordReportPage))
 	r.Get("/history/{id}/choices.yaml", s.handle(s.recordedChoicesFile))
 	r.Get("/history/{id}/undo", s.handle(redirectToRecord))
 }
@@ -82,7 +84,7 @@ func (s *server) recordPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	view := views.Record{
 		Import:     record.Import,
-		CanUndo:    visitorOf(r).isAdmin() && record.Summary.Changes() > 0 && !record.Trimmed,
+		CanUndo:    visitorOf(r).has(auth.ToOperate) && record.Summary.Changes() > 0 && !record.Trimmed,
 		Mappings:   record.Mappings,
 		Secrets:    record.Secrets,
 		AfterApply: record.AfterApply,

@@ -41,15 +41,27 @@ func conflictsView(planned *plan.Entity, most int, budget byteBudget) *views.Con
 		})
 	}
 	for _, c := range cloneFirst(conflicts, most) {
-		shown := budget.fitConflict(c)
+		shown := budget.fitConflict(api.DescribeConflict(c))
 		shown.ID = conflictID(planned, c)
 		view.Shown = append(view.Shown, shown)
 	}
 	return view
 }
 
-func (b *byteBudget) fitConflict(c plan.Conflict) views.Conflict {
-	view := views.Conflict{Conflict: api.OutlineConflict(c)}
+// describedConflictsView is [conflictsView] for a merge that can only be read, and so needs no ids.
+func describedConflictsView(merge *api.Merge, most int, budget byteBudget) *views.Conflicts {
+	if merge == nil {
+		return nil
+	}
+	view := &views.Conflicts{Base: merge.Base, Count: len(merge.Conflicts)}
+	for _, c := range cloneFirst(merge.Conflicts, most) {
+		view.Shown = append(view.Shown, budget.fitConflict(c))
+	}
+	return view
+}
+
+func (b *byteBudget) fitConflict(c api.Conflict) views.Conflict {
+	view := views.Conflict{Conflict: c}
 	// The contrast is paid for first, since it is what the user decides by.
 	if contrast, isNeeded := view.Conflict.Contrast(); isNeeded {
 		view.Contrast = new(b.fitColumn(contrast))
@@ -63,16 +75,16 @@ func (b *byteBudget) fitConflict(c plan.Conflict) views.Conflict {
 	if c.Kind == plan.InValue {
 		return view
 	}
-	fitRows := func(changes []plan.RowChange) (rows []views.Row) {
+	fitRows := func(changes []api.RowChange) (rows []views.Row) {
 		if isLimited := *b <= pageBudget; isLimited && len(changes) > rowsPerSide {
 			changes, view.Truncated = changes[:rowsPerSide], true
 		}
 		for _, change := range changes {
-			rows = append(rows, b.fitRow(api.Row(change)))
+			rows = append(rows, b.fitRow(change))
 		}
 		return rows
 	}
-	view.HereRows, view.BundleRows = fitRows(c.ChangesHere()), fitRows(c.ChangesInBundle())
+	view.HereRows, view.BundleRows = fitRows(c.ChangesHere), fitRows(c.ChangesInBundle)
 	return view
 }
 

@@ -18,10 +18,6 @@ func errCrossSite() error {
 		"Use Transport's own pages; a proxy must pass the Host header on unchanged.")
 }
 
-func errNotAdmin(user string) error {
-	return fault.New(fault.Forbidden, "This needs the admin role, and “%s” is a viewer. Ask an administrator.", user)
-}
-
 func errRequestGivenUp() error {
 	return fault.New(fault.Usage, "The request was given up before its answer. Send it again.")
 }
@@ -70,6 +66,16 @@ func errNoSuchChange(importID int64) error {
 	return fault.New(fault.NotFound, "Import %d has no such change. Pick one from its page.", importID)
 }
 
+// Requests for approval.
+
+func errNotARequestID() error {
+	return fault.New(fault.NotFound, "That is not the number of a request. Take it from the list of requests.")
+}
+
+func errNoSuchRequestedChange(id int64) error {
+	return fault.New(fault.NotFound, "Request %d has no such change. Pick one from its page.", id)
+}
+
 // The API.
 
 func errRepeatedField(name string) error {
@@ -100,8 +106,18 @@ func errRehearseInQuery() error {
 		"the address. Send it there.")
 }
 
-func errBadRehearse() error {
-	return fault.New(fault.Usage, "“rehearse” must be true or false.")
+func errNotTrueOrFalse(name string) error {
+	return fault.New(fault.Usage, "“%s” must be true or false.", name)
+}
+
+// errNotJSONLike takes an example of the body that a route expects.
+func errNotJSONLike(example string) error {
+	return fault.New(fault.Usage, "The body is not the JSON that this request takes. Send one like %s; "+
+		"the OpenAPI document lists its members.", example)
+}
+
+func errEmptyHead() error {
+	return fault.New(fault.Usage, "“head” is empty, so nothing would be looked for. Give a hash, or leave it out.")
 }
 
 func errUnknownDetail() error {

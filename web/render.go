@@ -25,7 +25,11 @@ func (s *server) sendPage(
 	if !fromHtmx(r) {
 		frame.Environment = s.environment
 		frame.User = visitorOf(r).user.Name
-		frame.Admin = visitorOf(r).isAdmin()
+		frame.Role = visitorOf(r).user.Role
+		// A page about a failure of the database must not wait for that once more.
+		if frame.User != "" && status < http.StatusInternalServerError {
+			frame.Inbox = s.inboxOf(r)
+		}
 		body = views.Page(frame, body)
 	}
 	var html bytes.Buffer

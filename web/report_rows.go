@@ -11,17 +11,30 @@ import (
 	"transport/views"
 )
 
+// addToReport adds an entity with the changes that it has been described with. One that is simply new is only named.
+func addToReport(report *views.Report, item views.Item) {
+	if item.Action == plan.Skipped {
+		item.Changes = nil
+	}
+	if item.Action == plan.Create && len(item.Changes) == 0 && item.Drift == nil && !item.Moved {
+		report.AddNew(item)
+		return
+	}
+	item.Detail = reportDetail(item)
+	report.Items = append(report.Items, item)
+}
+
 // reportDetail has an entity's drift and its changes, none cut short.
-func reportDetail(planned *plan.Entity, item views.Item, changes []api.RowChange) *views.Detail {
+func reportDetail(item views.Item) *views.Detail {
 	detail := &views.Detail{Drift: item.Drift, Outcome: item.OutcomeHeading()}
-	detail.Conflicts = conflictsView(planned, math.MaxInt, unlimitedBudget)
+	detail.Conflicts = describedConflictsView(item.Merge, math.MaxInt, unlimitedBudget)
 	if item.Drift != nil {
-		for _, row := range reportRows(item.KeyHere(), api.Rows(planned.Drift.Changes)) {
+		for _, row := range reportRows(item.KeyHere(), item.Drift.Changes) {
 			row.ChangedHere = true
 			detail.Rows = append(detail.Rows, row)
 		}
 	}
-	detail.Rows = append(detail.Rows, reportRows(item.KeyHere(), changes)...)
+	detail.Rows = append(detail.Rows, reportRows(item.KeyHere(), item.Changes)...)
 	return detail
 }
 

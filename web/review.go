@@ -8,6 +8,7 @@ import (
 	"github.com/a-h/templ"
 
 	"transport/internal/api"
+	"transport/internal/auth"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 	"transport/internal/review"
@@ -21,7 +22,9 @@ const (
 )
 
 // reviewRenderer prepares the review of a session's plan. It changes query, which is a [listQuery].
-func reviewRenderer(session *importsession.Session, query url.Values, findings views.Findings) stepRenderer {
+func reviewRenderer(
+	session *importsession.Session, query url.Values, findings views.Findings, role auth.Role,
+) stepRenderer {
 	p := session.Plan
 	session.Review.Begin(p)
 	items, pager := pageOfItems(session, query)
@@ -50,6 +53,7 @@ func reviewRenderer(session *importsession.Session, query url.Values, findings v
 		Values:        valuesView(session, query),
 		AfterApply:    p.AfterApply,
 		Consent:       consentView(session, query),
+		Control:       controlView(session, role),
 	}
 	if len(p.Notes) > maxListed {
 		view.Notes = append(view.Notes, "The report has more notes.")
@@ -59,6 +63,16 @@ func reviewRenderer(session *importsession.Session, query url.Values, findings v
 		view.MoveFailureTo(openedID)
 		view.FormURL = buildURL("/import/apply", query)
 		return views.ReviewPage(view)
+	}
+}
+
+func controlView(session *importsession.Session, role auth.Role) views.ReviewControl {
+	return views.ReviewControl{
+		Vetting:     session.Vetting,
+		Reason:      session.Draft.Show(reasonField, ""),
+		Ticket:      session.Draft.Show(ticketField, ""),
+		Replaces:    session.Replaces,
+		MayPassOver: role.Has(auth.ToAdminister),
 	}
 }
 
@@ -133,8 +147,7 @@ func pageOfItems(session *importsession.Session, query url.Values) ([]views.Item
 	return items, pager
 }
 
-// plannedItem returns an entity's line in a list. It names the entity as it will be here, and says
-// what else it is called, since blockers and choices go by the bundle's key.
+// plannedItem returns an entity's line in a list. It names the entity as it will be here.
 func plannedItem(session *importsession.Session, planned *plan.Entity, changes []plan.RowChange) views.Item {
 	item := views.Item{
 		Entity:        api.Outline(planned, changes),
@@ -142,12 +155,7 @@ func plannedItem(session *importsession.Session, planned *plan.Entity, changes [
 		Moved:         session.Review.HasMoved(review.Of(planned)),
 		OtherIdentity: planned.OtherIdentity != nil,
 	}
-	switch {
-	case planned.Choice == plan.Copy:
-		item.Origins = append(item.Origins, "copy of "+planned.Key.Readable())
-	case item.TargetKey != nil:
-		item.Origins = append(item.Origins, planned.Key.Readable()+" in the bundle")
-	}
+	item.Origins = api.Origins(planned, item.Entity)
 	return item
 }
 

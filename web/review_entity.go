@@ -1,14 +1,12 @@
 package web
 
 import (
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 
 	"transport/internal/api"
-	"transport/internal/entity"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 	"transport/internal/review"
@@ -107,7 +105,7 @@ func plannedDetail(session *importsession.Session, position, from int, query url
 	}
 	detail.Moved = session.Review.HasMoved(review.Of(planned))
 	detail.Blockers = blockerMessages(session.Plan, planned)
-	detail.Remark = remarkOn(planned)
+	detail.Remark = api.RemarkOn(planned)
 	detail.Conflicts = conflictsView(planned, conflictsPerEntity, pageBudget)
 	detail.Decision = decisionOffer(session, planned)
 	detail.Rename = entityRenameOffer(session, planned)
@@ -131,12 +129,13 @@ func plannedRows(session *importsession.Session, planned *plan.Entity, from int)
 		driftRows = len(planned.Drift.Changes)
 	}
 	candidates := renameCandidates(changes[driftRows:])
-	madeAgain := rowsMadeAgain(session.Plan, planned)
+	madeAgain := api.RowsMadeAgain(session.Plan, planned)
 	start = min(from, len(changes))
-	rows = pageOfRows(changes[start:], func(i int, change plan.RowChange, row *views.Row) {
+	rows = pageOfRows(changes[start:], func(i int, row *views.Row) {
+		change := changes[start+i]
 		row.ChangedHere = start+i < driftRows
 		if madeAgain[change.Row()] {
-			row.Remark = "made again with a new id, to keep the order of its list"
+			row.Remark = api.MadeAgainRemark
 			return
 		}
 		// The entity's own row has its offer above the rows.
@@ -145,50 +144,4 @@ func plannedRows(session *importsession.Session, planned *plan.Entity, from int)
 		}
 	})
 	return rows, start, len(changes)
-}
-
-// rowsMadeAgain returns both versions of each row of an entity that is deleted only to be created anew.
-func rowsMadeAgain(p *plan.Plan, planned *plan.Entity) map[*entity.Row]bool {
-	rows := map[*entity.Row]bool{}
-	for row := range planned.Incoming.Tree() {
-		if predecessor := p.Predecessors[row]; predecessor != nil {
-			rows[row], rows[predecessor] = true, true
-		}
-	}
-	return rows
-}
-
-func remarkOn(planned *plan.Entity) string {
-	switch {
-	case planned.Removal != nil && planned.Action == plan.Skipped:
-		return "It is kept, so none of this is deleted."
-	case planned.Removal != nil:
-		return ""
-	case planned.IsMerged():
-		return fmt.Sprintf("It is merged against import %d. What was changed on one side alone is kept, and "+
-			"what is kept from here still counts as drift.", planned.Merged.Base)
-	case planned.Action == plan.Unchanged:
-		return "This environment has it exactly as the plan would leave it."
-	case planned.Unneeded:
-		return "Nothing that is imported needs this dependency, so it is left out."
-	case planned.Waiting:
-		return "Its changes cannot be known until the rows that it refers to are mapped."
-	case planned.OtherIdentity != nil:
-		here := planned.OtherIdentity
-		return fmt.Sprintf("%s has another %s here, so it may be another row of the same name. Overwriting "+
-			"takes the two for one.", here, here.Table.Fields[here.Table.IdentityField()].Name)
-	case planned.Drift != nil && planned.Drift.Removed:
-		return fmt.Sprintf("Import %d left it here, and it has been removed or renamed since. "+
-			"Skipping it keeps it away.", planned.Drift.Import)
-	case planned.Drift != nil:
-		return fmt.Sprintf("Since import %d it was %s. Overwriting loses what was changed here.%s",
-			planned.Drift.Import,
-			api.Drift{Both: planned.Drift.Both}.Words(), valueIf(planned.CanMerge(), " Merging keeps it."))
-	case planned.Action == plan.Skipped:
-		return "It is skipped, so none of this is written."
-	case !planned.Selected && planned.Intent == plan.Update:
-		return fmt.Sprintf("It came along as a dependency, and differs here, where it is used by %s.",
-			entity.Count(planned.UsedBy, "row", "rows"))
-	}
-	return ""
 }

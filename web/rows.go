@@ -36,17 +36,22 @@ const (
 )
 
 // rowAdjuster completes the row that shows the i-th change, before the row is known to fit its page.
-type rowAdjuster func(i int, change plan.RowChange, row *views.Row)
+type rowAdjuster func(i int, row *views.Row)
 
 // pageOfRows returns as many of changes as make a page. A row that does not fit starts
 // the next page, and is cut short only if it alone is too large. adjust may be nil.
 func pageOfRows(changes []plan.RowChange, adjust rowAdjuster) []views.Row {
+	return pageOfDescribedRows(api.Rows(changes[:min(len(changes), rowsPerPage)]), adjust)
+}
+
+// pageOfDescribedRows is [pageOfRows] for changes that have been described.
+func pageOfDescribedRows(changes []api.RowChange, adjust rowAdjuster) []views.Row {
 	var rows []views.Row
 	budget := pageBudget
 	for i, change := range changes[:min(len(changes), rowsPerPage)] {
-		row := budget.fitRow(api.Row(change))
+		row := budget.fitRow(change)
 		if adjust != nil {
-			adjust(i, change, &row)
+			adjust(i, &row)
 		}
 		budget -= byteBudget(row.Rename.PageBytes())
 		fits := budget >= 0 && !row.IsTruncated()

@@ -130,6 +130,9 @@ func (s *server) showFailedRun(r *http.Request, run *importer.Run) reply {
 	if run == nil {
 		return s.showStep(s.uploadStep(), errUnknownRun())
 	}
+	if run.RequestID != 0 {
+		return leaveWizardFor(r, buildURL(requestURL(run.RequestID), nil, runParameter, run.ID))
+	}
 	_, failure := run.Outcome()
 	if run.OutcomeUnknown() {
 		// The database has answered since, and does not have the import.

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"transport/internal/importer"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 )
@@ -34,10 +35,10 @@ func (s *server) removeSecret(r *http.Request, session *importsession.Session) (
 }
 
 // checkSecretsWereShown keeps a page from applying a secret that was typed after it was made, perhaps in another tab.
-func checkSecretsWereShown(r *http.Request, session *importsession.Session) error {
+func checkSecretsWereShown(r *http.Request, session *importsession.Session, request importer.Request) error {
 	shown := r.PostForm.Get(secretsShownControl)
-	if r.PostForm.Get("do") == "apply" && shown != "" && shown != strconv.Itoa(session.SecretEdits) {
-		return errSecretChangedSinceReview()
+	if !request.Rehearse && shown != "" && shown != strconv.Itoa(session.SecretEdits) {
+		return errSecretChangedSinceReview(request.Button())
 	}
 	return nil
 }

@@ -51,16 +51,18 @@ func (s *server) showCurrentStep(r *http.Request, session *importsession.Session
 // If the session cannot be planned, it returns the cause along with a page to show it on.
 func (s *server) currentStep(r *http.Request, session *importsession.Session) (stepPage, error) {
 	step := stepPage{Wizard: views.Wizard{Session: session.ID}, sessionID: session.ID}
+	// The policy and the signers may have changed since the last page.
+	vetErr := s.Importer.Vet(r.Context(), session)
 	if session.Stage == importsession.Unlocking {
 		step.Step = views.UnlockStep
 		step.render = unlockRenderer(session)
-		return step, nil
+		return step, vetErr
 	}
 	step.Step = views.MapStep
 	step.Source = session.Content.Manifest.Environment
 	step.Undoes = session.Undoes()
 	// If the edits cannot be planned, the step shows them in their fields, beside the plan that it has.
-	err := s.saveEdits(r, session)
+	err := cmp.Or(s.saveEdits(r, session), vetErr)
 	if session.Plan == nil {
 		step.render = views.NoPlanPage
 		return step, err
@@ -73,7 +75,7 @@ func (s *server) currentStep(r *http.Request, session *importsession.Session) (s
 		return step, err
 	}
 	step.Step = views.ApplyStep
-	step.render = reviewRenderer(session, listQuery(r), s.findingsView(r.Context()))
+	step.render = reviewRenderer(session, listQuery(r), s.findingsView(r.Context()), visitorOf(r).user.Role)
 	return step, err
 }
 

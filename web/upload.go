@@ -41,7 +41,7 @@ func (s *server) loadUpload(w http.ResponseWriter, r *http.Request, session *imp
 		if part.FormName() != "bundle" || session.File != nil {
 			return nil
 		}
-		return s.Importer.Load(session, part)
+		return s.Importer.Load(r.Context(), session, part)
 	})
 	if err != nil {
 		return err
@@ -49,6 +49,11 @@ func (s *server) loadUpload(w http.ResponseWriter, r *http.Request, session *imp
 	if session.File == nil {
 		return errNoBundle()
 	}
+	return s.unlockIfPlain(r, session)
+}
+
+// unlockIfPlain reads a bundle that needs no passphrase, and refuses an encrypted one that is locked.
+func (s *server) unlockIfPlain(r *http.Request, session *importsession.Session) error {
 	if session.File.Encrypted {
 		return s.Importer.RefuseIfLocked(r.Context(), session)
 	}

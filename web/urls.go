@@ -27,6 +27,17 @@ func runURL(runID string) string { return "/import/runs/" + runID }
 
 func recordURL(importID int64) string { return "/history/" + strconv.FormatInt(importID, 10) }
 
+func requestURL(id int64) string { return "/requests/" + strconv.FormatInt(id, 10) }
+
+// requestIDOf is [importIDOf] for a request for approval.
+func requestIDOf(r *http.Request) (int64, error) {
+	id, err := importIDOf(r)
+	if err != nil {
+		return 0, errNotARequestID()
+	}
+	return id, nil
+}
+
 // importIDOf reads the {id} of a request's route.
 func importIDOf(r *http.Request) (int64, error) {
 	id, err := strconv.ParseInt(chi.URLParam(r, "id"), 10, 64)

@@ -107,6 +107,9 @@ func fieldOf(session *importsession.Session, setting plan.Setting, query url.Val
 	if field.Secret && field.Changed {
 		field.RemoveURL = buildURL("/import/remove-secret", query, "field", field.Name)
 	}
+	if session.Choices.IsToBeAsked(setting) {
+		field.Changed, field.Problem = false, "Type it again, since a request stores no secret. Or remove it."
+	}
 	switch {
 	case field.Secret:
 		field.Field = session.Draft.Hide(field.Name)

@@ -11,6 +11,7 @@ import (
 
 	"transport/internal/audit"
 	"transport/internal/auth"
+	"transport/internal/control"
 	"transport/internal/unlock"
 )
 
@@ -31,7 +32,7 @@ func visitorOf(r *http.Request) *visitor { return r.Context().Value(visitorKey{}
 
 func (v *visitor) isAnonymous() bool { return v.user.Name == "" }
 
-func (v *visitor) isAdmin() bool { return v.user.Role == auth.Admin }
+func (v *visitor) has(right auth.Right) bool { return v.user.Role.Has(right) }
 
 func (v *visitor) address() string {
 	if !v.ip.IsValid() {
@@ -43,6 +44,8 @@ func (v *visitor) address() string {
 func (v *visitor) caller() audit.Caller {
 	return audit.Caller{Actor: v.user.Name, Address: v.address()}
 }
+
+func (v *visitor) actor() control.Actor { return control.Actor{Caller: v.caller(), Role: v.user.Role} }
 
 // identifyClient gives each request its visitor, with the client's address. chi's RealIP would believe
 // anyone's headers, so it is handed only an address that the peer has or that a trusted proxy vouches for.

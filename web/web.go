@@ -76,5 +76,6 @@ func (s *server) handle(h handler) http.HandlerFunc {
 
 // service returns the service that the API and the CLI share, acting for whoever makes the request.
 func (s *server) service(r *http.Request) api.Local {
-	return api.Local{Importer: s.Importer, Exporter: s.Exporter, Caller: visitorOf(r).caller()}
+	client := visitorOf(r)
+	return api.Local{Importer: s.Importer, Exporter: s.Exporter, Caller: client.caller(), Role: client.user.Role}
 }

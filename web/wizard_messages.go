@@ -61,9 +61,10 @@ func errCopyNameTaken(asCopy plan.EntityChoice) error {
 		"in the same place. Type another name, then press Copy.", asCopy.Table, asCopy.As)
 }
 
-func errSecretChangedSinceReview() error {
+func errSecretChangedSinceReview(button string) error {
 	return fault.New(fault.PlanStale, "Your choices and values are saved, and nothing was applied yet: a secret has "+
-		"changed with them. The one that you typed last counts, in whichever tab. Check it, then press Apply again.")
+		"changed with them. The one that you typed last counts, in whichever tab. Check it, then press %s again.",
+		button)
 }
 
 func errAppliedAlready() error {

@@ -68,6 +68,11 @@ func (c *Client) Run(ctx context.Context, job Job) (*Plan, error) {
 	if err != nil {
 		return previewed, err
 	}
+	if previewed.Policy != nil {
+		if err := job.AdmittedBy(*previewed.Policy, previewed.Target); err != nil {
+			return previewed, err
+		}
+	}
 	if err := job.Admits(previewed.Digest, len(previewed.Blockers)); err != nil {
 		return previewed, err
 	}
@@ -122,16 +127,15 @@ func (c *Client) Export(ctx context.Context, w io.Writer, e Export) (result expo
 
 // History implements [Target].
 func (c *Client) History(ctx context.Context, search database.Search) (History, error) {
-	query := url.Values{
+	return exchange[History](ctx, c, http.MethodGet, "/history?"+queryOf(search), nil)
+}
+
+func queryOf(search database.Search) string {
+	return url.Values{
 		"q":      {search.Text},
 		"offset": {strconv.Itoa(search.Skip)},
 		"limit":  {strconv.Itoa(search.Limit)},
-	}
-	page, err := call[History](ctx, c, http.MethodGet, "/history?"+query.Encode(), "", nil)
-	if err != nil {
-		return History{}, err
-	}
-	return *page, nil
+	}.Encode()
 }
 
 // Record implements [Target].

@@ -24,12 +24,21 @@ var remedyFlags = map[plan.RemedyKind]string{
 // Describe turns an outcome into a message. That shares no row with the plan, so the session can be zeroed.
 func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
 	p := outcome.Plan
+	described := describeWithoutEntities(outcome, target)
+	described.Entities = make([]Entity, len(p.Entities))
+	for i, e := range p.Entities {
+		described.Entities[i] = DescribeEntity(p, e, detail)
+	}
+	return described
+}
+
+func describeWithoutEntities(outcome importer.Outcome, target string) *Plan {
+	p := outcome.Plan
 	described := &Plan{
 		Digest:     p.Digest,
 		Source:     outcome.From,
 		Target:     target,
 		Summary:    p.Summary,
-		Entities:   make([]Entity, len(p.Entities)),
 		Mappings:   describeMappings(p),
 		Blockers:   make([]Blocker, len(p.Blockers)),
 		Secrets:    neverNil(p.Secrets),
@@ -40,12 +49,16 @@ func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
 		Undoes:     outcome.Undoes,
 		ImportID:   outcome.ImportID,
 		Rehearsed:  outcome.Rehearsed,
+		Signer:     outcome.Signer,
+		RequestID:  outcome.RequestID,
+		Emergency:  outcome.Emergency,
 	}
-	for i, e := range p.Entities {
-		described.Entities[i] = describeEntity(p, e, detail)
+	if outcome.Policy.IsOn() {
+		described.Policy = &outcome.Policy
 	}
 	for i, b := range p.Blockers {
-		described.Blockers[i] = Blocker{Kind: b.Kind, Table: b.Table, Key: b.Key, Message: b.MessageWith(remedyFlags)}
+		message := b.MessageWith(remedyFlags)
+		described.Blockers[i] = Blocker{Kind: b.Kind, Table: b.Table, Key: b.Key, Message: message, Cause: b.Cause}
 	}
 	return described
 }
@@ -69,7 +82,8 @@ func describeMappings(p *plan.Plan) []Mapping {
 	return mappings
 }
 
-func describeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
+// DescribeEntity describes one entity of a plan with its rows.
+func DescribeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
 	changes := p.Changes(e)
 	described := Outline(e, changes)
 	described.Values = describeValues(p, e)

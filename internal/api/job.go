@@ -22,6 +22,12 @@ type Job struct {
 func (job Job) path() string {
 	isUndo := job.Bundle == nil
 	switch {
+	case job.RequestID != 0:
+		return fmt.Sprintf("/requests/%d/apply", job.RequestID)
+	case isUndo && job.AskApproval:
+		return fmt.Sprintf("/history/%d/undo/request", job.Undo)
+	case job.AskApproval:
+		return "/requests"
 	case isUndo && job.Apply:
 		return fmt.Sprintf("/history/%d/undo", job.Undo)
 	case isUndo:
@@ -44,8 +50,11 @@ func (job Job) writeForm(form *multipart.Writer) error {
 		"passphrase": job.Passphrase,
 		"detail":     string(job.Detail),
 	}
-	if job.Apply {
-		fields["expect_plan"] = job.Expect
+	if job.Apply || job.AskApproval {
+		fields["expect_plan"], fields["reason"], fields["ticket"] = job.Expect, job.Reason, job.Ticket
+	}
+	if job.Apply && job.Emergency {
+		fields["emergency"] = "true"
 	}
 	if job.Rehearse {
 		fields["rehearse"] = "true"

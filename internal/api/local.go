@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"transport/internal/audit"
+	"transport/internal/auth"
 	"transport/internal/database"
 	"transport/internal/exporter"
 	"transport/internal/history"
@@ -19,6 +20,7 @@ type Local struct {
 	Importer *importer.Importer
 	Exporter *exporter.Exporter
 	Caller   audit.Caller
+	Role     auth.Role
 }
 
 // Run implements [Target].
@@ -35,13 +37,13 @@ type JobReader func(load func(bundle io.Reader) error) (Job, error)
 func (l Local) RunStreamed(ctx context.Context, read JobReader) (*Plan, error) {
 	var described *Plan
 	err := l.Importer.WithSession(ctx, func(s *importsession.Session) error {
-		job, err := read(func(bundle io.Reader) error { return l.Importer.Load(s, bundle) })
+		job, err := read(func(bundle io.Reader) error { return l.Importer.Load(ctx, s, bundle) })
 		defer job.Choices.Zero()
 		if err != nil {
 			return err
 		}
 		describe := func(o importer.Outcome) *Plan { return Describe(o, l.Exporter.Environment, job.Detail) }
-		job.Caller = l.Caller
+		job.Request = l.OfCaller(job.Request)
 		if job.Confirm != nil {
 			job.Consent.Ask = func(o importer.Outcome) error { return job.Confirm(describe(o)) }
 		}
@@ -57,6 +59,9 @@ func (l Local) RunStreamed(ctx context.Context, read JobReader) (*Plan, error) {
 // Export implements [Target]. A server notes the export in the audit trail, and the caller hands
 // the bundle out only if that succeeded.
 func (l Local) Export(ctx context.Context, w io.Writer, e Export) (exporter.Result, error) {
+	if err := l.Actor().Require(auth.ToOperate); err != nil {
+		return exporter.Result{}, err
+	}
 	result, err := l.Exporter.Export(ctx, w, e.Request(l.Caller.Actor))
 	if err != nil || l.Importer.Direct {
 		return result, err
@@ -66,7 +71,7 @@ func (l Local) Export(ctx context.Context, w io.Writer, e Export) (exporter.Resu
 		secrets = "with secrets"
 	}
 	detail := fmt.Sprintf("%s, %s, bundle %s", result.Summary(), secrets, result.Manifest.ContentHash)
-	return result, audit.Record(ctx, l.Importer.DB, l.Caller.Event(l.Importer.Now(), audit.Exported, detail))
+	return result, l.Importer.Trail.Record(ctx, l.Caller.Event(l.Importer.Now(), audit.Exported, detail))
 }
 
 // History implements [Target].

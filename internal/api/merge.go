@@ -55,13 +55,15 @@ type Conflict struct {
 	ChangesInBundle []RowChange `json:"changes_in_bundle,omitempty"`
 }
 
-// OutlineConflict describes a conflict without the changes of its rows.
-func OutlineConflict(c plan.Conflict) Conflict {
+// DescribeConflict gives a conflict its three values, or else the changes of each side.
+func DescribeConflict(c plan.Conflict) Conflict {
 	described := Conflict{Kind: c.Kind, Table: c.Table, Key: c.Key, Column: c.Column, Side: c.Side}
 	if c.Kind == plan.InValue {
 		described.Base, described.BaseRow = valueOf(c.Base, c.Column)
 		described.Here, described.HereRow = valueOf(c.Here, c.Column)
 		described.Bundle, described.BundleRow = valueOf(c.Bundle, c.Column)
+	} else {
+		described.ChangesHere, described.ChangesInBundle = Rows(c.ChangesHere()), Rows(c.ChangesInBundle())
 	}
 	return described
 }
@@ -77,10 +79,7 @@ func valueOf(rows []*entity.Row, column string) (Cell, Referred) {
 func describeConflicts(conflicts []plan.Conflict) []Conflict {
 	described := make([]Conflict, len(conflicts))
 	for i, c := range conflicts {
-		described[i] = OutlineConflict(c)
-		if c.Kind != plan.InValue {
-			described[i].ChangesHere, described[i].ChangesInBundle = Rows(c.ChangesHere()), Rows(c.ChangesInBundle())
-		}
+		described[i] = DescribeConflict(c)
 	}
 	return described
 }

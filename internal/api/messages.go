@@ -12,7 +12,7 @@ import (
 
 // Target is an environment, reached through its database or through its server.
 type Target interface {
-	// Run previews or applies an import or an undo. Where a plan was made, it is
+	// Run previews or applies an import or an undo, or asks for its approval. Where a plan was made, it is
 	// returned even with an error.
 	Run(ctx context.Context, job Job) (*Plan, error)
 	Export(ctx context.Context, w io.Writer, e Export) (exporter.Result, error)
@@ -20,6 +20,7 @@ type Target interface {
 	Record(ctx context.Context, id int64, detail Detail) (*Record, error)
 	// Drift lists what was changed since imports left it. Patterns, if there are any, select the entities.
 	Drift(ctx context.Context, patterns []string) (*DriftReport, error)
+	ChangeControl
 }
 
 // Export asks for a bundle.

@@ -45,6 +45,9 @@ paths:
                 choices: *choices
                 detail: *detail
                 expect_plan: &expect {type: string, description: Apply only the plan with this digest.}
+                reason: &reason {type: string, maxLength: 1000, description: "Why, for history and the audit trail."}
+                ticket: &ticket {type: string, maxLength: 200}
+                emergency: &emergency {type: boolean, default: false, description: "Pass over missing approvals. It needs an admin and a reason."}
       responses: *planned
   /export:
     post:
@@ -116,8 +119,156 @@ paths:
       requestBody:
         content:
           multipart/form-data:
-            schema: {type: object, properties: {choices: *choices, detail: *detail, expect_plan: *expect}}
+            schema: {type: object, properties: {choices: *choices, detail: *detail, expect_plan: *expect, reason: *reason, ticket: *ticket, emergency: *emergency}}
       responses: *planned
+  /history/{id}/undo/request:
+    post:
+      operationId: requestUndo
+      summary: Ask for the approval of an undo. The plan that answers has the request_id.
+      parameters: [*id]
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: {type: object, required: [reason], properties: {choices: *choices, detail: *detail, expect_plan: *expect, reason: *reason, ticket: *ticket}}
+      responses: *planned
+  /requests:
+    get:
+      operationId: listRequests
+      summary: List the requests for approval, newest first. A viewer may.
+      parameters:
+        - {name: q, in: query, schema: {type: string}, description: "Text anywhere in the request's line, such as its state."}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, default: 100}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+      responses:
+        "200":
+          description: A page of requests.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Requests"}}}
+        default: *problem
+    post:
+      operationId: requestImport
+      summary: Ask for the approval of an import. The plan that answers has the request_id.
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [bundle, reason]
+              properties: {bundle: *bundle, passphrase: *passphrase, choices: *choices, detail: *detail, expect_plan: *expect, reason: *reason, ticket: *ticket}
+      responses: *planned
+  /requests/{id}:
+    get:
+      operationId: getRequest
+      summary: Show one request with its plan. A viewer may, and needs no passphrase.
+      parameters: [*id, {name: detail, in: query, schema: *detail}]
+      responses:
+        "200":
+          description: The request.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RequestWithPlan"}}}
+        default: *problem
+  /requests/{id}/approve:
+    post:
+      operationId: approve
+      summary: Approve another account's request. It needs an approver or an admin. Doing so twice counts once.
+      parameters: [*id]
+      requestBody: &comment
+        content: {application/json: {schema: {$ref: "#/components/schemas/Comment"}}}
+      responses: &answered
+        "200":
+          description: The request as it stands now.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Request"}}}
+        default: *problem
+  /requests/{id}/reject:
+    post:
+      operationId: reject
+      summary: End another account's request. It needs an approver or an admin.
+      parameters: [*id]
+      requestBody: *comment
+      responses: *answered
+  /requests/{id}/withdraw:
+    post:
+      operationId: withdraw
+      summary: End one's own request. An admin may end any.
+      parameters: [*id]
+      requestBody: *comment
+      responses: *answered
+  /requests/{id}/apply:
+    post:
+      operationId: applyRequest
+      summary: Apply an approved request, whole or not at all, which spends it.
+      parameters: [*id]
+      requestBody:
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                passphrase: *passphrase
+                choices: {type: string, description: "A choices file with the request's typed secrets, and nothing else."}
+                detail: *detail
+                expect_plan: *expect
+                reason: {type: string, description: Only an emergency may have another than the request's.}
+                ticket: *ticket
+                emergency: *emergency
+      responses: *planned
+  /requests/{id}/again:
+    post:
+      operationId: askAgain
+      summary: Make a new request in the place of one's own void one, for the plan that it gives now.
+      parameters: [*id]
+      responses: *answered
+  /policy:
+    get:
+      operationId: getPolicy
+      summary: Show what a change needs. A viewer may.
+      responses: &policy
+        "200":
+          description: The policy.
+          content: {application/json: {schema: {$ref: "#/components/schemas/PolicyOfTarget"}}}
+        default: *problem
+    post:
+      operationId: setPolicy
+      summary: Change the settings that are given. It needs an admin.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}
+      responses: *policy
+  /signers:
+    get:
+      operationId: listSigners
+      summary: List the trusted signers. A viewer may.
+      responses:
+        "200":
+          description: The signers.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Signers"}}}
+        default: *problem
+    post:
+      operationId: addSigner
+      summary: Trust a key. It needs an admin.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewSigner"}}}
+      responses: &signer
+        "200":
+          description: The signer.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TrustedSigner"}}}
+        default: *problem
+    delete:
+      operationId: removeSigner
+      summary: Stop trusting a key, also for the requests that are open. It needs an admin.
+      parameters: [{name: name, in: query, required: true, schema: {type: string}}]
+      responses: *signer
+  /audit/verify:
+    get:
+      operationId: verifyAudit
+      summary: Look for tampering with the audit trail and the imports' records. It needs an admin.
+      parameters: [{name: head, in: query, schema: {type: string}, description: An earlier hash that the trail must still have.}]
+      responses:
+        "200":
+          description: The verdict. Tampering is a 200 too, with intact false.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}
+        default: *problem
   /openapi.json:
     get:
       operationId: describe
@@ -130,7 +281,7 @@ components:
     token: {type: http, scheme: bearer}
   responses:
     Problem:
-      description: A fault. A 409 carries the plan; 423, 429 and 503 carry Retry-After.
+      description: A fault. A 409 carries the plan if one was made; 423, 429 and 503 carry Retry-After.
       headers:
         Retry-After: {schema: {type: integer}}
       content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
@@ -161,6 +312,10 @@ components:
         undoes: &number {type: integer}
         import_id: {type: integer, description: Set once the plan is applied.}
         rehearsed: {type: boolean, description: Set once the plan has passed a rehearsal.}
+        signer: &signedBy {$ref: "#/components/schemas/Signer", description: Missing if nobody signed the bundle.}
+        policy: {$ref: "#/components/schemas/Policy", description: Missing if the target requires nothing.}
+        request_id: {type: integer, description: "The request that was made of the plan, or that it is applied under."}
+        emergency: {type: boolean, description: Set once the plan is applied as one.}
     Summary:
       type: object
       description: Counts of entities, with mapped rows apart.
@@ -357,6 +512,14 @@ components:
         partly_undone_by: {type: integer, description: Set while only some of it is.}
         trimmed: {type: boolean, description: "Set once its changes are deleted from its record, which ends its undo."}
         summary: *summary
+        reason: *text
+        ticket: *text
+        emergency: {type: boolean, description: An administrator passed over whatever approval was missing.}
+        request_id: *number
+        requested_by: *text
+        requested_at: &time {type: string, format: date-time}
+        approvals: &approvals {type: array, items: {$ref: "#/components/schemas/Approval"}}
+        signer: *signedBy
     Record:
       type: object
       properties:
@@ -368,6 +531,127 @@ components:
         skipped: {type: array, items: {$ref: "#/components/schemas/Skipped"}}
         notes: *notes
         after_apply: *afterApply
+    Approval:
+      type: object
+      properties: {by: *text, time: *time, comment: *text}
+    Comment:
+      type: object
+      properties: {comment: {type: string, maxLength: 1000}}
+    Requests:
+      type: object
+      properties:
+        requests: {type: array, items: {$ref: "#/components/schemas/Request"}}
+    Request:
+      type: object
+      properties: &request
+        id: *number
+        state: {enum: [pending, approved, void, applied, rejected, withdrawn, lapsed, replaced]}
+        requested_by: *text
+        requested_at: *time
+        reason: *text
+        ticket: *text
+        digest: *text
+        catalog_hash: *text
+        source: *text
+        undoes: *number
+        bundle: {type: object, description: The bundle's manifest. An undo has none.}
+        encrypted: {type: boolean, description: Its apply needs the passphrase.}
+        signer: *signedBy
+        summary: *summary
+        typed_secrets: {type: array, items: {$ref: "#/components/schemas/TypedSecret"}}
+        after_import: {type: integer, description: The newest import when the plan was made.}
+        replaces: *number
+        replanned: {$ref: "#/components/schemas/Replanned"}
+        emergency: {type: boolean, description: Set once it is applied as one.}
+        approvals: *approvals
+        approvals_needed: {type: integer, description: Set while it is pending or approved.}
+        lapses_at: *time
+        ended_at: {type: string, format: date-time, description: "When it ended, or was found void."}
+        ended_by: *text
+        comment: *text
+        import_id: {type: integer, description: The import that has spent it.}
+        replaced_by: *number
+    RequestWithPlan:
+      type: object
+      properties:
+        <<: *request
+        choices: {type: object, description: A choices file without secrets.}
+        plan: {$ref: "#/components/schemas/Plan"}
+        differences: {$ref: "#/components/schemas/Differences"}
+        cautions: {type: array, items: *text, description: Why an open request may no longer be applied.}
+    TypedSecret:
+      type: object
+      description: A secret that whoever applies gives again. Its value is neither stored nor reviewed.
+      properties: {table: *text, key: *key, column: *text}
+    Replanned:
+      type: object
+      description: What the bundle and the choices gave once the target had moved.
+      properties: {digest: *text, summary: *summary, blockers: *number, after_import: *number}
+    Differences:
+      type: object
+      description: How that plan differs from the request's.
+      properties:
+        entities: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/Difference"}}
+        entity_count: *number
+        notes: *notes
+        blockers: {type: array, items: {$ref: "#/components/schemas/Blocker"}}
+    Difference:
+      type: object
+      properties:
+        table: *text
+        key: *key
+        was: {type: string, description: "The entity's action in the request, if that has it."}
+        now: {type: string, description: "Its action in the new plan, if that has it."}
+        changes_before: *changes
+        changes_now: *changes
+        drift: {$ref: "#/components/schemas/Drift"}
+    Policy:
+      type: object
+      properties: &settings
+        approvals: {type: integer, minimum: 0, maximum: 10}
+        require_reason: *flag
+        require_signature: *flag
+    PolicyOfTarget:
+      type: object
+      properties:
+        <<: *settings
+        target: *text
+        cautions: {type: array, items: *text, description: What may keep every import from meeting it.}
+    Signer:
+      type: object
+      properties: &signerFields
+        name: {type: string, description: Missing unless the target trusts the key.}
+        fingerprint: {type: string, examples: ["SHA256:…"]}
+    TrustedSigner:
+      type: object
+      properties: {<<: *signerFields, key: *text, added_at: *time, added_by: *text}
+    Signers:
+      type: object
+      properties:
+        signers: {type: array, items: {$ref: "#/components/schemas/TrustedSigner"}}
+    NewSigner:
+      type: object
+      required: [name, key]
+      properties: {name: {type: string, maxLength: 100}, key: {type: string, description: The text of an OpenSSH .pub file.}}
+    Verdict:
+      type: object
+      properties:
+        intact: *flag
+        head: {type: string, description: "The newest hash, to keep outside the database."}
+        rows: *number
+        imports: *number
+        unsealed: {type: boolean, description: "An earlier release wrote all the rows, and they are not sealed yet."}
+        earlier_sealed: {type: string, format: date-time, description: When such rows were sealed as they stood.}
+        findings: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Finding"}}
+        finding_count: *number
+    Finding:
+      type: object
+      properties:
+        kind: {enum: [changed, removed, inserted, head_missing]}
+        row: {type: integer, description: "The audit row that it is about, or that covers the import."}
+        import_id: *number
+        part: *text
+        message: *text
     Problem:
       type: object
       required: [title, status, code, detail]
@@ -376,7 +660,8 @@ components:
         status: *number
         code:
           enum: [bad_bundle, too_large, unauthenticated, forbidden, internal, usage, not_found, busy, database_unavailable, wrong_passphrase,
-                 passphrase_required, bundle_locked, unlock_throttled, sessions_full, plan_blocked, plan_stale, apply_refused]
+                 passphrase_required, bundle_locked, unlock_throttled, sessions_full, plan_blocked, plan_stale, apply_refused,
+                 approval_required, request_closed, untrusted_bundle]
         detail: {type: string, description: "What happened, and what to do."}
         correlation_id: *text
         retry_after: {type: integer, description: Seconds.}

@@ -5,9 +5,11 @@ package api
 import (
 	"slices"
 
+	"transport/internal/control"
 	"transport/internal/entity"
 	"transport/internal/history"
 	"transport/internal/plan"
+	"transport/internal/signature"
 )
 
 // Detail says how much of each entity a plan spells out.
@@ -41,6 +43,14 @@ type Plan struct {
 	ImportID   int64             `json:"import_id,omitempty"`
 	// Rehearsed is set once the plan has been written, read back and rolled back without a fault.
 	Rehearsed bool `json:"rehearsed,omitempty"`
+	// Signer is nil if nobody signed the bundle, and for an undo.
+	Signer *signature.Signer `json:"signer,omitempty"`
+	// Policy is set if the target requires anything of a change.
+	Policy *control.Policy `json:"policy,omitempty"`
+	// RequestID is the request for approval that was made of the plan, or that it is applied under.
+	RequestID int64 `json:"request_id,omitempty"`
+	// Emergency is set once the plan is applied as one.
+	Emergency bool `json:"emergency,omitempty"`
 }
 
 // OtherNotes returns the notes that are neither warnings nor alterations.
@@ -108,6 +118,8 @@ type Blocker struct {
 	Key   entity.Key       `json:"key,omitempty"`
 	// Message gives the cause and the ways out, each with its flag if it has one.
 	Message string `json:"message"`
+	// Cause is the start of that, for a page.
+	Cause string `json:"-"`
 }
 
 // KeyHere returns the key that the entity has, or will have, in the target.

@@ -35,6 +35,26 @@ func Totals(s plan.Summary) string {
 	return strings.Join(parts, ", ")
 }
 
+// ToChange says what a plan would write, and nothing of the rest.
+func ToChange(s plan.Summary) string {
+	var parts []string
+	add := func(count int, what string) {
+		if count > 0 {
+			parts = append(parts, entity.Number(count)+" to "+what)
+		}
+	}
+	add(s.Create+s.MappedCreated, "create")
+	add(s.Update, "update")
+	add(s.Delete, "delete")
+	if s.RowsDeleted > 0 {
+		parts = append(parts, "deleting "+entity.Count(s.RowsDeleted, "row", "rows"))
+	}
+	if parts == nil {
+		return "nothing to change"
+	}
+	return strings.Join(parts, ", ")
+}
+
 // Done says what an applied plan did.
 func Done(s plan.Summary) string { return history.Done(s) }
 

@@ -1,4 +1,5 @@
-// Package audit keeps the audit trail: who did what, when and from where.
+// Package audit keeps the audit trail: who did what, when and from where. Each row is sealed with a hash
+// that covers the row before it too, so that a change to the trail, or to an import's record, can be found.
 package audit
 
 import (
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"transport/internal/database"
-	"transport/internal/entity"
 )
 
 // Kind names what happened.
@@ -28,6 +28,16 @@ const (
 	Undone          Kind = "undo"
 	AccountChanged  Kind = "account_change"
 	Trimmed         Kind = "history_trim"
+	Rehearsed       Kind = "rehearsal"
+	PolicyChanged   Kind = "policy_change"
+	SignerChanged   Kind = "signer_change"
+	Requested       Kind = "request"
+	Approved        Kind = "request_approved"
+	Rejected        Kind = "request_rejected"
+	Withdrawn       Kind = "request_withdrawn"
+	Voided          Kind = "request_void"
+	Lapsed          Kind = "request_lapsed"
+	EarlierSealed   Kind = "earlier_rows_sealed"
 )
 
 // Caller is who acts, and from where.
@@ -55,6 +65,8 @@ type Event struct {
 	Time   time.Time
 	Kind   Kind
 	Detail string
+	// Covers is sealed with a new event. It is not read back with one.
+	Covers Covers
 }
 
 // Line is the event as a list shows it.
@@ -64,13 +76,6 @@ func (e Event) Line() string {
 
 // FormatTime writes a time as the lists of events and of imports show it.
 func FormatTime(at time.Time) string { return at.UTC().Format("2006-01-02 15:04:05 UTC") }
-
-// Record adds an event to the trail. Control characters are stored as escapes, because
-// some databases refuse them and a reader could not see them.
-func Record(ctx context.Context, q database.Querier, e Event) error {
-	return q.Run(ctx, "INSERT INTO transport_audit (happened_at, event, actor, address, detail) VALUES (?, ?, ?, ?, ?)",
-		e.Time.UnixMilli(), string(e.Kind), entity.Visible(e.Actor), e.Address, entity.Visible(e.Detail))
-}
 
 // eventRow is a row of transport_audit.
 type eventRow struct {

@@ -15,15 +15,6 @@ import (
 	"transport/internal/entity"
 )
 
-// Role is what an account may do.
-type Role string
-
-// The roles. A viewer reads history and configuration.
-const (
-	Admin  Role = "admin"
-	Viewer Role = "viewer"
-)
-
 // User is whoever makes a request.
 type User struct {
 	Name string
@@ -43,8 +34,9 @@ type Account struct {
 
 // Accounts manages the local accounts and their tokens.
 type Accounts struct {
-	DB  *database.DB
-	Now func() time.Time
+	DB    *database.DB
+	Now   func() time.Time
+	Trail audit.Trail
 
 	// form is the one that asks for a change, if a page does.
 	form *Form
@@ -57,13 +49,6 @@ func NormalizeName(name string) string {
 
 func validName(name string) bool {
 	return name != "" && utf8.RuneCountInString(name) <= 100 && entity.Visible(name) == name
-}
-
-func (r Role) check() error {
-	if r != Admin && r != Viewer {
-		return errUnknownRole(r)
-	}
-	return nil
 }
 
 // accountRow is a row of transport_account.

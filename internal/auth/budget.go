@@ -73,7 +73,7 @@ func (g *Gate) auditFailure(ctx context.Context, caller audit.Caller, budgets []
 	if caller.Actor == "" {
 		caller.Actor = unknownActor
 	}
-	if err := audit.Record(ctx, g.DB, caller.Event(at, audit.SignInFailed, "")); err != nil {
+	if err := g.Trail.Record(ctx, caller.Event(at, audit.SignInFailed, "")); err != nil {
 		g.env.Log.WarnContext(ctx, "an audit event was not stored", "event", audit.SignInFailed, "error", err)
 	}
 	for _, b := range budgets {
@@ -105,5 +105,5 @@ func (g *Gate) auditLockout(ctx context.Context, caller audit.Caller, b budget) 
 	}
 	detail := fmt.Sprintf("%s is locked out until %s, having reached its limit of failed sign-ins (%d)",
 		subject, unlock.FormatDeadline(until), b.Max)
-	return audit.Record(ctx, g.DB, caller.Event(now, audit.SignInLockedOut, detail))
+	return g.Trail.Record(ctx, caller.Event(now, audit.SignInLockedOut, detail))
 }

@@ -76,7 +76,7 @@ func (a Accounts) write(ctx context.Context, by audit.Caller, work func(*databas
 				return err
 			}
 		}
-		return audit.Record(ctx, tx, by.Event(change.Time, audit.AccountChanged, change.auditDetail()))
+		return a.Trail.RecordIn(ctx, tx, by.Event(change.Time, audit.AccountChanged, change.auditDetail()))
 	})
 }
 

@@ -20,7 +20,7 @@ func errSignInThrottled(byAccount bool, now time.Time, wait time.Duration) error
 }
 
 func errUnknownRole(role Role) error {
-	return fault.New(fault.Usage, "There is no role %q. Choose admin or viewer.", role)
+	return fault.New(fault.Usage, "There is no role %q. Choose viewer, approver, operator or admin.", role)
 }
 
 func errInvalidName() error {
@@ -79,8 +79,8 @@ func errInvalidDirectoryURL() error {
 }
 
 func errIncompleteDirectorySettings() error {
-	const message = "Directory sign-in needs --ldap-base-dn, an --ldap-admin-group or --ldap-viewer-group, " +
-		"and a password file with any --ldap-bind-dn."
+	const message = "Directory sign-in needs --ldap-base-dn, the group of at least one role, such as " +
+		"--ldap-admin-group or --ldap-viewer-group, and a password file with any --ldap-bind-dn."
 	return fault.New(fault.Usage, message)
 }
 

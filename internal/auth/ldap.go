@@ -22,8 +22,8 @@ type Directory struct {
 	UserFilter string
 	// GroupFilter tests a group for a member, whose DN takes the place of {dn}. On Active Directory,
 	// and only there, [DefaultGroupFilter] also follows nested and primary groups.
-	GroupFilter               string
-	AdminGroups, ViewerGroups []string
+	GroupFilter                                               string
+	AdminGroups, OperatorGroups, ApproverGroups, ViewerGroups []string
 	// Timeout is how long each answer may take. Zero stands for ten seconds.
 	Timeout time.Duration
 }
@@ -39,7 +39,7 @@ func (d *Directory) Check() error {
 	if !isDirectoryURL(d.URL) {
 		return errInvalidDirectoryURL()
 	}
-	hasGroup := len(d.AdminGroups)+len(d.ViewerGroups) > 0
+	hasGroup := len(d.groups()) > 0
 	hasBindDN := d.BindDN != ""
 	hasBindPassword := d.BindPassword != ""
 	if d.BaseDN == "" || !hasGroup || hasBindDN != hasBindPassword {

@@ -19,12 +19,15 @@ func (g roleGroup) isBlank() bool { return strings.TrimSpace(g.dn) == "" }
 
 // groups returns the groups of the highest role first.
 func (d *Directory) groups() (groups []roleGroup) {
-	for _, dn := range d.AdminGroups {
-		groups = append(groups, roleGroup{dn: dn, role: Admin})
+	add := func(role Role, dns []string) {
+		for _, dn := range dns {
+			groups = append(groups, roleGroup{dn: dn, role: role})
+		}
 	}
-	for _, dn := range d.ViewerGroups {
-		groups = append(groups, roleGroup{dn: dn, role: Viewer})
-	}
+	add(Admin, d.AdminGroups)
+	add(Operator, d.OperatorGroups)
+	add(Approver, d.ApproverGroups)
+	add(Viewer, d.ViewerGroups)
 	return groups
 }
 
@@ -36,6 +39,10 @@ func (l *lookup) roleOf(user *directoryUser) (role Role, skipped []roleGroup, er
 		return "", nil, err
 	}
 	for _, group := range l.groups() {
+		// An operator's other groups can only add the right to approve.
+		if role == Operator && group.role != Approver {
+			continue
+		}
 		if group.isBlank() {
 			skipped = append(skipped, group)
 			continue
@@ -46,11 +53,16 @@ func (l *lookup) roleOf(user *directoryUser) (role Role, skipped []roleGroup, er
 			skipped = append(skipped, group)
 		case err != nil:
 			return "", skipped, err
-		case entry != nil:
+		case entry == nil:
+		case role == Operator:
+			return OperatorAndApprover, skipped, nil
+		case group.role == Operator:
+			role = Operator
+		default:
 			return group.role, skipped, nil
 		}
 	}
-	return "", skipped, nil
+	return role, skipped, nil
 }
 
 // memberFilter returns the filter that matches the groups of a user.

@@ -57,7 +57,7 @@ func (g *Gate) storeStanding(ctx context.Context, signInID, account string, foun
 	if err != nil || changed == 0 {
 		return err
 	}
-	return untilNotBusy(func() error { return audit.Record(ctx, g.DB, event) })
+	return untilNotBusy(func() error { return g.Trail.Record(ctx, event) })
 }
 
 // untilNotBusy repeats a write for as long as an apply keeps it out. It needs no pause,

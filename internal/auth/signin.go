@@ -49,7 +49,7 @@ func NewGate(db *database.DB, directory *Directory, limits SignInLimits, env unl
 		}
 	}
 	g := &Gate{
-		Accounts:     Accounts{DB: db, Now: env.Now},
+		Accounts:     Accounts{DB: db, Now: env.Now, Trail: audit.Trail{DB: db, Log: env.Log}},
 		Directory:    directory,
 		env:          env,
 		byClient:     throttle(limits.PerClient),
@@ -157,7 +157,7 @@ func (g *Gate) storeSignIn(
 		}
 		g.rechecks.confirm(id, signIn.directoryUser(), now)
 	}
-	if err := audit.Record(ctx, g.DB, caller.Event(now, audit.SignedIn, detail)); err != nil {
+	if err := g.Trail.Record(ctx, caller.Event(now, audit.SignedIn, detail)); err != nil {
 		return "", err
 	}
 	expires := now.Add(SignInLifetime).UnixMilli()
@@ -201,5 +201,5 @@ func (g *Gate) SignOut(ctx context.Context, by audit.Caller, id string) error {
 	if err := g.DB.Run(ctx, "DELETE FROM transport_sign_in WHERE id = ?", id); err != nil {
 		return err
 	}
-	return audit.Record(ctx, g.DB, by.Event(g.Now(), audit.SignedOut, ""))
+	return g.Trail.Record(ctx, by.Event(g.Now(), audit.SignedOut, ""))
 }

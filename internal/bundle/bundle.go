@@ -43,9 +43,12 @@ func (m Manifest) agrees(other Manifest) bool {
 		maps.Equal(m.Counts, other.Counts)
 }
 
+// IsOfFolder reports whether the bundle was packed from a folder.
+func (m Manifest) IsOfFolder() bool { return m.Created.IsZero() }
+
 // Made says when and by whom the bundle was exported, with its time as spell writes it.
 func (m Manifest) Made(spell func(time.Time) string) string {
-	if m.Created.IsZero() {
+	if m.IsOfFolder() {
 		return "As a folder, which records no time or author"
 	}
 	return spell(m.Created) + " by " + m.Author

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"io"
 	"strings"
+
+	"transport/internal/signature"
 )
 
 // longestManifest is the most bytes that are read of a manifest.
@@ -17,9 +19,13 @@ const longestManifest = mebibyte
 type File struct {
 	Manifest  Manifest
 	Encrypted bool
-	data      []byte
-	content   *zip.File
-	limits    Size
+	// SignedBy is the key whose signature matches the bundle. It is nil if nobody signed.
+	SignedBy *signature.PublicKey
+	data     []byte
+	archive  *zip.Reader
+	manifest []byte
+	content  *zip.File
+	limits   Size
 }
 
 // Read takes a whole bundle into memory, so that no upload reaches the disk.
@@ -38,6 +44,9 @@ func Read(r io.Reader, limits Size) (*File, error) {
 	return file, nil
 }
 
+// Bytes returns the file as it was read. It is valid until [File.Zero].
+func (f *File) Bytes() []byte { return f.data }
+
 // Zero overwrites the file, which is plaintext unless it is encrypted.
 func (f *File) Zero() {
 	if f != nil {
@@ -54,6 +63,7 @@ func (f *File) open() error {
 	if err != nil {
 		return err
 	}
+	f.archive = archive
 	entries := map[string]*zip.File{}
 	for _, entry := range archive.File {
 		entries[entry.Name] = entry
@@ -102,19 +112,22 @@ func (f *File) readManifest(entry *zip.File) error {
 	if err != nil {
 		return unreadableManifest().Because(err)
 	}
-	data, err := io.ReadAll(io.LimitReader(r, longestManifest))
+	f.manifest, err = io.ReadAll(io.LimitReader(r, longestManifest))
 	if err != nil {
 		return unreadableManifest().Because(err)
 	}
+	if err := f.checkSignature(); err != nil {
+		return err
+	}
 	// The version is read alone first, since a later format may change the rest.
 	var version struct{ Format int }
-	if err := json.Unmarshal(data, &version); err != nil {
+	if err := json.Unmarshal(f.manifest, &version); err != nil {
 		return unreadableManifest().Because(err)
 	}
 	if version.Format > Format {
 		return newerFormat(version.Format)
 	}
-	if version.Format < 1 || json.Unmarshal(data, &f.Manifest) != nil {
+	if version.Format < 1 || json.Unmarshal(f.manifest, &f.Manifest) != nil {
 		return unreadableManifest()
 	}
 	return nil

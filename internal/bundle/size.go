@@ -1,5 +1,7 @@
 package bundle
 
+import "math"
+
 const mebibyte = 1 << 20
 
 func inMiB(bytes int64) int64 { return bytes >> 20 }
@@ -24,6 +26,15 @@ var DefaultLimits = Size{
 	Line:    64 * mebibyte,
 	Rows:    2_000_000,
 	Nesting: 4000,
+}
+
+// NoLimits is for what Transport has made itself, which must open whatever its size.
+var NoLimits = Size{
+	Bundle:  math.MaxInt64 - 1,
+	Content: math.MaxInt64,
+	Line:    math.MaxInt64,
+	Rows:    math.MaxInt64,
+	Nesting: math.MaxInt64,
 }
 
 // CheckLimits returns a fault that names the first limit that s exceeds, or nil.

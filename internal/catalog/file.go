@@ -1,10 +1,17 @@
 package catalog
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"transport/internal/entity"
 	"transport/internal/secret"
+	"transport/internal/yamlfile"
 )
 
 // File is a parsed catalog file.
@@ -24,6 +31,23 @@ func Parse(source string, data []byte) (*File, error) {
 	}
 	file.Name = spec.name
 	return file, nil
+}
+
+// Hash stands for all that the file says. Comments, spacing, line ends and the encoding do not count.
+func (f *File) Hash() string {
+	root, _ := yamlfile.Document(f.data) // This cannot fail, since Parse has read the same data.
+	sum := sha256.New()
+	hashNode(sum, root)
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// hashNode does not follow an alias, whose value is the name of an anchor that has been hashed.
+func hashNode(sum hash.Hash, n *yaml.Node) {
+	// Writing to a hash cannot fail.
+	_, _ = fmt.Fprintf(sum, "%s %q %q %d\n", n.ShortTag(), n.Anchor, n.Value, len(n.Content))
+	for _, child := range n.Content {
+		hashNode(sum, child)
+	}
 }
 
 // SecretColumns says which columns a file calls secret. It needs no database.

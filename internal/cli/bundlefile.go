@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"transport/internal/bundle"
+	"transport/internal/signature"
 )
 
 // readBundle reads a bundle file, and refuses one that is larger than the limit.
@@ -44,6 +45,11 @@ func writeBundle(path string, write func(io.Writer) error) error {
 		return explainFileError("bundle", path, err)
 	}
 	return explainFileError("bundle", path, os.Rename(temporary, path))
+}
+
+// writeSignedBundle is [writeBundle] with a key's signature, unless the key is nil.
+func writeSignedBundle(path string, key *signature.PrivateKey, write func(io.Writer) error) error {
+	return writeBundle(path, func(w io.Writer) error { return bundle.Signed(w, key, write) })
 }
 
 // checkReplaceable keeps a slip in --out from replacing a database or a catalog.

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"transport/internal/api"
+	"transport/internal/control"
 	"transport/internal/fault"
 )
 
@@ -100,6 +101,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serviceCommand(),
 		a.exportCommand(),
 		a.packCommand(),
+		a.signCommand(),
 		a.inspectCommand(),
 		a.previewCommand(),
 		a.importCommand(),
@@ -107,6 +109,14 @@ func (a *app) rootCommand() *cobra.Command {
 		a.diffCommand(),
 		a.historyCommand(),
 		a.undoCommand(),
+		a.requestCommand(),
+		a.requestsCommand(),
+		a.answerCommand(control.Approve, "Approve another account's request, for exactly its plan"),
+		a.answerCommand(control.Reject, "Reject a request, which ends it"),
+		a.answerCommand(control.Withdraw, "Withdraw your own request, which ends it"),
+		a.policyCommand(),
+		a.signerCommand(),
+		a.auditCommand(),
 		a.catalogCommand(),
 		a.userCommand(),
 		a.tokenCommand(),

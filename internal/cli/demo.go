@@ -19,7 +19,9 @@ import (
 	"transport/internal/bundle"
 	"transport/internal/catalog"
 	"transport/internal/database"
+	"transport/internal/database/dialect"
 	"transport/internal/plant"
+	"transport/internal/signature"
 )
 
 // demoMarker is the file that marks a folder whose databases the demo may replace.
@@ -31,17 +33,22 @@ const demoWelcome = `The demo is running: a water utility, with its next release
   Staging     http://%s
   User        admin
   Password    %s
+  Second user approver, with the same password
   Bundle      %s
   Passphrase  %s
 
 Open production, sign in and upload the bundle. Map "Test bench" to "North works"
 and "plc-sim" to "plc-2", create "analyser", and decide about the template "Pump".
-Or export a bundle of your own from staging. Press Ctrl+C to stop.`
+Or export a bundle of your own from staging.
+
+To try change control, first set 1 approval on production's Policy page. Ask for
+approval as admin, approve as approver in a private window, then apply as admin.
+Staging signs its bundles, and production trusts it. Press Ctrl+C to stop.`
 
 // demo is two sample environments, and a bundle from one to import into the other.
 type demo struct {
 	dir string
-	// password is that of the administrator in both environments.
+	// password is that of both accounts in both environments.
 	password   string
 	bundlePath string
 	passphrase string
@@ -123,14 +130,27 @@ func (a *app) makeDemoFiles(ctx context.Context, d *demo) error {
 	if err := d.prepareDir(); err != nil {
 		return err
 	}
-	if err := d.staging.makeDatabase(ctx, plant.FillStaging, d.password); err != nil {
+	if err := a.makeDemoDatabase(ctx, d.staging, plant.FillStaging, d.password); err != nil {
 		return err
 	}
-	if err := d.production.makeDatabase(ctx, plant.FillProduction, d.password); err != nil {
+	if err := a.makeDemoDatabase(ctx, d.production, plant.FillProduction, d.password); err != nil {
+		return err
+	}
+	key, err := signature.NewPrivateKey()
+	if err != nil {
+		return err
+	}
+	d.staging.settings.signKey = key
+	writing := targetOptions{access: dialect.ReadWrite}
+	err = a.withTarget(ctx, &d.production.settings.targetSettings, writing, func(production api.Target) error {
+		_, err := production.AddSigner(ctx, api.NewSigner{Name: "staging", Key: key.Public().String()})
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	return a.withTarget(ctx, &d.staging.settings.targetSettings, targetOptions{}, func(staging api.Target) error {
-		return writeBundle(d.bundlePath, func(w io.Writer) error {
+		return writeSignedBundle(d.bundlePath, key, func(w io.Writer) error {
 			_, err := staging.Export(ctx, w, api.Export{Select: plant.DemoSelection, Passphrase: d.passphrase})
 			return err
 		})
@@ -169,18 +189,19 @@ func fileExists(path string) bool {
 	return err == nil
 }
 
-// makeDatabase makes the server's database, with sample rows and an administrator.
-func (s demoServer) makeDatabase(
-	ctx context.Context, fill func(context.Context, *database.DB) error, password string,
+// makeDemoDatabase makes a server's database, with sample rows, an administrator and an approver.
+func (a *app) makeDemoDatabase(
+	ctx context.Context, s demoServer, fill func(context.Context, *database.DB) error, password string,
 ) error {
 	return s.settings.withDBToMigrate(ctx, func(db *database.DB, file *catalog.File) error {
 		if err := s.settings.migrate(ctx, db, file); err != nil {
 			return err
 		}
-		accounts := auth.Accounts{DB: db, Now: time.Now}
+		accounts := auth.Accounts{DB: db, Now: time.Now, Trail: a.trailOf(db)}
 		return errors.Join(
 			fill(ctx, db),
 			accounts.Add(ctx, localCaller(), "admin", auth.Admin, password),
+			accounts.Add(ctx, localCaller(), "approver", auth.Approver, password),
 		)
 	})
 }

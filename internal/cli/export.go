@@ -15,7 +15,8 @@ import (
 func (a *app) exportCommand() *cobra.Command {
 	var settings targetSettings
 	var export api.Export
-	var outPath, dir, passphraseFile string
+	var file bundleFileOptions
+	var dir string
 	command := &cobra.Command{
 		Use: "export (--db DSN | --server URL) " +
 			"(--all | --select TABLE:GLOB...) [--with TABLE...] [--exclude TABLE:GLOB...] (--out FILE | --dir DIR)",
@@ -23,7 +24,10 @@ func (a *app) exportCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			toFolder := c.Flags().Changed("dir")
-			if err := checkFolderFlags(export, passphraseFile, outPath); toFolder && err != nil {
+			if err := checkFolderFlags(export, file); toFolder && err != nil {
+				return err
+			}
+			if err := file.signKey.checkNotEmpty(c.Flags()); err != nil {
 				return err
 			}
 			outliveClosedPipe()
@@ -34,7 +38,7 @@ func (a *app) exportCommand() *cobra.Command {
 				if toFolder {
 					return a.runFolderExport(c.Context(), target, export, dir)
 				}
-				return a.runExport(c.Context(), target, export, passphraseFile, outPath)
+				return a.runExport(c.Context(), target, export, file)
 			})
 		},
 	}
@@ -45,7 +49,7 @@ func (a *app) exportCommand() *cobra.Command {
 	f.StringArrayVar(&export.With, "with", nil, "also export the entities of `TABLE` that refer to something selected")
 	f.StringArrayVar(&export.Exclude, "exclude", nil,
 		"leave out the entities whose key fits, as `TABLE:GLOB`, even if others refer to them")
-	addBundleFileFlags(command, &outPath, &passphraseFile, &export.NoEncrypt)
+	file.addFlags(command)
 	f.StringVar(&dir, "dir", "", "write YAML files for Git to the folder `DIR`, in place of a bundle")
 	f.BoolVar(&export.IncludeSecrets, "include-secrets", false, "put secret columns in the bundle")
 	f.BoolVar(&export.NoDependencies, "no-dependencies", false,
@@ -56,22 +60,33 @@ func (a *app) exportCommand() *cobra.Command {
 	return command
 }
 
-// addBundleFileFlags adds the flags of a command that writes a bundle.
-func addBundleFileFlags(command *cobra.Command, outPath, passphraseFile *string, noEncrypt *bool) {
+// bundleFileOptions is what the flags of a command that writes a bundle ask for.
+type bundleFileOptions struct {
+	outPath, passphraseFile string
+	noEncrypt               bool
+	signKey                 signKeySettings
+}
+
+func (o *bundleFileOptions) addFlags(command *cobra.Command) {
 	f := command.Flags()
-	f.StringVar(outPath, "out", "", "the bundle `FILE` to write")
-	f.StringVar(passphraseFile, "passphrase-file", "",
+	o.signKey.defineFlags(f)
+	f.StringVar(&o.outPath, "out", "", "the bundle `FILE` to write")
+	f.StringVar(&o.passphraseFile, "passphrase-file", "",
 		"a `FILE` with the passphrase to encrypt with (or set TRANSPORT_PASSPHRASE)")
-	f.BoolVar(noEncrypt, "no-encrypt", false, "write a bundle that anyone can read")
+	f.BoolVar(&o.noEncrypt, "no-encrypt", false, "write a bundle that anyone can read")
 	command.MarkFlagsMutuallyExclusive("no-encrypt", "passphrase-file")
 }
 
-func (a *app) runExport(
-	ctx context.Context, target api.Target, export api.Export, passphraseFile, outPath string,
-) (err error) {
+// runExport signs here even what a server has exported, so that the key goes nowhere.
+func (a *app) runExport(ctx context.Context, target api.Target, export api.Export, file bundleFileOptions) error {
+	key, err := a.readSignKey(ctx, &file.signKey)
+	if err != nil {
+		return err
+	}
 	var generated bool
+	export.NoEncrypt = file.noEncrypt
 	if !export.NoEncrypt {
-		export.Passphrase, generated, err = a.newPassphrase(ctx, passphraseFile)
+		export.Passphrase, generated, err = a.newPassphrase(ctx, file.passphraseFile)
 		if err != nil {
 			return err
 		}
@@ -79,7 +94,7 @@ func (a *app) runExport(
 	var result exporter.Result
 	spinner := &progress{out: a.stderr}
 	spinner.spin("Exporting")
-	err = writeBundle(outPath, func(w io.Writer) (err error) {
+	err = writeSignedBundle(file.outPath, key, func(w io.Writer) (err error) {
 		result, err = target.Export(ctx, w, export)
 		return err
 	})
@@ -90,7 +105,7 @@ func (a *app) runExport(
 	for _, warning := range result.Warnings {
 		a.note("Warning: %s", warning)
 	}
-	printLines(a.stdout, "Exported %s to %s.", result.Summary(), outPath)
+	printLines(a.stdout, "Exported %s to %s%s.", result.Summary(), file.outPath, signedWith(key))
 	if generated {
 		a.showPassphrase(export.Passphrase)
 	}

@@ -16,16 +16,24 @@ func readFile(what, path string) ([]byte, error) {
 	return data, explainFileError(what, path, err)
 }
 
+// readText is [readFile] for text. A byte order mark is no part of that, and says which encoding the rest has.
+func readText(what, path string) ([]byte, error) {
+	data, err := readFile(what, path)
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, explainFileError(what, path, err)
+}
+
 // readSecret returns a file's text, less one line end.
 func readSecret(what, path string) (string, error) {
-	data, err := readFile(what+" file", path)
+	data, err := readText(what+" file", path)
 	if err != nil {
 		return "", err
 	}
-	// A byte order mark is no part of the secret, and says which encoding the rest has.
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	text := api.WithoutLineEnd(string(data))
-	if err != nil || text == "" {
+	if text == "" {
 		return "", errEmptySecretFile(what, path)
 	}
 	return text, nil

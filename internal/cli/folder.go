@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math"
 
 	"transport/internal/api"
 	"transport/internal/bundle"
@@ -13,15 +12,6 @@ import (
 	"transport/internal/fault"
 	"transport/internal/folder"
 )
-
-// noLimits is for reading what this very command has exported.
-var noLimits = bundle.Size{
-	Bundle:  math.MaxInt64 - 1,
-	Content: math.MaxInt64,
-	Line:    math.MaxInt64,
-	Rows:    math.MaxInt64,
-	Nesting: math.MaxInt64,
-}
 
 // readBundleOrFolder returns the bytes of a bundle file, or those of the unencrypted bundle that a folder packs to.
 func readBundleOrFolder(path string, limits bundle.Size) ([]byte, error) {
@@ -54,14 +44,16 @@ func explainFolderError(dir string, err error) error {
 }
 
 // checkFolderFlags refuses the flags of an export that cannot go with --dir.
-func checkFolderFlags(export api.Export, passphraseFile, outPath string) error {
+func checkFolderFlags(export api.Export, file bundleFileOptions) error {
 	switch {
-	case outPath != "":
+	case file.outPath != "":
 		return errDirWithOut()
 	case export.IncludeSecrets:
 		return errDirWithSecrets()
-	case passphraseFile != "":
+	case file.passphraseFile != "":
 		return errDirWithPassphrase()
+	case file.signKey != signKeySettings{}:
+		return errSignFolder()
 	default:
 		return nil
 	}
@@ -78,7 +70,7 @@ func (a *app) runFolderExport(ctx context.Context, target api.Target, export api
 	if err != nil {
 		return err
 	}
-	file, err := bundle.Read(&packed, noLimits)
+	file, err := bundle.Read(&packed, bundle.NoLimits)
 	if err != nil {
 		return err
 	}

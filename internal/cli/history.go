@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -68,6 +69,10 @@ func (a *app) listImports(ctx context.Context, target api.Target, search databas
 		if past.Trimmed {
 			result += "; " + history.TrimmedWord
 		}
+		if past.Emergency {
+			result += "; " + history.EmergencyWord
+		}
+		result = strings.Join(append([]string{result}, past.Remarks()...), "; ")
 		id := strconv.FormatInt(past.ID, 10)
 		rows = append(rows, []string{id, api.Time(past.Time), past.Actor, past.Address, api.Origin(past), result})
 	}

@@ -3,16 +3,12 @@ package cli
 import (
 	"bytes"
 	"context"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"transport/internal/api"
 	"transport/internal/bundle"
 	"transport/internal/database/dialect"
-	"transport/internal/entity"
-	"transport/internal/fault"
-	"transport/internal/importer"
 )
 
 // importOptions is what the flags and arguments of a preview, an import or an undo ask for.
@@ -21,6 +17,8 @@ type importOptions struct {
 	choices        choiceFlags
 	passphraseFile string
 	verbose        bool
+	// request is the text of --request.
+	request string
 	// job is what the target is given. It is filled in as the command goes.
 	job api.Job
 }
@@ -28,6 +26,34 @@ type importOptions struct {
 func (o *importOptions) addApplyFlags(command *cobra.Command) {
 	command.Flags().BoolVarP(&o.job.Consent.Confirmed, "yes", "y", false, "apply without asking")
 	command.Flags().StringVar(&o.job.Expect, "expect-plan", "", "apply only the plan with this `DIGEST`")
+	command.Flags().StringVar(&o.request, "request", "", "apply the approved request with this `ID`")
+	command.Flags().BoolVar(&o.job.Emergency, "emergency", false,
+		"pass over missing approvals, as an administrator and with --reason; the import is marked")
+	o.addReasonFlags(command)
+}
+
+func (o *importOptions) addReasonFlags(command *cobra.Command) {
+	command.Flags().StringVar(&o.job.Reason, "reason", "", "`TEXT` that says why, for history and the audit trail")
+	command.Flags().StringVar(&o.job.Ticket, "ticket", "", "`TEXT` that names the change's ticket")
+}
+
+// completeJob gives the job the choices that the flags make.
+func (o *importOptions) completeJob(command *cobra.Command) (err error) {
+	if o.job.Choices, err = o.choices.read(); err != nil {
+		return err
+	}
+	if command.Flags().Changed("expect-plan") && o.job.Expect == "" {
+		return errEmptyExpectPlan()
+	}
+	return nil
+}
+
+// argumentOrRequest lets --request stand in for the bundle.
+func argumentOrRequest(command *cobra.Command, args []string) error {
+	if command.Flags().Changed("request") {
+		return cobra.MaximumNArgs(1)(command, args)
+	}
+	return cobra.ExactArgs(1)(command, args)
 }
 
 func (o *importOptions) addRehearseFlag(command *cobra.Command) {
@@ -37,7 +63,13 @@ func (o *importOptions) addRehearseFlag(command *cobra.Command) {
 
 func (a *app) previewCommand() *cobra.Command {
 	options := &importOptions{}
-	command := a.bundleCommand("preview", "Show what importing a bundle would change", options)
+	command := &cobra.Command{
+		Use:   "preview (BUNDLE | DIR) (--db DSN | --server URL)",
+		Short: "Show what importing a bundle would change",
+		Args:  cobra.ExactArgs(1),
+		RunE:  func(c *cobra.Command, args []string) error { return a.runBundle(c, args[0], options) },
+	}
+	a.addBundleFlags(command, options)
 	options.addRehearseFlag(command)
 	return command
 }
@@ -45,44 +77,57 @@ func (a *app) previewCommand() *cobra.Command {
 func (a *app) importCommand() *cobra.Command {
 	options := &importOptions{}
 	options.job.Apply = true
-	command := a.bundleCommand("import", "Show a bundle's plan, ask, and apply it whole or not at all", options)
+	command := &cobra.Command{
+		Use:   "import (BUNDLE | DIR | --request ID) (--db DSN | --server URL)",
+		Short: "Show a bundle's plan, ask, and apply it whole or not at all",
+		Args:  argumentOrRequest,
+		RunE: func(c *cobra.Command, args []string) error {
+			switch {
+			case !c.Flags().Changed("request"):
+				return a.runBundle(c, args[0], options)
+			case len(args) > 0:
+				return errBundleWithRequest()
+			}
+			return a.runApproved(c, options)
+		},
+	}
+	a.addBundleFlags(command, options)
 	options.addApplyFlags(command)
 	return command
 }
 
-// bundleCommand returns a command that plans the import of the bundle or folder that its argument names.
-func (a *app) bundleCommand(name, short string, options *importOptions) *cobra.Command {
-	command := &cobra.Command{
-		Use:   name + " (BUNDLE | DIR) (--db DSN | --server URL)",
-		Short: short,
-		Args:  cobra.ExactArgs(1),
-		RunE: func(c *cobra.Command, args []string) error {
-			data, err := readBundleOrFolder(args[0], options.settings.limits)
-			if err != nil {
-				return err
-			}
-			options.job.Bundle = bytes.NewReader(data)
-			options.job.Passphrase, err = a.passphraseOf(c.Context(), data, options)
-			if err != nil {
-				return err
-			}
-			return a.runImport(c, options)
-		},
+// runBundle is [app.runImport] for the bundle or folder at a path.
+func (a *app) runBundle(command *cobra.Command, path string, options *importOptions) error {
+	data, err := readBundleOrFolder(path, options.settings.limits)
+	if err != nil {
+		return err
 	}
+	options.job.Bundle = bytes.NewReader(data)
+	options.job.Passphrase, err = a.passphraseIf(command.Context(), options, func() (isEncrypted bool, err error) {
+		file, err := bundle.Read(bytes.NewReader(data), options.settings.limits)
+		return err == nil && file.Encrypted, err
+	})
+	if err != nil {
+		return err
+	}
+	return a.runImport(command, options)
+}
+
+// addBundleFlags adds the flags of a command that plans the import of a bundle.
+func (a *app) addBundleFlags(command *cobra.Command, options *importOptions) {
 	options.settings.addTargetFlags(command)
 	options.settings.addLimitFlags(command)
 	options.choices.addImportFlags(command)
 	a.addOutputFlags(command, &options.verbose)
 	command.Flags().StringVar(&options.passphraseFile, "passphrase-file", "",
 		"a `FILE` with the bundle's passphrase (or set TRANSPORT_PASSPHRASE)")
-	return command
 }
 
 func (a *app) undoCommand() *cobra.Command {
 	options := &importOptions{}
 	var previewOnly bool
 	command := &cobra.Command{
-		Use:   "undo ID (--db DSN | --server URL)",
+		Use:   "undo ID (--db DSN | --server URL) [--request ID]",
 		Short: "Take an import back",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
@@ -92,7 +137,13 @@ func (a *app) undoCommand() *cobra.Command {
 			}
 			options.job.Undo = id
 			options.job.Apply = !previewOnly && !options.job.Rehearse
-			return a.runImport(c, options)
+			switch {
+			case !c.Flags().Changed("request"):
+				return a.runImport(c, options)
+			case !options.job.Apply:
+				return errRequestIsOnlyApplied()
+			}
+			return a.runApproved(c, options)
 		},
 	}
 	options.settings.addTargetFlags(command)
@@ -106,9 +157,11 @@ func (a *app) undoCommand() *cobra.Command {
 	return command
 }
 
-// passphraseOf returns a bundle's passphrase from a file or the environment. Failing those, it asks
+// passphraseIf returns a bundle's passphrase from a file or the environment. Failing those, it asks
 // if there is a terminal and the bundle is encrypted. Otherwise the passphrase is empty.
-func (a *app) passphraseOf(ctx context.Context, bundleData []byte, options *importOptions) (string, error) {
+func (a *app) passphraseIf(
+	ctx context.Context, options *importOptions, isEncrypted func() (bool, error),
+) (string, error) {
 	passphrase, err := secretFrom("passphrase", options.passphraseFile, "TRANSPORT_PASSPHRASE")
 	if err != nil {
 		return "", err
@@ -116,28 +169,20 @@ func (a *app) passphraseOf(ctx context.Context, bundleData []byte, options *impo
 	if passphrase != "" || !isTerminal(a.stdin) {
 		return passphrase, nil
 	}
-	file, err := bundle.Read(bytes.NewReader(bundleData), options.settings.limits)
-	if err != nil {
+	if needsOne, err := isEncrypted(); !needsOne {
 		return "", err
-	}
-	if !file.Encrypted {
-		return "", nil
 	}
 	return a.askSecret(ctx, "Passphrase of the bundle: ")
 }
 
-// runImport carries out a preview, an import or an undo, whose job has its source already.
+// runImport carries out a preview, an import, an undo or a request for approval, whose job has its source already.
 func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	ctx := command.Context()
 	job := &options.job
-	choices, err := options.choices.read()
-	if err != nil {
+	if err := options.completeJob(command); err != nil {
 		return err
 	}
-	if command.Flags().Changed("expect-plan") && job.Expect == "" {
-		return errEmptyExpectPlan()
-	}
-	if err := a.askForSecrets(ctx, choices); err != nil {
+	if err := a.askForSecrets(ctx, job.Choices); err != nil {
 		return err
 	}
 	tuneCollectorForOnePlan()
@@ -145,7 +190,6 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	indicator := &progress{out: a.stderr}
 	var shownDigest string
 	mentionFindings := func() {}
-	job.Choices = choices
 	job.Detail = a.detail(options.verbose)
 	job.Progress = indicator.showRowsWritten
 	job.Confirm = func(p *api.Plan) error {
@@ -159,7 +203,7 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	}
 
 	opening := targetOptions{access: dialect.ReadOnly, catalogCheck: checkedOnFailure}
-	if job.Apply {
+	if job.Apply || job.AskApproval {
 		outliveClosedPipe()
 	}
 	if job.Apply || job.Rehearse {
@@ -177,67 +221,4 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 		indicator.stop()
 		return a.reportOutcome(p, err, shownDigest, options.verbose)
 	})
-}
-
-// confirm shows a plan, and returns an error unless the user agrees to apply it.
-func (a *app) confirm(ctx context.Context, p *api.Plan, verbose bool, beforeAsking func()) error {
-	var out io.Writer = a.stdout
-	if a.json {
-		// Standard output is kept for the one JSON object.
-		out = a.stderr
-	}
-	printPlan(out, p, verbose)
-	if a.stdout.err != nil {
-		return errPlanNotShown(a.stdout.err)
-	}
-	if !isTerminal(a.stdin) {
-		return errCannotAskToConfirm()
-	}
-	beforeAsking()
-	agreed, err := a.askYesOrNo(ctx, "\nApply this plan to "+entity.Visible(p.Target)+"?")
-	if err == nil && !agreed {
-		return errNotConfirmed()
-	}
-	return err
-}
-
-// reportOutcome prints the plan, unless the user has just been shown it, and says if it was applied.
-// It returns the error that the command ends with. A preview that has blockers ends with one too.
-func (a *app) reportOutcome(p *api.Plan, failure error, shownDigest string, verbose bool) error {
-	if fault.Is(failure, fault.PassphraseRequired) {
-		return errPassphraseRequired(failure)
-	}
-	if p == nil {
-		return failure
-	}
-	if failure == nil && len(p.Blockers) > 0 {
-		failure = importer.ErrBlocked(len(p.Blockers))
-	}
-	if a.json {
-		a.printJSON(p)
-	} else {
-		a.printOutcome(p, shownDigest, verbose)
-	}
-	if p.ImportID != 0 && a.stdout.err != nil {
-		return errAppliedUnreported(p, a.stdout.err)
-	}
-	return failure
-}
-
-func (a *app) printOutcome(p *api.Plan, shownDigest string, verbose bool) {
-	if p.Digest != shownDigest {
-		printPlan(a.stdout, p, verbose)
-	}
-	if p.ImportID != 0 {
-		printLines(a.stdout, "\nApplied to %s as import %d: %s.", p.Target, p.ImportID, api.Done(p.Summary))
-	}
-	if p.Rehearsed {
-		printLines(a.stdout, "\n%s", api.RehearsalPassed(p.Target))
-	}
-	for _, altered := range p.Altered {
-		printLines(a.stdout, "%s", altered.Note())
-	}
-	if p.ImportID != 0 {
-		printToDo(a.stdout, p.AfterApply)
-	}
 }

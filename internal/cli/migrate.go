@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,9 @@ func (a *app) migrateCommand() *cobra.Command {
 			outliveClosedPipe()
 			return settings.withDBToMigrate(c.Context(), func(db *database.DB, file *catalog.File) error {
 				if err := settings.migrate(c.Context(), db, file); err != nil {
+					return err
+				}
+				if err := a.trailOf(db).SealEarlier(c.Context(), time.Now()); err != nil {
 					return err
 				}
 				printLines(a.stdout, "Transport's tables in %s are up to date.", db.Name)

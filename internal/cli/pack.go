@@ -13,9 +13,8 @@ import (
 
 // packOptions is what the flags of pack ask for.
 type packOptions struct {
-	settings                targetSettings
-	outPath, passphraseFile string
-	noEncrypt               bool
+	settings targetSettings
+	bundleFileOptions
 }
 
 func (a *app) packCommand() *cobra.Command {
@@ -25,12 +24,15 @@ func (a *app) packCommand() *cobra.Command {
 		Short: "Check a folder and make a bundle of it",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
+			if err := options.signKey.checkNotEmpty(c.Flags()); err != nil {
+				return err
+			}
 			outliveClosedPipe()
 			return a.runPack(c.Context(), args[0], options)
 		},
 	}
 	options.settings.addLimitFlags(command)
-	addBundleFileFlags(command, &options.outPath, &options.passphraseFile, &options.noEncrypt)
+	options.addFlags(command)
 	command.MarkFlagsOneRequired("out")
 	return command
 }
@@ -44,6 +46,10 @@ func (a *app) runPack(ctx context.Context, dir string, options packOptions) erro
 	if err != nil {
 		return err
 	}
+	key, err := a.readSignKey(ctx, &options.signKey)
+	if err != nil {
+		return err
+	}
 	lock := bundle.Lock{WorkFactor: a.WorkFactor}
 	var generated bool
 	if !options.noEncrypt {
@@ -54,7 +60,7 @@ func (a *app) runPack(ctx context.Context, dir string, options packOptions) erro
 			return err
 		}
 	}
-	err = writeBundle(options.outPath, func(w io.Writer) error {
+	err = writeSignedBundle(options.outPath, key, func(w io.Writer) error {
 		size, err := bundle.Write(w, content, lock)
 		if err != nil {
 			return err
@@ -64,7 +70,8 @@ func (a *app) runPack(ctx context.Context, dir string, options packOptions) erro
 	if err != nil {
 		return err
 	}
-	printLines(a.stdout, "Packed %s to %s.", entity.Count(len(content.Entities), "entity", "entities"), options.outPath)
+	entities := entity.Count(len(content.Entities), "entity", "entities")
+	printLines(a.stdout, "Packed %s to %s%s.", entities, options.outPath, signedWith(key))
 	if generated {
 		a.showPassphrase(lock.Passphrase)
 	}

@@ -41,6 +41,10 @@ func (p planPrinter) list(title string, items []string) {
 func printPlan(w io.Writer, described *api.Plan, verbose bool) {
 	p := newPlanPrinter(w)
 	defer p.flush()
+	p.plan(described, verbose)
+}
+
+func (p planPrinter) plan(described *api.Plan, verbose bool) {
 	if described.Undoes != 0 {
 		p.line("Plan to undo import %d in %s", described.Undoes, described.Target)
 	} else {
@@ -71,6 +75,9 @@ func printPlan(w io.Writer, described *api.Plan, verbose bool) {
 	if n := described.Summary.RowsDeleted; n > 0 {
 		p.line("Rows to delete: %s.", entity.Number(n))
 	}
+	if described.Undoes == 0 {
+		p.line("Signed by %s.", described.Signer.Words())
+	}
 	p.line("Digest: %s", described.Digest)
 }
 
@@ -79,7 +86,11 @@ func printRecord(w io.Writer, record *api.Record, verbose bool) {
 	defer p.flush()
 	p.line("Import %d (%s): %s", record.ID, api.Origin(record.Import), api.Done(record.Summary))
 	p.line("Applied %s by %s from %s", api.Time(record.Time), record.Actor, record.Address)
+	p.control(record.Control)
 	p.line("Bundle %s", record.ContentHash)
+	if record.Undoes == 0 {
+		p.line("Signed by %s", record.Signer.Words())
+	}
 	if words, by := api.TakenBack(record.Import); by != 0 {
 		p.line("It was %s by import %d.", words, by)
 	}

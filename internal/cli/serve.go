@@ -34,6 +34,9 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Serve the wizard and the API",
 		Args:  cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
+			if err := settings.signKeyFlags.checkNotEmpty(c.Flags()); err != nil {
+				return err
+			}
 			log, err := settings.newLogger(a.stderr)
 			if err != nil {
 				return err
@@ -47,6 +50,10 @@ func (a *app) serveCommand() *cobra.Command {
 
 // listenAndServe serves on the settings' address until ctx ends. It calls ready once requests are answered.
 func (a *app) listenAndServe(ctx context.Context, settings *serverSettings, log *slog.Logger, ready func()) error {
+	var err error
+	if settings.signKey, err = a.readSignKey(ctx, &settings.signKeyFlags); err != nil {
+		return err
+	}
 	listener, err := settings.listen()
 	if err != nil {
 		return err
@@ -105,6 +112,9 @@ func (a *app) runServer(
 		}
 		env := unlock.Env{Now: time.Now, Log: log, Metrics: metrics.New()}
 		im := settings.newImporter(env, db, file)
+		if err := im.Trail.SealEarlier(ctx, env.Now()); err != nil {
+			return err
+		}
 		gate := auth.NewGate(db, directory, settings.signInLimits(), env)
 		accounts, err := gate.List(ctx)
 		if err != nil {
@@ -113,17 +123,22 @@ func (a *app) runServer(
 		if len(accounts) == 0 && directory == nil {
 			log.Warn("nobody can sign in yet: add an administrator with `transport user add NAME --role admin`")
 		}
+		exporter := a.newExporter(&settings.targetSettings, db, file)
+		exporter.SignKey = settings.signKey
 		handler := web.New(web.Config{
 			Importer:       im,
-			Exporter:       a.newExporter(&settings.targetSettings, db, file),
+			Exporter:       exporter,
 			Gate:           gate,
 			TrustedProxies: proxies,
 			UploadTime:     settings.uploadTime,
 		})
 		stopSweeper := im.Sessions.StartSweeper()
 		defer stopSweeper()
-		stopWatching := watchDrift(ctx, im, settings.driftInterval)
+		watch := compare.Watch{DB: im.DB, Catalog: im.Catalog, Metrics: im.Metrics, Now: im.Now, Log: im.Log}
+		stopWatching := runOnTicks(ctx, settings.driftInterval, watch.Run)
 		defer stopWatching()
+		stopSweepingRequests := runOnTicks(ctx, time.Minute, im.Control.KeepSweeping)
+		defer stopSweepingRequests()
 		log.Info("serving",
 			"address", listener.Addr().String(),
 			"database", db.Name,
@@ -139,20 +154,19 @@ func (a *app) runServer(
 	})
 }
 
-// watchDrift keeps the gauge of drifted entities up to date, unless the interval is zero. stop waits for a look to end.
-func watchDrift(ctx context.Context, im *importer.Importer, interval time.Duration) (stop func()) {
+// runOnTicks runs a server's recurring work in the background, unless the interval is zero. stop waits for its end.
+func runOnTicks(ctx context.Context, interval time.Duration, work func(context.Context, <-chan time.Time)) (stop func()) {
 	if interval == 0 {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	ticker := time.NewTicker(interval)
-	watch := compare.Watch{DB: im.DB, Catalog: im.Catalog, Metrics: im.Metrics, Now: im.Now, Log: im.Log}
-	var watching sync.WaitGroup
-	watching.Go(func() { watch.Run(ctx, ticker.C) })
+	var working sync.WaitGroup
+	working.Go(func() { work(ctx, ticker.C) })
 	return func() {
 		ticker.Stop()
 		cancel()
-		watching.Wait()
+		working.Wait()
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"transport/internal/auth"
 	"transport/internal/bundle"
 	"transport/internal/fault"
+	"transport/internal/signature"
 	"transport/internal/unlock"
 )
 
@@ -28,6 +29,9 @@ type serverSettings struct {
 	// driftInterval is zero if the server does not look for drift.
 	driftInterval time.Duration
 	ldap          directorySettings
+	signKeyFlags  signKeySettings
+	// signKey is nil until it has been read, and if the server signs nothing.
+	signKey *signature.PrivateKey
 
 	sessionCap        int64
 	sessionTTL        time.Duration
@@ -59,6 +63,7 @@ func (s *serverSettings) addServerFlags(command *cobra.Command) {
 	s.addEnvironmentFlag(command)
 	s.addLimitFlags(command)
 	addFlagsWithVariables(command, s.ldap.defineFlags)
+	addFlagsWithVariables(command, s.signKeyFlags.defineFlags)
 	addFlagsWithVariables(command, s.defineServingFlags)
 	addFlagsWithVariables(command, s.defineGuardFlags)
 }
@@ -141,6 +146,8 @@ func (d *directorySettings) defineFlags(f *pflag.FlagSet) {
 		"the `FILTER` that tests a group for a member; the default also follows Active Directory's nested and "+
 			"primary groups")
 	f.StringArrayVar(&d.AdminGroups, "ldap-admin-group", nil, "the `DN` of a group of administrators")
+	f.StringArrayVar(&d.OperatorGroups, "ldap-operator-group", nil, "the `DN` of a group of operators")
+	f.StringArrayVar(&d.ApproverGroups, "ldap-approver-group", nil, "the `DN` of a group of approvers")
 	f.StringArrayVar(&d.ViewerGroups, "ldap-viewer-group", nil, "the `DN` of a group of viewers")
 }
 

@@ -82,7 +82,8 @@ func (s *serverSettings) checkWithoutConnecting(ctx context.Context) error {
 	_, tlsErr := s.readTLS()
 	_, proxiesErr := s.trustedProxies()
 	_, directoryErr := s.ldap.read()
-	if err := errors.Join(logErr, tlsErr, proxiesErr, directoryErr); err != nil {
+	_, keyErr := s.signKeyFlags.readUnattended()
+	if err := errors.Join(logErr, tlsErr, proxiesErr, directoryErr, keyErr); err != nil {
 		return err
 	}
 	if _, err := net.ResolveTCPAddr("tcp", s.address); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/audit"
+	"transport/internal/auth"
 	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/database/dialect"
@@ -94,6 +95,8 @@ func (a *app) newLocalTarget(settings *targetSettings, db *database.DB, file *ca
 		}),
 		Exporter: a.newExporter(settings, db, file),
 		Caller:   localCaller(),
+		// Whoever holds the database could give themselves any role.
+		Role: auth.Admin,
 	}
 }
 
@@ -127,6 +130,9 @@ func localCaller() audit.Caller {
 	}
 	return caller
 }
+
+// trailOf returns a database's audit trail, for a command that holds the database.
+func (a *app) trailOf(db *database.DB) audit.Trail { return audit.Trail{DB: db, Log: a.log} }
 
 // withDB runs work on the database.
 func (t *targetSettings) withDB(ctx context.Context, access dialect.Access, work func(*database.DB) error) error {

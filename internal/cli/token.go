@@ -27,7 +27,7 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		Short: "Print a new API token of a local account, this once",
 		Args:  cobra.ExactArgs(1),
 	}
-	runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
+	a.runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
 		lifetime := time.Duration(days) * 24 * time.Hour
 		token, err := accounts.CreateToken(ctx, localCaller(), args[0], label, lifetime)
 		if err != nil {
@@ -52,7 +52,7 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 		Short: "End a token at once",
 		Args:  cobra.ExactArgs(1),
 	}
-	runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
+	a.runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
 		id := args[0]
 		if err := accounts.RevokeToken(ctx, localCaller(), id); err != nil {
 			return err
@@ -69,7 +69,7 @@ func (a *app) tokenListCommand() *cobra.Command {
 		Short: "List the tokens",
 		Args:  cobra.ExactArgs(0),
 	}
-	runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, _ []string) error {
+	a.runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, _ []string) error {
 		all, err := accounts.Tokens(ctx)
 		if err != nil {
 			return err

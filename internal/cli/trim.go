@@ -54,7 +54,7 @@ func (a *app) historyTrimCommand() *cobra.Command {
 }
 
 func (a *app) runTrim(ctx context.Context, db *database.DB, before time.Time, options trimOptions) error {
-	trimmer := history.NewTrimmer(db)
+	trimmer := history.NewTrimmer(a.trailOf(db))
 	trim, err := trimmer.Plan(ctx, before)
 	if err != nil {
 		return err

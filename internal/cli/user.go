@@ -29,7 +29,7 @@ func (a *app) userAddCommand() *cobra.Command {
 		Short: "Add a local account",
 		Args:  cobra.ExactArgs(1),
 	}
-	runOnAccounts(command, dialect.Create, func(ctx context.Context, accounts auth.Accounts, args []string) error {
+	a.runOnAccounts(command, dialect.Create, func(ctx context.Context, accounts auth.Accounts, args []string) error {
 		name := args[0]
 		password, err := a.newPassword(ctx, passwordFile)
 		if err != nil {
@@ -41,7 +41,7 @@ func (a *app) userAddCommand() *cobra.Command {
 		printLines(a.stdout, "Added %s as %s.", auth.NormalizeName(name), role)
 		return nil
 	})
-	command.Flags().StringVar(&role, "role", "", "the account's `ROLE`: admin or viewer")
+	command.Flags().StringVar(&role, "role", "", "the account's `ROLE`: viewer, approver, operator or admin")
 	command.MarkFlagsOneRequired("role")
 	addPasswordFileFlag(command, &passwordFile)
 	return command
@@ -54,7 +54,7 @@ func (a *app) userPasswdCommand() *cobra.Command {
 		Short: "Change a password, and sign the account out everywhere",
 		Args:  cobra.ExactArgs(1),
 	}
-	runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
+	a.runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
 		name := args[0]
 		password, err := a.newPassword(ctx, passwordFile)
 		if err != nil {
@@ -72,11 +72,11 @@ func (a *app) userPasswdCommand() *cobra.Command {
 
 func (a *app) userRoleCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "role NAME admin|viewer --db DSN",
+		Use:   "role NAME viewer|approver|operator|admin --db DSN",
 		Short: "Change an account's role",
 		Args:  cobra.ExactArgs(2),
 	}
-	runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
+	a.runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
 		name, role := args[0], args[1]
 		if err := accounts.SetRole(ctx, localCaller(), name, auth.Role(role)); err != nil {
 			return err
@@ -93,7 +93,7 @@ func (a *app) userRemoveCommand() *cobra.Command {
 		Short: "Remove an account and its tokens",
 		Args:  cobra.ExactArgs(1),
 	}
-	runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
+	a.runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, args []string) error {
 		name := args[0]
 		if err := accounts.Remove(ctx, localCaller(), name); err != nil {
 			return err
@@ -110,7 +110,7 @@ func (a *app) userListCommand() *cobra.Command {
 		Short: "List the local accounts",
 		Args:  cobra.ExactArgs(0),
 	}
-	runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, _ []string) error {
+	a.runOnAccounts(command, dialect.ReadWrite, func(ctx context.Context, accounts auth.Accounts, _ []string) error {
 		all, err := accounts.List(ctx)
 		if err != nil {
 			return err
@@ -129,7 +129,7 @@ type accountWork func(ctx context.Context, accounts auth.Accounts, args []string
 
 // runOnAccounts gives a command the flags that name a database, and has it run work on the accounts there.
 // The command first makes Transport's own tables if they are missing, but never the plant's.
-func runOnAccounts(command *cobra.Command, access dialect.Access, work accountWork) {
+func (a *app) runOnAccounts(command *cobra.Command, access dialect.Access, work accountWork) {
 	var settings targetSettings
 	settings.addDatabaseFlags(command)
 	command.RunE = func(c *cobra.Command, args []string) error {
@@ -139,7 +139,7 @@ func runOnAccounts(command *cobra.Command, access dialect.Access, work accountWo
 			if err := db.Migrate(ctx, database.OwnMigrations); err != nil {
 				return err
 			}
-			return work(ctx, auth.Accounts{DB: db, Now: time.Now}, args)
+			return work(ctx, auth.Accounts{DB: db, Now: time.Now, Trail: a.trailOf(db)}, args)
 		})
 	}
 }

@@ -74,6 +74,26 @@ func (tx *Tx) Pending(ctx context.Context, m Migrations) (int, error) {
 	return known - version, err
 }
 
+// HasChangeControl reports whether the migration has run that makes the tables of the policy, the requests
+// and the seals. Either its version or a table of it tells, so that hiding one of the two switches nothing off.
+func (tx *Tx) HasChangeControl(ctx context.Context) (bool, error) {
+	const since = 2
+	if tx.db.hasChangeControl.Load() {
+		return true, nil
+	}
+	pending, err := tx.Pending(ctx, OwnMigrations)
+	if err != nil {
+		return false, err
+	}
+	has, err := tx.HasTable(ctx, "transport_audit_seal")
+	has = has || len(OwnMigrations.blocks(tx.db.dialect))-pending >= since
+	// A migration in this very transaction may yet be rolled back.
+	if has && !tx.hasMigrated {
+		tx.db.hasChangeControl.Store(true)
+	}
+	return has, err
+}
+
 // HasTable reports whether the default schema has a table.
 func (tx *Tx) HasTable(ctx context.Context, table string) (bool, error) {
 	inspected, err := tx.Inspect(ctx)
@@ -95,6 +115,7 @@ func (tx *Tx) Migrate(ctx context.Context, m Migrations) error {
 			return err
 		}
 	}
+	tx.hasMigrated = true
 	tx.schema = nil // The tables have changed, so they must be inspected again.
 	return nil
 }

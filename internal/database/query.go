@@ -37,6 +37,15 @@ func (db *DB) query(ctx context.Context, into any, query string, args []any) err
 // Page makes an ordered query skip some rows and return at most n.
 func (db *DB) Page(query string, skip, n int) string { return db.dialect.Page(query, skip, n) }
 
+// Page is [DB.Page] within a transaction.
+func (tx *Tx) Page(query string, skip, n int) string { return tx.db.Page(query, skip, n) }
+
+// InsertNumbered inserts one row into a table whose column "id" the database fills, and returns that number.
+func (tx *Tx) InsertNumbered(ctx context.Context, insert string, args ...any) (int64, error) {
+	id, _, err := One[int64](ctx, tx, tx.db.dialect.ReturningID(insert), args...)
+	return id, err
+}
+
 // ByteLength returns SQL for the size of a binary value.
 func (tx *Tx) ByteLength(expression string) string { return tx.db.dialect.ByteLength(expression) }
 

@@ -29,6 +29,8 @@ type Tx struct {
 	schema *schema.Schema
 	// hasRunScript is set once a user's SQL has run, which may leave settings or temporary tables on the connection.
 	hasRunScript bool
+	hasMigrated  bool
+	afterCommit  []func()
 }
 
 // Read runs work on one consistent state of the database.
@@ -46,6 +48,14 @@ func (db *DB) Rehearse(ctx context.Context, work func(*Tx) error) error {
 	return db.write(ctx, rehearsing, work)
 }
 
+// WriteBriefly is [DB.Write] without the import lock, for a few writes to Transport's own tables.
+func (db *DB) WriteBriefly(ctx context.Context, work func(*Tx) error) error {
+	return db.write(ctx, committingBriefly, work)
+}
+
+// AfterCommit calls a function once the transaction is known to have committed.
+func (tx *Tx) AfterCommit(call func()) { tx.afterCommit = append(tx.afterCommit, call) }
+
 func (db *DB) write(ctx context.Context, purpose purpose, work func(*Tx) error) error {
 	err := db.transact(ctx, purpose, work)
 	if kind, _ := db.dialect.Explain(err); kind == dialect.Diagnosed {
@@ -62,6 +72,7 @@ const (
 	reading purpose = iota
 	rehearsing
 	committing
+	committingBriefly
 )
 
 // CommitError is a failure of the commit itself, after which the outcome is known
@@ -87,10 +98,13 @@ func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) erro
 			discard(conn)
 		}
 	}()
-	if purpose != reading {
-		tx.tx, err = db.dialect.BeginImport(ctx, conn)
-	} else {
+	switch purpose {
+	case reading:
 		tx.tx, tx.Caveat, err = db.dialect.BeginRead(ctx, conn)
+	case committingBriefly:
+		tx.tx, err = db.dialect.BeginBrief(ctx, conn)
+	default:
+		tx.tx, err = db.dialect.BeginImport(ctx, conn)
 	}
 	if err != nil {
 		return db.Fault(err)
@@ -102,13 +116,16 @@ func (db *DB) transact(ctx context.Context, purpose purpose, work func(*Tx) erro
 	if tx.firstErr != nil {
 		return db.Fault(tx.firstErr)
 	}
-	if purpose != committing {
+	if purpose == reading || purpose == rehearsing {
 		return nil
 	}
 	if err := tx.tx.Commit(); err != nil {
 		// A failed commit can leave the transaction open, so the connection must not be reused.
 		discard(conn)
 		return db.Fault(CommitError{error: err})
+	}
+	for _, call := range tx.afterCommit {
+		call()
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/database"
 	"transport/internal/entity"
+	"transport/internal/signature"
 )
 
 // Exporter exports from one database.
@@ -19,6 +20,8 @@ type Exporter struct {
 	Catalog     *catalog.File
 	Environment string
 	Now         func() time.Time
+	// SignKey signs every bundle, unless it is nil.
+	SignKey *signature.PrivateKey
 	// WorkFactor lowers the cost of encryption for tests. Zero means the real cost.
 	WorkFactor int
 
@@ -106,7 +109,11 @@ func (x *Exporter) Export(ctx context.Context, w io.Writer, request Request) (Re
 	}
 	x.writing.Lock()
 	defer x.writing.Unlock()
-	size, err := bundle.Write(w, content, bundle.Lock{Passphrase: request.Passphrase, WorkFactor: x.WorkFactor})
+	var size bundle.Size
+	err = bundle.Signed(w, x.SignKey, func(w io.Writer) (err error) {
+		size, err = bundle.Write(w, content, bundle.Lock{Passphrase: request.Passphrase, WorkFactor: x.WorkFactor})
+		return err
+	})
 	if err != nil {
 		return Result{}, err
 	}

@@ -32,6 +32,9 @@ const (
 	PlanBlocked         Code = "plan_blocked"
 	PlanStale           Code = "plan_stale"
 	ApplyRefused        Code = "apply_refused"
+	ApprovalRequired    Code = "approval_required"
+	RequestClosed       Code = "request_closed"
+	UntrustedBundle     Code = "untrusted_bundle"
 	// These two are the command line's alone.
 	WriteFailed Code = "write_failed"
 	CheckFailed Code = "check_failed"
@@ -51,7 +54,9 @@ func (c Code) outcome() (status, exit int) {
 		return http.StatusNotFound, 1
 	case Usage:
 		return http.StatusBadRequest, 2
-	case PlanBlocked, PlanStale, ApplyRefused:
+	case UntrustedBundle:
+		return http.StatusUnprocessableEntity, 1
+	case PlanBlocked, PlanStale, ApplyRefused, ApprovalRequired, RequestClosed:
 		return http.StatusConflict, 3
 	case WrongPassphrase, PassphraseRequired:
 		return http.StatusUnprocessableEntity, 4

@@ -46,7 +46,7 @@ func (p *packedSnapshot) pack(snapshot entity.Snapshot) {
 // number and all that the plan says. The plan's rows are packed in the background while they are
 // written, so the caller must call [Entry.Wait] before it zeroes the plan.
 func (l *Ledger) Begin(ctx context.Context, p *plan.Plan, heading Import, choices plan.Choices) (*Entry, error) {
-	last, _, err := database.One[int64](ctx, l.tx, "SELECT COALESCE(MAX(id), 0) FROM transport_import")
+	last, err := Latest(ctx, l.tx)
 	if err != nil {
 		return nil, err
 	}
@@ -103,12 +103,15 @@ func snapshotsOf(p *plan.Plan, unwritten []*entity.Row) (before, after entity.Sn
 	return before, after
 }
 
+// ID returns the number that the import gets.
+func (e *Entry) ID() int64 { return e.heading.ID }
+
 // Wait returns once nothing reads the plan's rows any more.
 func (e *Entry) Wait() { e.packing.Wait() }
 
 // Save writes the record, the fingerprints, the remembered mappings and the audit event.
 // It comes after the plan's writes, which may add to the plan's notes. It returns the import's number.
-func (e *Entry) Save(ctx context.Context) (int64, error) {
+func (e *Entry) Save(ctx context.Context, trail audit.Trail) (int64, error) {
 	e.details.Notes = e.plan.AllNotes()
 	e.details.Altered = e.plan.Altered
 	e.details.noteRepeats()
@@ -133,7 +136,14 @@ func (e *Entry) Save(ctx context.Context) (int64, error) {
 			return 0, err
 		}
 	}
-	return e.heading.ID, audit.Record(ctx, e.tx, eventOf(e.heading))
+	hashes, err := audit.HashRecord(ctx, e.tx, e.heading.ID, parts)
+	if err != nil {
+		return 0, err
+	}
+	event := eventOf(e.heading)
+	event.Detail += e.heading.AuditSuffix()
+	event.Covers.Records = []audit.RecordHashes{hashes}
+	return e.heading.ID, trail.RecordIn(ctx, e.tx, event)
 }
 
 // parts waits for the packing, and returns the stored form of each part.
@@ -169,7 +179,7 @@ func (e *Entry) parts() (map[string][]byte, error) {
 
 func (e *Entry) saveHeading(ctx context.Context) error {
 	h := e.heading
-	stored := storedSummary{Summary: h.Summary, Exported: h.Exported}
+	stored := storedSummary{Summary: h.Summary, Exported: h.Exported, Control: h.Control}
 	if h.Undoes != 0 {
 		stored.Partial = &h.Partial
 	}

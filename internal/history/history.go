@@ -34,6 +34,7 @@ type Import struct {
 	Summary        plan.Summary `json:"summary"`
 	// Trimmed is set once the rows that it overwrote are deleted, and with them its undo and its changes.
 	Trimmed bool `json:"trimmed,omitempty"`
+	Control
 	// leftNoFingerprints is set on an undo of release 1, which only put earlier ones back.
 	leftNoFingerprints bool
 	// Run is the id of the apply that made it.
@@ -66,6 +67,7 @@ type storedSummary struct {
 	Exported time.Time `json:"exported,omitzero"`
 	// Partial is nil in the records of release 1.
 	Partial *bool `json:"partial,omitempty"`
+	Control
 }
 
 const selectImports = `
@@ -126,6 +128,7 @@ func (row importRow) heading() (Import, error) {
 		Partial:            partial,
 		Trimmed:            row.Trimmed != 0,
 		Summary:            stored.Summary,
+		Control:            stored.Control,
 	}, nil
 }
 
@@ -151,6 +154,12 @@ func Get(ctx context.Context, q database.Querier, id int64) (Import, error) {
 		return Import{}, ErrNoImport(id)
 	}
 	return found[0], nil
+}
+
+// Latest returns the number of the newest import, or 0.
+func Latest(ctx context.Context, q database.Querier) (int64, error) {
+	id, _, err := database.One[int64](ctx, q, "SELECT COALESCE(MAX(id), 0) FROM transport_import")
+	return id, err
 }
 
 // OfRun returns the number of the import that an apply committed, or 0.

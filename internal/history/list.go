@@ -60,6 +60,10 @@ func (i Import) Line() string {
 	if i.Trimmed {
 		cells = append(cells, TrimmedWord)
 	}
+	if i.Emergency {
+		cells = append(cells, EmergencyWord)
+	}
+	cells = append(cells, i.Remarks()...)
 	if i.Undoes != 0 {
 		cells = append(cells, i.Source)
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -102,10 +101,7 @@ func readSnapshot(ctx context.Context, q database.Querier, id int64, part string
 	if err != nil {
 		return nil, err
 	}
-	// The limits guard against uploads. What Transport has stored itself must open whatever its size.
-	const none = math.MaxInt64
-	unlimited := bundle.Size{Bundle: none, Content: none, Line: none, Rows: none, Nesting: none}
-	content, err := bundle.Decode(packed, unlimited)
+	content, err := bundle.Decode(packed, bundle.NoLimits)
 	if err != nil {
 		// The error is not wrapped, since its fault would tell the user that their bundle is damaged.
 		return nil, fmt.Errorf("the %q part of import %d cannot be read: %s", part, id, err.Error())

@@ -45,11 +45,14 @@ func (t Trim) Imports() []int64 {
 // change, so that it holds the import lock only briefly.
 type Trimmer struct {
 	db    *database.DB
+	trail audit.Trail
 	known *knownRecords
 }
 
 // NewTrimmer returns one that has read nothing.
-func NewTrimmer(db *database.DB) Trimmer { return Trimmer{db: db, known: newKnownRecords()} }
+func NewTrimmer(trail audit.Trail) Trimmer {
+	return Trimmer{db: trail.DB, trail: trail, known: newKnownRecords()}
+}
 
 // Plan works out the trim of the imports that were applied before a time.
 func (t Trimmer) Plan(ctx context.Context, before time.Time) (trim Trim, err error) {
@@ -84,6 +87,10 @@ func (t Trimmer) Apply(ctx context.Context, planned Trim, by audit.Caller, now t
 		if trim, err = t.plan(ctx, tx, imports, planned.Before, planned.last); err != nil || len(trim.Parts) == 0 {
 			return err
 		}
+		// An earlier release may have made the history, and no tables for the seals.
+		if err := tx.Migrate(ctx, database.OwnMigrations); err != nil {
+			return err
+		}
 		for name, ids := range trim.Parts {
 			for _, id := range ids {
 				const remove = "DELETE FROM transport_import_part WHERE import_id = ? AND name = ?"
@@ -92,7 +99,9 @@ func (t Trimmer) Apply(ctx context.Context, planned Trim, by audit.Caller, now t
 				}
 			}
 		}
-		return audit.Record(ctx, tx, by.Event(now, audit.Trimmed, trim.auditDetail()))
+		event := by.Event(now, audit.Trimmed, trim.auditDetail())
+		event.Covers.Trimmed = trim.Parts
+		return t.trail.RecordIn(ctx, tx, event)
 	})
 	trim.Done = err == nil
 	return trim, err
@@ -156,8 +165,7 @@ func (t Trimmer) plan(
 	return trim, nil
 }
 
-// auditDetail names every part that is deleted, so that one which is missing can be told from one
-// that was removed by hand.
+// auditDetail names every part that is deleted.
 func (t Trim) auditDetail() string {
 	var parts []string
 	for _, name := range bulkyParts {

@@ -2,8 +2,11 @@ package importer
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"transport/internal/audit"
+	"transport/internal/control"
 	"transport/internal/database"
 	"transport/internal/fault"
 	"transport/internal/history"
@@ -32,6 +35,9 @@ func (im *Importer) apply(ctx context.Context, s *importsession.Session, r Reque
 		run.importID, err = im.planAndWrite(ctx, im.DB.Write, s, r, run)
 		return err
 	})
+	if r.RequestID != 0 && fault.Is(err, fault.PlanStale) && s.Plan != nil && s.Plan.Digest != r.Expect {
+		err = catchPanic(func() error { return im.settleMismatch(ctx, s, r) })
+	}
 	outcome := outcomeLabel(err, committed)
 	im.Metrics.ApplyDuration.WithLabelValues(string(outcome)).Observe(time.Since(start).Seconds())
 	im.Log.InfoContext(ctx, "apply",
@@ -44,6 +50,9 @@ func (im *Importer) apply(ctx context.Context, s *importsession.Session, r Reque
 
 // rehearse does all that apply does in the database, the record included, and rolls it back.
 func (im *Importer) rehearse(ctx context.Context, s *importsession.Session, r Request, run *Run) error {
+	if err := im.auditRehearsal(ctx, s, r); err != nil {
+		return err
+	}
 	start := time.Now()
 	err := catchPanic(func() error {
 		_, err := im.planAndWrite(ctx, im.DB.Rehearse, s, r, run)
@@ -52,6 +61,20 @@ func (im *Importer) rehearse(ctx context.Context, s *importsession.Session, r Re
 	im.Log.InfoContext(ctx, "rehearsal",
 		"outcome", outcomeLabel(err, rehearsed), "actor", r.Caller.Actor, "duration", time.Since(start))
 	return err
+}
+
+// auditRehearsal comes first, since triggers may act beyond the transaction, however that ends.
+// Without a policy, a rehearsal on the database itself writes nothing, as a preview and an export do.
+func (im *Importer) auditRehearsal(ctx context.Context, s *importsession.Session, r Request) error {
+	if im.Direct && !s.Vetting.Policy.IsOn() {
+		return nil
+	}
+	manifest := s.Content.Manifest
+	detail := fmt.Sprintf("import from %s, bundle %s", manifest.Environment, manifest.ContentHash)
+	if s.Undo != nil {
+		detail = fmt.Sprintf("undo of import %d", s.Undoes())
+	}
+	return im.Trail.Record(ctx, r.Caller.Event(im.Now(), audit.Rehearsed, detail))
 }
 
 // transactor runs work under the import lock, and then commits or rolls back.
@@ -82,6 +105,10 @@ func (im *Importer) writeWhenFree(
 	for {
 		wasWriting := false
 		err := transact(ctx, func(tx *database.Tx) error {
+			admitted, err := im.admit(ctx, tx, s, r)
+			if err != nil {
+				return err
+			}
 			work, err := im.planAndLock(ctx, tx, s, r)
 			if err != nil {
 				return err
@@ -91,7 +118,7 @@ func (im *Importer) writeWhenFree(
 				deadline = time.Now().Add(im.DB.Wait())
 			}
 			return tx.GiveWay(ctx, func() (err error) {
-				id, err = im.write(ctx, work, s, r, run)
+				id, err = im.write(ctx, work, s, r, run, admitted)
 				return err
 			})
 		})
@@ -100,6 +127,21 @@ func (im *Importer) writeWhenFree(
 		}
 		time.Sleep(pause)
 	}
+}
+
+// admit asks change control under the import lock, which every change to the policy or to a request waits for.
+func (im *Importer) admit(
+	ctx context.Context, tx *database.Tx, s *importsession.Session, r Request,
+) (history.Control, error) {
+	return im.Control.Admit(ctx, tx, control.Change{
+		Actor:         r.actor(),
+		Justification: r.Justification,
+		File:          s.File,
+		Undoes:        s.Undoes(),
+		RequestID:     r.RequestID,
+		Digest:        r.Expect,
+		Rehearsal:     r.Rehearse,
+	})
 }
 
 // mostPlans is how often one apply plans before it gives way to the application.
@@ -130,9 +172,9 @@ func (im *Importer) planAndLock(
 	return nil, database.ErrRowsInUse()
 }
 
-// write writes the session's plan and its record.
+// write writes the session's plan and its record, and spends the request that it is under.
 func (im *Importer) write(
-	ctx context.Context, work *planning, s *importsession.Session, r Request, run *Run,
+	ctx context.Context, work *planning, s *importsession.Session, r Request, run *Run, admitted history.Control,
 ) (int64, error) {
 	if err := work.tx.Migrate(ctx, database.OwnMigrations); err != nil {
 		return 0, err
@@ -146,6 +188,7 @@ func (im *Importer) write(
 		Exported:    s.Content.ExportTime(),
 		Undoes:      s.Undoes(),
 		Run:         run.ID,
+		Control:     admitted,
 	}
 	entry, err := work.ledger.Begin(ctx, s.Plan, heading, s.Plan.Replayable(r.ChoicesWithConsent()))
 	if err != nil {
@@ -162,5 +205,10 @@ func (im *Importer) write(
 		return 0, err
 	}
 	s.Plan.Altered = writer.Altered
-	return entry.Save(ctx)
+	if r.RequestID != 0 {
+		if err := im.Control.Spend(ctx, work.tx, r.actor(), admitted, entry.ID()); err != nil {
+			return 0, err
+		}
+	}
+	return entry.Save(ctx, im.Trail)
 }

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"transport/internal/control"
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/importsession"
@@ -47,6 +48,14 @@ func (r Request) Admits(digest string, blockers int) error {
 	return nil
 }
 
+// AdmittedBy refuses an apply without an approved request that a policy would not let through.
+func (r Request) AdmittedBy(policy control.Policy, environment string) error {
+	if !r.Apply || r.Rehearse || r.RequestID != 0 {
+		return nil
+	}
+	return policy.Admits(environment, r.Justification)
+}
+
 // checkApplicable is the last word on the plan that was made under the import lock.
 func (r Request) checkApplicable(p *plan.Plan) error {
 	if err := r.Admits(p.Digest, len(p.Blockers)); err != nil {
@@ -77,7 +86,7 @@ func (im *Importer) checkReviewed(s *importsession.Session, r Request) error {
 		return errMovedUnseen(im.Environment)
 	}
 	if r.Expect != p.Digest {
-		return errRevisedSinceReview()
+		return errRevisedSinceReview(r.Button())
 	}
 	if obstacles := len(p.Obstacles()); obstacles > 0 {
 		return ErrBlocked(obstacles)
@@ -85,10 +94,18 @@ func (im *Importer) checkReviewed(s *importsession.Session, r Request) error {
 	if p.Summary.RowsDeleted > 0 && !r.ChoicesWithConsent().AllowDeletes {
 		return errDeletesNotAllowed(p.Summary.RowsDeleted)
 	}
-	if !r.Consent.Confirmed || !r.Apply && !r.Rehearse {
+	if !r.AskApproval && (!r.Consent.Confirmed || !r.Apply && !r.Rehearse) {
 		return errUnconfirmed(im.Environment)
 	}
 	return nil
+}
+
+// Button names what the user has pressed on a review.
+func (r Request) Button() string {
+	if r.AskApproval {
+		return "“Ask for approval”"
+	}
+	return "Apply"
 }
 
 // ErrBlocked is the fault of a plan with so many blockers.
@@ -102,14 +119,19 @@ func errStale() error {
 		"have changed after it was reviewed. Review the new plan, then apply that.")
 }
 
-func errRevisedSinceReview() error {
+func errMovedBeforeAsking(environment string) error {
+	return fault.New(fault.PlanStale, "No request was made: the plan is stale, since %s has changed meanwhile. "+
+		"Review the new plan, then ask for that.", environment)
+}
+
+func errRevisedSinceReview(button string) error {
 	return fault.New(fault.PlanStale, "Your choices and values are saved, and nothing was applied yet: "+
-		"the plan has changed with them. Check it, then press Apply again.")
+		"the plan has changed with them. Check it, then press %s again.", button)
 }
 
 func errMovedUnseen(environment string) error {
 	return fault.New(fault.PlanStale, "Nothing was changed: the plan that you reviewed is stale, since %s has changed "+
-		"meanwhile. Look at the entities that are marked, say that you have seen them, then apply.", environment)
+		"meanwhile. Look at the entities that are marked, say that you have seen them, then go on.", environment)
 }
 
 func errDeletesNotAllowed(rows int) error {

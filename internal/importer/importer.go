@@ -1,5 +1,5 @@
 // Package importer is the one service behind the imports and undos of the wizard, the API and the
-// CLI. The unlock guards and the rules of consent are in it, so no front end can skip them.
+// CLI. The unlock guards, the rules of consent and change control are in it, so no front end can skip them.
 //
 // Each front end fills in a [Request]. The API and the CLI pass it to [Importer.Do], which goes
 // from the bundle to the outcome in one call. The wizard takes a session through the same steps
@@ -13,8 +13,10 @@ import (
 	"strings"
 	"time"
 
+	"transport/internal/audit"
 	"transport/internal/bundle"
 	"transport/internal/catalog"
+	"transport/internal/control"
 	"transport/internal/database"
 	"transport/internal/fault"
 	"transport/internal/history"
@@ -44,6 +46,8 @@ type Config struct {
 type Importer struct {
 	Config
 	Sessions *importsession.Store
+	Control  *control.Service
+	Trail    audit.Trail
 	guards   *unlock.Guards
 	// unlocking has an element for each running unlock, which bounds the memory that scrypt takes.
 	unlocking chan struct{}
@@ -55,8 +59,18 @@ const mostUnlocksAtOnce = 2
 // New returns an Importer with no open session.
 func New(c Config) *Importer {
 	metrics.InitLabels(c.Metrics.Unlocks, unlocked, fault.WrongPassphrase, fault.BundleLocked, fault.UnlockThrottled)
+	trail := audit.Trail{DB: c.DB, Log: c.Log}
 	return &Importer{
-		Config:    c,
+		Config: c,
+		Trail:  trail,
+		Control: &control.Service{
+			DB:          c.DB,
+			Trail:       trail,
+			Now:         c.Now,
+			Environment: c.Environment,
+			CatalogHash: c.Catalog.Hash(),
+			Direct:      c.Direct,
+		},
 		guards:    unlock.NewGuards(c.DB, c.Guards, c.Env),
 		unlocking: make(chan struct{}, mostUnlocksAtOnce),
 		Sessions: importsession.NewStore(importsession.Config{
@@ -89,13 +103,29 @@ func (im *Importer) WithSession(ctx context.Context, work func(*importsession.Se
 }
 
 // Load reads a bundle into a new session. If the bundle is refused, the session is released.
-func (im *Importer) Load(s *importsession.Session, r io.Reader) (err error) {
+func (im *Importer) Load(ctx context.Context, s *importsession.Session, r io.Reader) (err error) {
 	s.File, err = bundle.Read(r, im.Limits)
 	if err == nil {
 		err = s.File.CheckCatalog(im.Catalog.Name)
 	}
+	if err == nil {
+		err = im.Vet(ctx, s)
+	}
+	if fault.Is(err, fault.UntrustedBundle) {
+		im.Log.WarnContext(ctx, "an untrusted bundle was refused", "why", err)
+	}
 	if err != nil {
 		im.Sessions.Abandon(s.ID, importsession.Refused)
+	}
+	return err
+}
+
+// Vet brings up to date what a session knows of the policy and of its bundle's signer. It refuses a bundle that
+// the policy does not trust.
+func (im *Importer) Vet(ctx context.Context, s *importsession.Session) error {
+	vetting, err := im.Control.Vet(ctx, s.File)
+	if err == nil || fault.Is(err, fault.UntrustedBundle) {
+		s.Vetting = vetting
 	}
 	return err
 }
@@ -112,6 +142,9 @@ func (im *Importer) LoadUndo(ctx context.Context, s *importsession.Session, id i
 	}
 	if err == nil {
 		err = im.reread(ctx, record)
+	}
+	if err == nil {
+		err = im.Vet(ctx, s)
 	}
 	if err != nil {
 		im.Sessions.Abandon(s.ID, importsession.Refused)

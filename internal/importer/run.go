@@ -16,7 +16,9 @@ type Run struct {
 	// Session is the id of the import session that it applies.
 	Session string
 	// Undoes is the import that it takes back, or 0.
-	Undoes    int64
+	Undoes int64
+	// RequestID is the request for approval that it applies, or 0.
+	RequestID int64
 	Rehearsal bool
 	// Digest is that of the plan which the request expects, if it expects one.
 	Digest string
@@ -77,6 +79,16 @@ func (im *Importer) FindRun(id string) *Run {
 	return nil
 }
 
+// RunOfRequest returns an apply of a request for approval that this node is in the middle of, or nil.
+func (im *Importer) RunOfRequest(id int64) *Run {
+	for _, run := range im.runs.all() {
+		if run.RequestID == id && !run.Over() {
+			return run
+		}
+	}
+	return nil
+}
+
 // IsApplying reports whether this node is in the middle of an apply.
 func (im *Importer) IsApplying() bool {
 	return slices.ContainsFunc(im.runs.all(), func(run *Run) bool { return !run.Rehearsal && !run.Over() })
@@ -115,6 +127,7 @@ func (rs *recentRuns) begin(s *importsession.Session, r Request) *Run {
 		ID:        rand.Text(),
 		Session:   s.ID,
 		Undoes:    s.Undoes(),
+		RequestID: r.RequestID,
 		Rehearsal: r.Rehearse,
 		Digest:    r.Expect,
 		FormHash:  r.FormHash,

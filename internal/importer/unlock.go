@@ -41,6 +41,13 @@ func (im *Importer) Unlock(ctx context.Context, by audit.Caller, s *importsessio
 	case im.Direct || !s.File.Encrypted:
 		return im.decrypt(ctx, s, passphrase)
 	}
+	// The signer may have been removed since the upload.
+	if err := im.Vet(ctx, s); err != nil {
+		if fault.Is(err, fault.UntrustedBundle) {
+			im.Sessions.Abandon(s.ID, importsession.Refused)
+		}
+		return err
+	}
 	err := im.guards.Attempt(ctx, s.File.Manifest.ContentHash, unlock.Bucket(by.IP()), func() error {
 		return im.decrypt(ctx, s, passphrase)
 	})
@@ -93,7 +100,7 @@ func (im *Importer) concludeAttempt(ctx context.Context, by audit.Caller, s *imp
 	im.Log.InfoContext(ctx, "unlock",
 		"outcome", outcome, "actor", by.Actor, "client", unlock.Bucket(by.IP()), "bundle", contentHash)
 	for _, kind := range events {
-		if err := audit.Record(ctx, im.DB, by.Event(im.Now(), kind, "bundle "+contentHash)); err != nil {
+		if err := im.Trail.Record(ctx, by.Event(im.Now(), kind, "bundle "+contentHash)); err != nil {
 			im.Log.WarnContext(ctx, "an audit event was not stored", "event", kind, "error", err)
 		}
 	}

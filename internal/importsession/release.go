@@ -6,6 +6,7 @@ type Reason string
 // The reasons, which are labels of a metric.
 const (
 	Applied   Reason = "applied"
+	Requested Reason = "approval_requested"
 	Replaced  Reason = "new_upload"
 	Back      Reason = "back"
 	Reset     Reason = "reset"
@@ -19,7 +20,7 @@ const (
 )
 
 var allReasons = []Reason{
-	Applied, Replaced, Back, Reset, LockedOut, SignedOut, Left, Expired, Finished, Refused, Shutdown,
+	Applied, Requested, Replaced, Back, Reset, LockedOut, SignedOut, Left, Expired, Finished, Refused, Shutdown,
 }
 
 // pastRelease is what is remembered of a session that is gone.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"transport/internal/bundle"
+	"transport/internal/control"
 	"transport/internal/draft"
 	"transport/internal/plan"
 	"transport/internal/review"
@@ -57,6 +58,10 @@ type State struct {
 	SecretEdits int
 	// Review is what the wizard has shown them of the target.
 	Review review.Review
+	// Vetting is the policy and the bundle's signer, as they were when last looked at.
+	Vetting control.Vetting
+	// Replaces is the request for approval whose source and choices the session began with, or 0.
+	Replaces int64
 }
 
 // Undoes returns the import that the session takes back, or 0.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -199,6 +200,13 @@ func (c *Choices) HasValue(s Setting) bool {
 	})
 }
 
+// IsToBeAsked reports whether a setting is a secret that was given once, and is not written down.
+func (c *Choices) IsToBeAsked(s Setting) bool {
+	return slices.ContainsFunc(c.Values, func(v ValueChoice) bool {
+		return v.Secrets[s.Column].Ask && SameRow(s.Table, s.Key, v.Table, v.Key)
+	})
+}
+
 // valuesOfRow returns the values chosen for a setting's row, and adds an entry if there is none.
 func (c *Choices) valuesOfRow(s Setting) ValueChoice {
 	for _, v := range c.Values {
@@ -209,6 +217,17 @@ func (c *Choices) valuesOfRow(s Setting) ValueChoice {
 	added := newValueChoice(s.Table, s.Key)
 	c.Values = append(c.Values, added)
 	return added
+}
+
+// HasOnlySecrets reports whether the choices decide nothing and consent to nothing, but may give secrets.
+func (c Choices) HasOnlySecrets() bool {
+	if slices.ContainsFunc(c.Values, func(v ValueChoice) bool { return len(v.Set) > 0 }) {
+		return false
+	}
+	// The JSON leaves out all that is empty, so a kind of choice that is added later counts too.
+	c.Version, c.Values = 0, nil
+	rest, err := json.Marshal(c)
+	return err == nil && string(rest) == `{"version":0}`
 }
 
 // Zero overwrites the secrets.

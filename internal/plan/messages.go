@@ -232,7 +232,7 @@ func SecretIsMissing(row Name, column string) Blocker {
 func SecretIsToBeAsked(row Name, column string) Blocker {
 	return newBlocker(MissingSecret,
 		say("%s is new, and the choices say to ask for its secret %s.", row, column),
-		byHand("type it when a terminal asks"),
+		byHand("type it when a terminal asks or in the wizard's field"),
 		byHand("give it in the choices as {file: PATH} or {value: TEXT}"),
 		byHand("take it out of the choices to do without"))
 }

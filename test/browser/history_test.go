@@ -40,7 +40,7 @@ func TestHistoryMarksWhatIsTrimmedAndWhatIsStillUnderWay(t *testing.T) {
 	e := kit.Plant(t, kit.Postgres)
 	e.Import(staging.Bundle("template:Chlorine*"), "")
 	e.Clock.Pass(time.Hour)
-	trimmer := history.NewTrimmer(e.DB)
+	trimmer := history.NewTrimmer(e.Importer.Trail)
 	planned, err := trimmer.Plan(t.Context(), e.Clock.Now())
 	kit.Check(t, err)
 	_, err = trimmer.Apply(t.Context(), planned, e.Caller, e.Clock.Now())

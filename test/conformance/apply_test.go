@@ -305,7 +305,7 @@ func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
 				t.Error(err)
 			}
 		}
-		nodes[0].Want(`SELECT version_id FROM transport_version`, "0", "1")
+		nodes[0].Want(`SELECT version_id FROM transport_version`, "0", "1", "2")
 	})
 }
 
@@ -333,7 +333,7 @@ func TestTheScriptMakesWhatMigrationsMakeAndCanRunAgain(t *testing.T) {
 			return all
 		}
 		kit.Same(t, "columns", columns(scripted), columns(migrated))
-		scripted.Want(`SELECT version_id FROM transport_version`, "0", "1")
+		scripted.Want(`SELECT version_id FROM transport_version`, "0", "1", "2")
 	})
 }
 

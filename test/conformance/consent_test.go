@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"testing"
 
+	"transport/internal/auth"
 	"transport/internal/fault"
 	"transport/internal/importer"
 	"transport/internal/importsession"
@@ -16,10 +17,11 @@ func submit(t *testing.T, target *kit.Env, data []byte, change func(*importer.Re
 	t.Helper()
 	im := target.Importer
 	return im.WithSession(t.Context(), func(s *importsession.Session) error {
-		kit.Check(t, im.Load(s, bytes.NewReader(data)))
+		kit.Check(t, im.Load(t.Context(), s, bytes.NewReader(data)))
 		kit.Check(t, im.Unlock(t.Context(), target.Caller, s, ""))
 		kit.Check(t, im.Plan(t.Context(), s, plan.Choices{}))
 		request := importer.Request{
+			Role:    auth.Admin,
 			Apply:   true,
 			Consent: importer.Consent{Confirmed: true, Deletes: true},
 			Expect:  s.Plan.Digest,

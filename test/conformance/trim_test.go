@@ -23,7 +23,7 @@ func trimAll(e *kit.Env) {
 
 func trimBefore(e *kit.Env, before time.Time) history.Trim {
 	e.T.Helper()
-	trimmer := history.NewTrimmer(e.DB)
+	trimmer := history.NewTrimmer(e.Importer.Trail)
 	planned, err := trimmer.Plan(e.T.Context(), before)
 	kit.Check(e.T, err)
 	done, err := trimmer.Apply(e.T.Context(), planned, e.Caller, e.Clock.Now())

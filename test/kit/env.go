@@ -7,6 +7,7 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/audit"
+	"transport/internal/auth"
 	"transport/internal/bundle"
 	"transport/internal/catalog"
 	"transport/internal/database"
@@ -62,6 +63,7 @@ func OpenWith(t testing.TB, dsn, name, catalogText string, options database.Opti
 		WorkFactor:  WorkFactor,
 	}
 	e.Caller = audit.Caller{Actor: "tester", Address: "test"}
+	e.Role = auth.Admin
 	e.Configure(func(c *importer.Config) { c.Direct = true })
 	return e
 }

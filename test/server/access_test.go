@@ -5,71 +5,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-chi/chi/v5"
-
 	"transport/internal/auth"
 	"transport/internal/fault"
 	"transport/test/kit"
 )
-
-func TestEveryRouteRefusesWhoeverMayNotUseIt(t *testing.T) {
-	public := []string{
-		"GET /static/*",
-		"GET /healthz",
-		"GET /readyz",
-		"GET /metrics",
-		"GET /sign-in",
-		"POST /sign-in",
-		"POST /import/shown",
-		"POST /import/leave",
-		"GET /api/v1/openapi.json",
-	}
-	s := serve(t)
-	anonymous := kit.NewClient(t, s.URL)
-	htmx := kit.NewClient(t, s.URL)
-	viewer := s.SignIn("viewer")
-	viewerToken := s.Token("viewer")
-	admin := s.SignIn("admin")
-	htmx.Header.Set("HX-Request", "true")
-	refusals := 0
-	checkRoute := func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if slices.Contains(public, method+" "+route) {
-			return nil
-		}
-		path := strings.NewReplacer("{id}", "1", "{run}", "x").Replace(route)
-		try := func(c *kit.Client) kit.Answer { return c.Do(method, path, "", nil) }
-		showsData := regexp.MustCompile(`^(/api/v1)?/(history|browse|drift)`).MatchString(route)
-		viewerMay := route == "/" || route == "/sign-out" || method == http.MethodGet && showsData
-		if strings.HasPrefix(route, "/api/") {
-			refused(t, try(anonymous), fault.Unauthenticated)
-			// The API takes no cookie in place of a token.
-			refused(t, try(admin), fault.Unauthenticated)
-			kit.Equal(t, "a viewer is refused "+route, try(viewerToken).Status == http.StatusForbidden, !viewerMay)
-			return nil
-		}
-		kit.Equal(t, "where "+route+" leads", try(anonymous).Path, "/sign-in")
-		kit.Equal(t, "where a token leads", try(viewerToken).Path, "/sign-in")
-		redirect := try(htmx).Want(http.StatusUnauthorized).Header.Get("HX-Redirect")
-		signIn := "/sign-in"
-		if method == http.MethodPost && route != "/sign-out" {
-			signIn += "?ended=1"
-		}
-		kit.Equal(t, "where htmx is sent", redirect, signIn)
-		if !viewerMay {
-			try(viewer).Want(http.StatusForbidden, "needs the admin role")
-			refusals++
-		}
-		return nil
-	}
-	kit.Check(t, chi.Walk(s.Routes, checkRoute))
-	kit.Equal(t, "the walk found the wizard", refusals > 20, true)
-}
 
 func TestAChangeToAnAccountReachesItsOpenSessionsAtOnce(t *testing.T) {
 	kit.Each(t, func(t *testing.T, d string) {

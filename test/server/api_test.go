@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -18,10 +19,13 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"transport/internal/api"
+	"transport/internal/audit"
+	"transport/internal/control"
 	"transport/internal/fault"
 	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/plan"
+	"transport/internal/signature"
 	"transport/test/kit"
 	"transport/web"
 )
@@ -52,6 +56,11 @@ func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
 	kit.Check(t, chi.Walk(s.Routes, collect))
 	kit.Same(t, "routes", slices.Sorted(slices.Values(described)), slices.Sorted(slices.Values(routed)))
 
+	otherNames := map[string]string{
+		"api.Request":          "RequestWithPlan",
+		"api.Policy":           "PolicyOfTarget",
+		"control.PolicyChange": "Policy",
+	}
 	for _, message := range []any{
 		api.Plan{},
 		api.Entity{},
@@ -77,6 +86,24 @@ func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
 		plan.Alteration{},
 		history.Import{},
 		history.Skipped{},
+		history.Approval{},
+		api.Comment{},
+		api.Requests{},
+		api.Request{},
+		api.Differences{},
+		api.Difference{},
+		api.Policy{},
+		api.Signers{},
+		api.NewSigner{},
+		control.Request{},
+		control.TypedSecret{},
+		control.Replanned{},
+		control.Policy{},
+		control.PolicyChange{},
+		control.TrustedSigner{},
+		signature.Signer{},
+		audit.Verdict{},
+		audit.Finding{},
 	} {
 		var members []string
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(message)) {
@@ -84,7 +111,7 @@ func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
 				members = append(members, name)
 			}
 		}
-		name := reflect.TypeOf(message).Name()
+		name := cmp.Or(otherNames[reflect.TypeOf(message).String()], reflect.TypeOf(message).Name())
 		properties := document.Components.Schemas[name].Properties
 		kit.Same(t, name, slices.Sorted(maps.Keys(properties)), slices.Sorted(slices.Values(members)))
 	}

@@ -21,7 +21,9 @@ type cutCommit struct {
 	node, other *kit.Server
 	// browser is signed in to the node, and token is of the other's API.
 	browser, token *kit.Client
-	page           kit.Answer
+	// otherBrowser has signed in to the other beforehand, since an audit event would wait for the commit too.
+	otherBrowser *kit.Client
+	page         kit.Answer
 }
 
 func applyAndCutAtCommit(t *testing.T, limits database.Options) cutCommit {
@@ -30,6 +32,7 @@ func applyAndCutAtCommit(t *testing.T, limits database.Options) cutCommit {
 	c := cutCommit{other: e.Serve(kit.Options{}), relay: kit.NewRelay(t, e.DSN)}
 	c.node = kit.OpenWith(t, c.relay.DSN, "test", "", limits).Serve(kit.Options{})
 	c.browser, c.token = c.node.SignIn("admin"), c.other.Token("viewer")
+	c.otherBrowser = c.other.SignIn("admin")
 	review := c.browser.Upload(source(t).Locked()).Review()
 	held := make(chan kit.HeldCommit, 1)
 	// The import lock holds the apply back until the page's own commits are over.
@@ -53,7 +56,6 @@ func TestAfterACutDuringTheCommitEveryAnswerWaitsForItsOutcome(t *testing.T) {
 	for name, arrives := range map[string]bool{"it is committed": true, "it is lost": false} {
 		t.Run(name, func(t *testing.T) {
 			c := applyAndCutAtCommit(t, database.Options{Wait: time.Minute})
-			admin := c.other.SignIn("admin")
 			paths := []string{"/history", "/history/1", c.page.Path, "/api/v1/history"}
 			asked := make(chan []kit.Answer)
 			go func() {
@@ -61,7 +63,7 @@ func TestAfterACutDuringTheCommitEveryAnswerWaitsForItsOutcome(t *testing.T) {
 					if i == len(paths)-1 {
 						return c.token.Get(paths[i])
 					}
-					return admin.Get(paths[i])
+					return c.otherBrowser.Get(paths[i])
 				})
 			}()
 			awaitWaiters(t, c.other.Env, len(paths)+1)
@@ -127,7 +129,7 @@ func TestAnyOtherChangeWhoseCommitIsCutSaysThatItMayHaveBeenMade(t *testing.T) {
 	e := kit.Plant(t, kit.Postgres)
 	kit.Check(t, e.DB.Migrate(t.Context(), database.OwnMigrations))
 	relay := kit.NewRelay(t, e.DSN)
-	accounts := auth.Accounts{DB: kit.Open(t, relay.DSN, "test", "").DB, Now: e.Clock.Now}
+	accounts := auth.Accounts{DB: kit.Open(t, relay.DSN, "test", "").DB, Now: e.Clock.Now, Trail: e.Importer.Trail}
 	held := make(chan kit.HeldCommit, 1)
 	relay.CutAtCommit(held)
 	err := accounts.Add(t.Context(), e.Caller, "eng", auth.Admin, kit.Password)

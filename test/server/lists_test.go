@@ -83,7 +83,7 @@ func TestASearchReachesEveryPageAndAPagePastTheEndGivesTheLast(t *testing.T) {
 	kit.Check(t, s.DB.Write(t.Context(), func(tx *database.Tx) error {
 		for i := range 2200 {
 			event := s.Caller.Event(s.Clock.Now(), audit.Exported, map[bool]string{true: "rare"}[i%20 == 0])
-			kit.Check(t, audit.Record(t.Context(), tx, event))
+			kit.Check(t, s.Importer.Trail.RecordIn(t.Context(), tx, event))
 		}
 		return nil
 	}))

@@ -102,6 +102,9 @@ type Dialect interface {
 	// BeginImport starts a transaction that holds the import lock, with every
 	// constraint that can wait for the commit deferred.
 	BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error)
+	// BeginBrief starts a transaction for a few writes to Transport's own tables. It waits for no
+	// import, unless the database has only one lock for all writers.
+	BeginBrief(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error)
 	// AwaitImport returns once the transaction that has the import lock, if any, has ended.
 	// It needs no right to write.
 	AwaitImport(ctx context.Context, db *sqlx.DB) error
@@ -145,6 +148,8 @@ type Syntax interface {
 	Page(query string, skip, n int) string
 	// DeleteSome deletes at most n of the rows that meet a condition.
 	DeleteSome(table, condition string, n int) string
+	// ReturningID makes a query of the insert of one row, which gives the number in its column "id".
+	ReturningID(insert string) string
 
 	// Goose returns goose's name for the dialect, and whether one connection can
 	// hold the import lock while another migrates.

@@ -29,6 +29,11 @@ func (Dialect) Page(query string, skip, n int) string {
 	return fmt.Sprintf("%s OFFSET %d LIMIT %d", query, skip, n)
 }
 
+// ReturningID implements dialect.Syntax.
+func (Dialect) ReturningID(insert string) string {
+	return insert + " RETURNING id"
+}
+
 // DeleteSome implements dialect.Syntax.
 func (Dialect) DeleteSome(table, condition string, n int) string {
 	const format = "DELETE FROM %s WHERE ctid = ANY (ARRAY(SELECT ctid FROM %[1]s WHERE %s LIMIT %d))"

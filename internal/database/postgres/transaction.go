@@ -82,6 +82,11 @@ func (d Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, er
 	return begin(ctx, conn, sql.TxOptions{Isolation: sql.LevelReadCommitted}, d.settingsSQL()+lockAndDefer)
 }
 
+// BeginBrief implements dialect.Dialect.
+func (d Dialect) BeginBrief(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error) {
+	return begin(ctx, conn, sql.TxOptions{Isolation: sql.LevelReadCommitted}, d.waitsSQL())
+}
+
 // AwaitImport implements dialect.Dialect. The server frees the lock only once a commit can be seen.
 func (d Dialect) AwaitImport(ctx context.Context, db *sqlx.DB) error {
 	return d.Alone(ctx, db, func(tx sqlx.ExtContext) error {

@@ -133,6 +133,11 @@ func (Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, erro
 	return tx, nil
 }
 
+// BeginBrief takes the only write lock too.
+func (Dialect) BeginBrief(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error) {
+	return conn.BeginTxx(ctx, nil)
+}
+
 // AwaitImport implements dialect.Dialect. No commit outlives the process that makes it, so there is none to wait for.
 func (Dialect) AwaitImport(context.Context, *sqlx.DB) error { return nil }
 

@@ -21,6 +21,11 @@ func (Dialect) Page(query string, skip, n int) string {
 	return fmt.Sprintf("%s LIMIT %d OFFSET %d", query, n, skip)
 }
 
+// ReturningID implements dialect.Syntax.
+func (Dialect) ReturningID(insert string) string {
+	return insert + " RETURNING id"
+}
+
 // DeleteSome implements dialect.Syntax.
 func (Dialect) DeleteSome(table, condition string, n int) string {
 	const format = "DELETE FROM %s WHERE rowid IN (SELECT rowid FROM %[1]s WHERE %s LIMIT %d)"

@@ -82,6 +82,11 @@ func (d Dialect) BeginImport(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, er
 	return tx, nil
 }
 
+// BeginBrief implements dialect.Dialect.
+func (Dialect) BeginBrief(ctx context.Context, conn *sqlx.Conn) (*sqlx.Tx, error) {
+	return conn.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+}
+
 // AwaitImport implements dialect.Dialect.
 func (d Dialect) AwaitImport(ctx context.Context, db *sqlx.DB) error {
 	tx, err := db.BeginTxx(ctx, nil)

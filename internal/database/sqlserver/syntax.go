@@ -28,6 +28,11 @@ func (Dialect) Page(query string, skip, n int) string {
 	return fmt.Sprintf("%s OFFSET %d ROWS FETCH NEXT %d ROWS ONLY", query, skip, n)
 }
 
+// ReturningID implements dialect.Syntax.
+func (Dialect) ReturningID(insert string) string {
+	return insert + "; SELECT CAST(SCOPE_IDENTITY() AS bigint)"
+}
+
 // DeleteSome implements dialect.Syntax.
 func (Dialect) DeleteSome(table, condition string, n int) string {
 	return fmt.Sprintf("DELETE TOP (%d) FROM %s WHERE %s", n, table, condition)
