@@ -77,7 +77,9 @@ func apiAskAgain(service api.Local, r *http.Request) (control.Request, error) {
 	return service.AskAgain(r.Context(), id)
 }
 
-func apiPolicy(service api.Local, r *http.Request) (api.Policy, error) { return service.Policy(r.Context()) }
+func apiPolicy(service api.Local, r *http.Request) (api.Policy, error) {
+	return service.Policy(r.Context())
+}
 
 func apiSetPolicy(service api.Local, r *http.Request) (api.Policy, error) {
 	const example = `{"approvals": 1, "require_reason": true}`
@@ -88,7 +90,9 @@ func apiSetPolicy(service api.Local, r *http.Request) (api.Policy, error) {
 	return service.SetPolicy(r.Context(), change)
 }
 
-func apiSigners(service api.Local, r *http.Request) (api.Signers, error) { return service.Signers(r.Context()) }
+func apiSigners(service api.Local, r *http.Request) (api.Signers, error) {
+	return service.Signers(r.Context())
+}
 
 func apiAddSigner(service api.Local, r *http.Request) (control.TrustedSigner, error) {
 	signer, err := readJSON[api.NewSigner](r, `{"name": "staging", "key": "ssh-ed25519 AAAA…"}`)

@@ -37,7 +37,8 @@ func (s *server) verdictPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	status, message := s.statusAndMessage(w, r, err)
 	view.Message = message
-	return s.sendPage(w, r, status, views.Frame{Title: "Check of the audit trail", Section: "Audit"}, views.VerdictPage(view))
+	frame := views.Frame{Title: "Check of the audit trail", Section: "Audit"}
+	return s.sendPage(w, r, status, frame, views.VerdictPage(view))
 }
 
 // auditFile sends the trail whole or not at all, since a part of it would pass for the whole.

@@ -89,7 +89,8 @@ func (s *server) savePolicy(r *http.Request) error {
 }
 
 func (s *server) addSigner(r *http.Request) error {
-	_, err := s.service(r).AddSigner(r.Context(), api.NewSigner{Name: r.PostForm.Get("name"), Key: r.PostForm.Get("key")})
+	signer := api.NewSigner{Name: r.PostForm.Get("name"), Key: r.PostForm.Get("key")}
+	_, err := s.service(r).AddSigner(r.Context(), signer)
 	return err
 }
 

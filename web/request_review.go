@@ -98,7 +98,8 @@ func storedPositions(stored *api.Review, tab, search string) []int {
 	for position, e := range stored.Entities {
 		isListed := isStoredOnTab(e, tab)
 		if search != "" {
-			isListed = browse.MatchesSearch(e.Table, e.Key, search) || browse.MatchesSearch(e.Table, e.KeyHere(), search)
+			isListed = browse.MatchesSearch(e.Table, e.Key, search) ||
+				browse.MatchesSearch(e.Table, e.KeyHere(), search)
 		}
 		switch {
 		case !isListed:

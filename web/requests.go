@@ -60,7 +60,8 @@ func (s *server) requestsPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	view.All, view.Pager = pageOfLookahead(page, requests)
-	return s.sendPage(w, r, http.StatusOK, views.Frame{Title: "Requests", Section: "Requests"}, views.RequestsPage(view))
+	frame := views.Frame{Title: "Requests", Section: "Requests"}
+	return s.sendPage(w, r, http.StatusOK, frame, views.RequestsPage(view))
 }
 
 func (s *server) requestedRequest(r *http.Request) (*api.Request, error) {

@@ -10,7 +10,11 @@ import (
 )
 
 func unlockRenderer(session *importsession.Session) stepRenderer {
-	view := views.Unlock{Manifest: session.File.Manifest, Encrypted: session.File.Encrypted, Signer: session.Vetting.Signer}
+	view := views.Unlock{
+		Manifest:  session.File.Manifest,
+		Encrypted: session.File.Encrypted,
+		Signer:    session.Vetting.Signer,
+	}
 	return func(wizard views.Wizard) templ.Component {
 		view.Wizard = wizard
 		return views.UnlockPage(view)

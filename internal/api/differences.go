@@ -181,11 +181,12 @@ func otherDifferences(before, now *Plan) []string {
 			notes = append(notes, entity.Name(m.Table, m.From)+" is no longer needed.")
 		}
 	}
+	theSecret := func(s plan.Secret) string { return "The secret " + s.Column + " of " + entity.Name(s.Table, s.Key) }
 	for _, s := range onlyIn(now.Secrets, before.Secrets) {
-		notes = append(notes, "The secret "+s.Column+" of "+entity.Name(s.Table, s.Key)+" now differs from the bundle's.")
+		notes = append(notes, theSecret(s)+" now differs from the bundle's.")
 	}
 	for _, s := range onlyIn(before.Secrets, now.Secrets) {
-		notes = append(notes, "The secret "+s.Column+" of "+entity.Name(s.Table, s.Key)+" is no longer listed.")
+		notes = append(notes, theSecret(s)+" is no longer listed.")
 	}
 	if sumOf(before.AfterApply) != sumOf(now.AfterApply) {
 		notes = append(notes, "Other steps of the catalog now follow the writes.")

@@ -58,7 +58,8 @@ func (a *app) prepareApproved(ctx context.Context, target api.Target, options *i
 	if job.Undo != 0 && job.Undo != request.Undoes {
 		return "", control.ErrOtherChange(request.ID)
 	}
-	if job.Passphrase, err = a.passphraseIf(ctx, options, func() (bool, error) { return request.Encrypted, nil }); err != nil {
+	isEncrypted := func() (bool, error) { return request.Encrypted, nil }
+	if job.Passphrase, err = a.passphraseIf(ctx, options, isEncrypted); err != nil {
 		return "", err
 	}
 	if err := a.askForTypedSecrets(ctx, request.Request, &job.Choices); err != nil || job.Consent.Confirmed {

@@ -22,7 +22,7 @@ func (a *app) auditVerifyCommand() *cobra.Command {
 		Short: "Look for tampering with the audit trail and the imports' records; exit 6 if there is any",
 		Args:  cobra.NoArgs,
 	}
-	a.runOnControl(command, dialect.ReadOnly, func(ctx context.Context, target api.ChangeControl, _ []string) error {
+	a.runOnControl(command, dialect.ReadOnly, func(ctx context.Context, target api.Target, _ []string) error {
 		if command.Flags().Changed("head") && head == "" {
 			return audit.ErrBadHead()
 		}

@@ -49,7 +49,8 @@ func (a *app) runInspect(ctx context.Context, path string, settings *targetSetti
 			return err
 		}
 	}
-	found := inspection{Manifest: file.Manifest, Encrypted: file.Encrypted, Signer: control.Identify(file.SignedBy, nil)}
+	found := inspection{Manifest: file.Manifest, Encrypted: file.Encrypted}
+	found.Signer = control.Identify(file.SignedBy, nil)
 	if found.Signer == nil {
 		return a.printInspection(found, found.Signer.Words())
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // controlWork is what a command does with a target's change control, given its arguments.
-type controlWork func(ctx context.Context, target api.ChangeControl, args []string) error
+type controlWork func(ctx context.Context, target api.Target, args []string) error
 
 // runOnControl gives a command the flags that name a target and ask for JSON, and has it run work there.
 func (a *app) runOnControl(command *cobra.Command, access dialect.Access, work controlWork) {
@@ -43,7 +43,7 @@ func (a *app) policyShowCommand() *cobra.Command {
 		Short: "Show the policy",
 		Args:  cobra.NoArgs,
 	}
-	a.runOnControl(command, dialect.ReadOnly, func(ctx context.Context, target api.ChangeControl, _ []string) error {
+	a.runOnControl(command, dialect.ReadOnly, func(ctx context.Context, target api.Target, _ []string) error {
 		policy, err := target.Policy(ctx)
 		if err != nil {
 			return err
@@ -61,7 +61,7 @@ func (a *app) policySetCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	f := command.Flags()
-	a.runOnControl(command, dialect.ReadWrite, func(ctx context.Context, target api.ChangeControl, _ []string) error {
+	a.runOnControl(command, dialect.ReadWrite, func(ctx context.Context, target api.Target, _ []string) error {
 		var change control.PolicyChange
 		if f.Changed("approvals") {
 			change.Approvals = &given.Approvals

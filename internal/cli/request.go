@@ -94,7 +94,7 @@ func (a *app) answerCommand(answer control.Answer, short string) *cobra.Command 
 		Short: short,
 		Args:  cobra.ExactArgs(1),
 	}
-	a.runOnControl(command, dialect.ReadWrite, func(ctx context.Context, target api.ChangeControl, args []string) error {
+	a.runOnControl(command, dialect.ReadWrite, func(ctx context.Context, target api.Target, args []string) error {
 		id, err := parseRequestID(args[0])
 		if err != nil {
 			return err
@@ -114,7 +114,7 @@ func (a *app) requestsCommand() *cobra.Command {
 		Short: "List the requests for approval, or show the changes of one",
 		Args:  cobra.MaximumNArgs(1),
 	}
-	a.runOnControl(command, dialect.ReadOnly, func(ctx context.Context, target api.ChangeControl, args []string) error {
+	a.runOnControl(command, dialect.ReadOnly, func(ctx context.Context, target api.Target, args []string) error {
 		if len(args) == 1 {
 			return a.showRequest(ctx, target, args[0], verbose)
 		}
@@ -127,7 +127,7 @@ func (a *app) requestsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) listRequests(ctx context.Context, target api.ChangeControl, search database.Search) error {
+func (a *app) listRequests(ctx context.Context, target api.Target, search database.Search) error {
 	page, err := target.Requests(ctx, search)
 	switch {
 	case err != nil:
@@ -155,7 +155,7 @@ func (a *app) listRequests(ctx context.Context, target api.ChangeControl, search
 	return err
 }
 
-func (a *app) showRequest(ctx context.Context, target api.ChangeControl, idText string, verbose bool) error {
+func (a *app) showRequest(ctx context.Context, target api.Target, idText string, verbose bool) error {
 	id, err := parseRequestID(idText)
 	if err != nil {
 		return err

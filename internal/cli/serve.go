@@ -155,7 +155,9 @@ func (a *app) runServer(
 }
 
 // runOnTicks runs a server's recurring work in the background, unless the interval is zero. stop waits for its end.
-func runOnTicks(ctx context.Context, interval time.Duration, work func(context.Context, <-chan time.Time)) (stop func()) {
+func runOnTicks(
+	ctx context.Context, interval time.Duration, work func(context.Context, <-chan time.Time),
+) (stop func()) {
 	if interval == 0 {
 		return func() {}
 	}

@@ -26,7 +26,7 @@ func (a *app) signerAddCommand() *cobra.Command {
 		Short: "Trust an OpenSSH public key",
 		Args:  cobra.ExactArgs(1),
 	}
-	a.runOnControl(command, dialect.ReadWrite, func(ctx context.Context, target api.ChangeControl, args []string) error {
+	a.runOnControl(command, dialect.ReadWrite, func(ctx context.Context, target api.Target, args []string) error {
 		text, err := readText("public key", keyFile)
 		if err != nil {
 			return err
@@ -50,7 +50,7 @@ func (a *app) signerRemoveCommand() *cobra.Command {
 		Short: "Stop trusting a key at once, also for the requests that are open",
 		Args:  cobra.ExactArgs(1),
 	}
-	a.runOnControl(command, dialect.ReadWrite, func(ctx context.Context, target api.ChangeControl, args []string) error {
+	a.runOnControl(command, dialect.ReadWrite, func(ctx context.Context, target api.Target, args []string) error {
 		removed, err := target.RemoveSigner(ctx, args[0])
 		return a.reportSigner("Removed the signer %s.", removed, err)
 	})
@@ -74,7 +74,7 @@ func (a *app) signerListCommand() *cobra.Command {
 		Short: "List the trusted signers",
 		Args:  cobra.NoArgs,
 	}
-	a.runOnControl(command, dialect.ReadOnly, func(ctx context.Context, target api.ChangeControl, _ []string) error {
+	a.runOnControl(command, dialect.ReadOnly, func(ctx context.Context, target api.Target, _ []string) error {
 		trusted, err := target.Signers(ctx)
 		if err != nil {
 			return err

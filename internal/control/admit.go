@@ -131,7 +131,9 @@ func (s *Service) admitUnderRequest(ctx context.Context, tx *database.Tx, change
 }
 
 // Spend ends a request, in the transaction that [Service.Admit] has let apply it.
-func (s *Service) Spend(ctx context.Context, tx *database.Tx, by Actor, admitted history.Control, importID int64) error {
+func (s *Service) Spend(
+	ctx context.Context, tx *database.Tx, by Actor, admitted history.Control, importID int64,
+) error {
 	r, err := s.readRequest(ctx, tx, admitted.RequestID)
 	if err != nil {
 		return err

@@ -29,7 +29,9 @@ func (a Answer) Right() auth.Right {
 
 // Answer approves, rejects or withdraws a request, and returns it as it stands then. An answer that the same
 // account has given already, as by a double click, does nothing more.
-func (s *Service) Answer(ctx context.Context, by Actor, id int64, answer Answer, comment string) (r Request, err error) {
+func (s *Service) Answer(
+	ctx context.Context, by Actor, id int64, answer Answer, comment string,
+) (r Request, err error) {
 	if err := s.requireAccount(by, answer.Right()); err != nil {
 		return r, err
 	}

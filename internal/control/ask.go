@@ -153,7 +153,9 @@ func partsToAskAgain(ctx context.Context, tx *database.Tx, old Request) (parts m
 }
 
 // open numbers and stores a request, and ends the one that it replaces.
-func (s *Service) open(ctx context.Context, tx *database.Tx, by Actor, r Request, parts map[Part][]byte) (Request, error) {
+func (s *Service) open(
+	ctx context.Context, tx *database.Tx, by Actor, r Request, parts map[Part][]byte,
+) (Request, error) {
 	last, _, err := database.One[int64](ctx, tx, "SELECT COALESCE(MAX(id), 0) FROM transport_request")
 	if err != nil {
 		return r, err

@@ -26,7 +26,8 @@ const noSignerYet = "No signer is trusted yet, so every bundle is refused until 
 
 func tooFewApprovers(approvers, needed int) string {
 	return fmt.Sprintf("A request needs %s, and %s beside its requester could give one. Add approvers, unless "+
-		"they come from the directory.", countApprovals(needed), entity.Count(approvers, "local account", "local accounts"))
+		"they come from the directory.", countApprovals(needed),
+		entity.Count(approvers, "local account", "local accounts"))
 }
 
 func errApprovalRequired(environment string, approvals int) error {

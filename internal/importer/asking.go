@@ -107,7 +107,9 @@ func (im *Importer) refuseMovedPlan(ctx context.Context, s *importsession.Sessio
 
 // LoadToRevise readies a new session with the source and the choices of a request, so that its requester can
 // review it again and make another in its place. If that is refused, the session is released.
-func (im *Importer) LoadToRevise(ctx context.Context, s *importsession.Session, by control.Actor, old control.Request) error {
+func (im *Importer) LoadToRevise(
+	ctx context.Context, s *importsession.Session, by control.Actor, old control.Request,
+) error {
 	choices, err := im.Control.Choices(ctx, old.ID)
 	if err == nil {
 		err = im.Control.CheckRevising(by, old)

@@ -112,7 +112,7 @@ func (im *Importer) Do(ctx context.Context, s *importsession.Session, r Request)
 
 // prepare checks who asks, and loads the source. It returns the request as it is to be carried out.
 func (im *Importer) prepare(ctx context.Context, s *importsession.Session, r Request) (Request, error) {
-	if err := cmp.Or(r.actor().Require(auth.ToOperate), r.Justification.Check(r.actor())); err != nil {
+	if err := cmp.Or(r.actor().Require(auth.ToOperate), r.Check(r.actor())); err != nil {
 		return r, err
 	}
 	switch {

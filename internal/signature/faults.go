@@ -57,5 +57,6 @@ func errNoPrivateKey(path string) error {
 
 func errUnusablePrivateKey(path string, cause error) error {
 	return fault.New(fault.Usage, "The private key in %s cannot be used (%v). Give an Ed25519, ECDSA or RSA key in "+
-		"OpenSSH's format. One on a security token signs through `ssh-keygen -Y sign`, as the manual shows.", path, cause)
+		"OpenSSH's format. One on a security token signs through `ssh-keygen -Y sign`, as the manual shows.",
+		path, cause)
 }

@@ -19,7 +19,9 @@ type PublicKey struct{ key ssh.PublicKey }
 func (k *PublicKey) Fingerprint() string { return ssh.FingerprintSHA256(k.key) }
 
 // String is the key as a .pub file has it, without a comment.
-func (k *PublicKey) String() string { return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(k.key))) }
+func (k *PublicKey) String() string {
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(k.key)))
+}
 
 // ParsePublicKey reads the text of a .pub file.
 func ParsePublicKey(text string) (*PublicKey, error) {

@@ -62,8 +62,9 @@ func TestAnOperatorAsksAnApproverOnAnotherNodeApprovesAndTheOperatorApplies(t *t
 	kit.Equal(t, "waiting for the approver", approver.Eval(`document.getElementById("inbox").innerText`), "1")
 	look(approver, "requests")
 	approver.Press("Review request 1").See("CHG-2041", "typed at the apply, value not reviewed", "North works/plc-2")
-	approver.Click(".entities details summary").See("It came along as a dependency")
-	look(approver, "request")
+	approver.Click(".entities details summary").See("It came along as a dependency", "+ if dry_seconds > 20:")
+	look(approver, "request-whole")
+	approver.ScreenshotOfTop("request", 1400)
 	approver.Type("#comment", "Checked with the night shift").Click("#approve").See("approved by anna")
 	kit.Same(t, "the target before the apply", first.Dump(), before)
 
@@ -73,11 +74,12 @@ func TestAnOperatorAsksAnApproverOnAnotherNodeApprovesAndTheOperatorApplies(t *t
 	first.Want(`SELECT password FROM connection WHERE name = 'analyser'`, typedSecret)
 	kit.Equal(t, "open sessions", first.Open(), "0")
 
-	facts := []string{"by olga, as request 1", reason, "CHG-2041", "by anna", "Checked with the night shift", "Signed by"}
+	facts := []string{"by olga, as request 1", reason, "CHG-2041", "by anna", "with the night shift", "Signed by"}
 	look(operator.Click("#record").See(facts...), "record-approved")
 	look(operator.Click("#report").See("Import 1 (from staging) in production").See(facts...), "record-report")
 	look(operator.Go("/requests/1/report").See("applied as import 1").See(facts...), "request-report")
-	look(operator.Go("/history").See("request 1 by olga", "approved by anna", "signed by staging", reason), "history-approved")
+	operator.Go("/history").See("request 1 by olga", "approved by anna", "signed by staging", reason)
+	look(operator, "history-approved")
 	first.WantNowhere(kit.Passphrase, typedSecret)
 
 	look(administrator.Raise().Go("/audit").See("request_approved"), "audit-approved")

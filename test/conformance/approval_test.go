@@ -106,7 +106,8 @@ func TestARequestIsApprovedByAnotherAndSpentByItsApply(t *testing.T) {
 		past, err := history.Get(t.Context(), p.DB, applied.ImportID)
 		kit.Check(t, err)
 		remarks := []string{
-			"request 1 by olga", "approved by anna", "signed by head office", "ticket “CHG-7”", "reason “" + kit.Reason + "”",
+			"request 1 by olga", "approved by anna", "signed by head office",
+			"ticket “CHG-7”", "reason “" + kit.Reason + "”",
 		}
 		kit.Same(t, "history", past.Remarks(), remarks)
 		kit.Has(t, p.Rows(`SELECT detail FROM transport_audit WHERE event = 'import'`)[0], remarks...)
@@ -114,7 +115,7 @@ func TestARequestIsApprovedByAnotherAndSpentByItsApply(t *testing.T) {
 		p.WantNowhere(secrets...)
 		p.WantIntact()
 
-		refuses(p.operator, p.RequestJob(request.ID, typedPassword), fault.ApprovalRequired, "applied already, as import 1")
+		refuses(p.operator, p.RequestJob(request.ID, typedPassword), fault.ApprovalRequired, "already, as import 1")
 		kit.Fault(t, answer(p.admin, request.ID, control.Approve), fault.RequestClosed)
 	})
 }
@@ -173,8 +174,8 @@ func TestAnApprovalIsForItsOwnBundleChoicesAndCatalogAlone(t *testing.T) {
 		p := underControl(target)
 		id := p.approved(source.Locked(), typedPassword)
 		for _, other := range []string{
-			"allow_deletes: true", "overwrite_secrets: true", "prune: true", "on_conflict: skip", "create_missing: true",
-			"remembered_mappings: true", "mappings: [{table: site, from: [North], to: [North]}]",
+			"allow_deletes: true", "overwrite_secrets: true", "prune: true", "on_conflict: skip",
+			"create_missing: true", "remembered_mappings: true", "mappings: [{table: site, from: [North], to: [North]}]",
 			"entities: [{table: kind, key: [Pump], action: skip}]",
 		} {
 			refuses(p.operator, p.RequestJob(id, typedPassword+"\n"+other), fault.ApprovalRequired, "its own choices")
@@ -368,7 +369,8 @@ func TestAnApprovalCoversAListsPlacesAMergesRowsAndTheRemovals(t *testing.T) {
 		{
 			name: "places by id", choices: "on_drift: overwrite\nallow_deletes: true",
 			there: `UPDATE recipe SET note = 'new'`,
-			move:  `DELETE FROM step WHERE verb = 'fill'; INSERT INTO step (recipe_id, verb, minutes) VALUES (1, 'fill', 1)`,
+			move: `DELETE FROM step WHERE verb = 'fill';
+				INSERT INTO step (recipe_id, verb, minutes) VALUES (1, 'fill', 1)`,
 		},
 		{
 			name: "merged rows", choices: merging,

@@ -38,7 +38,8 @@ func signsIn(verdict audit.Verdict) (findings []string) {
 	return findings
 }
 
-const forgedRow = `INSERT INTO transport_audit (happened_at, event, actor, address, detail) VALUES (1, 'a', 'b', 'c', 'd')`
+const forgedRow = `INSERT INTO transport_audit (happened_at, event, actor, address, detail)
+	VALUES (1, 'a', 'b', 'c', 'd')`
 
 // Each finding is its kind, its row, its import and its part.
 var tamperings = map[string][]string{
@@ -68,7 +69,8 @@ var tamperings = map[string][]string{
 	) WHERE import_id = 2 AND name = 'after'`: {"changed 3 2 after"},
 
 	`INSERT INTO transport_import_part
-	SELECT 1, 'renames', data FROM transport_import_part WHERE import_id = 1 AND name = 'after'`: {"inserted 1 1 renames"},
+	SELECT 1, 'renames', data FROM transport_import_part
+	WHERE import_id = 1 AND name = 'after'`: {"inserted 1 1 renames"},
 
 	`INSERT INTO transport_import SELECT 9, applied_at, actor, address, catalog_name, source, content_hash, digest, run,
 	undoes, summary FROM transport_import WHERE id = 1`: {"inserted 0 9"},
@@ -209,7 +211,7 @@ func TestATrimLeavesTheTrailIntactAndExcusesOnlyWhatItNames(t *testing.T) {
 
 // asEarlierRelease takes from a database all that the second migration has made.
 func asEarlierRelease(e *kit.Env) *kit.Env {
-	for _, table := range []string{"audit_seal", "audit_head", "policy", "signer", "request", "request_part", "approval"} {
+	for table := range strings.FieldsSeq("audit_seal audit_head policy signer request request_part approval") {
 		e.Exec("DROP TABLE transport_" + table)
 	}
 	e.Exec(`DELETE FROM transport_version WHERE version_id = 2`)
@@ -245,7 +247,8 @@ func TestTheRowsOfAnEarlierReleaseAreSealedAsTheyStand(t *testing.T) {
 				kit.Equal(t, "with the hash from before", e.Verdict(unsealed.Head).Intact, true)
 				e.Want(`SELECT detail FROM transport_audit WHERE event = 'earlier_rows_sealed'`,
 					"sealed 456 earlier rows and the records of 2 imports as they stood")
-				e.Exec(`UPDATE transport_audit SET actor = 'x' WHERE id = 2; UPDATE transport_import SET source = 'x' WHERE id = 1`)
+				e.Exec(`UPDATE transport_audit SET actor = 'x' WHERE id = 2;
+					UPDATE transport_import SET source = 'x' WHERE id = 1`)
 				kit.Same(t, "findings", signsIn(e.Verdict("")), []string{"changed 2 0", "changed 457 1"})
 			})
 		})

@@ -112,11 +112,12 @@ func TestAnUntrustedBundleSpendsNoUnlockAttempt(t *testing.T) {
 	src.Sign("staging", s.Env)
 	signed := src.Locked()
 	s.Require(control.Policy{RequireSignature: true})
-	// The armour's first line is as far from the archive's end in every bundle, and the signature's own bytes follow.
+	// The archive ends with the armour's last line, before which stand the signature's own bytes.
 	edited := bytes.Clone(signed)
 	edited[len(edited)-len("\n-----END SSH SIGNATURE-----\n")-20] ^= 1
 	browser, token := s.SignIn("admin"), s.Token("admin")
-	for words, data := range map[string][]byte{"nobody has signed": unsigned, "not trust": ofStranger, "signature": edited} {
+	untrusted := map[string][]byte{"nobody has signed": unsigned, "not trust": ofStranger, "signature": edited}
+	for words, data := range untrusted {
 		refused(t, preview(token, data, "wrong"), fault.UntrustedBundle, words)
 		browser.Upload(data).Want(http.StatusUnprocessableEntity, words, "Upload a bundle")
 	}

@@ -149,10 +149,11 @@ func TestEveryRouteTakesExactlyTheRolesOfTheTable(t *testing.T) {
 	addAccount(s, "approver", auth.Approver)
 	addAccount(s, "operator", auth.Operator)
 	var routes []string
-	kit.Check(t, chi.Walk(s.Routes, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	collect := func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		routes = append(routes, method+" "+route)
 		return nil
-	}))
+	}
+	kit.Check(t, chi.Walk(s.Routes, collect))
 	kit.Same(t, "routes", slices.Sorted(slices.Values(routes)), slices.Sorted(maps.Keys(whoMay)))
 	// Signing out comes last, since it ends what the other routes are tried with.
 	routes = append(slices.DeleteFunc(routes, func(route string) bool { return route == signOut }), signOut)
