@@ -25,8 +25,9 @@ func (l *Ledger) Origins(ctx context.Context, roots []*entity.Row) (map[*entity.
 		return origins, nil
 	}
 	imports, err := readHeadings(ctx, l.tx, selectImports+"i.id > 0 ORDER BY i.id DESC")
-	if err != nil {
-		return nil, err
+	// A server or a policy makes history's tables before any import does.
+	if err != nil || len(imports) == 0 {
+		return origins, err
 	}
 	open := make([]*originSearch, len(roots))
 	for i, root := range roots {

@@ -7,6 +7,7 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/bundle"
+	"transport/internal/database"
 	"transport/internal/fault"
 	"transport/test/kit"
 )
@@ -72,6 +73,14 @@ func TestARetiredEntityGoesWithConsentAndComesBackWithItsID(t *testing.T) {
 		target.Import(data, toNorth+prune+"entities: [{table: device, key: [North, Spare], action: overwrite}]")
 		target.Want(deviceNames, "North|P1", "North|V1", "South|Theirs")
 	})
+}
+
+func TestAPruneWorksWhereHistoryHasItsTablesAndNoImport(t *testing.T) {
+	source, target := pair(t, kit.SQLite, pump, pump+`INSERT INTO kind (name) VALUES ('Spare')`)
+	kit.Check(t, target.DB.Migrate(t.Context(), database.OwnMigrations))
+	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), prune)), "no import is known to have created it")
+	target.Import(source.Bundle(), prune+"on_drift: overwrite")
+	target.Want(`SELECT name FROM kind`, "Pump")
 }
 
 func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
