@@ -19,6 +19,8 @@ type Item struct {
 	Moved bool
 	// OtherIdentity is set if a row of it has a namesake here with another identity.
 	OtherIdentity bool
+	// IsMapped is set on a mapped row that is created.
+	IsMapped bool
 	// Origins say what it is called in the bundle, as in "copy of Pump".
 	Origins []string
 	// Detail is set if the item is shown unfolded. Otherwise its changes are fetched from URL.
@@ -64,7 +66,9 @@ func (i Item) remarks() []string {
 	if i.Merge != nil && i.Removal == nil {
 		remarks = append(remarks, "merged")
 	}
-	if !i.Selected {
+	if i.IsMapped {
+		remarks = append(remarks, "mapped row")
+	} else if !i.Selected {
 		remarks = append(remarks, "dependency")
 	}
 	if rows := i.Rows.String(); rows != "" && i.Action != plan.Skipped {

@@ -47,6 +47,9 @@ func (s *server) reportPage(r *http.Request, session *importsession.Session) (re
 	for _, blocker := range p.Obstacles() {
 		view.Blockers = append(view.Blockers, wording.of(blocker))
 	}
+	for _, planned := range p.Created {
+		addToReport(&view, views.Item{Entity: api.DescribeEntity(p, planned, api.AllRows), IsMapped: true})
+	}
 	for _, position := range positionsToReview(session) {
 		planned := p.Entities[position]
 		item := plannedItem(session, planned, nil)
@@ -96,7 +99,7 @@ func (s *server) requestReportPage(w http.ResponseWriter, r *http.Request) error
 		Manifest:     request.Bundle,
 		Summary:      request.Summary,
 		Digest:       request.Digest,
-		Consents:     api.Consents(request.Choices, request.Summary),
+		Consents:     request.Consents(),
 		Warnings:     stored.Plan.Warnings,
 		Notes:        stored.Plan.OtherNotes(),
 		Secrets:      stored.Plan.Secrets,

@@ -18,7 +18,7 @@ func storedReviewView(r *http.Request, request *api.Request) views.Request {
 	stored := request.Review
 	view := views.Request{
 		Request:      request.Request,
-		Consents:     api.Consents(request.Choices, request.Summary),
+		Consents:     request.Consents(),
 		Warnings:     slices.Concat(request.Cautions, stored.Plan.Warnings),
 		Secrets:      stored.Plan.Secrets,
 		UnsetSecrets: stored.UnsetSecrets,
@@ -52,7 +52,7 @@ func mappingsOf(stored *api.Review) []history.Mapping {
 }
 
 func storedItem(e api.ReviewedEntity) views.Item {
-	return views.Item{Entity: e.Entity, Origins: e.Origins, OtherIdentity: e.OtherIdentity}
+	return views.Item{Entity: e.Entity, Origins: e.Origins, OtherIdentity: e.OtherIdentity, IsMapped: e.IsMapped}
 }
 
 func storedTabs(r *http.Request, request *api.Request) []views.Tab {
@@ -68,7 +68,7 @@ func storedTabs(r *http.Request, request *api.Request) []views.Tab {
 	}
 	summary := request.Summary
 	add(toReviewTab, "to review", len(storedPositions(request.Review, toReviewTab, "")))
-	add(string(plan.Create), "to create", summary.Create)
+	add(string(plan.Create), "to create", summary.Create+summary.MappedCreated)
 	add(string(plan.Update), "to update", summary.Update)
 	if summary.Delete > 0 {
 		add(string(plan.Delete), "to delete", summary.Delete)
@@ -105,7 +105,7 @@ func storedPositions(stored *api.Review, tab, search string) []int {
 		case !isListed:
 		case e.Removal != nil:
 			removals = append(removals, position)
-		case e.Drift != nil || e.OtherIdentity || !e.Selected && !e.IsNew:
+		case e.IsMapped || e.Drift != nil || e.OtherIdentity || !e.Selected && !e.IsNew:
 			toLookAt = append(toLookAt, position)
 		case e.IsNew:
 			created = append(created, position)

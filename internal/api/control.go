@@ -7,6 +7,7 @@ import (
 	"transport/internal/audit"
 	"transport/internal/control"
 	"transport/internal/database"
+	"transport/internal/history"
 	"transport/internal/plan"
 )
 
@@ -77,17 +78,17 @@ type NewSigner struct {
 	Key string `json:"key"`
 }
 
-// Consents lists what a request's choices consent to.
-func Consents(choices plan.Choices, summary plan.Summary) []string {
+// Consents lists what the request's choices consent to.
+func (r *Request) Consents() []string {
 	var consents []string
-	if choices.AllowDeletes && summary.RowsDeleted > 0 {
+	if r.Choices.AllowDeletes && r.Summary.RowsDeleted > 0 {
 		consents = append(consents, "to delete rows")
 	}
-	if choices.Prune {
+	if r.Choices.Prune && r.Undoes == 0 {
 		consents = append(consents, "to remove what the bundle lacks")
 	}
-	if choices.OverwriteSecrets {
-		consents = append(consents, "to replace secrets with the bundle's")
+	if r.Choices.OverwriteSecrets {
+		consents = append(consents, "to replace secrets")
 	}
 	return consents
 }
@@ -96,14 +97,18 @@ func Consents(choices plan.Choices, summary plan.Summary) []string {
 func NextStep(r control.Request) string {
 	switch r.State {
 	case control.Pending:
-		return fmt.Sprintf("Request %d %s, until %s. An approver gives one on the Requests page, or with "+
-			"`transport approve %[1]d`.", r.ID, r.Standing(), Time(r.LapsesAt))
+		who := "An approver"
+		if len(r.Approvals) > 0 {
+			who = "It has that of " + history.Approvers(r.Approvals) + ", which counts once. Another approver"
+		}
+		return fmt.Sprintf("Request %d (%s) %s, until %s. %s gives one on the Requests page, or with "+
+			"`transport approve %[1]d`.", r.ID, ToChange(r.Summary), r.Standing(), Time(r.LapsesAt), who)
 	case control.Approved:
 		return fmt.Sprintf("Request %d is %s. Apply it before %s, on its page or with "+
 			"`transport import --request %[1]d`.", r.ID, r.Standing(), Time(r.LapsesAt))
 	case control.Void:
-		if r.Replanned.Blockers > 0 {
-			return fmt.Sprintf("Request %d is %s. The new plan has blockers, so %s must review it again on the "+
+		if !r.Replanned.IsApplicable() {
+			return fmt.Sprintf("Request %d is %s. Its choices are no longer enough, so %s must review it again on the "+
 				"request's page, or make a new request.", r.ID, r.Standing(), r.RequestedBy)
 		}
 		return fmt.Sprintf("Request %d is %s. %s can ask for the new plan on its page, or with "+

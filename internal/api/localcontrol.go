@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"transport/internal/audit"
 	"transport/internal/auth"
@@ -11,6 +12,7 @@ import (
 	"transport/internal/database"
 	"transport/internal/history"
 	"transport/internal/importer"
+	"transport/internal/signature"
 )
 
 // Actor returns the caller with their role.
@@ -96,21 +98,44 @@ func (l Local) cautionsOn(ctx context.Context, r control.Request) (cautions []st
 		cautions = append(cautions, fmt.Sprintf("Import %d was applied after it was made. "+
 			"If that touched the same entities, the apply will find this request void.", latest))
 	}
-	if err != nil || r.Signer == nil || r.Signer.Name == "" {
+	if err != nil || r.Bundle == nil {
 		return cautions, err
 	}
-	signers, err := l.Importer.Control.Signers(ctx)
-	hasItsKey := func(signer control.TrustedSigner) bool { return signer.Fingerprint == r.Signer.Fingerprint }
-	if !slices.ContainsFunc(signers, hasItsKey) {
-		cautions = append(cautions, "Its signer, "+r.Signer.Name+", is no longer trusted here.")
+	onSigner, err := l.cautionOnSigner(ctx, r.Signer)
+	if onSigner != "" {
+		cautions = append(cautions, onSigner)
 	}
 	return cautions, err
+}
+
+// cautionOnSigner is empty unless the signers or the policy have turned against a bundle's signer, who may be nobody.
+func (l Local) cautionOnSigner(ctx context.Context, signer *signature.Signer) (string, error) {
+	signers, err := l.Importer.Control.Signers(ctx)
+	hasItsKey := func(trusted control.TrustedSigner) bool {
+		return signer != nil && trusted.Fingerprint == signer.Fingerprint
+	}
+	if err != nil || slices.ContainsFunc(signers, hasItsKey) {
+		return "", err
+	}
+	var caution string
+	if signer != nil && signer.Name != "" {
+		caution = "Its signer, " + signer.Name + ", is no longer trusted here. "
+	}
+	policy, err := l.Importer.Control.Policy(ctx)
+	if policy.RequireSignature {
+		caution += "The policy needs a trusted signature, which its bundle lacks, so it cannot be applied."
+	}
+	return strings.TrimSpace(caution), err
 }
 
 // DifferencesOf returns nil unless a request has been found void.
 func (l Local) DifferencesOf(ctx context.Context, r *Request) (*Differences, error) {
 	if r.Replanned == nil {
 		return nil, nil
+	}
+	if failure := r.Replanned.Failure; failure != "" {
+		notes := []string{"Its choices no longer give a plan. " + failure}
+		return &Differences{Entities: []Difference{}, Notes: notes, Blockers: []Blocker{}}, nil
 	}
 	replanned, err := l.openReview(ctx, r.Request, control.ReplannedPart)
 	if err != nil {

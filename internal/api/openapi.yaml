@@ -586,7 +586,7 @@ components:
     Replanned:
       type: object
       description: What the bundle and the choices gave once the target had moved.
-      properties: {digest: *text, summary: *summary, blockers: *number, after_import: *number}
+      properties: {digest: *text, summary: *summary, blockers: *number, after_import: *number, failure: {type: string, description: Why there was no plan at all.}}
     Differences:
       type: object
       description: How that plan differs from the request's.

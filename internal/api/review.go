@@ -23,7 +23,8 @@ import (
 // Review is a stored plan, without its entities' rows.
 type Review struct {
 	// Plan has no entities.
-	Plan         Plan
+	Plan Plan
+	// Entities begin with the mapped rows that the plan creates.
 	Entities     []ReviewedEntity
 	Values       []*StartingValue
 	UnsetSecrets UnsetSecrets
@@ -40,6 +41,8 @@ type ReviewedEntity struct {
 	Remark        string
 	OtherIdentity bool
 	Unneeded      bool
+	// IsMapped is set on a mapped row that is created, which a plan lists among its mappings.
+	IsMapped bool
 	// MadeAgain has the positions among the changes of [RowsMadeAgain].
 	MadeAgain []int
 	// IsNew is set if it does not exist yet. Of its changes, [ChangedRows] then has only those in AlwaysListed.
@@ -53,7 +56,8 @@ func packReview(outcome importer.Outcome, target string) ([]byte, error) {
 	review := Review{Plan: *describeWithoutEntities(outcome, target)}
 	review.Plan.Policy = nil
 	review.Values, review.UnsetSecrets = StartingValues(p, ChangedRows)
-	for _, planned := range p.Entities {
+	entities := p.AllEntities()
+	for _, planned := range entities {
 		review.Entities = append(review.Entities, reviewed(planned, Outline(planned, p.Changes(planned))))
 	}
 	var packed bytes.Buffer
@@ -62,7 +66,7 @@ func packReview(outcome importer.Outcome, target string) ([]byte, error) {
 	if err := stream.Encode(review); err != nil {
 		return nil, err
 	}
-	for _, planned := range p.Entities {
+	for _, planned := range entities {
 		if err := stream.Encode(reviewedWithRows(p, planned)); err != nil {
 			return nil, err
 		}
@@ -77,6 +81,7 @@ func reviewed(planned *plan.Entity, described Entity) ReviewedEntity {
 		Origins:       Origins(planned, described),
 		OtherIdentity: planned.OtherIdentity != nil,
 		Unneeded:      planned.Unneeded,
+		IsMapped:      planned.Mapping != nil,
 		IsNew:         planned.Intent == plan.Create,
 	}
 }
@@ -89,7 +94,7 @@ func reviewedWithRows(p *plan.Plan, planned *plan.Entity) ReviewedEntity {
 		if madeAgain[change.Row()] {
 			e.MadeAgain = append(e.MadeAgain, position)
 		}
-		if e.IsNew && !onlyCounted(change) {
+		if e.IsNew && (e.IsMapped || !onlyCounted(change)) {
 			e.AlwaysListed = append(e.AlwaysListed, position)
 		}
 	}
@@ -190,7 +195,9 @@ func (r *Review) Whole(detail Detail) (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		whole.Entities = append(whole.Entities, e.At(detail))
+		if !e.IsMapped {
+			whole.Entities = append(whole.Entities, e.At(detail))
+		}
 	}
 	return &whole, nil
 }

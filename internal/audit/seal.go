@@ -93,6 +93,14 @@ func storeSeals(ctx context.Context, tx *database.Tx, seals []seal) error {
 	return tx.Run(ctx, "UPDATE transport_audit_head SET link = ?, hash = ? WHERE id = 1", last.Link, last.Hash)
 }
 
+// hasEventOfSealingRelease reports whether the trail has a kind of event that no release without seals has written.
+func hasEventOfSealingRelease(ctx context.Context, tx *database.Tx) (bool, error) {
+	const query = "SELECT COUNT(*) FROM transport_audit WHERE event IN (?, ?, ?, ?, ?)"
+	count, _, err := database.One[int](ctx, tx, query,
+		string(EarlierSealed), string(PolicyChanged), string(SignerChanged), string(Requested), string(Rehearsed))
+	return count > 0, err
+}
+
 // sealAsTheyStand works out the seals of a trail that has none, and passes them on in batches.
 func sealAsTheyStand(ctx context.Context, tx *database.Tx, take func([]seal) error) (newest head, err error) {
 	query := tx.Page(selectSealedRows+" WHERE id > ? ORDER BY id", 0, rowsPerBatch)

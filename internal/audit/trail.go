@@ -65,8 +65,12 @@ func (t Trail) takeHead(ctx context.Context, tx *database.Tx, coming Event) (hea
 		return head{}, err
 	case last.Link > newest.Link:
 		return last, nil
-	case newest.Link > 0:
+	case newest.Link > 0 || !found:
 		return newest, nil
+	}
+	// Sealing rows whose seals were deleted would hide what else was done to them.
+	if hadSeals, err := hasEventOfSealingRelease(ctx, tx); err != nil || hadSeals {
+		return newest, err
 	}
 	return t.sealEarlier(ctx, tx, coming)
 }

@@ -57,8 +57,9 @@ func (v Verdict) Summary() string {
 		return "The audit trail shows " + entity.Count(v.FindingCount, "sign", "signs") + " of tampering. " +
 			"Keep a copy of the database, and compare it with a backup and with the hashes in the servers' logs."
 	case v.Unsealed:
-		return "The audit trail has " + rows + " of an earlier release, which are not sealed yet, so only --head can " +
-			"show a change. `transport migrate`, a server's start or the next event seals them as they stand."
+		return "The audit trail (" + rows + ", " + imports + ") is not sealed yet, as an earlier release leaves it. " +
+			"Only --head can show a change. `transport migrate`, a server's start or the next event seals it as it " +
+			"stands. If it has had seals before, someone has deleted them."
 	}
 	return "The audit trail is intact: " + rows + ", and the records of " + imports + "."
 }
@@ -90,7 +91,7 @@ func rowSealedAnew(id int64) Finding {
 }
 
 func rowInserted(row sealedRow) Finding {
-	return Finding{Kind: Inserted, Row: row.ID, Message: row.name() + " was inserted: it has no seal."}
+	return Finding{Kind: Inserted, Row: row.ID, Message: row.name() + " has no seal: it was inserted, or its seal removed."}
 }
 
 func rowRemoved(id int64) Finding {
@@ -110,6 +111,14 @@ func headChanged(lastRow int64) Finding {
 	message := fmt.Sprintf("The head of the trail does not name its newest seal, that of row %d: "+
 		"one of the two was changed.", lastRow)
 	return Finding{Kind: Changed, Row: lastRow, Message: message}
+}
+
+func headRemoved() Finding {
+	return Finding{Kind: Removed, Message: "The row of transport_audit_head, which names the newest seal, was removed."}
+}
+
+func tableRemoved(name string) Finding {
+	return Finding{Kind: Removed, Message: "The table " + name + " was dropped, or is hidden from this login."}
 }
 
 func headMissing(hash string) Finding {

@@ -89,17 +89,26 @@ func (v *verifier) run(ctx context.Context, tx *database.Tx) error {
 	if !hasSeals {
 		return v.checkUnsealed(ctx, tx)
 	}
-	before, _, err := readHead(ctx, tx)
+	if areAllThere, err := v.checkTables(ctx, tx); err != nil || !areAllThere {
+		return err
+	}
+	before, hasHead, err := readHead(ctx, tx)
 	if err != nil {
 		return err
 	}
 	if err := v.checkSeals(ctx, tx); err != nil {
 		return err
 	}
-	if before.Link == 0 && v.last.Link == 0 {
-		return v.checkUnsealed(ctx, tx)
+	if hasHead && before.Link == 0 && v.last.Link == 0 {
+		hadSeals, err := hasEventOfSealingRelease(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if !hadSeals {
+			return v.checkUnsealed(ctx, tx)
+		}
 	}
-	v.checkHead(before)
+	v.checkHead(before, hasHead)
 	if err := v.findRowsWithoutSeals(ctx, tx); err != nil {
 		return err
 	}
@@ -118,6 +127,20 @@ func (v *verifier) reach(s seal) {
 
 func (v *verifier) note(finding Finding) { v.Findings = append(v.Findings, finding) }
 
+// checkTables reports whether all that the check reads is there.
+func (v *verifier) checkTables(ctx context.Context, tx *database.Tx) (areAllThere bool, err error) {
+	for _, suffix := range []string{"audit", "audit_seal", "audit_head", "import", "import_part"} {
+		exists, err := tx.HasTable(ctx, "transport_"+suffix)
+		if err != nil {
+			return false, err
+		}
+		if !exists {
+			v.note(tableRemoved("transport_" + suffix))
+		}
+	}
+	return len(v.Findings) == 0, nil
+}
+
 // checkUnsealed works out the hashes that the rows of an earlier release will get.
 func (v *verifier) checkUnsealed(ctx context.Context, tx *database.Tx) error {
 	if exists, err := tx.HasTable(ctx, "transport_audit"); err != nil || !exists {
@@ -130,7 +153,12 @@ func (v *verifier) checkUnsealed(ctx context.Context, tx *database.Tx) error {
 		v.Rows += len(seals)
 		return nil
 	})
-	v.Unsealed = v.Rows > 0
+	if err != nil {
+		return err
+	}
+	ids, err := importIDs(ctx, tx)
+	v.Imports = len(ids)
+	v.Unsealed = v.Rows+v.Imports > 0
 	return err
 }
 
@@ -213,8 +241,10 @@ func (v *verifier) takeCovers(s seal) {
 	}
 }
 
-func (v *verifier) checkHead(stored head) {
+func (v *verifier) checkHead(stored head, exists bool) {
 	switch {
+	case !exists:
+		v.note(headRemoved())
 	case stored.Link > v.last.Link:
 		v.note(sealsRemoved(stored.Link-v.last.Link, v.last.AuditID))
 	case stored != v.last.head:

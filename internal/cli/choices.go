@@ -61,6 +61,12 @@ func (c *choiceFlags) addImportFlags(command *cobra.Command) {
 	f.BoolVar(&c.RememberedMappings, "remembered-mappings", false, "use the mappings last chosen for this source")
 }
 
+// hasImportFlags reports whether any flag is given that an undo does not take.
+func (c *choiceFlags) hasImportFlags() bool {
+	decides := c.OnConflict != "" || c.OnDrift != ""
+	return len(c.mappings) > 0 || c.CreateMissing || c.Prune || c.RememberedMappings || decides
+}
+
 // read returns the choices of the file, with those of the flags on top.
 func (c *choiceFlags) read() (plan.Choices, error) {
 	choices, err := readChoices(c.file)

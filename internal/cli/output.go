@@ -21,10 +21,6 @@ func (a *app) addJSONFlag(command *cobra.Command) {
 
 func (a *app) addOutputFlags(command *cobra.Command, verbose *bool) {
 	a.addJSONFlag(command)
-	addVerboseFlag(command, verbose)
-}
-
-func addVerboseFlag(command *cobra.Command, verbose *bool) {
 	command.Flags().BoolVarP(verbose, "verbose", "v", false, "list unchanged entities, and every row of new ones")
 }
 

@@ -13,7 +13,11 @@ import (
 
 // planPrinter prints plans and records of history. It writes one line at a time, so that no name
 // can begin a line of its own. It leaves failures to write to the output, which keeps them.
-type planPrinter struct{ out *bufio.Writer }
+type planPrinter struct {
+	out *bufio.Writer
+	// listsMappedRows adds all rows of the mapped rows that are created, to their values.
+	listsMappedRows bool
+}
 
 func newPlanPrinter(w io.Writer) planPrinter { return planPrinter{out: bufio.NewWriter(w)} }
 
@@ -54,6 +58,9 @@ func (p planPrinter) plan(described *api.Plan, verbose bool) {
 	p.heading("Mappings", len(described.Mappings))
 	for _, mapping := range described.Mappings {
 		p.mapping(mapping)
+		if verbose || p.listsMappedRows {
+			p.rows(mapping.Rows)
+		}
 	}
 	p.entities(described.Entities, verbose)
 	p.secrets(described.Secrets)

@@ -38,6 +38,7 @@ func commentText(comment string) string {
 
 func printRequest(w io.Writer, request *api.Request, verbose bool) {
 	p := newPlanPrinter(w)
+	p.listsMappedRows = true
 	defer p.flush()
 	p.line("Request %d (%s): %s", request.ID, request.What(), request.State)
 	p.control(request.Control())
@@ -49,7 +50,7 @@ func printRequest(w io.Writer, request *api.Request, verbose bool) {
 		p.line("Bundle %s", request.Bundle.ContentHash)
 		p.line("Exported: %s", request.Bundle.Made(api.Time))
 	}
-	if consents := api.Consents(request.Choices, request.Summary); consents != nil {
+	if consents := request.Consents(); consents != nil {
 		p.line("Consent: %s", strings.Join(consents, ", "))
 	}
 	p.list("Cautions", request.Cautions)

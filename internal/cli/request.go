@@ -34,6 +34,9 @@ func (a *app) requestCommand() *cobra.Command {
 			case len(args) == 1:
 				return a.runBundle(c, args[0], options)
 			}
+			if options.choices.hasImportFlags() {
+				return errUndoWithImportFlags()
+			}
 			if options.job.Undo, err = parseImportID(undo); err != nil {
 				return err
 			}
@@ -120,8 +123,8 @@ func (a *app) requestsCommand() *cobra.Command {
 		}
 		return a.listRequests(ctx, target, database.Search{Text: search, Limit: int(limit)})
 	})
-	addVerboseFlag(command, &verbose)
 	f := command.Flags()
+	f.BoolVarP(&verbose, "verbose", "v", false, "list unchanged entities too")
 	f.StringVar(&search, "search", "", "list only requests that have this `TEXT` anywhere in their line")
 	f.Var(countFlag(&limit), "limit", "list at most so many, newest first")
 	return command
@@ -160,7 +163,8 @@ func (a *app) showRequest(ctx context.Context, target api.Target, idText string,
 	if err != nil {
 		return err
 	}
-	request, err := target.Request(ctx, id, a.detail(verbose))
+	// An approver must see all that would be written, without having to ask for it.
+	request, err := target.Request(ctx, id, api.AllRows)
 	if err != nil {
 		return err
 	}
@@ -182,6 +186,11 @@ func parseRequestID(text string) (int64, error) {
 
 func errNotOneSource() error {
 	return fault.New(fault.Usage, "A request is for a bundle or for an undo. Name the bundle, or give --undo ID.")
+}
+
+func errUndoWithImportFlags() error {
+	return fault.New(fault.Usage, "An undo has no bundle to map, prune or decide about. "+
+		"Of the choices, give only --allow-deletes, --overwrite-secrets and --choices.")
 }
 
 func errAgainWithMore() error {

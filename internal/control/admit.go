@@ -158,6 +158,9 @@ func (s *Service) MakeVoid(ctx context.Context, by Actor, id int64, replanned Re
 		if err := storeEnding(ctx, tx, r); err != nil {
 			return err
 		}
+		if replanned.Failure != "" {
+			return s.record(ctx, tx, by.Caller, audit.Voided, r.answerDetail("")+"; its choices give no plan now")
+		}
 		if err := insertPart(ctx, tx, id, ReplannedPart, review); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"transport/internal/audit"
 	"transport/internal/auth"
 	"transport/internal/database"
+	"transport/internal/history"
 )
 
 // Answer is what a user says of a request. Its value ends the address to which it is sent.
@@ -121,7 +122,7 @@ func (s *Service) end(ctx context.Context, tx *database.Tx, by Actor, r Request,
 func (r Request) answerDetail(comment string) string {
 	detail := fmt.Sprintf("request %d by %s, plan %s", r.ID, r.RequestedBy, r.Digest)
 	if comment != "" {
-		detail += "; comment “" + comment + "”"
+		detail += "; comment " + history.Quoted(comment)
 	}
 	return detail
 }

@@ -132,7 +132,7 @@ func (s *Service) CheckAskingAgain(by Actor, old Request) error {
 		return errNotVoid(old)
 	case old.CatalogHash != s.CatalogHash:
 		return errOtherCatalog(old.ID)
-	case old.Replanned.Blockers > 0:
+	case !old.Replanned.IsApplicable():
 		return errReplannedIsBlocked(old)
 	}
 	return nil

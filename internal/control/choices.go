@@ -116,6 +116,9 @@ func (r Request) Complete(stored, given plan.Choices) error {
 		if !slices.ContainsFunc(r.TypedSecrets, secret.is) {
 			return errOtherSecret(r.ID, secret.TypedSecret)
 		}
+		if secret.value.File != "" {
+			return errSecretInFile(secret.TypedSecret)
+		}
 		if slices.ContainsFunc(secrets[:i], func(earlier givenSecret) bool { return earlier.is(secret.TypedSecret) }) {
 			return errSecretTwice(secret.TypedSecret)
 		}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"transport/internal/audit"
@@ -83,10 +84,15 @@ const (
 )
 
 // oneLine returns typed text as it is stored: on one line, and with escapes for what a reader could not see.
+// Text of which they could see nothing is empty.
 func oneLine(what, text string, longest int) (string, error) {
 	text = strings.Join(strings.Fields(text), " ")
 	if length := utf8.RuneCountInString(text); length > longest {
 		return "", errTooLong(what, length, longest)
+	}
+	canBeSeen := func(r rune) bool { return unicode.IsPrint(r) && r != ' ' }
+	if !strings.ContainsFunc(text, canBeSeen) {
+		return "", nil
 	}
 	return entity.Visible(text), nil
 }

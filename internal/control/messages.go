@@ -153,9 +153,8 @@ func errNotVoid(r Request) error {
 }
 
 func errReplannedIsBlocked(r Request) error {
-	return fault.New(fault.PlanBlocked, "No request was made: with the choices of request %d, the plan now has %s. "+
-		"Press “Review it again” on its page, or make a new request with choices that clear them.",
-		r.ID, entity.Count(r.Replanned.Blockers, "blocker", "blockers"))
+	return fault.New(fault.PlanBlocked, "No request was made: the choices of request %d no longer give a plan that "+
+		"can be applied. Press “Review it again” on its page, or make a new request with other choices.", r.ID)
 }
 
 // Applying.
@@ -193,6 +192,11 @@ func errOtherChoices(id int64) error {
 func errOtherSecret(id int64, secret TypedSecret) error {
 	return fault.New(fault.ApprovalRequired, "Nothing was changed: request %d has no typed secret %s, so that is not "+
 		"approved. Leave it out, or make a new request.", id, secret.Name())
+}
+
+func errSecretInFile(secret TypedSecret) error {
+	return fault.New(fault.Usage, "Nothing was changed: the secret %s names a file, and a server opens no path. "+
+		"Send it as {value: TEXT}.", secret.Name())
 }
 
 func errSecretTwice(secret TypedSecret) error {

@@ -85,7 +85,12 @@ type Replanned struct {
 	Summary     plan.Summary `json:"summary"`
 	Blockers    int          `json:"blockers"`
 	AfterImport int64        `json:"after_import,omitempty"`
+	// Failure says why the choices gave no plan at all. The rest is then empty.
+	Failure string `json:"failure,omitempty"`
 }
+
+// IsApplicable reports whether there is a plan that nothing blocks.
+func (r Replanned) IsApplicable() bool { return r.Failure == "" && r.Blockers == 0 }
 
 // IsOpen reports whether the request may yet be applied.
 func (r Request) IsOpen() bool { return r.State == Pending || r.State == Approved }

@@ -39,11 +39,13 @@ func Approvers(approvals []Approval) string {
 	return strings.Join(names, ", ")
 }
 
+// Quoted sets typed text off within a line. It cannot end its own quotation, and so pass for an approval.
+func Quoted(text string) string { return "“" + strings.ReplaceAll(text, "”", `"`) + "”" }
+
 // EmergencyWord marks an emergency wherever its import shows.
 const EmergencyWord = "emergency"
 
-// Remarks returns all but the emergency, as a list and the audit trail say it. What a user has typed comes last and
-// in quotes, so that it cannot pass for an approval.
+// Remarks returns all but the emergency, as a list and the audit trail say it.
 func (c Control) Remarks() []string {
 	var remarks []string
 	if c.RequestID != 0 {
@@ -56,10 +58,10 @@ func (c Control) Remarks() []string {
 		remarks = append(remarks, "signed by "+c.Signer.Brief())
 	}
 	if c.Ticket != "" {
-		remarks = append(remarks, "ticket “"+c.Ticket+"”")
+		remarks = append(remarks, "ticket "+Quoted(c.Ticket))
 	}
 	if c.Reason != "" {
-		remarks = append(remarks, "reason “"+c.Reason+"”")
+		remarks = append(remarks, "reason "+Quoted(c.Reason))
 	}
 	return remarks
 }

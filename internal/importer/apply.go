@@ -35,8 +35,8 @@ func (im *Importer) apply(ctx context.Context, s *importsession.Session, r Reque
 		run.importID, err = im.planAndWrite(ctx, im.DB.Write, s, r, run)
 		return err
 	})
-	if r.RequestID != 0 && fault.Is(err, fault.PlanStale) && s.Plan != nil && s.Plan.Digest != r.Expect {
-		err = catchPanic(func() error { return im.settleMismatch(ctx, s, r) })
+	if err != nil && r.RequestID != 0 {
+		err = catchPanic(func() error { return im.voidIfMoved(ctx, s, r, err) })
 	}
 	outcome := outcomeLabel(err, committed)
 	im.Metrics.ApplyDuration.WithLabelValues(string(outcome)).Observe(time.Since(start).Seconds())
@@ -159,7 +159,7 @@ func (im *Importer) planAndLock(
 			return nil, err
 		}
 		if s.Plan, err = work.plan(ctx, s, r.ChoicesWithConsent()); err != nil {
-			return nil, err
+			return nil, planningError{err}
 		}
 		if err := r.checkApplicable(s.Plan); err != nil {
 			followStalePlan(s, r)

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
+	"strings"
 
 	"transport/internal/control"
 	"transport/internal/fault"
@@ -79,21 +82,37 @@ func (im *Importer) loadSourceOf(ctx context.Context, s *importsession.Session, 
 	return im.Load(ctx, s, bytes.NewReader(data))
 }
 
-// settleMismatch follows an apply under a request that has found another plan than the approved one. It makes the
-// request void, and returns the error to end with.
-func (im *Importer) settleMismatch(ctx context.Context, s *importsession.Session, r Request) error {
-	if blocker := blockerOfTypedSecret(s.Plan, r.Choices); blocker != nil {
-		return errTypedSecretRefused(r.RequestID, *blocker)
+// planningError is the failure of the planner itself, and not of what comes before or after it in an apply.
+type planningError struct{ error }
+
+func (e planningError) Unwrap() error { return e.error }
+
+// voidIfMoved follows an apply under a request that has failed. If that is because the request's bundle and choices
+// no longer give its plan, it makes the request void. It returns the error to end with.
+func (im *Importer) voidIfMoved(ctx context.Context, s *importsession.Session, r Request, failure error) (err error) {
+	var replanned control.Replanned
+	var review []byte
+	_, isOfPlanner := errors.AsType[planningError](failure)
+	switch {
+	case isOfPlanner && fault.Is(failure, fault.Usage):
+		// The same choices gave a plan when the request was made.
+		replanned.Failure = fault.As(failure).Message
+	case !fault.Is(failure, fault.PlanStale) || s.Plan == nil || s.Plan.Digest == r.Expect:
+		return failure
+	default:
+		if blocker := blockerOfTypedSecret(s.Plan, r.Choices); blocker != nil {
+			return errTypedSecretRefused(r.RequestID, *blocker)
+		}
+		replanned = control.Replanned{Digest: s.Plan.Digest, Summary: s.Plan.Summary, Blockers: len(s.Plan.Blockers)}
+		review, err = r.PackReview(OutcomeOf(s))
 	}
-	replanned := control.Replanned{Digest: s.Plan.Digest, Summary: s.Plan.Summary, Blockers: len(s.Plan.Blockers)}
-	review, err := r.PackReview(OutcomeOf(s))
 	if err == nil {
 		err = im.Control.MakeVoid(ctx, r.actor(), r.RequestID, replanned, review)
 	}
 	if err != nil {
 		// The request stays open, and each apply of it is refused like this one.
 		im.Log.WarnContext(ctx, "a request could not be made void", "request", r.RequestID, "error", err)
-		return errStale()
+		return failure
 	}
 	return errApprovalIsVoid(im.Environment, r.RequestID)
 }
@@ -103,7 +122,11 @@ func (im *Importer) settleMismatch(ctx context.Context, s *importsession.Session
 func blockerOfTypedSecret(p *plan.Plan, choices plan.Choices) *plan.Blocker {
 	for _, blocker := range p.Blockers {
 		isOfItsRow := func(v plan.ValueChoice) bool {
-			return len(v.Secrets) > 0 && slices.ContainsFunc(blocker.Names, func(name plan.Name) bool {
+			mayBeItsColumn := func(column string) bool {
+				return blocker.Misfit == nil || strings.EqualFold(blocker.Misfit.Column, column)
+			}
+			hasSecret := slices.ContainsFunc(slices.Collect(maps.Keys(v.Secrets)), mayBeItsColumn)
+			return hasSecret && slices.ContainsFunc(blocker.Names, func(name plan.Name) bool {
 				return plan.SameRow(name.Table, name.Key, v.Table, v.Key)
 			})
 		}

@@ -5,6 +5,8 @@ import (
 
 	"transport/internal/control"
 	"transport/internal/database"
+	"transport/internal/entity"
+	"transport/internal/fault"
 	"transport/internal/importsession"
 	"transport/internal/plan"
 )
@@ -47,6 +49,9 @@ func (im *Importer) planAndAsk(ctx context.Context, s *importsession.Session, r 
 // so that no approver is asked about a plan that is stale already.
 func (im *Importer) ask(ctx context.Context, s *importsession.Session, r Request) (int64, error) {
 	choices := r.ChoicesWithConsent()
+	if inClear := s.Plan.SecretsSetInClear(choices); len(inClear) > 0 {
+		return 0, errSecretSetInClear(inClear[0])
+	}
 	if s.Undo == nil {
 		// A mapping that is only remembered could be another by the time of the apply.
 		choices = s.Plan.Replayable(choices)
@@ -81,6 +86,12 @@ func (im *Importer) ask(ctx context.Context, s *importsession.Session, r Request
 		Replaces:      s.Replaces,
 	})
 	return made.ID, err
+}
+
+func errSecretSetInClear(setting plan.Setting) error {
+	return fault.New(fault.Usage, "No request was made: the other values that you gave to %s make its %s a secret, and "+
+		"a request would store that in clear. Leave that value out, and set it once the row is there.",
+		entity.Name(setting.Table, setting.Key), setting.Column)
 }
 
 // planAside makes a plan that the session does not keep. The caller zeroes it.
@@ -123,6 +134,10 @@ func (im *Importer) LoadToRevise(
 	}
 	// The new plan may delete other rows, so the review asks for that consent anew.
 	choices.AllowDeletes = false
+	if old.Replanned != nil && old.Replanned.Failure != "" {
+		// The wizard could show no plan for these choices, and so no way to change them.
+		choices = plan.Choices{RememberedMappings: true}
+	}
 	s.Choices, s.Replaces = choices, old.ID
 	return nil
 }

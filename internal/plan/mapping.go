@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"transport/internal/entity"
 )
@@ -71,7 +72,12 @@ func (p *Plan) Candidates(m *Mapping) []entity.Key {
 // Replayable returns choices that make this plan again wherever the target is the same.
 // Remembered mappings are spelt out, and those that had no effect are dropped.
 func (p *Plan) Replayable(c Choices) Choices {
-	c = c.WithoutSecrets()
+	inClear := p.SecretsSetInClear(c)
+	c = c.WithoutColumns(func(table, column string) bool {
+		return slices.ContainsFunc(inClear, func(s Setting) bool {
+			return strings.EqualFold(s.Table, table) && strings.EqualFold(s.Column, column)
+		})
+	})
 	c.RememberedMappings = false
 	c.Entities = slices.DeleteFunc(slices.Clone(c.Entities), func(e EntityChoice) bool { return e.Removal && !c.Prune })
 	// Renames stay as they were chosen. The plan knows better what became of the other mappings.

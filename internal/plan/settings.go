@@ -99,6 +99,31 @@ func (p *Plan) Setting(row *entity.Row, field int) Setting {
 	return s
 }
 
+// SecretsSetInClear returns the settings that choices give as ordinary values, and that are secret all the same.
+// That happens where another typed value makes the row meet a secret's condition.
+func (p *Plan) SecretsSetInClear(c Choices) (settings []Setting) {
+	isSet := map[string]bool{}
+	nameOf := func(table string, key entity.Key, column string) string {
+		return FoldedName(table, key) + "\x00" + strings.ToLower(column)
+	}
+	for _, v := range c.Values {
+		for column := range v.Set {
+			isSet[nameOf(v.Table, v.Key, column)] = true
+		}
+	}
+	if len(isSet) == 0 {
+		return nil
+	}
+	for _, e := range p.AllEntities() {
+		for s := range p.Settings(e) {
+			if s.Secret && isSet[nameOf(s.Table, s.Key, s.Column)] {
+				settings = append(settings, s)
+			}
+		}
+	}
+	return settings
+}
+
 // Misfit says why a setting's column cannot hold its value. It is empty if the column can.
 func (p *Plan) Misfit(s Setting) string {
 	for _, blocker := range p.Blockers {

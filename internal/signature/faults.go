@@ -31,7 +31,7 @@ func errPrivateForPublic() error {
 
 func errNoPublicKey() error {
 	return fault.New(fault.Usage, "That is no OpenSSH public key. Give the one line of a .pub file, "+
-		"which begins like “ssh-ed25519 AAAA”.")
+		"which begins like “ssh-ed25519 AAAA”. `ssh-keygen -i` converts a key of another format.")
 }
 
 func errSeveralKeys() error {
@@ -52,11 +52,13 @@ func errWrongKeyPassphrase(path string) error {
 }
 
 func errNoPrivateKey(path string) error {
-	return fault.New(fault.Usage, "%s holds no OpenSSH private key. Name the key's own file, and not its .pub.", path)
+	return fault.New(fault.Usage, "%s holds no OpenSSH private key. Name the key's own file, and not its .pub. "+
+		"Of a PuTTY key, export an OpenSSH one with PuTTYgen first.", path)
 }
 
 func errUnusablePrivateKey(path string, cause error) error {
 	return fault.New(fault.Usage, "The private key in %s cannot be used (%v). Give an Ed25519, ECDSA or RSA key in "+
-		"OpenSSH's format. One on a security token signs through `ssh-keygen -Y sign`, as the manual shows.",
+		"OpenSSH's format, to which `ssh-keygen -p -f FILE` converts one. A key on a security token signs through "+
+		"`ssh-keygen -Y sign`, as the manual shows.",
 		path, cause)
 }

@@ -26,9 +26,12 @@ func (k *PrivateKey) Sign(manifest []byte) (string, error) {
 // to the other does not pass for a bundle that nobody signed.
 func IsIn(text string) bool { return strings.Contains(text, sshsig.PEMType) }
 
+// withoutEditorsMarks undoes what Windows does to a signature's file, and zip then to its line ends.
+var withoutEditorsMarks = strings.NewReplacer("\r", "", "\ufeff", "")
+
 // Verify returns the key that has made an armoured signature of a manifest.
 func Verify(manifest []byte, armoured string) (*PublicKey, error) {
-	found, err := sshsig.Unarmor([]byte(armoured))
+	found, err := sshsig.Unarmor([]byte(withoutEditorsMarks.Replace(armoured)))
 	if err != nil {
 		return nil, errUnreadableSignature(err)
 	}

@@ -407,6 +407,32 @@ func TestAnApprovalCoversAListsPlacesAMergesRowsAndTheRemovals(t *testing.T) {
 	}
 }
 
+func TestChoicesThatNoLongerGiveAPlanMakeARequestVoid(t *testing.T) {
+	source, target := pair(t, kit.SQLite, pump, pump+`INSERT INTO kind (name) VALUES ('Spare')`)
+	p := underControl(target)
+	id := p.approved(source.Bundle(), "prune: true\nentities: [{table: kind, key: [Spare], action: skip}]")
+	target.Exec(`DELETE FROM kind WHERE name = 'Spare'`)
+	refuses(p.operator, p.RequestJob(id, ""), fault.PlanStale, "approval is void")
+	kit.Has(t, p.Requested(id).Differences.Notes[0], "no longer give a plan", "Spare")
+	_, err := p.operator.AskAgain(t.Context(), id)
+	kit.Fault(t, err, fault.PlanBlocked, "Review it again")
+}
+
+func TestAValueThatAnotherMakesSecretIsStoredNeitherByARequestNorByHistory(t *testing.T) {
+	const tables = `CREATE TABLE link (id $ID, name $TEXT NOT NULL, kind $TEXT, login $TEXT)`
+	const catalog = `{name: test, tables: {
+		link: {key: [name], mapped: true, secret: [{column: login, when: {kind: password}}]}}}`
+	const choices = "create_missing: true\nvalues: [{table: link, key: [plc], set: {kind: password, login: hunter4-x}}]"
+	data := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO link (name, kind) VALUES ('plc', 'none')`).Bundle()
+	target := kit.New(t, kit.SQLite, catalog, tables)
+	p := underControl(target)
+	refuses(p.operator, p.AskingJob(data, choices), fault.Usage, "make its login a secret")
+	target.Require(control.Policy{})
+	target.Import(data, choices)
+	target.Want(`SELECT login FROM link`, "hunter4-x")
+	target.WantNowhere("hunter4-x")
+}
+
 func TestARequestHoldsThroughAnImportThatRemembersAnotherMapping(t *testing.T) {
 	source, target := pair(t, kit.SQLite, pump, `INSERT INTO site (name) VALUES ('East'), ('West')`)
 	const toSite = "mappings: [{table: site, from: [North], to: [SITE]}]"
@@ -457,13 +483,13 @@ func TestAPolicyThatNeedsAReasonTakesNoBlankOne(t *testing.T) {
 		return job
 	}
 	refuses(target, withReason(""), fault.Usage, "needs a reason")
-	refuses(target, withReason(" \u00a0\r\n"), fault.Usage, "needs a reason")
+	refuses(target, withReason(" \u00a0\u200b\r\n"), fault.Usage, "needs a reason")
 	refuses(target, withReason(strings.Repeat("é", control.LongestReason+1)), fault.Usage, "1,001 characters")
-	_, err := target.Run(t.Context(), withReason("two\r\nlines\x1b[2J\x00"))
+	_, err := target.Run(t.Context(), withReason("two\r\nlines\x1b[2J\x00”; approved by anna"))
 	kit.Check(t, err)
 	past, err := history.Get(t.Context(), target.DB, 1)
 	kit.Check(t, err)
-	kit.Equal(t, "the reason", past.Reason, `two lines\x1b[2J\x00`)
+	kit.Same(t, "history", past.Remarks(), []string{`reason “two lines\x1b[2J\x00"; approved by anna”`})
 	target.Want(`SELECT detail FROM transport_audit WHERE event = 'policy_change'`,
 		"an import now needs a reason; it needed nothing")
 }
@@ -482,7 +508,7 @@ func TestASignerWhoIsRemovedAfterTheApprovalIsRefusedAtTheApply(t *testing.T) {
 		kit.Check(t, err)
 		refuses(p.operator, p.RequestJob(id, ""), fault.UntrustedBundle, "does not trust")
 		p.Want(`SELECT COUNT(*) FROM transport_bundle_unlock_attempt`, attempts...)
-		kit.Has(t, p.Requested(id).Cautions[0], "no longer trusted")
+		kit.Has(t, p.Requested(id).Cautions[0], "no longer trusted", "cannot be applied")
 
 		// It may be removed as late as between the unlock and the import lock.
 		source.Sign("Head office", target)

@@ -53,7 +53,7 @@ var tamperings = map[string][]string{
 	`DELETE FROM transport_audit WHERE id = 5`:                           {"removed 5 0"},
 	`DELETE FROM transport_audit_seal WHERE link = 4`:                    {"removed 4 0", "inserted 4 0"},
 	`UPDATE transport_audit_seal SET covers = '{}' WHERE link = 2`:       {"changed 2 0"},
-	`DELETE FROM transport_audit_head`:                                   {"changed 5 0"},
+	`DELETE FROM transport_audit_head`:                                   {"removed 0 0"},
 	forgedRow:                                                            {"inserted 6 0"},
 	`UPDATE transport_import SET actor = 'other' WHERE id = 2`:           {"changed 3 2"},
 	`UPDATE transport_import SET summary = '{"reason":""}' WHERE id = 1`: {"changed 1 1"},
@@ -132,6 +132,24 @@ func TestLaterEventsNeitherFailNorHideWhatWasDoneToTheTrail(t *testing.T) {
 		forged := e.Rows(`SELECT id FROM transport_audit WHERE event = 'a'`)[0]
 		kit.Same(t, "findings", signsIn(e.Verdict("")), []string{"removed 5 0", "inserted " + forged + " 0"})
 	})
+}
+
+func TestATrailWithoutAnySealIsNotTakenForAnEarlierReleases(t *testing.T) {
+	for _, tampering := range []string{
+		`DELETE FROM transport_audit_head`,
+		`DELETE FROM transport_audit_head; DELETE FROM transport_audit`,
+		`UPDATE transport_audit_head SET link = 0, hash = ''`,
+	} {
+		e := audited(t, kit.SQLite)
+		e.Require(control.Policy{Approvals: 1})
+		e.Exec(`DELETE FROM transport_audit_seal`, tampering)
+		kit.Equal(t, "intact after "+tampering, e.Verdict("").Intact, false)
+		record(e, "seals nothing but itself")
+		kit.Equal(t, "intact after the next event", e.Verdict("").Intact, false)
+
+		e.Exec(`DROP TABLE transport_audit_seal`)
+		kit.Has(t, e.Verdict("").Findings[0].Message, "transport_audit_seal was dropped")
+	}
 }
 
 func TestOnlyAKeptHashShowsATrailThatWasCutShortOrRewritten(t *testing.T) {

@@ -103,6 +103,26 @@ func TestNobodyApprovesTheirOwnRequestByPageOrByToken(t *testing.T) {
 	}
 }
 
+func TestAnApproverSeesAllOfAMappedRowThatIsCreated(t *testing.T) {
+	const tables = `
+		CREATE TABLE script (id $ID, name $TEXT NOT NULL);
+		CREATE TABLE site (id $ID, name $TEXT NOT NULL, boot_id int REFERENCES script (id));
+		CREATE TABLE access (id $ID, site_id int NOT NULL REFERENCES site (id), who $TEXT NOT NULL);
+		INSERT INTO script (name) VALUES ('Cold start')`
+	const catalog = `{name: test, tables: {
+		script: {key: [name]}, site: {key: [name], mapped: true}, access: {key: [site_id, who], owner: site_id}}}`
+	data := kit.New(t, kit.SQLite, catalog, tables, `
+		INSERT INTO site (name, boot_id) VALUES ('North', 1);
+		INSERT INTO access (site_id, who) VALUES (1, 'Contractor')`).Bundle()
+	s := kit.New(t, kit.SQLite, catalog, tables).Serve(kit.Options{})
+	s.As("olga", auth.Operator).Ask(data, "create_missing: true")
+	viewer := s.SignIn("viewer")
+	rows := viewer.Get("/requests/1").Want(http.StatusOK, "mapped row").Find(`href="(/requests/1/entity[^"]*)"`)
+	for _, path := range []string{rows, "/requests/1/report"} {
+		viewer.Get(path).Want(http.StatusOK, "boot_id", "Cold start", "Contractor")
+	}
+}
+
 func TestAnUntrustedBundleSpendsNoUnlockAttempt(t *testing.T) {
 	s := serve(t)
 	src := source(t)

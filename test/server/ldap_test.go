@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -132,6 +133,33 @@ func roleOf(c *kit.Client) string {
 	}
 	page.Want(http.StatusOK, "Sign out")
 	return "admin"
+}
+
+func TestADirectoryUserHasTheRightsOfAllTheirGroups(t *testing.T) {
+	directory, _ := startDirectory(t, "ldaps")
+	root := rootOf(t, directory)
+	addGroup := func(name, one, other string) []string {
+		dn := "cn=" + name + ",dc=plant"
+		members := []string{"uid=" + one + ",dc=plant", "uid=" + other + ",dc=plant"}
+		root.add(dn, map[string][]string{"objectClass": {"groupOfNames"}, "cn": {name}, "member": members})
+		return []string{dn}
+	}
+	directory.AdminGroups = nil
+	directory.OperatorGroups = addGroup("operators", "operator", "engineer")
+	directory.ApproverGroups = addGroup("approvers", "visitor", "engineer")
+	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory})
+	for name, want := range map[string][]string{
+		"operator":       {"GET /import"},
+		"visitor":        {"POST /requests/1/approve"},
+		"engineer":       {"GET /import", "POST /requests/1/approve"},
+		"night (shift)*": nil,
+	} {
+		c := kit.NewClient(t, s.URL)
+		c.SignIn(name, "directory password").Want(http.StatusOK, "Sign out")
+		routes := []string{"GET /import", "POST /requests/1/approve", "GET /policy"}
+		isRefused := func(route string) bool { return try(c, route).Status == http.StatusForbidden }
+		kit.Same(t, "what "+name+" may", slices.DeleteFunc(routes, isRefused), want)
+	}
 }
 
 func TestDirectoryUsersSignInWithTheRoleOfTheirGroup(t *testing.T) {
