@@ -91,7 +91,8 @@ func rowSealedAnew(id int64) Finding {
 }
 
 func rowInserted(row sealedRow) Finding {
-	return Finding{Kind: Inserted, Row: row.ID, Message: row.name() + " has no seal: it was inserted, or its seal removed."}
+	message := row.name() + " has no seal: it was inserted, or its seal removed."
+	return Finding{Kind: Inserted, Row: row.ID, Message: message}
 }
 
 func rowRemoved(id int64) Finding {

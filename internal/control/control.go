@@ -60,11 +60,7 @@ func (s *Service) read(ctx context.Context, work func(*database.Tx) error) error
 // write runs work under the import lock, and first makes the tables that are missing.
 func (s *Service) write(ctx context.Context, work func(*database.Tx) error) error {
 	return s.DB.Write(ctx, func(tx *database.Tx) error {
-		exists, err := tx.HasChangeControl(ctx)
-		if err == nil && !exists {
-			err = tx.Migrate(ctx, database.OwnMigrations)
-		}
-		if err != nil {
+		if err := tx.Migrate(ctx, database.OwnMigrations); err != nil {
 			return err
 		}
 		return work(tx)

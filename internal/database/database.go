@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -26,8 +25,6 @@ type DB struct {
 	dialect dialect.Dialect
 	limits  dialect.Limits
 	dsn     string
-	// hasChangeControl spares later transactions an inspection, since no migration is ever taken back.
-	hasChangeControl atomic.Bool
 }
 
 // Options say how to open a database.

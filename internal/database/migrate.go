@@ -74,23 +74,18 @@ func (tx *Tx) Pending(ctx context.Context, m Migrations) (int, error) {
 	return known - version, err
 }
 
-// HasChangeControl reports whether the migration has run that makes the tables of the policy, the requests
-// and the seals. Either its version or a table of it tells, so that hiding one of the two switches nothing off.
+// HasChangeControl reports whether the migration has run that makes the tables of the policy, the requests and
+// the seals. Either its version or a table of it tells, so that hiding one of the two switches nothing off.
+// It does not inspect the schema, since an import asks this before the transaction in which it does so.
 func (tx *Tx) HasChangeControl(ctx context.Context) (bool, error) {
-	const since = 2
-	if tx.db.hasChangeControl.Load() {
-		return true, nil
+	const version = 2
+	if _, has, err := One[int](ctx, tx, tx.db.dialect.FindTableSQL(), "transport_policy"); err != nil || has {
+		return has, err
 	}
-	pending, err := tx.Pending(ctx, OwnMigrations)
-	if err != nil {
+	if _, has, err := One[int](ctx, tx, tx.db.dialect.FindTableSQL(), OwnMigrations.Table); err != nil || !has {
 		return false, err
 	}
-	has, err := tx.HasTable(ctx, "transport_audit_seal")
-	has = has || len(OwnMigrations.blocks(tx.db.dialect))-pending >= since
-	// A migration in this very transaction may yet be rolled back.
-	if has && !tx.hasMigrated {
-		tx.db.hasChangeControl.Store(true)
-	}
+	_, has, err := One[int](ctx, tx, "SELECT 1 FROM "+OwnMigrations.Table+" WHERE version_id = ?", version)
 	return has, err
 }
 
@@ -115,7 +110,6 @@ func (tx *Tx) Migrate(ctx context.Context, m Migrations) error {
 			return err
 		}
 	}
-	tx.hasMigrated = true
 	tx.schema = nil // The tables have changed, so they must be inspected again.
 	return nil
 }

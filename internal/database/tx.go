@@ -29,7 +29,6 @@ type Tx struct {
 	schema *schema.Schema
 	// hasRunScript is set once a user's SQL has run, which may leave settings or temporary tables on the connection.
 	hasRunScript bool
-	hasMigrated  bool
 	afterCommit  []func()
 }
 

@@ -89,8 +89,8 @@ func (im *Importer) ask(ctx context.Context, s *importsession.Session, r Request
 }
 
 func errSecretSetInClear(setting plan.Setting) error {
-	return fault.New(fault.Usage, "No request was made: the other values that you gave to %s make its %s a secret, and "+
-		"a request would store that in clear. Leave that value out, and set it once the row is there.",
+	return fault.New(fault.Usage, "No request was made: the other values that you gave to %s make its %s a secret, "+
+		"and a request would store that in clear. Leave that value out, and set it once the row is there.",
 		entity.Name(setting.Table, setting.Key), setting.Column)
 }
 

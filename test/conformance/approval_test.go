@@ -175,7 +175,8 @@ func TestAnApprovalIsForItsOwnBundleChoicesAndCatalogAlone(t *testing.T) {
 		id := p.approved(source.Locked(), typedPassword)
 		for _, other := range []string{
 			"allow_deletes: true", "overwrite_secrets: true", "prune: true", "on_conflict: skip",
-			"create_missing: true", "remembered_mappings: true", "mappings: [{table: site, from: [North], to: [North]}]",
+			"create_missing: true", "remembered_mappings: true",
+			"mappings: [{table: site, from: [North], to: [North]}]",
 			"entities: [{table: kind, key: [Pump], action: skip}]",
 		} {
 			refuses(p.operator, p.RequestJob(id, typedPassword+"\n"+other), fault.ApprovalRequired, "its own choices")
@@ -471,6 +472,17 @@ func TestOnlyAnAdministratorWithAReasonPassesOverAnApproval(t *testing.T) {
 		// An emergency passes over approvals, and nothing else.
 		target.Require(control.Policy{Approvals: 1, RequireSignature: true})
 		refuses(p.admin, emergency(p.Job(source.Bundle(), "", true), "fire"), fault.UntrustedBundle)
+	})
+}
+
+func TestAPolicyThatCannotBeReadLetsNothingThrough(t *testing.T) {
+	kit.Each(t, func(t *testing.T, d string) {
+		source, target := pair(t, d, pump, north)
+		underControl(target)
+		target.Exec(`DROP TABLE transport_policy`)
+		_, err := target.Try(source.Bundle(), "")
+		kit.Equal(t, "the import has failed", err != nil, true)
+		target.Want(`SELECT name FROM kind`)
 	})
 }
 

@@ -29,6 +29,12 @@ func (Dialect) Page(query string, skip, n int) string {
 	return fmt.Sprintf("%s OFFSET %d LIMIT %d", query, skip, n)
 }
 
+// FindTableSQL implements dialect.Syntax.
+func (Dialect) FindTableSQL() string {
+	return "SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace" +
+		" WHERE n.nspname = current_schema() AND c.relname = ?"
+}
+
 // ReturningID implements dialect.Syntax.
 func (Dialect) ReturningID(insert string) string {
 	return insert + " RETURNING id"

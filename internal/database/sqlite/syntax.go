@@ -21,6 +21,11 @@ func (Dialect) Page(query string, skip, n int) string {
 	return fmt.Sprintf("%s LIMIT %d OFFSET %d", query, n, skip)
 }
 
+// FindTableSQL implements dialect.Syntax.
+func (Dialect) FindTableSQL() string {
+	return "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?"
+}
+
 // ReturningID implements dialect.Syntax.
 func (Dialect) ReturningID(insert string) string {
 	return insert + " RETURNING id"

@@ -28,6 +28,12 @@ func (Dialect) Page(query string, skip, n int) string {
 	return fmt.Sprintf("%s OFFSET %d ROWS FETCH NEXT %d ROWS ONLY", query, skip, n)
 }
 
+// FindTableSQL implements dialect.Syntax.
+func (Dialect) FindTableSQL() string {
+	return "SELECT 1 FROM sys.tables t JOIN sys.schemas s ON s.schema_id = t.schema_id" +
+		" WHERE s.name = SCHEMA_NAME() AND t.name = ?"
+}
+
 // ReturningID implements dialect.Syntax.
 func (Dialect) ReturningID(insert string) string {
 	return insert + "; SELECT CAST(SCOPE_IDENTITY() AS bigint)"
