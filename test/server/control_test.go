@@ -184,3 +184,14 @@ func TestAnOlderPolicyPagePutsNoOldValueBack(t *testing.T) {
 	refusal := admin.Post("/policy/add-signer", "name", "typed", "key", private)
 	kit.Lacks(t, refusal.Want(http.StatusBadRequest, "private key", `value="typed"`).Body, "my-own-secret")
 }
+
+// The pages read parts of a stored plan that the API's JSON lacks.
+func TestAFrozenRequestShowsAllThatItDid(t *testing.T) {
+	frozen := func(name string) []byte { return kit.Read(t, kit.Root("test", "cli", "testdata", "control-1", name)) }
+	database := kit.Write(t, "production.db", frozen("production.db"))
+	approver := kit.Open(t, database, "production", string(frozen("catalog.yaml"))).Serve(kit.Options{}).SignIn("anna")
+	approver.Get("/requests/1").Want(http.StatusOK, "mapped row", "Bench/plc in the bundle", "R1 (Pale ale)",
+		"opc://works", "The bundle lacks it", "Reload the recipes.")
+	approver.Get("/requests/1/entity?n=1").Want(http.StatusOK, "merged against import 1", api.MadeAgainRemark, "Settled")
+	approver.Get("/requests/1/report").Want(http.StatusOK, "address", "R4 (Lager) (1 row new)")
+}
