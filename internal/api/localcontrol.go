@@ -98,14 +98,31 @@ func (l Local) cautionsOn(ctx context.Context, r control.Request) (cautions []st
 		cautions = append(cautions, fmt.Sprintf("Import %d was applied after it was made. "+
 			"If that touched the same entities, the apply will find this request void.", latest))
 	}
-	if err != nil || r.Bundle == nil {
-		return cautions, err
+	if err != nil {
+		return nil, err
 	}
-	onSigner, err := l.cautionOnSigner(ctx, r.Signer)
-	if onSigner != "" {
-		cautions = append(cautions, onSigner)
+	var onSource string
+	if r.Undoes != 0 {
+		onSource, err = l.cautionOnUndo(ctx, r.Undoes)
+	} else {
+		onSource, err = l.cautionOnSigner(ctx, r.Signer)
+	}
+	if onSource != "" {
+		cautions = append(cautions, onSource)
 	}
 	return cautions, err
+}
+
+// cautionOnUndo is empty while there is an import to take back.
+func (l Local) cautionOnUndo(ctx context.Context, id int64) (string, error) {
+	past, err := history.Get(ctx, l.Importer.DB, id)
+	switch {
+	case past.UndoneBy != 0:
+		return fmt.Sprintf("Import %d is undone already, by import %d.", id, past.UndoneBy), nil
+	case past.Trimmed:
+		return fmt.Sprintf("The record of import %d has been trimmed, so it can no longer be undone.", id), nil
+	}
+	return "", err
 }
 
 // cautionOnSigner is empty unless the signers or the policy have turned against a bundle's signer, who may be nobody.

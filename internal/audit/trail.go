@@ -65,7 +65,7 @@ func (t Trail) takeHead(ctx context.Context, tx *database.Tx, coming Event) (hea
 		return head{}, err
 	case last.Link > newest.Link:
 		return last, nil
-	case newest.Link > 0 || !found:
+	case newest != head{} || !found:
 		return newest, nil
 	}
 	// Sealing rows whose seals were deleted would hide what else was done to them.

@@ -109,8 +109,7 @@ func sealsRemoved(count, afterRow int64) Finding {
 }
 
 func headChanged(lastRow int64) Finding {
-	message := fmt.Sprintf("The head of the trail does not name its newest seal, that of row %d: "+
-		"one of the two was changed.", lastRow)
+	const message = "The head of the trail does not name its newest seal: one of the two was changed."
 	return Finding{Kind: Changed, Row: lastRow, Message: message}
 }
 

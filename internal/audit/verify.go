@@ -99,7 +99,7 @@ func (v *verifier) run(ctx context.Context, tx *database.Tx) error {
 	if err := v.checkSeals(ctx, tx); err != nil {
 		return err
 	}
-	if hasHead && before.Link == 0 && v.last.Link == 0 {
+	if hasHead && before == (head{}) && v.last.Link == 0 {
 		hadSeals, err := hasEventOfSealingRelease(ctx, tx)
 		if err != nil {
 			return err

@@ -86,11 +86,15 @@ func oneLine(what, text string, longest int) (string, error) {
 	if length := utf8.RuneCountInString(text); length > longest {
 		return "", errTooLong(what, length, longest)
 	}
-	canBeSeen := func(r rune) bool { return unicode.IsPrint(r) && r != ' ' }
 	if !strings.ContainsFunc(text, canBeSeen) {
 		return "", nil
 	}
 	return entity.Visible(text), nil
+}
+
+func canBeSeen(r rune) bool {
+	isFiller := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	return unicode.IsPrint(r) && r != ' ' && !isFiller
 }
 
 func timeOf(milliseconds int64) time.Time {

@@ -144,6 +144,12 @@ func errUnknownDialect(name string) error {
 	return fault.New(fault.Usage, "There is no dialect %q. Choose sqlserver, postgres or sqlite.", name)
 }
 
+func errTablesInAnotherSchema() error {
+	return fault.New(fault.Usage, "Nothing was changed: Transport's tables, with their policy, are in another schema "+
+		"than this login's default one. Make that schema its default: first in its search_path on PostgreSQL, or its "+
+		"DEFAULT_SCHEMA on SQL Server.")
+}
+
 func errMigratedByNewerRelease(versionTable string, version, known int) error {
 	const message = "The database was migrated by a newer Transport: %s is at version %d, and this one knows %d. " +
 		"Upgrade Transport here."

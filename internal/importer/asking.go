@@ -135,8 +135,9 @@ func (im *Importer) LoadToRevise(
 	// The new plan may delete other rows, so the review asks for that consent anew.
 	choices.AllowDeletes = false
 	if old.Replanned != nil && old.Replanned.Failure != "" {
-		// The wizard could show no plan for these choices, and so no way to change them.
-		choices = plan.Choices{RememberedMappings: true}
+		// The wizard could show no plan for the choices that name rows, and so no way to change them.
+		choices.Mappings, choices.Entities, choices.Values = nil, nil, nil
+		choices.RememberedMappings = true
 	}
 	s.Choices, s.Replaces = choices, old.ID
 	return nil

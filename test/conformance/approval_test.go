@@ -161,8 +161,11 @@ func TestNoChangeGetsThroughWithoutApproval(t *testing.T) {
 		undo.Apply, undo.AskApproval, undo.Reason = false, true, kit.Reason
 		asked, err := p.operator.Run(t.Context(), undo)
 		kit.Check(t, err)
+		twice, err := p.operator.Run(t.Context(), undo)
+		kit.Check(t, err)
 		p.approver.Approve(asked.RequestID)
 		kit.Equal(t, "undoes", p.apply(asked.RequestID, "").Undoes, 1)
+		kit.Has(t, strings.Join(p.Requested(twice.RequestID).Cautions, " "), "Import 1 is undone already")
 		p.Want(`SELECT name FROM kind`)
 		p.WantIntact()
 	})
@@ -486,6 +489,24 @@ func TestAPolicyThatCannotBeReadLetsNothingThrough(t *testing.T) {
 	})
 }
 
+func TestALoginWithAnotherDefaultSchemaNeitherMissesNorHidesThePolicy(t *testing.T) {
+	source, target := pair(t, kit.Postgres, pump, north)
+	p := underControl(target)
+	// PostgreSQL looks first in a schema that has the login's name.
+	target.Exec(`CREATE SCHEMA AUTHORIZATION CURRENT_USER`)
+	policy, err := target.Policy(t.Context())
+	kit.Check(t, err)
+	kit.Equal(t, "approvals", policy.Approvals, 1)
+	emergency := p.Job(source.Bundle(), "", true)
+	emergency.Emergency, emergency.Reason = true, "now"
+	for _, job := range []api.Job{p.Job(source.Bundle(), "", true), emergency} {
+		refuses(target, job, fault.Usage, "another schema")
+	}
+	kit.Fault(t, target.DB.Migrate(t.Context(), database.OwnMigrations), fault.Usage, "another schema")
+	_, err = target.VerifyAudit(t.Context(), "")
+	kit.Fault(t, err, fault.Usage, "another schema")
+}
+
 func TestAPolicyThatNeedsAReasonTakesNoBlankOne(t *testing.T) {
 	source, target := pair(t, kit.SQLite, pump, north)
 	target.Require(control.Policy{RequireReason: true})
@@ -495,7 +516,7 @@ func TestAPolicyThatNeedsAReasonTakesNoBlankOne(t *testing.T) {
 		return job
 	}
 	refuses(target, withReason(""), fault.Usage, "needs a reason")
-	refuses(target, withReason(" \u00a0\u200b\r\n"), fault.Usage, "needs a reason")
+	refuses(target, withReason(" \u00a0\u200b\u3164\ufe0f\r\n"), fault.Usage, "needs a reason")
 	refuses(target, withReason(strings.Repeat("é", control.LongestReason+1)), fault.Usage, "1,001 characters")
 	_, err := target.Run(t.Context(), withReason("two\r\nlines\x1b[2J\x00”; approved by anna"))
 	kit.Check(t, err)

@@ -139,6 +139,7 @@ func TestATrailWithoutAnySealIsNotTakenForAnEarlierReleases(t *testing.T) {
 		`DELETE FROM transport_audit_head`,
 		`DELETE FROM transport_audit_head; DELETE FROM transport_audit`,
 		`UPDATE transport_audit_head SET link = 0, hash = ''`,
+		`UPDATE transport_audit_head SET link = 0; DELETE FROM transport_audit`,
 	} {
 		e := audited(t, kit.SQLite)
 		e.Require(control.Policy{Approvals: 1})

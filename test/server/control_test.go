@@ -192,6 +192,6 @@ func TestAFrozenRequestShowsAllThatItDid(t *testing.T) {
 	approver := kit.Open(t, database, "production", string(frozen("catalog.yaml"))).Serve(kit.Options{}).SignIn("anna")
 	approver.Get("/requests/1").Want(http.StatusOK, "mapped row", "Bench/plc in the bundle", "R1 (Pale ale)",
 		"opc://works", "The bundle lacks it", "Reload the recipes.")
-	approver.Get("/requests/1/entity?n=1").Want(http.StatusOK, "merged against import 1", api.MadeAgainRemark, "Settled")
+	approver.Get("/requests/1/entity?n=1").Want(http.StatusOK, "against import 1", api.MadeAgainRemark, "Settled")
 	approver.Get("/requests/1/report").Want(http.StatusOK, "address", "R4 (Lager) (1 row new)")
 }

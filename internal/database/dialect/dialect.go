@@ -148,7 +148,7 @@ type Syntax interface {
 	Page(query string, skip, n int) string
 	// DeleteSome deletes at most n of the rows that meet a condition.
 	DeleteSome(table, condition string, n int) string
-	// FindTableSQL gives a row if the default schema has the table whose name, in lower case, is its one argument.
+	// FindTableSQL gives a row if a query would find a table by its one argument, a name without a schema.
 	FindTableSQL() string
 	// ReturningID makes a query of the insert of one row, which gives the number in its column "id".
 	ReturningID(insert string) string

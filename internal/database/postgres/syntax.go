@@ -31,8 +31,7 @@ func (Dialect) Page(query string, skip, n int) string {
 
 // FindTableSQL implements dialect.Syntax.
 func (Dialect) FindTableSQL() string {
-	return "SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace" +
-		" WHERE n.nspname = current_schema() AND c.relname = ?"
+	return "SELECT 1 WHERE to_regclass(?) IS NOT NULL"
 }
 
 // ReturningID implements dialect.Syntax.

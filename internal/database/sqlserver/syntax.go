@@ -30,8 +30,7 @@ func (Dialect) Page(query string, skip, n int) string {
 
 // FindTableSQL implements dialect.Syntax.
 func (Dialect) FindTableSQL() string {
-	return "SELECT 1 FROM sys.tables t JOIN sys.schemas s ON s.schema_id = t.schema_id" +
-		" WHERE s.name = SCHEMA_NAME() AND t.name = ?"
+	return "SELECT 1 WHERE OBJECT_ID(?, N'U') IS NOT NULL"
 }
 
 // ReturningID implements dialect.Syntax.
