@@ -57,7 +57,7 @@ func (r Report) title() string {
 func (r Report) standing() string {
 	switch {
 	case r.Request != nil:
-		return "Request " + digits(r.Request.ID) + " then: " + visible(r.Request.Standing()) + "."
+		return "The state of request " + digits(r.Request.ID) + " was then: " + visible(r.Request.Standing()) + "."
 	case r.Applied == nil:
 		return "It had not been applied then."
 	}

@@ -62,7 +62,7 @@ func TestAnOperatorAsksAnApproverOnAnotherNodeApprovesAndTheOperatorApplies(t *t
 	kit.Equal(t, "waiting for the approver", approver.Eval(`document.getElementById("inbox").innerText`), "1")
 	look(approver, "requests")
 	approver.Press("Review request 1").See("CHG-2041", "typed at the apply, value not reviewed", "North works/plc-2")
-	approver.Click(".entities details summary").See("It came along as a dependency", "+ if dry_seconds > 20:")
+	approver.Press("Pump").See("It came along as a dependency", "+ if dry_seconds > 20:")
 	look(approver, "request-whole")
 	approver.ScreenshotOfTop("request", 1400)
 	approver.Type("#comment", "Checked with the night shift").Click("#approve").See("approved by anna")
