@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"transport/internal/api"
 	"transport/internal/auth"
 	"transport/internal/control"
 	"transport/test/kit"
@@ -25,15 +26,18 @@ func BenchmarkApproval(b *testing.B) {
 			viewer := target.Serve(kit.Options{}).SignIn("viewer")
 			target.Require(control.Policy{Approvals: 1})
 			operator := target.As("operator", auth.Operator)
-			timed("ask", func() { operator.Ask(data, "") })
+			run := func(job api.Job) {
+				// The answer has the detail that it has in BenchmarkImport, so that the two compare.
+				job.Detail = "changed"
+				_, err := operator.Run(b.Context(), job)
+				kit.Check(b, err)
+			}
+			timed("ask", func() { run(operator.AskingJob(data, "")) })
 			timed("page", func() { viewer.Get("/requests/1").Want(http.StatusOK) })
 			lastEntity := fmt.Sprint("/requests/1/entity?n=", *points/25-1)
 			timed("unfold", func() { viewer.Get(lastEntity).Want(http.StatusOK) })
 			target.As("approver", auth.Approver).Approve(1)
-			timed("apply", func() {
-				_, err := operator.TryRequest(1, "")
-				kit.Check(b, err)
-			})
+			timed("apply", func() { run(operator.RequestJob(1, "")) })
 			timed("verify", target.WantIntact)
 		}
 		for step, total := range spent {
