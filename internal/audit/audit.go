@@ -38,6 +38,7 @@ const (
 	Voided          Kind = "request_void"
 	Lapsed          Kind = "request_lapsed"
 	EarlierSealed   Kind = "earlier_rows_sealed"
+	HeadRestored    Kind = "head_restored"
 )
 
 // Caller is who acts, and from where.

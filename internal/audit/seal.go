@@ -95,9 +95,9 @@ func storeSeals(ctx context.Context, tx *database.Tx, seals []seal) error {
 
 // hasEventOfSealingRelease reports whether the trail has a kind of event that no release without seals has written.
 func hasEventOfSealingRelease(ctx context.Context, tx *database.Tx) (bool, error) {
-	const query = "SELECT COUNT(*) FROM transport_audit WHERE event IN (?, ?, ?, ?, ?)"
-	count, _, err := database.One[int](ctx, tx, query,
-		string(EarlierSealed), string(PolicyChanged), string(SignerChanged), string(Requested), string(Rehearsed))
+	const query = "SELECT COUNT(*) FROM transport_audit WHERE event IN (?, ?, ?, ?, ?, ?)"
+	count, _, err := database.One[int](ctx, tx, query, string(EarlierSealed), string(HeadRestored),
+		string(PolicyChanged), string(SignerChanged), string(Requested), string(Rehearsed))
 	return count > 0, err
 }
 

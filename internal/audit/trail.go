@@ -53,7 +53,6 @@ func (t Trail) takeHead(ctx context.Context, tx *database.Tx, coming Event) (hea
 	}
 	newest, found, err := readHead(ctx, tx)
 	if err == nil && !found {
-		// Nobody could sign in or import if this were refused. A lost row hides nothing that a rewritten one would not.
 		err = tx.Run(ctx, "INSERT INTO transport_audit_head (id, link, hash) VALUES (1, 0, '')")
 	}
 	if err != nil {
@@ -63,9 +62,12 @@ func (t Trail) takeHead(ctx context.Context, tx *database.Tx, coming Event) (hea
 	switch {
 	case err != nil:
 		return head{}, err
-	case last.Link > newest.Link:
-		return last, nil
-	case newest != head{} || !found:
+	case !found || newest.Link <= last.Link && newest != last:
+		// Nobody could sign in or import if this were refused, so an event keeps the evidence.
+		const detail = "the head of the trail did not name its newest seal"
+		return t.add(ctx, tx, last, Automatic.Event(coming.Time, HeadRestored, detail))
+	case newest != head{}:
+		// If seals were removed from the end, their links stay free, which shows it.
 		return newest, nil
 	}
 	// Sealing rows whose seals were deleted would hide what else was done to them.

@@ -113,6 +113,12 @@ func headChanged(lastRow int64) Finding {
 	return Finding{Kind: Changed, Row: lastRow, Message: message}
 }
 
+func headRestored(row sealedRow) Finding {
+	message := row.name() + " found that the head of the trail did not name its newest seal. " +
+		"The head or the rows just before were changed or removed."
+	return Finding{Kind: Changed, Row: row.ID, Message: message}
+}
+
 func headRemoved() Finding {
 	return Finding{Kind: Removed, Message: "The row of transport_audit_head, which names the newest seal, was removed."}
 }

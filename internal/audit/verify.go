@@ -82,6 +82,9 @@ func (v *verifier) run(ctx context.Context, tx *database.Tx) error {
 	if _, err := tx.Pending(ctx, database.OwnMigrations); err != nil {
 		return err
 	}
+	if err := tx.RefuseTablesOfAnotherSchema(ctx); err != nil {
+		return err
+	}
 	hasSeals, err := tx.HasChangeControl(ctx)
 	if err != nil {
 		return err
@@ -205,10 +208,7 @@ func (v *verifier) checkSeal(ctx context.Context, tx *database.Tx, s seal, rows 
 	row, exists := rows[s.AuditID]
 	if exists && s.hashWith(row) == s.Hash {
 		v.Rows++
-		if Kind(row.Event) == EarlierSealed {
-			milliseconds, _ := strconv.ParseInt(row.HappenedAt, 10, 64) // The row is as it was written.
-			v.EarlierSealed = time.UnixMilli(milliseconds).UTC()
-		}
+		v.takeEvent(row)
 		return nil
 	}
 	// SQLite gives the id of a last row that was removed to the next one.
@@ -221,6 +221,17 @@ func (v *verifier) checkSeal(ctx context.Context, tx *database.Tx, s seal, rows 
 		v.note(rowRemoved(s.AuditID))
 	}
 	return err
+}
+
+// takeEvent heeds what an unchanged row says of the trail itself.
+func (v *verifier) takeEvent(row sealedRow) {
+	if Kind(row.Event) == EarlierSealed {
+		milliseconds, _ := strconv.ParseInt(row.HappenedAt, 10, 64) // The row is as it was written.
+		v.EarlierSealed = time.UnixMilli(milliseconds).UTC()
+	}
+	if Kind(row.Event) == HeadRestored {
+		v.note(headRestored(row))
+	}
 }
 
 func (v *verifier) takeCovers(s seal) {

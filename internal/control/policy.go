@@ -96,19 +96,22 @@ func (s *Service) SetPolicy(ctx context.Context, by Actor, change PolicyChange) 
 		if policy = change.appliedTo(old); err != nil || policy == old {
 			return err
 		}
-		if err := tx.Run(ctx, "DELETE FROM transport_policy"); err != nil {
-			return err
-		}
-		const insert = "INSERT INTO transport_policy (id, approvals, require_reason, require_signature)" +
-			" VALUES (1, ?, ?, ?)"
-		err = tx.Run(ctx, insert, policy.Approvals, oneIf(policy.RequireReason), oneIf(policy.RequireSignature))
-		if err != nil {
+		if err := storePolicy(ctx, tx, policy); err != nil {
 			return err
 		}
 		detail := fmt.Sprintf("an import now needs %s; it needed %s", policy.Words(), old.Words())
 		return s.record(ctx, tx, by.Caller, audit.PolicyChanged, detail)
 	})
 	return policy, err
+}
+
+// storePolicy leaves no row for a policy that requires nothing, so that it is as if none had ever been set.
+func storePolicy(ctx context.Context, tx *database.Tx, policy Policy) error {
+	if err := tx.Run(ctx, "DELETE FROM transport_policy"); err != nil || !policy.IsOn() {
+		return err
+	}
+	const insert = "INSERT INTO transport_policy (id, approvals, require_reason, require_signature) VALUES (1, ?, ?, ?)"
+	return tx.Run(ctx, insert, policy.Approvals, oneIf(policy.RequireReason), oneIf(policy.RequireSignature))
 }
 
 func oneIf(condition bool) int {
@@ -118,8 +121,24 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// Cautions returns what may keep every import from meeting the policy. Only local accounts can be counted.
-func (s *Service) Cautions(ctx context.Context) (cautions []string, err error) {
+// Cautions returns what may keep every import from meeting the policy, or let one pass it by.
+func (s *Service) Cautions(ctx context.Context) ([]string, error) {
+	cautions, err := s.cautionsOnNeeds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = s.DB.Read(ctx, func(tx *database.Tx) error {
+		tables, err := tx.Inspect(ctx)
+		if err == nil {
+			cautions = append(cautions, database.CautionsOnOtherSchemas(tables)...)
+		}
+		return err
+	})
+	return cautions, err
+}
+
+// cautionsOnNeeds can count only local accounts.
+func (s *Service) cautionsOnNeeds(ctx context.Context) (cautions []string, err error) {
 	err = s.read(ctx, func(tx *database.Tx) error {
 		policy, err := readPolicy(ctx, tx)
 		if err != nil || !policy.IsOn() {

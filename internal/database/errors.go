@@ -145,9 +145,9 @@ func errUnknownDialect(name string) error {
 }
 
 func errTablesInAnotherSchema() error {
-	return fault.New(fault.Usage, "Nothing was changed: Transport's tables, with their policy, are in another schema "+
-		"than this login's default one. Make that schema its default: first in its search_path on PostgreSQL, or its "+
-		"DEFAULT_SCHEMA on SQL Server.")
+	return fault.New(fault.Usage, "Nothing was changed: Transport's tables are in another schema than this login's "+
+		"default one. Make that schema its default: first in its search_path on PostgreSQL, or its DEFAULT_SCHEMA on "+
+		"SQL Server.")
 }
 
 func errMigratedByNewerRelease(versionTable string, version, known int) error {

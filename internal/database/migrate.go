@@ -64,68 +64,23 @@ func Script(name string, series ...Migrations) (string, error) {
 // newer release has migrated.
 func (tx *Tx) Pending(ctx context.Context, m Migrations) (int, error) {
 	known := len(m.blocks(tx.db.dialect))
-	exists, err := tx.HasTable(ctx, m.Table)
-	if err == nil && !exists && m == OwnMigrations {
-		err = tx.refuseToHidePolicy(ctx)
-	}
-	if err != nil || !exists {
-		return known, err
-	}
-	version, _, err := One[int](ctx, tx, "SELECT COALESCE(MAX(version_id), 0) FROM "+m.Table)
+	version, err := tx.version(ctx, m)
 	if version > known {
 		return 0, errMigratedByNewerRelease(m.Table, version, known)
+	}
+	if err == nil && version < known && m == OwnMigrations {
+		err = tx.refuseToHidePolicy(ctx)
 	}
 	return known - version, err
 }
 
-// refuseToHidePolicy is for a default schema without Transport's tables. Those of another schema may still be found
-// by their names, and new ones would hide them, and with them their policy.
-func (tx *Tx) refuseToHidePolicy(ctx context.Context) error {
-	if found, err := tx.findsTable(ctx, policyTable); err != nil || !found {
-		return err
+// version returns the newest migration that has run, or 0.
+func (tx *Tx) version(ctx context.Context, m Migrations) (int, error) {
+	if exists, err := tx.HasTable(ctx, m.Table); err != nil || !exists {
+		return 0, err
 	}
-	_, isSet, err := One[int](ctx, tx, "SELECT 1 FROM "+policyTable)
-	if !isSet {
-		return err
-	}
-	// If the table is in the default schema, only the table of versions is gone, and a migration can say so.
-	if isHere, err := tx.HasTable(ctx, policyTable); err != nil || isHere {
-		return err
-	}
-	return errTablesInAnotherSchema()
-}
-
-const policyTable = "transport_policy"
-
-// findsTable reports whether a query would find a table by its name alone, in whichever schema.
-func (tx *Tx) findsTable(ctx context.Context, table string) (bool, error) {
-	_, found, err := One[int](ctx, tx, tx.db.dialect.FindTableSQL(), table)
-	return found, err
-}
-
-// HasChangeControl reports whether the migration has run that makes the tables of the policy, the requests and
-// the seals. Either its version or a table of it tells, so that hiding one of the two switches nothing off.
-// It does not inspect the schema, since an import asks this before the transaction in which it does so.
-func (tx *Tx) HasChangeControl(ctx context.Context) (bool, error) {
-	const version = 2
-	if has, err := tx.findsTable(ctx, policyTable); err != nil || has {
-		return has, err
-	}
-	if has, err := tx.findsTable(ctx, OwnMigrations.Table); err != nil || !has {
-		return false, err
-	}
-	_, has, err := One[int](ctx, tx, "SELECT 1 FROM "+OwnMigrations.Table+" WHERE version_id = ?", version)
-	return has, err
-}
-
-// HasTable reports whether the default schema has a table.
-func (tx *Tx) HasTable(ctx context.Context, table string) (bool, error) {
-	inspected, err := tx.Inspect(ctx)
-	if err != nil {
-		return false, err
-	}
-	found := inspected.Table(table)
-	return found != nil && found.InDefaultSchema, nil
+	version, _, err := One[int](ctx, tx, "SELECT COALESCE(MAX(version_id), 0) FROM "+m.Table)
+	return version, err
 }
 
 // Migrate runs what is pending as part of a writing transaction, so that an

@@ -26,6 +26,9 @@ func (e *examination) checkMigrations(ctx context.Context, tables *schema.Schema
 			lacking = append(lacking, name)
 		}
 	}
+	for _, caution := range database.CautionsOnOtherSchemas(tables) {
+		e.add(Migrations, dialect.Warn(caution))
+	}
 	pending, err := e.db.Pending(ctx, database.OwnMigrations)
 	if e.failed(Migrations, err) {
 		return needs

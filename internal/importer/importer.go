@@ -111,7 +111,8 @@ func (im *Importer) Load(ctx context.Context, s *importsession.Session, r io.Rea
 	if err == nil {
 		err = im.Vet(ctx, s)
 	}
-	if fault.Is(err, fault.UntrustedBundle) {
+	// A command with --db prints the refusal itself.
+	if fault.Is(err, fault.UntrustedBundle) && !im.Control.Direct {
 		im.Log.WarnContext(ctx, "an untrusted bundle was refused", "why", err)
 	}
 	if err != nil {

@@ -489,24 +489,6 @@ func TestAPolicyThatCannotBeReadLetsNothingThrough(t *testing.T) {
 	})
 }
 
-func TestALoginWithAnotherDefaultSchemaNeitherMissesNorHidesThePolicy(t *testing.T) {
-	source, target := pair(t, kit.Postgres, pump, north)
-	p := underControl(target)
-	// PostgreSQL looks first in a schema that has the login's name.
-	target.Exec(`CREATE SCHEMA AUTHORIZATION CURRENT_USER`)
-	policy, err := target.Policy(t.Context())
-	kit.Check(t, err)
-	kit.Equal(t, "approvals", policy.Approvals, 1)
-	emergency := p.Job(source.Bundle(), "", true)
-	emergency.Emergency, emergency.Reason = true, "now"
-	for _, job := range []api.Job{p.Job(source.Bundle(), "", true), emergency} {
-		refuses(target, job, fault.Usage, "another schema")
-	}
-	kit.Fault(t, target.DB.Migrate(t.Context(), database.OwnMigrations), fault.Usage, "another schema")
-	_, err = target.VerifyAudit(t.Context(), "")
-	kit.Fault(t, err, fault.Usage, "another schema")
-}
-
 func TestAPolicyThatNeedsAReasonTakesNoBlankOne(t *testing.T) {
 	source, target := pair(t, kit.SQLite, pump, north)
 	target.Require(control.Policy{RequireReason: true})

@@ -130,7 +130,33 @@ func TestLaterEventsNeitherFailNorHideWhatWasDoneToTheTrail(t *testing.T) {
 		e.Exec(forgedRow, `DELETE FROM transport_audit_head`)
 		record(e, "after the head is gone")
 		forged := e.Rows(`SELECT id FROM transport_audit WHERE event = 'a'`)[0]
-		kit.Same(t, "findings", signsIn(e.Verdict("")), []string{"removed 5 0", "inserted " + forged + " 0"})
+		restored := e.Rows(`SELECT id FROM transport_audit WHERE event = 'head_restored'`)[0]
+		want := []string{"removed 5 0", "inserted " + forged + " 0", "changed " + restored + " 0"}
+		kit.Same(t, "findings", signsIn(e.Verdict("")), want)
+	})
+}
+
+func TestAHeadThatWasTamperedWithStaysAFindingAndBlamesNoOtherRow(t *testing.T) {
+	const cutShort = `DELETE FROM transport_audit WHERE id = 5; DELETE FROM transport_audit_seal WHERE link = 5; `
+	kit.Each(t, func(t *testing.T, d string) {
+		e := audited(t, d)
+		restore := backUpOwnTables(e)
+		for _, tampering := range []string{
+			`UPDATE transport_audit_head SET link = 0`,
+			`UPDATE transport_audit_head SET hash = 'abc'`,
+			cutShort + `UPDATE transport_audit_head SET link = 0, hash = ''`,
+			cutShort + `UPDATE transport_audit_head SET link = 4`,
+			cutShort + `DELETE FROM transport_audit_head`,
+		} {
+			e.Exec(tampering)
+			kit.Equal(t, "intact after "+tampering, e.Verdict("").Intact, false)
+			record(e, "one")
+			record(e, "another")
+			verdict := e.Verdict("")
+			kit.Equal(t, "findings after "+tampering, verdict.FindingCount, 1)
+			kit.Has(t, verdict.Findings[0].Message, "head_restored", "did not name its newest seal")
+			restore()
+		}
 	})
 }
 

@@ -23,7 +23,7 @@ func (Dialect) Page(query string, skip, n int) string {
 
 // FindTableSQL implements dialect.Syntax.
 func (Dialect) FindTableSQL() string {
-	return "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?"
+	return "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE"
 }
 
 // ReturningID implements dialect.Syntax.
