@@ -62,11 +62,11 @@ func (page Accounts) messageIsAtTop() bool {
 
 func (page Accounts) tokenDays() string { return cmp.Or(page.typedIn(TokenForm).Days, "90") }
 
-var roleOptions = []Option{
-	{Value: string(auth.Viewer), Label: "viewer"},
-	{Value: string(auth.Approver), Label: "approver"},
-	{Value: string(auth.Operator), Label: "operator"},
-	{Value: string(auth.Admin), Label: "admin"},
+func roleOptions() (options []Option) {
+	for _, role := range auth.Roles {
+		options = append(options, Option{Value: string(role), Label: string(role)})
+	}
+	return options
 }
 
 var tokenDaysOptions = []Option{

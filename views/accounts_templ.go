@@ -597,7 +597,7 @@ func addAccountForm(page Accounts) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = optionList(roleOptions, typed.Role).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = optionList(roleOptions(), typed.Role).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -133,7 +133,7 @@ func RequestPage(page Request) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if page.Differences != nil {
-			templ_7745c5c3_Err = differencesCard(page, *page.Differences).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = differencesCard(*page.Differences).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1058,7 +1058,7 @@ func typedSecretList(secrets []control.TypedSecret) templ.Component {
 	})
 }
 
-func differencesCard(page Request, differences Differences) templ.Component {
+func differencesCard(differences Differences) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -9,6 +9,7 @@ import (
 
 	"transport/internal/api"
 	"transport/internal/control"
+	"transport/internal/signature"
 	"transport/views"
 )
 
@@ -58,7 +59,7 @@ func (s *server) handlePolicyForm(kind views.FormKind, carryOut func(*http.Reque
 		if kind == views.AddSignerForm {
 			view.TypedName = r.PostForm.Get("name")
 			// A private key that was pasted by mistake is not sent back.
-			if key := r.PostForm.Get("key"); !strings.Contains(key, "PRIVATE KEY") {
+			if key := r.PostForm.Get("key"); !signature.HasPrivateKey([]byte(key)) {
 				view.TypedKey = key
 			}
 		}

@@ -51,9 +51,11 @@ func (s *server) requestsPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	view.Waiting = inbox.Waiting
-	if view.Policy, err = s.service(r).Policy(r.Context()); err != nil {
+	policy, err := s.Importer.Control.Policy(r.Context())
+	if err != nil {
 		return err
 	}
+	view.Policy = api.Policy{Policy: policy, Target: s.environment}
 	page := requestedPage(r, linesPerPage)
 	requests, err := s.Importer.Control.List(r.Context(), page.searchWithLookahead(view.Search))
 	if err != nil {

@@ -80,11 +80,12 @@ func sumsOf(review *Review) (map[entityName]sum, error) {
 		if err != nil {
 			return nil, err
 		}
-		e.UsedBy = 0
-		sums[nameOf(e.Entity)] = sumOf(e.Entity)
 		if e.Action == plan.Skipped || e.Action == plan.Unchanged && e.Merge == nil {
 			sums[nameOf(e.Entity)] = sumOf(e.Action)
+			continue
 		}
+		e.UsedBy = 0
+		sums[nameOf(e.Entity)] = sumOf(e.Entity)
 	}
 	return sums, nil
 }

@@ -177,7 +177,7 @@ func (l Local) Policy(ctx context.Context) (policy Policy, err error) {
 	if policy.Policy, err = l.Importer.Control.Policy(ctx); err != nil {
 		return policy, err
 	}
-	policy.Cautions, err = l.Importer.Control.Cautions(ctx)
+	policy.Cautions, err = l.Importer.Control.Cautions(ctx, policy.Policy)
 	return policy, err
 }
 

@@ -127,12 +127,13 @@ func (s *Service) CheckAskingAgain(by Actor, old Request) error {
 	if err := s.CheckRevising(by, old); err != nil {
 		return err
 	}
-	switch {
-	case old.State != Void:
+	if old.State != Void {
 		return errNotVoid(old)
-	case old.CatalogHash != s.CatalogHash:
-		return errOtherCatalog(old.ID)
-	case !old.Replanned.IsApplicable():
+	}
+	if err := s.CheckCatalog(old); err != nil {
+		return err
+	}
+	if !old.Replanned.IsApplicable() {
 		return errReplannedIsBlocked(old)
 	}
 	return nil

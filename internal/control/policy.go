@@ -121,42 +121,38 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// Cautions returns what may keep every import from meeting the policy, or let one pass it by.
-func (s *Service) Cautions(ctx context.Context) ([]string, error) {
-	cautions, err := s.cautionsOnNeeds(ctx)
-	if err != nil {
-		return nil, err
-	}
+// Cautions returns what may keep every import from meeting the policy that holds, or let one pass it by.
+func (s *Service) Cautions(ctx context.Context, policy Policy) (cautions []string, err error) {
 	err = s.DB.Read(ctx, func(tx *database.Tx) error {
-		tables, err := tx.Inspect(ctx)
-		if err == nil {
-			cautions = append(cautions, database.CautionsOnOtherSchemas(tables)...)
+		if cautions, err = cautionsOnNeeds(ctx, tx, policy); err != nil {
+			return err
 		}
-		return err
+		tables, err := tx.Inspect(ctx)
+		if err != nil {
+			return err
+		}
+		cautions = append(cautions, database.CautionsOnOtherSchemas(tables)...)
+		return nil
 	})
 	return cautions, err
 }
 
 // cautionsOnNeeds can count only local accounts.
-func (s *Service) cautionsOnNeeds(ctx context.Context) (cautions []string, err error) {
-	err = s.read(ctx, func(tx *database.Tx) error {
-		policy, err := readPolicy(ctx, tx)
-		if err != nil || !policy.IsOn() {
-			return err
-		}
-		signers, err := readSigners(ctx, tx)
-		if err != nil {
-			return err
-		}
-		if policy.RequireSignature && len(signers) == 0 {
-			cautions = append(cautions, noSignerYet)
-		}
-		roles, err := database.All[auth.Role](ctx, tx, "SELECT role FROM transport_account")
-		if approvers := approversBesideRequester(roles); approvers < policy.Approvals {
-			cautions = append(cautions, tooFewApprovers(approvers, policy.Approvals))
-		}
-		return err
-	})
+func cautionsOnNeeds(ctx context.Context, tx *database.Tx, policy Policy) (cautions []string, err error) {
+	if !policy.IsOn() {
+		return nil, nil
+	}
+	signers, err := readSigners(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if policy.RequireSignature && len(signers) == 0 {
+		cautions = append(cautions, noSignerYet)
+	}
+	roles, err := database.All[auth.Role](ctx, tx, "SELECT role FROM transport_account")
+	if approvers := approversBesideRequester(roles); approvers < policy.Approvals {
+		cautions = append(cautions, tooFewApprovers(approvers, policy.Approvals))
+	}
 	return cautions, err
 }
 

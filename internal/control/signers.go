@@ -141,8 +141,8 @@ func (s *Service) Vet(ctx context.Context, file *bundle.File) (vetting Vetting, 
 }
 
 func (s *Service) vet(ctx context.Context, tx *database.Tx, file *bundle.File) (vetting Vetting, err error) {
-	if file != nil && file.SignedBy != nil {
-		vetting.Signer = &signature.Signer{Fingerprint: file.SignedBy.Fingerprint()}
+	if file != nil {
+		vetting.Signer = Identify(file.SignedBy, nil)
 	}
 	if exists, err := tx.HasChangeControl(ctx); err != nil || !exists {
 		return vetting, err

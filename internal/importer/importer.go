@@ -112,7 +112,7 @@ func (im *Importer) Load(ctx context.Context, s *importsession.Session, r io.Rea
 		err = im.Vet(ctx, s)
 	}
 	// A command with --db prints the refusal itself.
-	if fault.Is(err, fault.UntrustedBundle) && !im.Control.Direct {
+	if fault.Is(err, fault.UntrustedBundle) && !im.Direct {
 		im.Log.WarnContext(ctx, "an untrusted bundle was refused", "why", err)
 	}
 	if err != nil {

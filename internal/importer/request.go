@@ -172,7 +172,7 @@ func (im *Importer) runNow(ctx context.Context, s *importsession.Session, r Requ
 // isAboutThePlan reports whether the caller needs to see the plan to make sense of an error.
 func isAboutThePlan(err error) bool {
 	codes := []fault.Code{fault.PlanBlocked, fault.PlanStale, fault.ApplyRefused, fault.ApprovalRequired}
-	return slices.Contains(codes, outcomeLabel(err, committed))
+	return slices.ContainsFunc(codes, func(code fault.Code) bool { return fault.Is(err, code) })
 }
 
 // Submit takes the answer to a review of a session's plan, whose digest the request expects. If it has

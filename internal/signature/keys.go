@@ -23,9 +23,12 @@ func (k *PublicKey) String() string {
 	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(k.key)))
 }
 
+// HasPrivateKey reports whether a text is meant to hold a private key, of whichever kind.
+func HasPrivateKey(text []byte) bool { return bytes.Contains(text, []byte("PRIVATE KEY")) }
+
 // ParsePublicKey reads the text of a .pub file.
 func ParsePublicKey(text string) (*PublicKey, error) {
-	if strings.Contains(text, "PRIVATE KEY") {
+	if HasPrivateKey([]byte(text)) {
 		return nil, errPrivateForPublic()
 	}
 	key, _, _, rest, err := ssh.ParseAuthorizedKey([]byte(text))
@@ -84,7 +87,7 @@ func ParsePrivateKey(path string, data []byte, askForPassphrase func() (string, 
 	switch {
 	case errors.Is(err, x509.IncorrectPasswordError):
 		return nil, errWrongKeyPassphrase(path)
-	case err != nil && !bytes.Contains(data, []byte("PRIVATE KEY")):
+	case err != nil && !HasPrivateKey(data):
 		return nil, errNoPrivateKey(path)
 	case err != nil:
 		return nil, errUnusablePrivateKey(path, err)
