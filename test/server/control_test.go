@@ -1,10 +1,17 @@
 package server
 
 import (
+	"archive/zip"
 	"bytes"
+	"crypto/ed25519"
+	"errors"
+	"io/fs"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/hiddeco/sshsig"
+	"golang.org/x/crypto/ssh"
 
 	"transport/internal/api"
 	"transport/internal/auth"
@@ -123,6 +130,29 @@ func TestAnApproverSeesAllOfAMappedRowThatIsCreated(t *testing.T) {
 	}
 }
 
+// signedForGit returns a bundle whose manifest a key that a server trusts has signed, but in another namespace.
+func signedForGit(t *testing.T, data []byte, s *kit.Server) []byte {
+	t.Helper()
+	key, err := ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+	kit.Check(t, err)
+	publicKey := string(ssh.MarshalAuthorizedKey(key.PublicKey()))
+	_, err = s.AddSigner(t.Context(), api.NewSigner{Name: "git", Key: publicKey})
+	kit.Check(t, err)
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	kit.Check(t, err)
+	manifest, err := fs.ReadFile(archive, "manifest.json")
+	kit.Check(t, err)
+	made, err := sshsig.Sign(bytes.NewReader(manifest), key, sshsig.HashSHA512, "git")
+	kit.Check(t, err)
+	var signed bytes.Buffer
+	writer := zip.NewWriter(&signed)
+	for _, entry := range archive.File {
+		kit.Check(t, writer.Copy(entry))
+	}
+	kit.Check(t, errors.Join(writer.SetComment(string(sshsig.Armor(made))), writer.Close()))
+	return signed.Bytes()
+}
+
 func TestAnUntrustedBundleSpendsNoUnlockAttempt(t *testing.T) {
 	s := serve(t)
 	src := source(t)
@@ -136,7 +166,12 @@ func TestAnUntrustedBundleSpendsNoUnlockAttempt(t *testing.T) {
 	edited := bytes.Clone(signed)
 	edited[len(edited)-len("\n-----END SSH SIGNATURE-----\n")-20] ^= 1
 	browser, token := s.SignIn("admin"), s.Token("admin")
-	untrusted := map[string][]byte{"nobody has signed": unsigned, "not trust": ofStranger, "signature": edited}
+	untrusted := map[string][]byte{
+		"nobody has signed": unsigned,
+		"not trust":         ofStranger,
+		"signature":         edited,
+		"namespace “git”":   signedForGit(t, unsigned, s),
+	}
 	for words, data := range untrusted {
 		refused(t, preview(token, data, "wrong"), fault.UntrustedBundle, words)
 		browser.Upload(data).Want(http.StatusUnprocessableEntity, words, "Upload a bundle")
