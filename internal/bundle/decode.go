@@ -16,20 +16,25 @@ import (
 	"transport/internal/fault"
 )
 
-const (
-	inputBufferSize = 64 << 10
-	longestHeader   = 4 * mebibyte
-)
+const longestHeader = 4 * mebibyte
 
 // Decode reads what [Content.Encode] wrote, to its end. The caller zeroes it.
-func Decode(r io.Reader, limits Size) (*Content, error) {
+func Decode(r io.Reader, limits Size) (content *Content, err error) {
 	unpacked, err := gzip.NewReader(r)
 	if err != nil {
 		return nil, damaged("its content cannot be unpacked").Because(err)
 	}
+	err = readAhead(unpacked, func(lines io.Reader) (err error) {
+		content, err = decodeLines(lines, limits)
+		return err
+	})
+	return content, err
+}
+
+func decodeLines(lines io.Reader, limits Size) (*Content, error) {
 	dec := &decoder{
 		limits:   limits,
-		input:    bufio.NewReaderSize(unpacked, inputBufferSize),
+		input:    bufio.NewReaderSize(lines, handoverSize),
 		rowsByID: map[string]*entity.Row{},
 	}
 	defer dec.zeroBuffers()

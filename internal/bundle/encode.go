@@ -41,15 +41,17 @@ func (c *Content) Encode(w io.Writer) (Size, error) {
 		return Size{}, err
 	}
 	defer enc.zeroBuffer()
-	err = enc.writeLines(packed, headerLine)
+	err = writeBehind(packed, func(w io.Writer) error { return enc.writeLines(w, headerLine) })
 	return enc.size, errors.Join(err, packed.Close())
 }
 
-// encoder builds one line at a time in its Writer's buffer.
+// encoder builds lines in its Writer's buffer.
 type encoder struct {
 	jx.Writer
 	content *Content
 	size    Size
+	// lineStart is where the current line begins in the buffer.
+	lineStart int
 	// queue holds the rows of the current entity, in the order in which they are written.
 	queue []queuedRow
 }
@@ -68,7 +70,8 @@ func (e *encoder) zeroBuffer() { clear(e.Buf[:cap(e.Buf)]) }
 
 // writeLines writes the header's line, then a line for each entity.
 func (e *encoder) writeLines(w io.Writer, headerLine []byte) error {
-	e.Buf = headerLine
+	// A buffer that grew would leave its earlier plaintext behind, so it starts large enough for most lines.
+	e.Buf = append(make([]byte, 0, handoverSize), headerLine...)
 	if err := e.endLine(w); err != nil {
 		return err
 	}
@@ -78,17 +81,26 @@ func (e *encoder) writeLines(w io.Writer, headerLine []byte) error {
 			return err
 		}
 	}
-	return nil
+	return e.flush(w)
 }
 
-// endLine measures the line in the buffer, writes it and empties the buffer.
+// endLine measures the current line, and writes the buffer if that is full enough.
 func (e *encoder) endLine(w io.Writer) error {
 	e.RawStr("\n")
-	length := int64(len(e.Buf))
+	length := int64(len(e.Buf) - e.lineStart)
 	e.size.Content += length
 	e.size.Line = max(e.size.Line, length)
+	e.lineStart = len(e.Buf)
+	if len(e.Buf) < handoverSize/2 {
+		return nil
+	}
+	return e.flush(w)
+}
+
+func (e *encoder) flush(w io.Writer) error {
 	_, err := w.Write(e.Buf)
 	e.Reset()
+	e.lineStart = 0
 	return err
 }
 

@@ -9,6 +9,8 @@ import (
 	"transport/internal/schema"
 )
 
+func (tx *Tx) withConn() dialect.Tx { return dialect.Tx{Tx: tx.tx, Conn: tx.conn} }
+
 // Select passes each row to yield, in a buffer that it then reuses.
 func (tx *Tx) Select(ctx context.Context, q dialect.Query, yield func(entity.Tuple) error) error {
 	for _, filter := range q.Filters {
@@ -21,7 +23,7 @@ func (tx *Tx) Select(ctx context.Context, q dialect.Query, yield func(entity.Tup
 	}
 	// A reading transaction has a caveat when it has no snapshot, and so must hold its rows.
 	q.Hold = q.Hold || tx.Caveat != ""
-	return tx.unlessFailed(func() error { return tx.db.dialect.Select(ctx, tx.tx, q, yield) })
+	return tx.unlessFailed(func() error { return tx.db.dialect.Select(ctx, tx.withConn(), q, yield) })
 }
 
 // Lock takes the row locks of an import that has written nothing yet, as [dialect.Dialect] describes.
@@ -71,7 +73,7 @@ func (tx *Tx) Keeps(ctx context.Context, column *schema.Column, values []entity.
 // CheckDeferred runs now the constraints and triggers that wait for the commit.
 func (tx *Tx) CheckDeferred(ctx context.Context) error {
 	return tx.unlessFailed(func() error {
-		if err := tx.db.dialect.CheckDeferred(ctx, tx.conn, tx.tx); err != nil {
+		if err := tx.db.dialect.CheckDeferred(ctx, tx.withConn()); err != nil {
 			return DeferredError{error: err}
 		}
 		return nil
@@ -107,5 +109,5 @@ func (tx *Tx) Write(ctx context.Context, batch dialect.Batch) error {
 	if len(batch.Rows) == 0 {
 		return nil
 	}
-	return tx.unlessFailed(func() error { return tx.db.dialect.Write(ctx, tx.tx, batch) })
+	return tx.unlessFailed(func() error { return tx.db.dialect.Write(ctx, tx.withConn(), batch) })
 }

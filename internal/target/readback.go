@@ -56,12 +56,15 @@ func (w *Writer) selectByKey(
 	}
 	table := search.table
 	var key entity.Tuple
-	positionByKey := make(map[entity.MapKey]int32, len(rows))
+	keys := entity.NewNumbering(len(rows))
+	// Of several rows with one key, the last is found.
+	lastWithKey := make([]int32, len(rows))
 	keyValues := make([]distinctValues, len(table.KeyColumns))
 	for i, row := range rows {
 		values := search.valuesOf(row)
 		key = search.appendKey(key[:0], table, values)
-		positionByKey[entity.MapKeyOf(key)] = int32(i)
+		number, _ := keys.Add(key)
+		lastWithKey[number] = int32(i)
 		for part, at := range table.KeyColumns {
 			keyValues[part].add(values.At(at))
 		}
@@ -78,8 +81,8 @@ func (w *Writer) selectByKey(
 			return nil
 		}
 		key = search.appendKey(key[:0], table, stored)
-		if i, wanted := positionByKey[entity.MapKeyOf(key)]; wanted {
-			return visit(int(i), stored)
+		if number, wanted := keys.Find(key); wanted {
+			return visit(int(lastWithKey[number]), stored)
 		}
 		return nil
 	})

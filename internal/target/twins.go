@@ -13,17 +13,18 @@ import (
 
 // Twins returns the groups of a table's rows that share a key.
 func Twins(rows []*entity.Row) [][]*entity.Row {
-	firstWithKey := make(map[entity.MapKey]int32, len(rows))
+	keys := entity.NewNumbering(len(rows))
+	firstWithKey := make([]int32, 0, len(rows))
 	// The later rows of each group are kept under the position of its first.
 	laterRows := map[int32][]*entity.Row{}
 	var key entity.Tuple
 	for i, row := range rows {
 		key = appendLinkedKey(key[:0], row)
-		mapKey := entity.MapKeyOf(key)
-		if first, seen := firstWithKey[mapKey]; seen {
-			laterRows[first] = append(laterRows[first], row)
+		if number, isNew := keys.Add(key); isNew {
+			firstWithKey = append(firstWithKey, int32(i))
 		} else {
-			firstWithKey[mapKey] = int32(i)
+			first := firstWithKey[number]
+			laterRows[first] = append(laterRows[first], row)
 		}
 	}
 	var twins [][]*entity.Row

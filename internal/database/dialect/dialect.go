@@ -4,6 +4,7 @@ package dialect
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -43,6 +44,20 @@ type Query struct {
 	Limit int
 	// Hold keeps the result as it is until the transaction ends, where a dialect needs locks for that.
 	Hold bool
+}
+
+// ResultColumns describes each value of the query's rows.
+func (q Query) ResultColumns() []*schema.Column {
+	if q.Count {
+		return append(slices.Clip(q.Columns), &schema.Column{Type: entity.TypeInteger})
+	}
+	return q.Columns
+}
+
+// Tx is a transaction with its connection, for the work that database/sql has no methods for.
+type Tx struct {
+	*sqlx.Tx
+	Conn *sqlx.Conn
 }
 
 // Batch is one statement's worth of rows. Each row holds a value for each of
@@ -115,12 +130,12 @@ type Dialect interface {
 	// import lock keeps every other writer out, it tells of none.
 	Lock(ctx context.Context, tx *sqlx.Tx, locks []RowLock, found LockedRow) error
 	// CheckDeferred fails if a constraint or a trigger that waits for the commit would refuse it.
-	// The transaction is one that BeginImport has started on the connection.
-	CheckDeferred(ctx context.Context, conn *sqlx.Conn, tx *sqlx.Tx) error
+	// The transaction is one that BeginImport has started.
+	CheckDeferred(ctx context.Context, tx Tx) error
 	// Inspect describes every table.
 	Inspect(ctx context.Context, tx *sqlx.Tx) (*schema.Schema, error)
 	// Select passes each row to yield, in a buffer that it then reuses.
-	Select(ctx context.Context, tx *sqlx.Tx, q Query, yield func(entity.Tuple) error) error
+	Select(ctx context.Context, tx Tx, q Query, yield func(entity.Tuple) error) error
 	// Fold returns, for each text, the position of the first that the column's
 	// collation holds equal to it.
 	Fold(ctx context.Context, tx *sqlx.Tx, column *schema.Column, texts []entity.Value) ([]int, error)
@@ -128,7 +143,7 @@ type Dialect interface {
 	// all of it. A value that is only spelt in another way is kept. The column has a Narrowing.
 	Keeps(ctx context.Context, tx *sqlx.Tx, column *schema.Column, values []entity.Value) ([]bool, error)
 	// Write inserts, updates or deletes a batch of rows.
-	Write(ctx context.Context, tx *sqlx.Tx, batch Batch) error
+	Write(ctx context.Context, tx Tx, batch Batch) error
 	// Explain classifies an error and gives the database's own words for it.
 	Explain(err error) (ErrorKind, string)
 	Syntax

@@ -24,17 +24,21 @@ type chunk struct {
 
 func (c *chunk) isFull() bool { return len(c.data) >= fullChunkBytes }
 
-// refill replaces the chunk's rows with the next ones of a result. The cells must decode into this chunk.
-func (c *chunk) refill(rows *sql.Rows, cells []any) error {
+// RowSource appends the next row of a result to some rows. At the result's end it reports that there is none.
+type RowSource func(rows entity.Tuple) (longer entity.Tuple, found bool, err error)
+
+// refill replaces the chunk's rows with the next ones of a result.
+func (c *chunk) refill(next RowSource) (err error) {
 	c.data = c.data[:0]
 	c.ends = c.ends[:0]
-	for !c.isFull() && rows.Next() {
-		if err := rows.Scan(cells...); err != nil {
+	for !c.isFull() {
+		var found bool
+		if c.data, found, err = next(c.data); !found {
 			return err
 		}
 		c.ends = append(c.ends, len(c.data))
 	}
-	return rows.Err()
+	return nil
 }
 
 // drain passes each row to yield, and then zeroes the rows.
@@ -50,45 +54,60 @@ func (c *chunk) drain(yield func(entity.Tuple) error) error {
 	return nil
 }
 
-// cell is a sql.Scanner that decodes straight into a chunk, which spares database/sql's copies.
+// drainWhile is [chunk.drain] beside a read, whose end it waits for even if yield panics.
+func (c *chunk) drainWhile(read func() error, yield func(entity.Tuple) error) (err error) {
+	done := make(chan error, 1)
+	go func() { done <- read() }()
+	defer func() { err = cmp.Or(err, <-done) }()
+	return c.drain(yield)
+}
+
+// ScanFrom passes each row of a result to yield. While yield takes one chunk of a long result, the next is read.
+func ScanFrom(yield func(entity.Tuple) error, source RowSource) error {
+	var next, current chunk
+	err := next.refill(source)
+	for err == nil && next.isFull() {
+		next, current = current, next
+		err = current.drainWhile(func() error { return next.refill(source) }, yield)
+	}
+	if err != nil {
+		clear(next.data[:cap(next.data)])
+		return err
+	}
+	return next.drain(yield)
+}
+
+// cell is a sql.Scanner that decodes straight into a tuple, which spares database/sql's copies.
 type cell struct {
-	into   *chunk
+	into   *entity.Tuple
 	column *schema.Column
 	decode Decoder
 }
 
-func (c *cell) Scan(value any) (err error) {
-	c.into.data, err = c.decode(c.into.data, c.column, value)
+func (c *cell) Scan(value any) error {
+	longer, err := c.decode(*c.into, c.column, value)
+	if err == nil {
+		*c.into = longer
+	}
 	return err
 }
 
-// Scan passes each row of a query's result to yield, and closes rows. While yield
-// takes one chunk of a long result, the next is read.
+// Scan is [ScanFrom] for the result of a driver's query, which it closes.
 func Scan(rows *sql.Rows, q Query, decode Decoder, yield func(entity.Tuple) error) error {
 	defer rows.Close()
-	var next, current chunk
+	var into entity.Tuple
 	var cells []any
-	for _, column := range q.Columns {
-		cells = append(cells, &cell{into: &next, column: column, decode: decode})
+	for _, column := range q.ResultColumns() {
+		cells = append(cells, &cell{into: &into, column: column, decode: decode})
 	}
-	if q.Count {
-		count := &schema.Column{Type: entity.TypeInteger}
-		cells = append(cells, &cell{into: &next, column: count, decode: decode})
-	}
-	err := next.refill(rows, cells)
-	for err == nil && next.isFull() {
-		next, current = current, next
-		refilled := make(chan error, 1)
-		go func() { refilled <- next.refill(rows, cells) }()
-		yieldErr := current.drain(yield)
-		readErr := <-refilled
-		err = cmp.Or(yieldErr, readErr)
-	}
-	if err != nil {
-		clear(next.data)
-		return err
-	}
-	return next.drain(yield)
+	return ScanFrom(yield, func(earlier entity.Tuple) (entity.Tuple, bool, error) {
+		if !rows.Next() {
+			return earlier, false, rows.Err()
+		}
+		into = earlier
+		err := rows.Scan(cells...)
+		return into, err == nil, err
+	})
 }
 
 // Decode is the Decoder of the values that every driver returns alike.

@@ -15,7 +15,7 @@ import (
 )
 
 // Select implements dialect.Dialect.
-func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
+func (d Dialect) Select(ctx context.Context, tx dialect.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
 	var args []any
 	in := func(column *schema.Column, values []entity.Value) string {
 		args = append(args, arrayOf(values))

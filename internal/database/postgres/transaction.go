@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/jmoiron/sqlx"
+
+	"transport/internal/database/dialect"
 )
 
 // importLock is the number of the advisory lock: "transpor" in ASCII.
@@ -108,7 +110,7 @@ WHERE contype = 't' AND condeferrable
 	AND has_schema_privilege(connamespace, 'USAGE') AND NOT pg_is_other_temp_schema(connamespace)`
 
 // CheckDeferred runs the triggers first. At a commit too, a foreign key still waits while they write.
-func (Dialect) CheckDeferred(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx) error {
+func (Dialect) CheckDeferred(ctx context.Context, tx dialect.Tx) error {
 	var triggers []string
 	if err := tx.SelectContext(ctx, &triggers, deferredTriggersSQL); err != nil {
 		return err

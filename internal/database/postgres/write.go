@@ -13,12 +13,12 @@ import (
 )
 
 // Write implements dialect.Dialect. It passes the batch as one array for each column.
-func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch) error {
+func (d Dialect) Write(ctx context.Context, tx dialect.Tx, batch dialect.Batch) error {
 	args := arraysOf(batch.Rows, len(batch.Set)+len(batch.Where))
 	if _, err := tx.ExecContext(ctx, d.writeSQL(batch), args...); err != nil {
 		return err
 	}
-	return d.advanceSequences(ctx, tx, batch)
+	return d.advanceSequences(ctx, tx.Tx, batch)
 }
 
 // arraysOf returns a parameter for each column of some rows.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"regexp"
 
-	"modernc.org/sqlite"
 	lib "modernc.org/sqlite/lib"
 
 	"transport/internal/database/dialect"
@@ -15,6 +14,22 @@ const hotJournal = "The database has a hot journal: a writer was stopped in the 
 	"Run this again as a user who may write the file and its folder, or start the application. " +
 	"Do not delete the -journal file."
 
+// codedError is an error of SQLite, as the driver or a [statement] reports it.
+type codedError interface {
+	error
+	// Code returns SQLite's extended result code.
+	Code() int
+}
+
+type statementError struct {
+	code    int
+	message string
+}
+
+func (e *statementError) Error() string { return e.message }
+
+func (e *statementError) Code() int { return e.code }
+
 // driverWrapping matches the general description and the code that the driver puts around SQLite's words.
 var driverWrapping = regexp.MustCompile(`^(constraint failed|SQL logic error): | \(\d+\)( \(SQLITE_BUSY\))?$`)
 
@@ -23,7 +38,7 @@ func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 	if errors.Is(err, errForeignKey) {
 		return dialect.Refused, errForeignKey.Error()
 	}
-	sqliteErr, ok := errors.AsType[*sqlite.Error](err)
+	sqliteErr, ok := errors.AsType[codedError](err)
 	if !ok {
 		return dialect.Unknown, ""
 	}

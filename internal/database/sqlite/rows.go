@@ -18,33 +18,28 @@ import (
 )
 
 // Select implements dialect.Dialect.
-func (Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
-	var args []any
+func (Dialect) Select(ctx context.Context, tx dialect.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
+	var lists entity.Tuple
 	in := func(column *schema.Column, values []entity.Value) string {
-		args = append(args, jsonList(values))
+		lists = entity.AppendData(lists, entity.KindText, jsonList(values))
 		return dialect.Quote(column.Name) + collateClause(column) +
 			" IN (SELECT " + listElementSQL + " FROM json_each(?))"
 	}
-	query := dialect.SelectSQL(q, dialect.Quote(q.Table.Name), dialect.Quote, readSQL, in) + q.LimitSQL()
-	rows, err := tx.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	return dialect.Scan(rows, q, decode, yield)
-}
-
-// readSQL puts a plus before a column. That hides its declared type, so that the
-// driver leaves times as they are stored.
-func readSQL(column *schema.Column) string { return "+" + dialect.Quote(column.Name) }
-
-// decode reads 0 and 1 in a boolean column as false and true, since SQLite has no booleans.
-func decode(row entity.Tuple, column *schema.Column, value any) (entity.Tuple, error) {
-	n, isInteger := value.(int64)
-	isZeroOrOne := isInteger && (n == 0 || n == 1)
-	if isZeroOrOne && column.Type == entity.TypeBoolean {
-		return row.Append(entity.Bool(n == 1)), nil
-	}
-	return dialect.Decode(row, column, value)
+	read := func(column *schema.Column) string { return dialect.Quote(column.Name) }
+	query := dialect.SelectSQL(q, dialect.Quote(q.Table.Name), dialect.Quote, read, in) + q.LimitSQL()
+	columns := q.ResultColumns()
+	return withStatement(ctx, tx.Conn, query, func(s *statement) error {
+		if err := s.bind(lists); err != nil {
+			return err
+		}
+		return dialect.ScanFrom(yield, func(rows entity.Tuple) (entity.Tuple, bool, error) {
+			hasRow, err := s.step()
+			if !hasRow {
+				return rows, false, err
+			}
+			return s.appendRow(rows, columns), true, nil
+		})
+	})
 }
 
 func collateClause(c *schema.Column) string {

@@ -154,8 +154,8 @@ var errForeignKey = errors.New("FOREIGN KEY constraint failed")
 
 // CheckDeferred reads the count that a commit looks at. PRAGMA foreign_key_check would read every
 // table, and report the application's old faults too.
-func (Dialect) CheckDeferred(_ context.Context, conn *sqlx.Conn, _ *sqlx.Tx) error {
-	return conn.Raw(func(driverConn any) error {
+func (Dialect) CheckDeferred(_ context.Context, tx dialect.Tx) error {
+	return tx.Conn.Raw(func(driverConn any) error {
 		unresolved, _, err := driverConn.(sqlite.DBStatus).Status(sqlite.DBStatusDeferredFKs, false)
 		if err == nil && unresolved > 0 {
 			return errForeignKey

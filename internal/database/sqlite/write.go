@@ -6,21 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jmoiron/sqlx"
-
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/schema"
 )
 
-// parametersPerInsert balances two costs. Each run of a statement opens the table and its
-// indexes anew, so an insert takes several rows. But the driver's time to bind grows with
-// the square of the number of parameters.
-const parametersPerInsert = 128
+// parametersPerInsert lets an insert take several rows, since each run of a statement opens the table
+// and its indexes anew.
+const parametersPerInsert = 256
 
 // Write implements dialect.Dialect. SQLite runs in this process, so a prepared
 // statement run again and again costs no round trips.
-func (Dialect) Write(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch) error {
+func (Dialect) Write(ctx context.Context, tx dialect.Tx, batch dialect.Batch) error {
 	rowsPerRun := 1
 	if len(batch.Where) == 0 {
 		rowsPerRun = max(1, parametersPerInsert/len(batch.Set))
@@ -34,33 +31,21 @@ func (Dialect) Write(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch) erro
 }
 
 // writeRows prepares one statement for rowsPerRun rows, and runs it until all the rows are written.
-func writeRows(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch, rows []entity.Tuple, rowsPerRun int) error {
+func writeRows(ctx context.Context, tx dialect.Tx, batch dialect.Batch, rows []entity.Tuple, rowsPerRun int) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	statement, err := tx.PrepareContext(ctx, writeSQL(batch, rowsPerRun))
-	if err != nil {
-		return err
-	}
-	defer statement.Close()
-	// The driver starts a goroutine for each execution that can be cancelled.
-	// Cancelling ctx still ends the transaction, and so this loop.
-	ctx = context.WithoutCancel(ctx)
-	var args []any
-	for run := range slices.Chunk(rows, rowsPerRun) {
-		args = args[:0]
-		for _, row := range run {
-			for len(row) > 0 {
-				var v entity.Value
-				v, row = row.Cut()
-				args = append(args, argument(v))
+	return withStatement(ctx, tx.Conn, writeSQL(batch, rowsPerRun), func(s *statement) error {
+		for run := range slices.Chunk(rows, rowsPerRun) {
+			if err := s.bind(run...); err != nil {
+				return err
+			}
+			if _, err := s.step(); err != nil {
+				return err
 			}
 		}
-		if _, err := statement.ExecContext(ctx, args...); err != nil {
-			return err
-		}
-	}
-	return nil
+		return ctx.Err()
+	})
 }
 
 func writeSQL(batch dialect.Batch, rowCount int) string {
@@ -95,21 +80,4 @@ func conflictClause(t *schema.Table) string {
 		return " OR ABORT"
 	}
 	return ""
-}
-
-func argument(v entity.Value) any {
-	switch v.Kind() {
-	case entity.KindBool:
-		return v.Bool()
-	case entity.KindInt:
-		return v.Int()
-	case entity.KindFloat:
-		return v.Float()
-	case entity.KindText:
-		return string(v.Data())
-	case entity.KindBytes:
-		return v.Data()
-	default:
-		return nil
-	}
 }

@@ -16,8 +16,8 @@ import (
 )
 
 // Select implements dialect.Dialect.
-func (d Dialect) Select(ctx context.Context, tx *sqlx.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
-	rows, err := query(ctx, tx, func(s *statement) string { return d.selectSQL(s, q) })
+func (d Dialect) Select(ctx context.Context, tx dialect.Tx, q dialect.Query, yield func(entity.Tuple) error) error {
+	rows, err := query(ctx, tx.Tx, func(s *statement) string { return d.selectSQL(s, q) })
 	if err != nil {
 		return err
 	}

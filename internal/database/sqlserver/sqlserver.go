@@ -100,7 +100,7 @@ func (d Dialect) AwaitImport(ctx context.Context, db *sqlx.DB) error {
 func (Dialect) KeepAlive(context.Context, *sqlx.Tx) error { return nil }
 
 // CheckDeferred implements dialect.Dialect. Nothing waits for the commit here.
-func (Dialect) CheckDeferred(context.Context, *sqlx.Conn, *sqlx.Tx) error { return nil }
+func (Dialect) CheckDeferred(context.Context, dialect.Tx) error { return nil }
 
 // lockSQL gives a negative result if the lock was not granted.
 const lockSQL = "DECLARE @result int;\n" +

@@ -5,19 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jmoiron/sqlx"
-
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/schema"
 )
 
 // Write implements dialect.Dialect.
-func (d Dialect) Write(ctx context.Context, tx *sqlx.Tx, batch dialect.Batch) error {
+func (d Dialect) Write(ctx context.Context, tx dialect.Tx, batch dialect.Batch) error {
 	for rows := range slices.Chunk(batch.Rows, rowsPerStatement) {
 		part := batch
 		part.Rows = rows
-		text, args, err := buildForServer(ctx, tx, func(s *statement) string { return d.writeSQL(s, part) })
+		text, args, err := buildForServer(ctx, tx.Tx, func(s *statement) string { return d.writeSQL(s, part) })
 		if err != nil {
 			return err
 		}

@@ -19,8 +19,8 @@ type slot struct {
 type slots struct {
 	pairing *plan.Pairing
 	folds   plan.Folds
-	// The map holds positions rather than slots, so that the collector has nothing to follow in it.
-	positions map[entity.MapKey]int32
+	// positions numbers the keys as all has their slots.
+	positions *entity.Numbering
 	all       []slot
 	buffer    []byte
 }
@@ -32,7 +32,7 @@ func newSlots(pairing *plan.Pairing, targetRows []*entity.Row, folds plan.Folds)
 	s := &slots{
 		pairing:   pairing,
 		folds:     folds,
-		positions: make(map[entity.MapKey]int32, size),
+		positions: entity.NewNumbering(size),
 		all:       make([]slot, 0, size),
 	}
 	for _, row := range targetRows {
@@ -49,11 +49,8 @@ func newSlots(pairing *plan.Pairing, targetRows []*entity.Row, folds plan.Folds)
 // key refers to must have been matched.
 func (s *slots) of(row *entity.Row) *slot {
 	s.buffer = s.appendKey(s.buffer[:0], row)
-	key := entity.MapKeyOf(s.buffer)
-	at, known := s.positions[key]
-	if !known {
-		at = int32(len(s.all))
-		s.positions[key] = at
+	at, isNew := s.positions.Add(s.buffer)
+	if isNew {
 		s.all = append(s.all, slot{})
 	}
 	return &s.all[at]
