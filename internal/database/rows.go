@@ -13,6 +13,13 @@ func (tx *Tx) withConn() dialect.Tx { return dialect.Tx{Tx: tx.tx, Conn: tx.conn
 
 // Select passes each row to yield, in a buffer that it then reuses.
 func (tx *Tx) Select(ctx context.Context, q dialect.Query, yield func(entity.Tuple) error) error {
+	if tx.journal != nil {
+		return tx.selectIntoJournal(ctx, q, yield)
+	}
+	return tx.selectRows(ctx, q, yield)
+}
+
+func (tx *Tx) selectRows(ctx context.Context, q dialect.Query, yield func(entity.Tuple) error) error {
 	for _, filter := range q.Filters {
 		if len(filter.Values) == 0 {
 			return nil // No row can pass this filter.
@@ -46,6 +53,37 @@ func (tx *Tx) GiveWay(ctx context.Context, writes func() error) error {
 		return err
 	}
 	return watcher.GiveWay(ctx, tx.db.DB, session, writes)
+}
+
+// WithIndexes runs an import's writes with an index for each lookup that lacks one, where the dialect can make
+// those. They are gone again when it returns, or once the transaction is rolled back.
+func (tx *Tx) WithIndexes(ctx context.Context, lookups []dialect.Lookup, writes func() error) error {
+	indexer, canIndex := tx.db.dialect.(dialect.Indexer)
+	if !canIndex {
+		return writes()
+	}
+	var drops []string
+	for _, lookup := range lookups {
+		err := tx.unlessFailed(func() error {
+			drop, err := indexer.IndexForAWhile(ctx, tx.tx, lookup)
+			if drop != "" {
+				drops = append(drops, drop)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := writes(); err != nil {
+		return err
+	}
+	for _, drop := range drops {
+		if err := tx.exec(ctx, drop); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Fold returns, for each text, the position of the first that the column's

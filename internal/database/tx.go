@@ -27,6 +27,8 @@ type Tx struct {
 	firstErr error
 	// schema is nil until the tables have been inspected.
 	schema *schema.Schema
+	// journal is nil unless one is being kept.
+	journal *Journal
 	// hasRunScript is set once a user's SQL has run, which may leave settings or temporary tables on the connection.
 	hasRunScript bool
 	afterCommit  []func()

@@ -18,32 +18,6 @@ import (
 	"transport/internal/target"
 )
 
-// Plan works out what the session's source would change under choices, and keeps both in the
-// session. Once a review has begun, it also notes what has moved in the target since the plan shown.
-// On an error the session stays as it was.
-func (im *Importer) Plan(ctx context.Context, s *importsession.Session, choices plan.Choices) error {
-	return im.DB.Read(ctx, func(tx *database.Tx) error {
-		work, err := im.beginPlanning(ctx, tx)
-		if err != nil {
-			return err
-		}
-		if !s.Review.Begun() {
-			return work.keepPlan(ctx, s, choices)
-		}
-		p, err := work.plan(ctx, s, choices)
-		if err != nil {
-			return err
-		}
-		if err := im.followTarget(ctx, tx, s, p); err != nil {
-			p.Zero()
-			return err
-		}
-		s.SetPlan(p)
-		s.Choices = choices
-		return nil
-	})
-}
-
 // unlockAndPlan is [Importer.Unlock], then [Importer.Plan]. While a large bundle is being opened,
 // it reads ahead in the tables of which the manifest says that most is needed.
 func (im *Importer) unlockAndPlan(ctx context.Context, s *importsession.Session, r Request) error {
@@ -113,11 +87,18 @@ type planning struct {
 	catalog *catalog.Catalog
 	reader  *target.Reader
 	ledger  *history.Ledger
+	// basis is filled in as the plan is made.
+	basis *importsession.Basis
+}
+
+// refuseNewerDatabase refuses one that a newer release has migrated.
+func refuseNewerDatabase(ctx context.Context, tx *database.Tx) error {
+	_, err := tx.Pending(ctx, database.OwnMigrations)
+	return err
 }
 
 func (im *Importer) beginPlanning(ctx context.Context, tx *database.Tx) (*planning, error) {
-	// This refuses a database that a newer release has migrated.
-	if _, err := tx.Pending(ctx, database.OwnMigrations); err != nil {
+	if err := refuseNewerDatabase(ctx, tx); err != nil {
 		return nil, err
 	}
 	bound, err := target.Bind(ctx, tx, im.Catalog)
@@ -128,11 +109,18 @@ func (im *Importer) beginPlanning(ctx context.Context, tx *database.Tx) (*planni
 	if err != nil {
 		return nil, err
 	}
-	return &planning{tx: tx, catalog: bound, reader: target.NewReader(tx, bound), ledger: ledger}, nil
+	reader := target.NewReader(tx, bound)
+	basis := &importsession.Basis{Reader: reader}
+	return &planning{tx: tx, catalog: bound, reader: reader, ledger: ledger, basis: basis}, nil
 }
 
-// zero overwrites what was read of the target. Once there is a plan, zeroing that does it.
-func (w *planning) zero() { w.reader.Set.Arena.Zero() }
+// zero overwrites what was read of the target, and made for the plan. Once there is a plan, zeroing that does it.
+func (w *planning) zero() {
+	w.reader.Set.Arena.Zero()
+	if w.basis.Basis != nil {
+		w.basis.Zero()
+	}
+}
 
 func (w *planning) keepPlan(ctx context.Context, s *importsession.Session, choices plan.Choices) error {
 	p, err := w.plan(ctx, s, choices)
@@ -166,21 +154,40 @@ func (w *planning) plan(ctx context.Context, s *importsession.Session, choices p
 		return nil, err
 	}
 	if s.Undo != nil {
-		p, err = s.Undo.Plan(ctx, in, w.reader, w.ledger)
+		w.basis.Basis, err = s.Undo.Begin(ctx, in, w.reader)
 	} else {
-		p, err = w.planImport(ctx, in, s.Content)
+		err = w.beginImport(ctx, in, s.Content)
 	}
-	if err == nil && tables.Caveat != "" {
-		p.Warnings = append(p.Warnings, tables.Caveat)
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	if tables.Caveat != "" {
+		w.basis.Warnings = append(w.basis.Warnings, tables.Caveat)
+	}
+	return planOn(ctx, w.basis, w.ledger, s, choices)
 }
 
-// planImport plans a bundle's import with what history knows of that bundle and of its environment.
-func (w *planning) planImport(ctx context.Context, in planner.Input, content *bundle.Content) (*plan.Plan, error) {
+func planOn(
+	ctx context.Context, basis *importsession.Basis, ledger *history.Ledger,
+	s *importsession.Session, choices plan.Choices,
+) (p *plan.Plan, err error) {
+	if s.Undo != nil {
+		p, err = s.Undo.Plan(ctx, basis.Basis, choices, basis.Reader, ledger)
+	} else {
+		p, err = basis.Plan(ctx, choices, basis.Reader)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.Warnings = append(p.Warnings, basis.Warnings...)
+	return p, nil
+}
+
+// beginImport makes the basis of a bundle's import, with what history knows of that bundle and of its environment.
+func (w *planning) beginImport(ctx context.Context, in planner.Input, content *bundle.Content) error {
 	remembered, err := history.Remembered(ctx, w.tx, w.catalog.Name, content.Manifest.Environment)
 	if err != nil {
-		return nil, fmt.Errorf("remembered mappings: %w", err)
+		return fmt.Errorf("remembered mappings: %w", err)
 	}
 	if in.Choices.RememberedMappings {
 		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered.Chosen())
@@ -189,11 +196,11 @@ func (w *planning) planImport(ctx context.Context, in planner.Input, content *bu
 	in.AlreadyRenamed = w.ledger.Renames.OfBundle(in.SourceHash)
 	newer, err := w.ledger.NewerImport(ctx, content)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	p, err := planner.Make(ctx, in, w.reader, w.ledger)
-	if err == nil && newer != nil {
-		p.Warnings = append(p.Warnings, plan.BundleIsOlder(content.ExportTime(), newer.ID, newer.Exported))
+	if newer != nil {
+		w.basis.Warnings = append(w.basis.Warnings, plan.BundleIsOlder(content.ExportTime(), newer.ID, newer.Exported))
 	}
-	return p, err
+	w.basis.Basis, err = planner.Begin(ctx, in, w.reader, w.ledger)
+	return err
 }

@@ -51,7 +51,9 @@ type State struct {
 	Undo    *undo.Undo
 	Choices plan.Choices
 	Plan    *plan.Plan
-	Stage   Stage
+	// Basis is that of Plan under Choices, or nil.
+	Basis *Basis
+	Stage Stage
 	// Draft is what the user has typed or ticked in the wizard, and is no choice yet.
 	Draft draft.Draft
 	// SecretEdits counts the times that they gave or removed a secret, of which a plan's digest says nothing.
@@ -96,7 +98,7 @@ func (s *State) SetContent(c *bundle.Content) {
 // SetPlan replaces the plan, and zeroes the old one.
 func (s *State) SetPlan(p *plan.Plan) {
 	s.Plan.Zero()
-	s.Plan = p
+	s.Plan, s.Basis = p, nil
 }
 
 func (s *State) zero() {

@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -81,6 +82,26 @@ func (e EntityChoice) Taking(take Take) EntityChoice {
 // MayMerge reports whether any choice asks for a merge.
 func (c Choices) MayMerge() bool {
 	return c.OnDrift == Merge || slices.ContainsFunc(c.Entities, func(e EntityChoice) bool { return e.Action == Merge })
+}
+
+// SharesBasisWith reports whether two sets of choices differ only in what to overwrite or skip, and in the consent
+// to deletes. Nothing of how the two sides are matched and compared depends on those, unless something is merged.
+func (c Choices) SharesBasisWith(other Choices) bool {
+	basisOf := func(c Choices) Choices {
+		copies := slices.DeleteFunc(slices.Clone(c.Entities), func(e EntityChoice) bool { return e.Action != Copy })
+		// An empty list or map must equal a nil one, so these are made anew.
+		return c.WithDecisionsOf(Choices{Entities: append([]EntityChoice{}, copies...)}).WithOwnValues()
+	}
+	one, another := basisOf(c), basisOf(other)
+	defer one.Zero()
+	defer another.Zero()
+	return !c.MayMerge() && !other.MayMerge() && reflect.DeepEqual(one, another)
+}
+
+// WithDecisionsOf returns the choices with what others say of conflicts, of single entities and of deletes.
+func (c Choices) WithDecisionsOf(other Choices) Choices {
+	c.OnConflict, c.Entities, c.AllowDeletes = other.OnConflict, other.Entities, other.AllowDeletes
+	return c
 }
 
 // ValueChoice gives values to one new row.

@@ -54,6 +54,9 @@ type Pairing struct {
 	Predecessors map[*entity.Row]*entity.Row
 	// Respelt has the target's row for each copy that a finished plan refers to, whose key has its parents' new names.
 	Respelt map[*entity.Row]*entity.Row
+
+	// changes is nil until they are noted.
+	changes *notedChanges
 }
 
 // Match returns the target's row that an incoming row stands for, or nil.
@@ -83,36 +86,6 @@ func (p *Pairing) Stored(row *entity.Row) *entity.Row {
 // only when its row is new.
 func (p *Pairing) Writes(row *entity.Row, field int) bool {
 	return !row.Table.Fields[field].Local || p.Match(row) == nil
-}
-
-// ChangedFields returns the fields in which an incoming row differs from its match, which it must have.
-// Unlike [Compare] it counts a secret, since one that is still in an incoming row is to be written.
-func (p *Pairing) ChangedFields(row *entity.Row) []int {
-	here := p.Match(row)
-	hereValues, incomingValues := here.Values, row.Values
-	var changed []int
-	for field := range row.Table.Fields {
-		var old, incoming entity.Value
-		old, hereValues = hereValues.Cut()
-		incoming, incomingValues = incomingValues.Cut()
-		f := &row.Table.Fields[field]
-		if f.Local || incoming.IsAbsent() {
-			continue
-		}
-		var same bool
-		switch {
-		case f.Forms != nil:
-			same = p.SameValue(row, here, field)
-		case f.To != nil:
-			same = p.Stored(row.Ref(field)) == here.Ref(field)
-		default:
-			same = f.Type.Same(old, incoming)
-		}
-		if !same {
-			changed = append(changed, field)
-		}
-	}
-	return changed
 }
 
 // SameValue reports whether a field of an incoming row means what that of a target's row does.

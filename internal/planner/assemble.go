@@ -11,10 +11,12 @@ import (
 
 // assemble fills a plan in from what the stages gave. No stage reads the rows and the entities
 // any more, so it finishes them in place. Their references must point at the target by now.
-func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]plan.Secret, found plan.Findings) {
+func assemble(
+	p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]plan.Secret, found plan.Findings,
+	fingerprints *fingerprints,
+) {
 	// Secrets and renames are listed before any entity is marked as blocked, so that the review
 	// shows what the import would do once its blockers are cleared.
-	hasher := plan.NewHasher()
 	for _, e := range decisions.Entities {
 		if e.Drift != nil {
 			e.Drift.Both = !e.Base.Covers(e.Offered()) || len(e.Base.ChangesTo(e.Offered(), p.Catalog)) > 0
@@ -23,7 +25,7 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 			p.Secrets = append(p.Secrets, secrets[e.Incoming]...)
 		}
 		if e.Written() {
-			p.Renames = append(p.Renames, renamesIn(e, &p.Pairing, hasher)...)
+			p.Renames = append(p.Renames, renamesIn(e, &p.Pairing, fingerprints.hasher)...)
 		}
 	}
 	for _, e := range found.Blocked {
@@ -32,7 +34,7 @@ func assemble(p *plan.Plan, decisions *decide.Result, secrets map[*entity.Row][]
 
 	for _, e := range decisions.Entities {
 		if e.Action != plan.Unchanged && e.Action != plan.Skipped {
-			e.Fingerprint = hasher.Fingerprint(e.Incoming)
+			e.Fingerprint = fingerprints.of(e.Incoming)
 		}
 		if e.Action == plan.Create && e.Drift != nil && e.Merged == nil {
 			p.Notes = append(p.Notes, plan.CreatedAgain(e.Incoming, e.Drift.Import))
@@ -82,7 +84,13 @@ func renamesIn(e *plan.Entity, pairing *plan.Pairing, hasher *plan.Hasher) []pla
 // changesKey reports whether a row gets another place, other parents or other values in its key.
 // A parent that is made again is the same parent.
 func changesKey(pairing *plan.Pairing, row, here *entity.Row) bool {
-	return row.Place != here.Place || slices.ContainsFunc(row.Table.Key, func(field int) bool {
+	if row.Place != here.Place {
+		return true
+	}
+	if pairing.Match(row) != nil && !slices.ContainsFunc(pairing.ChangedFields(row), row.Table.InKey) {
+		return false
+	}
+	return slices.ContainsFunc(row.Table.Key, func(field int) bool {
 		edge, isReference := row.Edge(field)
 		edgeHere, wasReference := here.Edge(field)
 		if isReference && wasReference {

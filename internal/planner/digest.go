@@ -14,8 +14,8 @@ import (
 // It holds no secret and no id, so it is the same on every node. It leaves out the consent to
 // deletes, so that consent can be given to a plan once it has been seen. Pipelines keep digests
 // between a preview and an import, so the lines that it hashes are a released format.
-func digest(p *plan.Plan, sourceHash string) string {
-	d := digester{sum: sha256.New(), hasher: plan.NewHasher()}
+func digest(p *plan.Plan, sourceHash string, fingerprints *fingerprints) string {
+	d := digester{sum: sha256.New(), fingerprints: fingerprints}
 	d.line("%s", sourceHash)
 	for _, m := range p.Mappings {
 		d.line("map %q %q %q %t", m.Table, m.From, m.To, m.Status == plan.Creating)
@@ -36,8 +36,8 @@ func digest(p *plan.Plan, sourceHash string) string {
 }
 
 type digester struct {
-	sum    hash.Hash
-	hasher *plan.Hasher
+	*fingerprints
+	sum hash.Hash
 }
 
 func (d digester) line(format string, args ...any) {
@@ -56,7 +56,7 @@ func (d digester) entity(p *plan.Plan, e *plan.Entity) {
 		d.line("writes %s", e.Fingerprint)
 	}
 	if e.Here != nil {
-		d.line("replaces %s %t", d.hasher.Fingerprint(e.Here), e.Drift != nil)
+		d.line("replaces %s %t", d.of(e.Here), e.Drift != nil)
 	}
 	// Ids settle which rows of a list are made again, and no fingerprint has those.
 	for row := range e.Incoming.Tree() {

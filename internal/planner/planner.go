@@ -11,16 +11,10 @@ import (
 	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/plan"
-	"transport/internal/planner/check"
 	"transport/internal/planner/conform"
-	"transport/internal/planner/decide"
 	"transport/internal/planner/diff"
 	"transport/internal/planner/match"
-	"transport/internal/planner/merge"
-	"transport/internal/planner/prune"
-	"transport/internal/planner/schedule"
 	"transport/internal/planner/settle"
-	"transport/internal/planner/unique"
 )
 
 // Input is what a plan starts from.
@@ -38,8 +32,6 @@ type Input struct {
 	AlreadyRenamed []plan.Rename
 	// EarlierMatches are those of mapped rows in earlier imports from the same environment.
 	EarlierMatches []plan.EarlierMatch
-	// Rules are checked after the planner's own.
-	Rules []check.Rule
 }
 
 // Target answers the planner's questions about the environment that it plans for.
@@ -81,39 +73,35 @@ func (NoHistory) Vanished(context.Context, []*entity.Row) ([]plan.Vanished, erro
 
 // Make returns the plan for importing a source into a target. The caller zeroes it.
 func Make(ctx context.Context, in Input, target Target, history History) (*plan.Plan, error) {
-	r := &run{Input: in, target: target, history: history, plan: &plan.Plan{}}
-	for _, step := range []func(context.Context) error{r.conform, r.match, r.merge, r.compare, r.prune, r.decide} {
+	basis, err := Begin(ctx, in, target, history)
+	if err != nil {
+		return nil, err
+	}
+	p, err := basis.Plan(ctx, in.Choices, target)
+	if err != nil {
+		basis.Zero()
+	}
+	return p, err
+}
+
+// Begin runs the stages before decide. The caller zeroes the basis, or a plan of it.
+func Begin(ctx context.Context, in Input, target Target, history History) (*Basis, error) {
+	r := &run{Input: in, Basis: &Basis{sourceHash: in.SourceHash}, target: target, history: history}
+	for _, step := range []func(context.Context) error{r.conform, r.match, r.merge, r.compare, r.prune, r.countUses} {
 		if err := step(ctx); err != nil {
-			for _, arena := range r.plan.Arenas {
-				arena.Zero()
-			}
+			r.Zero()
 			return nil, err
 		}
 	}
-	r.finish()
-	return r.plan, nil
+	return r.Basis, nil
 }
 
-// run is what the stages have given so far. Only this package sees all of it.
+// run is the making of a basis. Only this package sees all that the stages give.
 type run struct {
 	Input
+	*Basis
 	target  Target
 	history History
-	plan    *plan.Plan
-
-	// scope is nil unless the plan prunes, and merges unless it merges.
-	scope     *prune.Scope
-	conformed *conform.Result
-	here      *entity.Snapshot
-	folds     plan.Folds
-	matches   *match.Result
-	merges    *merge.Result
-	settled   *settle.Result
-	baselines plan.Baselines
-	// differences has the removals too, once they are found.
-	differences []*plan.Difference
-	decisions   *decide.Result
-	found       plan.Findings
 }
 
 // conform puts the source into the target's shape, and reads what it wants of the target.
@@ -121,11 +109,11 @@ func (r *run) conform(ctx context.Context) (err error) {
 	if err := r.readScope(); err != nil {
 		return err
 	}
-	r.plan.Notes = conform.ReconcileCatalogs(r.Catalog, r.Source)
+	r.notes = conform.ReconcileCatalogs(r.Catalog, r.Source)
 	if r.conformed, err = conform.Source(r.Catalog, r.Source, r.Choices, r.AlreadyRenamed); err != nil {
 		return err
 	}
-	r.plan.Arenas = append(r.plan.Arenas, r.conformed.Arena)
+	r.arenas = append(r.arenas, r.conformed.Arena)
 	wanted := r.conformed.Wanted
 	if r.scope != nil {
 		wanted.Whole = r.scope.Tables
@@ -149,9 +137,10 @@ func (r *run) match(ctx context.Context) (err error) {
 // compare settles the values, and holds each entity against the target's and against its base.
 func (r *run) compare(ctx context.Context) (err error) {
 	r.settled = settle.Values(r.conformed.Choices, r.matches, r.Source.FromTarget)
-	r.plan.Arenas = append(r.plan.Arenas, r.settled.Arena)
+	r.arenas = append(r.arenas, r.settled.Arena)
 	r.settled.Replace(r.conformed.Incoming)
-	r.plan.Notes = append(r.plan.Notes, r.settled.Notes...)
+	r.matches.NoteChanges()
+	r.notes = append(r.notes, r.settled.Notes...)
 
 	differences := diff.Entities(r.conformed.Entities, r.matches)
 	r.baselines, err = r.history.Baselines(ctx, diff.BasesWanted(differences, r.matches, r.EarlierMatches))
@@ -163,53 +152,7 @@ func (r *run) compare(ctx context.Context) (err error) {
 	return nil
 }
 
-// decide gives each entity its action, and then finds the blockers and the order of the writes.
-func (r *run) decide(ctx context.Context) error {
-	uses, err := r.target.Uses(ctx, diff.RowsWhoseUsesMatter(r.differences, r.matches))
-	if err != nil {
-		return err
-	}
-	r.decisions = decide.Entities(r.differences, r.conformed.Choices, r.matches, uses)
-	r.matches = r.matches.WithRowsMadeAgain(func(row *entity.Row) bool { return r.decisions.EntityOf(row).Written() })
-	r.found.Add(r.decisions.Findings)
-	r.found.Add(check.Plan(check.Input{
-		Target:    r.here,
-		Matches:   r.matches,
-		Problems:  r.settled.Problems,
-		Decisions: r.decisions,
-		Uses:      uses,
-	}, r.Rules...))
-	if len(r.found.Blocked) == 0 {
-		steps, cycles := schedule.Writes(&r.matches.Pairing, r.decisions)
-		r.plan.Steps = steps
-		r.found.Add(cycles)
-	}
-
-	claims := unique.List(&r.matches.Pairing, r.decisions, r.plan.Steps)
-	holders, err := r.target.Holders(ctx, claims.Wanted())
-	if err != nil {
-		return err
-	}
-	r.found.Add(claims.Check(holders, r.found))
-	return nil
-}
-
-func (r *run) finish() {
-	p := r.plan
-	p.Pairing = r.matches.Pairing
-	p.Target = r.here
-	p.Originals = diff.OriginalsWithoutDrift(r.baselines, r.matches)
-	if len(p.Predecessors) > 0 {
-		p.Notes = append(p.Notes, plan.RowsAreMadeAgain(len(p.Predecessors)))
-	}
-	if !r.Source.FromTarget {
-		p.Warnings = append(p.Warnings, warnOfPlaces(&p.Pairing, r.decisions)...)
-	}
-	p.Warnings = append(p.Warnings, warnOfJoinedRows(r.decisions)...)
-	p.Notes = append(p.Notes, noteLostSecrets(r.decisions)...)
-	p.AfterApply = stepsAfterApply(&p.Pairing, r.decisions)
-	staying := pointAtTarget(&p.Pairing, r.decisions)
-	r.merges.Finish(r.settled.Arena, staying)
-	assemble(p, r.decisions, r.settled.Secrets, r.found)
-	p.Digest = digest(p, r.SourceHash)
+func (r *run) countUses(ctx context.Context) (err error) {
+	r.uses, err = r.target.Uses(ctx, diff.RowsWhoseUsesMatter(r.differences, r.matches))
+	return err
 }

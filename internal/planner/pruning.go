@@ -7,6 +7,7 @@ import (
 
 	"transport/internal/entity"
 	"transport/internal/plan"
+	"transport/internal/planner/conform"
 	"transport/internal/planner/decide"
 	"transport/internal/planner/merge"
 	"transport/internal/planner/prune"
@@ -37,32 +38,40 @@ func (r *run) prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lacking := r.scope.Lacking(r.here, vanished, r.matches, r.EarlierMatches)
+	r.lacking = r.scope.Lacking(r.here, vanished, r.matches, r.EarlierMatches)
 	past := prune.Past{Source: r.SourceEnvironment}
-	if past.Origins, err = r.history.Origins(ctx, lacking.Roots); err != nil {
+	if past.Origins, err = r.history.Origins(ctx, r.lacking.Roots); err != nil {
 		return err
 	}
-	if past.Baselines, err = r.history.Baselines(ctx, lacking.BasesWanted()); err != nil {
+	if past.Baselines, err = r.history.Baselines(ctx, r.lacking.BasesWanted()); err != nil {
 		return err
 	}
-	choices := r.conformed.Choices
-	decisions, notes, err := lacking.BindChoices(r.Catalog, choices.OfRemovals)
+	r.differences = append(r.differences, r.lacking.Removals(r.Catalog, past)...)
+	return nil
+}
+
+// bindRemovals files the choices that name removals among the others, and notes in a plan what pruning has found.
+func (b *Basis) bindRemovals(p *plan.Plan, choices conform.Choices, found *plan.Findings) error {
+	if b.lacking == nil {
+		return nil
+	}
+	decisions, notes, err := b.lacking.BindChoices(b.conformed.Catalog, choices.OfRemovals)
 	if err != nil {
 		return err
 	}
 	maps.Copy(choices.DecisionOf, decisions)
-	for _, d := range lacking.Removals(r.Catalog, past) {
-		if merge.IsAskedFor(d, choices) {
+	for _, d := range b.differences {
+		// A basis with a merge serves no second plan, so its differences may be changed.
+		if d.Removal != nil && merge.IsAskedFor(d, choices) {
 			d.Merged = merge.Removal(d, decisions[d.Source])
 		}
-		r.differences = append(r.differences, d)
 	}
 
-	r.found.Blockers = append(r.found.Blockers, lacking.Blockers...)
-	r.plan.Warnings = append(r.plan.Warnings, lacking.Warnings...)
-	r.plan.Notes = append(r.plan.Notes, notes...)
-	if r.plan.Forgotten = lacking.Forgotten; len(lacking.Forgotten) > 0 {
-		r.plan.Notes = append(r.plan.Notes, plan.GoneOnBothSides(lacking.Forgotten[0].Root, len(lacking.Forgotten)))
+	found.Blockers = append(found.Blockers, b.lacking.Blockers...)
+	p.Warnings = append(p.Warnings, b.lacking.Warnings...)
+	p.Notes = append(p.Notes, notes...)
+	if p.Forgotten = b.lacking.Forgotten; len(p.Forgotten) > 0 {
+		p.Notes = append(p.Notes, plan.GoneOnBothSides(p.Forgotten[0].Root, len(p.Forgotten)))
 	}
 	return nil
 }

@@ -77,6 +77,14 @@ func (r *Review) Follow(p *plan.Plan, now, control *Sighting) {
 	r.revokeDeletesInMoved(p)
 }
 
+// FollowDecision notes a plan that was made on the basis of the one shown, so that nothing has moved.
+// It may need other mapped rows than that one did.
+func (r *Review) FollowDecision(p *plan.Plan) {
+	if r.Begun() {
+		r.shown.addMappings(p, plan.NewHasher())
+	}
+}
+
 // Round counts the times that the target was found to have moved.
 func (r *Review) Round() int { return r.round }
 

@@ -42,10 +42,14 @@ func Sight(p *plan.Plan) *Sighting {
 			s.versions[id] = version{fingerprint: hasher.Fingerprint(e.Here), secrets: hashSecrets(e.Here)}
 		}
 	}
+	s.addMappings(p, hasher)
+	return s
+}
+
+func (s *Sighting) addMappings(p *plan.Plan, hasher *plan.Hasher) {
 	for _, m := range p.Mappings {
 		s.matches[OfMapping(p, m)] = match{id: hasher.ID(p.Match(m.Row)), waiting: !m.Resolved()}
 	}
-	return s
 }
 
 // hashSecrets covers what a fingerprint leaves out, and an import may replace with consent.

@@ -143,6 +143,9 @@ type ForeignKey struct {
 	Deferrable bool
 }
 
+// IsDeclared reports whether the database knows of a foreign key, and so checks it. A catalog may add others.
+func (fk *ForeignKey) IsDeclared() bool { return slices.Contains(fk.From.ForeignKeys, fk) }
+
 // Label is the shortest name that finds t.
 func (t *Table) Label() string {
 	if t.InDefaultSchema {

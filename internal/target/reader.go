@@ -93,6 +93,20 @@ func NewReader(tx *database.Tx, c *catalog.Catalog) *Reader {
 	return r
 }
 
+// GoOnIn makes the reader use a later transaction, in which all that it has read must be unchanged.
+func (r *Reader) GoOnIn(tx *database.Tx) { r.tx = tx }
+
+// Known is a number that grows whenever the reader learns something that it will not ask for again.
+func (r *Reader) Known() int {
+	known := len(r.Set.Rows) + len(r.lists)
+	for _, table := range r.tables {
+		if table.whole {
+			known++
+		}
+	}
+	return known
+}
+
 // Snapshot returns all that has been read so far, with the given entities.
 func (r *Reader) Snapshot(entities []entity.Entity) *entity.Snapshot {
 	return &entity.Snapshot{Tables: r.catalog.Shapes(), Entities: entities, Set: &r.Set}

@@ -74,6 +74,20 @@ func (w *Writer) Write(ctx context.Context) error {
 	if err := w.readIgnoredValues(ctx); err != nil {
 		return err
 	}
+	if err := w.Tx.WithIndexes(ctx, lookupsOf(w.Plan), func() error { return w.writeSteps(ctx) }); err != nil {
+		return err
+	}
+	if err := w.runAfterApply(ctx); err != nil {
+		return err
+	}
+	// A deferred trigger may change rows too, so it must run before they are read back.
+	if err := w.Tx.CheckDeferred(ctx); err != nil {
+		return err
+	}
+	return w.verify(ctx)
+}
+
+func (w *Writer) writeSteps(ctx context.Context) error {
 	for i, step := range w.Plan.Steps {
 		if err := w.makeRoom(ctx, w.Plan.Steps[i:]); err != nil {
 			return err
@@ -92,14 +106,7 @@ func (w *Writer) Write(ctx context.Context) error {
 			}
 		}
 	}
-	if err := w.runAfterApply(ctx); err != nil {
-		return err
-	}
-	// A deferred trigger may change rows too, so it must run before they are read back.
-	if err := w.Tx.CheckDeferred(ctx); err != nil {
-		return err
-	}
-	return w.verify(ctx)
+	return nil
 }
 
 // readIDs reads what the database chose for the new rows of a step.

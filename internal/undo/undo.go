@@ -10,7 +10,6 @@ import (
 	"transport/internal/entity"
 	"transport/internal/plan"
 	"transport/internal/planner"
-	"transport/internal/planner/check"
 	"transport/internal/secret"
 )
 
@@ -129,17 +128,25 @@ func lacksComparedValue(row *entity.Row) bool {
 	return false
 }
 
-// Plan returns the plan of the undo. It takes the catalog, the source's hash and the user's choices
+// Begin returns the basis of the undo's plans. It takes the catalog, the source's hash and the user's choices
 // from in, and supplies the rest.
-func (u *Undo) Plan(ctx context.Context, in planner.Input, target planner.Target, history History) (*plan.Plan, error) {
+func (u *Undo) Begin(ctx context.Context, in planner.Input, target planner.Target) (*planner.Basis, error) {
+	in.Source = u.Source
+	in.Choices.Mappings = u.withRenamesReversed(in.Choices.Mappings)
+	// The rules block any later change, so there is no drift to decide about.
+	return planner.Begin(ctx, in, target, planner.NoHistory{})
+}
+
+// Plan returns a plan of the undo.
+func (u *Undo) Plan(
+	ctx context.Context, basis *planner.Basis, choices plan.Choices, target planner.Target, history History,
+) (*plan.Plan, error) {
 	undoneBy, err := history.UndoneBy(ctx, u.Import)
 	if err != nil {
 		return nil, err
 	}
 	advice := newAdviser(u, history)
-	in.Source = u.Source
-	in.Choices.Mappings = u.withRenamesReversed(in.Choices.Mappings)
-	in.Rules = []check.Rule{
+	p, err := basis.Plan(ctx, choices, target,
 		advice.nothingWasRenamedSince,
 		advice.oldKeysAreFree,
 		advice.entitiesAreAsLeft,
@@ -147,14 +154,11 @@ func (u *Undo) Plan(ctx context.Context, in planner.Input, target planner.Target
 		advice.noteMissingRows,
 		advice.noteRenamedRows,
 		advice.noteUsedRows,
-	}
-	// The rules block any later change, so there is no drift to decide about.
-	p, err := planner.Make(ctx, in, target, planner.NoHistory{})
+	)
 	if err != nil {
 		return nil, err
 	}
 	if p.Blockers, err = advice.reword(ctx, p.Blockers); err != nil {
-		p.Zero()
 		return nil, err
 	}
 	if undoneBy != 0 {

@@ -60,7 +60,9 @@ func run(t *testing.T, cases ...undoCase) {
 			world := plantest.Case{Here: c.here, Choices: "allow_deletes: true\n" + c.choices}
 			in, target := world.Inputs(t)
 			u := undo.New(7, world.Snapshot(t, c.before), world.Snapshot(t, c.after), renames(t, c.renamed))
-			p, err := u.Plan(t.Context(), in, target, onlyRenames(renames(t, c.renamedSince)))
+			basis, err := u.Begin(t.Context(), in, target)
+			plantest.Check(t, err)
+			p, err := u.Plan(t.Context(), basis, in.Choices, target, onlyRenames(renames(t, c.renamedSince)))
 			plantest.Check(t, err)
 			var actions []string
 			for _, e := range p.Entities {

@@ -72,6 +72,21 @@ type Batch struct {
 	InOrder bool
 }
 
+// Lookup says that rows of a table will be searched for by some columns, a number of times.
+type Lookup struct {
+	Table   *schema.Table
+	Columns []*schema.Column
+	// Referred has the columns that those refer to, if the searches are a foreign key's.
+	Referred []*schema.Column
+	Times    int
+}
+
+// Indexer is a dialect in which an import can make an index without holding anyone up or needing more rights.
+type Indexer interface {
+	// IndexForAWhile makes an index if the lookup needs one, and returns the statement that drops it again.
+	IndexForAWhile(ctx context.Context, tx *sqlx.Tx, lookup Lookup) (dropSQL string, err error)
+}
+
 // ErrorKind is what a driver's error means to a user.
 type ErrorKind int
 

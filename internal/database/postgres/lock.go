@@ -123,20 +123,27 @@ func (d Dialect) selectRows(
 		return readAsSQL("t."+dialect.Quote(c.Name), c)
 	})
 	numbered := append(slices.Clip(lock.Where), &schema.Column{})
-	query := fmt.Sprintf("SELECT v.c%d::int, %s FROM %s t JOIN %s ON %s%s",
-		len(lock.Where), columns, d.Table(lock.Table), unnestSQL(numbered), matchSQL(lock.Where, 0), clause)
 	const rowsPerQuery = 20_000
 	for chunk := range slices.Chunk(wanted, rowsPerQuery) {
-		rows, err := tx.QueryContext(ctx, query, arraysOf(lock.Numbered(chunk), len(numbered))...)
-		if err != nil {
-			return nil, err
+		for _, group := range groupByNulls(lock.Numbered(chunk), 0, len(lock.Where)) {
+			query := fmt.Sprintf("SELECT v.c%d::int, %s FROM %s t JOIN %s ON %s%s", len(lock.Where), columns,
+				d.Table(lock.Table), unnestSQL(numbered), group.matchSQL(lock.Where, 0), clause)
+			rows, err := tx.QueryContext(ctx, query, arraysOf(group.rows, len(numbered))...)
+			if err != nil {
+				return nil, err
+			}
+			positions := make([]int, len(group.rows))
+			for i, row := range group.rows {
+				positions[i] = int(row.At(len(lock.Where)).Int())
+			}
+			lacking, err := dialect.ScanNumbered(rows, lock.Read, dialect.Decode, positions, yield)
+			if err != nil {
+				return nil, err
+			}
+			missing = append(missing, lacking...)
 		}
-		lacking, err := dialect.ScanNumbered(rows, lock.Read, dialect.Decode, chunk, yield)
-		if err != nil {
-			return nil, err
-		}
-		missing = append(missing, lacking...)
 	}
+	slices.Sort(missing)
 	return missing, nil
 }
 

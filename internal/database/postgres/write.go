@@ -14,9 +14,11 @@ import (
 
 // Write implements dialect.Dialect. It passes the batch as one array for each column.
 func (d Dialect) Write(ctx context.Context, tx dialect.Tx, batch dialect.Batch) error {
-	args := arraysOf(batch.Rows, len(batch.Set)+len(batch.Where))
-	if _, err := tx.ExecContext(ctx, d.writeSQL(batch), args...); err != nil {
-		return err
+	for _, group := range groupByNulls(batch.Rows, len(batch.Set), len(batch.Where)) {
+		args := arraysOf(group.rows, len(batch.Set)+len(batch.Where))
+		if _, err := tx.ExecContext(ctx, d.writeSQL(batch, group), args...); err != nil {
+			return err
+		}
 	}
 	return d.advanceSequences(ctx, tx.Tx, batch)
 }
@@ -40,9 +42,9 @@ func arraysOf(rows []entity.Tuple, columns int) []any {
 }
 
 // writeSQL calls the table that is written t, and the batch's rows v.
-func (d Dialect) writeSQL(batch dialect.Batch) string {
+func (d Dialect) writeSQL(batch dialect.Batch, group *nullGroup) string {
 	source := unnestSQL(slices.Concat(batch.Set, batch.Where))
-	where := matchSQL(batch.Where, len(batch.Set))
+	where := group.matchSQL(batch.Where, len(batch.Set))
 	switch {
 	case len(batch.Where) == 0:
 		names := dialect.List(batch.Set, ", ", func(_ int, c *schema.Column) string { return dialect.Quote(c.Name) })
@@ -57,17 +59,6 @@ func (d Dialect) writeSQL(batch dialect.Batch) string {
 		})
 		return fmt.Sprintf("UPDATE %s t SET %s FROM %s WHERE %s", d.Table(batch.Table), set, source, where)
 	}
-}
-
-// matchSQL tests columns of t against those of v from the first on. NULL matches NULL.
-func matchSQL(columns []*schema.Column, first int) string {
-	return dialect.List(columns, " AND ", func(i int, c *schema.Column) string {
-		equals := " = "
-		if c.Nullable {
-			equals = " IS NOT DISTINCT FROM "
-		}
-		return "t." + dialect.Quote(c.Name) + equals + valueSQL(first+i, c)
-	})
 }
 
 // unnestSQL turns one array parameter for each column into the table v, with the columns c0, c1 and so on.

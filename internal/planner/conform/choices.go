@@ -44,8 +44,22 @@ func (c Choices) mappedKeys() map[*entity.Table][]entity.Key {
 // binder files the choices of a result under their rows.
 type binder struct {
 	*Result
-	bySourceKey    *KeyIndex
 	alreadyRenamed []plan.Rename
+}
+
+// ChoicesWithDecisionsOf returns the result's choices with the decisions of others, whose copies must be the same.
+func (r *Result) ChoicesWithDecisionsOf(choices plan.Choices) (Choices, error) {
+	redecided := *r
+	redecided.Choices.Choices = r.Choices.WithDecisionsOf(choices)
+	redecided.Choices.DecisionOf = map[*entity.Row]plan.EntityChoice{}
+	redecided.Choices.OfRemovals = nil
+	b := binder{Result: &redecided}
+	for _, choice := range choices.Entities {
+		if _, err := b.bindDecision(choice); err != nil {
+			return Choices{}, err
+		}
+	}
+	return redecided.Choices, nil
 }
 
 func (r *Result) bindChoices(choices plan.Choices, alreadyRenamed []plan.Rename) error {
@@ -55,14 +69,19 @@ func (r *Result) bindChoices(choices plan.Choices, alreadyRenamed []plan.Rename)
 		ValuesOf:   map[*entity.Row]plan.ValueChoice{},
 		DecisionOf: map[*entity.Row]plan.EntityChoice{},
 	}
-	b := binder{Result: r, bySourceKey: NewKeyIndex(r.Incoming, r.SourceKey), alreadyRenamed: alreadyRenamed}
+	r.bySourceKey = NewKeyIndex(r.Incoming, r.SourceKey)
+	b := binder{Result: r, alreadyRenamed: alreadyRenamed}
 	for _, choice := range choices.Mappings {
 		if err := b.bindMapping(choice); err != nil {
 			return err
 		}
 	}
 	for _, choice := range choices.Entities {
-		if err := b.bindDecision(choice); err != nil {
+		root, err := b.bindDecision(choice)
+		if err == nil && choice.Action == plan.Copy {
+			err = b.nameCopy(root, choice.As)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -133,39 +152,38 @@ func (b binder) wasRenamed(table *entity.Table, oldKey entity.Key) bool {
 	})
 }
 
-func (b binder) bindDecision(choice plan.EntityChoice) error {
+// bindDecision returns the incoming entity that the choice names, or nil if it names a removal.
+func (b binder) bindDecision(choice plan.EntityChoice) (*entity.Row, error) {
 	if b.skipRemoval(choice) {
-		return nil
+		return nil, nil
 	}
 	if err := b.checkTakes(choice); err != nil {
-		return err
+		return nil, err
 	}
 	if b.isOfRemoval(choice) {
 		b.Choices.OfRemovals = append(b.Choices.OfRemovals, choice)
-		return nil
+		return nil, nil
 	}
 	row, err := b.find(choice.Table, choice.Key, plan.Hash{})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if row.Stub || row.Owner() != nil || row.Table.Mapped {
-		return fault.New(fault.Usage, "%s cannot be overwritten, skipped or copied: it is mapped, "+
+		return nil, fault.New(fault.Usage, "%s cannot be overwritten, skipped or copied: it is mapped, "+
 			"part of another entity, or only referred to. Remove that choice.", b.SourceName(row))
 	}
 	source := b.Source[row.N]
 	earlier := b.Choices.DecisionOf[source]
 	if earlier.Action != "" && (earlier.Action != choice.Action || earlier.As != choice.As) {
-		return fault.New(fault.Usage, "%s has two different choices. Keep one of the two.", b.SourceName(row))
+		return nil, fault.New(fault.Usage, "%s has two different choices. Keep one of the two.", b.SourceName(row))
 	}
 	if len(earlier.Take) > 0 && len(choice.Take) > 0 {
-		return fault.New(fault.Usage, "%s takes sides in two places of the choices. Join them.", b.SourceName(row))
+		return nil, fault.New(fault.Usage, "%s takes sides in two places of the choices. Join them.",
+			b.SourceName(row))
 	}
 	choice.Take = slices.Concat(earlier.Take, choice.Take)
 	b.Choices.DecisionOf[source] = choice
-	if choice.Action == plan.Copy {
-		return b.nameCopy(row, choice.As)
-	}
-	return nil
+	return row, nil
 }
 
 // checkTakes refuses a side that names no table or column. One that names no conflict is passed over,

@@ -32,6 +32,8 @@ type Result struct {
 	Wanted plan.Wanted
 	// Arena holds the values that had to change. The others are still the source's.
 	Arena *entity.Arena
+
+	bySourceKey *KeyIndex
 }
 
 // Pin is the row of the target that an incoming one stands for, whatever its key says.

@@ -126,7 +126,7 @@ func (c *twoWays) findOutOfOrder(owner *entity.Row, outOfOrder map[*entity.Row]b
 
 // differingFields leaves out the secrets, a mapped row's key, and the references that are broken alike on both sides.
 func (c *twoWays) differingFields(row, here *entity.Row) []int {
-	return slices.DeleteFunc(c.ChangedFields(row), func(field int) bool {
+	return slices.DeleteFunc(slices.Clone(c.ChangedFields(row)), func(field int) bool {
 		isSecret := secret.Is(row, field) || secret.Is(here, field)
 		return isSecret || row.Table.Mapped && row.Table.InKey(field) || isBrokenAlike(row, here, field)
 	})

@@ -78,5 +78,7 @@ func (r *Result) WithRowsMadeAgain(isWritten func(row *entity.Row) bool) *Result
 			remade.Matches[row.N] = nil
 		}
 	}
+	// A reference to a row that is made again has to be written too.
+	remade.NoteChanges()
 	return &remade
 }

@@ -109,13 +109,13 @@ func (w *write) extraPasses() *extraPasses {
 	return w.passes
 }
 
-// withField adds a field to a sorted list, unless the list has it.
+// withField adds a field to a sorted list, unless the list has it. It leaves the old list as it is.
 func withField(fields []int, field int) []int {
 	at, found := slices.BinarySearch(fields, field)
 	if found {
 		return fields
 	}
-	return slices.Insert(fields, at, field)
+	return slices.Insert(slices.Clip(fields), at, field)
 }
 
 // mostNamed is how many of a cycle's rows its blocker names.

@@ -107,8 +107,13 @@ func (s *scheduler) fieldsWrittenIn(index uniqueIndex, w *write) []int {
 	if w.action != plan.Update {
 		return index.fields
 	}
-	outsideIndex := func(field int) bool { return !slices.Contains(index.fields, field) }
-	return slices.DeleteFunc(s.ChangedFields(w.row), outsideIndex)
+	var written []int
+	for _, field := range s.ChangedFields(w.row) {
+		if slices.Contains(index.fields, field) {
+			written = append(written, field)
+		}
+	}
+	return written
 }
 
 // uniqueSpeller spells the values of rows in unique indexes, so that equal values can be found.
