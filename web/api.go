@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"transport/internal/api"
@@ -73,7 +74,7 @@ func (s *server) apiRecord(w http.ResponseWriter, r *http.Request) error {
 
 func parseDetail(text string) (api.Detail, error) {
 	detail := api.Detail(cmp.Or(text, string(api.AllRows)))
-	if detail != api.AllRows && detail != api.ChangedRows {
+	if !slices.Contains([]api.Detail{api.AllRows, api.ChangedRows, api.Summary}, detail) {
 		return "", errUnknownDetail()
 	}
 	return detail, nil

@@ -121,7 +121,7 @@ func errEmptyHead() error {
 }
 
 func errUnknownDetail() error {
-	return fault.New(fault.Usage, "“detail” must be all or changed.")
+	return fault.New(fault.Usage, "“detail” must be all, changed or summary.")
 }
 
 func errNotExportJSON() error {

@@ -56,7 +56,7 @@ func (s *server) reportPage(r *http.Request, session *importsession.Session) (re
 		item.Entity = api.DescribeEntity(p, planned, detail)
 		addToReport(&view, item)
 	}
-	if detail == api.ChangedRows && p.Summary.Create > 0 {
+	if detail != api.AllRows && p.Summary.Create > 0 {
 		view.FullURL = buildURL("/import/report", nil, "session", session.ID, "detail", string(api.AllRows))
 	}
 	return func(w http.ResponseWriter, r *http.Request) error {
@@ -74,7 +74,7 @@ func (s *server) sendStoredReport(
 	w http.ResponseWriter, r *http.Request, frame views.Frame, view views.Report, detail api.Detail,
 ) error {
 	view.Target, view.PreparedBy, view.PreparedAt = s.environment, visitorOf(r).user.Name, api.Time(s.Importer.Now())
-	if detail == api.ChangedRows && view.Summary.Create > 0 {
+	if detail != api.AllRows && view.Summary.Create > 0 {
 		view.FullURL = buildURL(r.URL.Path, nil, "detail", string(api.AllRows))
 	}
 	return s.sendPage(w, r, http.StatusOK, frame, views.ReportPage(view))

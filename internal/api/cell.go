@@ -94,7 +94,11 @@ func CellAt(row *entity.Row, field int) Cell {
 	if row == nil || field < 0 {
 		return Cell{}
 	}
-	v := row.Values.At(field)
+	return describer{}.cell(row, field, row.Values.At(field))
+}
+
+// cell is [CellAt] for a caller that has the field's value.
+func (d describer) cell(row *entity.Row, field int, v entity.Value) Cell {
 	edge, isReference := row.Edge(field)
 	switch {
 	case v.IsAbsent():
@@ -102,7 +106,7 @@ func CellAt(row *entity.Row, field int) Cell {
 	case isReference && edge.To == nil:
 		return Cell{Kind: NullCell}
 	case isReference:
-		return Cell{Kind: KeyCell, Key: edge.To.Key()}
+		return Cell{Kind: KeyCell, Key: d.keys.Of(edge.To)}
 	case secret.Is(row, field) && !v.IsNull():
 		return Cell{Kind: SecretCell}
 	case row.Embedding(field) != nil:
@@ -118,7 +122,7 @@ type Referred struct {
 	Label string `json:"label,omitempty"`
 }
 
-func referredAt(row *entity.Row, field int) (referred Referred) {
+func (d describer) referredAt(row *entity.Row, field int) (referred Referred) {
 	if row == nil || field < 0 {
 		return referred
 	}
@@ -129,6 +133,6 @@ func referredAt(row *entity.Row, field int) (referred Referred) {
 	if row.Table.Fields[field].Forms.AreConditional() {
 		referred.Table = edge.To.Table.Name
 	}
-	referred.Label = edge.To.Key().Label()
+	referred.Label = d.keys.Of(edge.To).Label()
 	return referred
 }

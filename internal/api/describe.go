@@ -3,6 +3,7 @@ package api
 import (
 	"slices"
 
+	"transport/internal/entity"
 	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/plan"
@@ -21,13 +22,25 @@ var remedyFlags = map[plan.RemedyKind]string{
 	plan.TakeSide:         "`take` in a choices file",
 }
 
+// describer turns rows into messages. The zero one is for a few rows, whose keys need not share memory.
+type describer struct{ keys *entity.KeyCache }
+
 // Describe turns an outcome into a message. That shares no row with the plan, so the session can be zeroed.
 func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
 	p := outcome.Plan
 	described := describeWithoutEntities(outcome, target)
 	described.Entities = make([]Entity, len(p.Entities))
+	d := describer{keys: &entity.KeyCache{}}
+	if detail == Summary {
+		for i, e := range p.Entities {
+			described.Entities[i] = d.outline(e, p.Changes(e))
+		}
+		if described.IsLong() {
+			return described
+		}
+	}
 	for i, e := range p.Entities {
-		described.Entities[i] = DescribeEntity(p, e, detail)
+		described.Entities[i] = d.entity(p, e, detail)
 	}
 	return described
 }
@@ -84,12 +97,16 @@ func describeMappings(p *plan.Plan) []Mapping {
 
 // DescribeEntity describes one entity of a plan with its rows.
 func DescribeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
+	return describer{}.entity(p, e, detail)
+}
+
+func (d describer) entity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
 	changes := p.Changes(e)
-	described := Outline(e, changes)
+	described := d.outline(e, changes)
 	described.Values = describeValues(p, e)
-	described.Changes = detail.DescribeRows(e.Intent, changes)
+	described.Changes = d.rows(detail.listed(e.Intent, changes))
 	if e.Drift != nil {
-		described.Drift.Changes = Rows(e.Drift.Changes)
+		described.Drift.Changes = d.rows(e.Drift.Changes)
 	}
 	if described.Merge != nil {
 		described.Merge.Conflicts = describeConflicts(e.Merged.Conflicts)
@@ -98,7 +115,9 @@ func DescribeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
 }
 
 // Outline describes an entity without its rows.
-func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
+func Outline(e *plan.Entity, changes []plan.RowChange) Entity { return describer{}.outline(e, changes) }
+
+func (d describer) outline(e *plan.Entity, changes []plan.RowChange) Entity {
 	outline := Entity{
 		Table:    e.Table,
 		Key:      e.Key,
@@ -109,7 +128,7 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 		Rows:     Count(changes),
 	}
 	if e.Incoming != nil && !e.Waiting {
-		if targetKey := e.Incoming.Key(); !targetKey.Equal(e.Key) {
+		if targetKey := d.keys.Of(e.Incoming); !targetKey.Equal(e.Key) {
 			outline.TargetKey = targetKey
 		} else if targetKey.Label() != "" {
 			// The source's catalog may give no label.
@@ -117,8 +136,8 @@ func Outline(e *plan.Entity, changes []plan.RowChange) Entity {
 		}
 	}
 	outline.Label = outline.KeyHere().Label()
-	if e.Action == plan.Update && !e.Here.Key().Equal(outline.KeyHere()) {
-		outline.RenamedFrom = e.Here.Key()
+	if e.Action == plan.Update && !d.keys.Of(e.Here).Equal(outline.KeyHere()) {
+		outline.RenamedFrom = d.keys.Of(e.Here)
 	}
 	if e.Drift != nil {
 		outline.Drift = &Drift{Import: e.Drift.Import, Both: e.Drift.Both, Removed: e.Drift.Removed}
@@ -155,12 +174,19 @@ func CellOfSetting(setting plan.Setting) Cell {
 	return cellOf(setting.Value)
 }
 
-// DescribeRows describes as many of an entity's changes as the level asks for.
-func (d Detail) DescribeRows(intent plan.Action, changes []plan.RowChange) []RowChange {
-	if d == ChangedRows && intent == plan.Create {
-		changes = slices.DeleteFunc(changes, onlyCounted)
+// listed returns as many of an entity's changes as the level asks for.
+func (d Detail) listed(intent plan.Action, changes []plan.RowChange) []plan.RowChange {
+	switch {
+	case d.countsNewRows() && intent == plan.Create:
+		return slices.DeleteFunc(changes, onlyCounted)
+	case d == Summary && intent == plan.Delete:
+		return slices.DeleteFunc(changes, func(change plan.RowChange) bool { return change.Action == plan.Delete })
 	}
-	return Rows(changes)
+	return changes
+}
+
+func (d Detail) countsNewRows() bool {
+	return d == ChangedRows || d == Summary
 }
 
 // onlyCounted reports whether [ChangedRows] leaves out a change to a new entity. It keeps a row

@@ -67,9 +67,10 @@ func (l Local) Drift(ctx context.Context, patterns []string) (*DriftReport, erro
 		Entities:  make([]DriftedEntity, len(drift.Entities)),
 		NoImports: !drift.HasImports,
 	}
+	d := describer{keys: &entity.KeyCache{}}
 	for i, drifted := range drift.Entities {
 		report.Entities[i] = OutlineDrifted(drifted)
-		report.Entities[i].Changes = Rows(drifted.Changes)
+		report.Entities[i].Changes = d.rows(drifted.Changes)
 	}
 	return report, nil
 }

@@ -8,10 +8,12 @@ import (
 	"transport/internal/audit"
 	"transport/internal/auth"
 	"transport/internal/database"
+	"transport/internal/entity"
 	"transport/internal/exporter"
 	"transport/internal/history"
 	"transport/internal/importer"
 	"transport/internal/importsession"
+	"transport/internal/plan"
 )
 
 // Local is a [Target] on this process's own database, for one caller. It turns what the importer
@@ -108,9 +110,11 @@ func (l Local) Record(ctx context.Context, id int64, detail Detail) (*Record, er
 		Notes:      neverNil(record.Notes),
 		AfterApply: record.AfterApply,
 	}
+	d := describer{keys: &entity.KeyCache{}}
+	var comparer plan.Comparer
 	for _, change := range record.Changes() {
-		e, changes := Recorded(record, change)
-		e.Changes = detail.DescribeRows(change.Action, changes)
+		e, changes := d.recorded(record, change, &comparer)
+		e.Changes = d.rows(detail.listed(change.Action, changes))
 		described.Entities = append(described.Entities, e)
 	}
 	return described, nil

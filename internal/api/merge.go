@@ -73,7 +73,7 @@ func valueOf(rows []*entity.Row, column string) (Cell, Referred) {
 		return Cell{}, Referred{}
 	}
 	field := rows[0].Table.Field(column)
-	return CellAt(rows[0], field), referredAt(rows[0], field)
+	return CellAt(rows[0], field), describer{}.referredAt(rows[0], field)
 }
 
 func describeConflicts(conflicts []plan.Conflict) []Conflict {

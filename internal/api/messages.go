@@ -89,18 +89,22 @@ type Record struct {
 
 // Recorded describes an entity that an import wrote, without its rows. It returns their changes apart.
 func Recorded(r history.Record, c history.Change) (Entity, []plan.RowChange) {
-	changes := plan.CompareRecorded(c.Before, c.After, r.Renames...)
+	return describer{}.recorded(r, c, new(plan.Comparer))
+}
+
+func (d describer) recorded(r history.Record, c history.Change, comparer *plan.Comparer) (Entity, []plan.RowChange) {
+	changes := comparer.CompareRecorded(c.Before, c.After, r.Renames...)
 	row := c.Row()
 	described := Entity{
 		Table:    row.Table.Name,
-		Key:      row.Key(),
+		Key:      d.keys.Of(row),
 		Action:   c.Action,
 		Selected: true,
 		Rows:     Count(changes),
 	}
 	described.Label = described.Key.Label()
-	if c.Before != nil && !c.Before.Key().Equal(described.Key) {
-		described.RenamedFrom = c.Before.Key()
+	if c.Before != nil && !d.keys.Of(c.Before).Equal(described.Key) {
+		described.RenamedFrom = d.keys.Of(c.Before)
 	}
 	return described, changes
 }

@@ -21,7 +21,7 @@ paths:
                 bundle: &bundle {type: string, contentMediaType: application/octet-stream}
                 passphrase: &passphrase {type: string, format: password, description: One line end is dropped.}
                 choices: &choices {type: string, description: "A choices file, YAML or JSON. A secret is {value: TEXT}."}
-                detail: &detail {enum: [all, changed], default: all, description: With changed the rows of new entities are only counted.}
+                detail: &detail {enum: [all, changed, summary], default: all, description: "With changed the rows of new entities are only counted. With summary so are those of deleted ones, and all rows of a plan that has over 100 entities or 1,000 updated rows."}
                 rehearse: &rehearse {type: boolean, default: false, description: "Write the plan, roll it back, and answer as an import would."}
       responses: &planned
         "200":

@@ -20,6 +20,8 @@ const (
 	AllRows Detail = "all"
 	// ChangedRows only counts the rows of a new entity, of which there may be millions.
 	ChangedRows Detail = "changed"
+	// Summary also only counts the rows of a deleted entity, and all rows of a plan that [Plan.IsLong].
+	Summary Detail = "summary"
 )
 
 // Plan is what an import or an undo would change, or did.

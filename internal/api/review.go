@@ -170,7 +170,7 @@ func (r *Review) completed(e ReviewedEntity) ReviewedEntity {
 // At returns the entity with as many of its changes as a level of detail asks for.
 func (e ReviewedEntity) At(detail Detail) Entity {
 	described := e.Entity
-	if detail == ChangedRows && e.IsNew {
+	if detail.countsNewRows() && e.IsNew {
 		described.Changes = nil
 		for _, position := range e.AlwaysListed {
 			described.Changes = append(described.Changes, e.Changes[position])

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,23 +32,42 @@ type Column struct {
 	OnlyIDs bool `json:"only_ids,omitempty"`
 }
 
-// Row describes one change. The key's columns are listed only where they change.
-func Row(change plan.RowChange) RowChange {
+// row describes one change. The key's columns are listed only where they change.
+func (d describer) row(change plan.RowChange) RowChange {
 	row := change.Row()
-	key := row.Key()
+	key := d.keys.Of(row)
 	described := RowChange{Action: change.Action, Table: row.Table.Name, Key: key, Label: key.Label()}
 	if isRename(change) {
-		described.RenamedFrom = change.Before.Key()
+		described.RenamedFrom = d.keys.Of(change.Before)
 	}
-	for field := range row.Table.Fields {
-		if !listsField(change, row.Table, field) {
-			continue
-		}
-		if column := describeColumn(change, field); !column.Before.IsZero() || !column.After.IsZero() {
+	before, after := splitRow(change.Before), splitRow(change.After)
+	for _, field := range listedFields(change) {
+		if column := d.column(before, after, field); !column.Before.IsZero() || !column.After.IsZero() {
 			described.Columns = append(described.Columns, column)
 		}
 	}
 	return described
+}
+
+// rowValues is a row with its values at hand, since a wide one is slow to search for each. The row may be nil.
+type rowValues struct {
+	*entity.Row
+	values []entity.Value
+}
+
+func splitRow(row *entity.Row) rowValues {
+	if row == nil {
+		return rowValues{}
+	}
+	return rowValues{Row: row, values: row.Values.Split(make([]entity.Value, 0, len(row.Table.Fields)+1))}
+}
+
+// side returns one side of a column, and what its cell does not say of the row that it refers to.
+func (d describer) side(row rowValues, field int) (Cell, Referred) {
+	if row.Row == nil || field < 0 {
+		return Cell{}, Referred{}
+	}
+	return d.cell(row.Row, field, row.values[field]), d.referredAt(row.Row, field)
 }
 
 // isRename reports whether a change gives a row another name of its own, and not just another parent or place.
@@ -58,21 +78,20 @@ func isRename(change plan.RowChange) bool {
 	})
 }
 
-func describeColumn(change plan.RowChange, field int) Column {
-	name := change.Row().Table.Fields[field].Name
-	column := Column{Name: name, After: CellAt(change.After, field), AfterRow: referredAt(change.After, field)}
-	if change.Before == nil {
+func (d describer) column(oldRow, newRow rowValues, field int) Column {
+	column := Column{Name: cmp.Or(newRow.Row, oldRow.Row).Table.Fields[field].Name}
+	column.After, column.AfterRow = d.side(newRow, field)
+	if oldRow.Row == nil {
 		return column
 	}
-	oldField := change.Before.Table.Field(name)
-	column.Before, column.BeforeRow = CellAt(change.Before, oldField), referredAt(change.Before, oldField)
+	column.Before, column.BeforeRow = d.side(oldRow, oldRow.Table.Field(column.Name))
 	before, after := column.Before, column.After
 	switch {
-	case change.After == nil:
+	case newRow.Row == nil:
 	case before.Kind == KeyCell && after.Kind == KeyCell:
 		column.OnlyIDs = before.Key.Equal(after.Key) && column.BeforeRow == column.AfterRow
 	case before.Kind == TextCell && after.Kind == TextCell:
-		column.OnlyIDs = before.Text == after.Text && change.After.Embedding(field) != nil
+		column.OnlyIDs = before.Text == after.Text && newRow.Embedding(field) != nil
 	}
 	return column
 }
@@ -80,23 +99,30 @@ func describeColumn(change plan.RowChange, field int) Column {
 // OnlyIDsRemark goes with a column that has [Column.OnlyIDs].
 const OnlyIDsRemark = "the same names, with other ids"
 
-// listsField reports whether the description of a change has a column for a field of its table.
-func listsField(change plan.RowChange, table *entity.Table, field int) bool {
-	switch change.Action {
+// listedFields returns the fields for which the description of a change has a column.
+func listedFields(change plan.RowChange) (fields []int) {
+	switch row := change.Row(); change.Action {
 	case plan.Move:
-		return false
 	case plan.Update:
-		return slices.Contains(change.Fields, field)
+		return change.Fields
 	default:
-		return !table.InKey(field) && field != change.Row().OwnerField()
+		ownerField := row.OwnerField()
+		for field := range row.Table.Fields {
+			if !row.Table.InKey(field) && field != ownerField {
+				fields = append(fields, field)
+			}
+		}
 	}
+	return fields
 }
 
 // Rows describes changes.
-func Rows(changes []plan.RowChange) []RowChange {
+func Rows(changes []plan.RowChange) []RowChange { return describer{}.rows(changes) }
+
+func (d describer) rows(changes []plan.RowChange) []RowChange {
 	rows := make([]RowChange, len(changes))
 	for i, c := range changes {
-		rows[i] = Row(c)
+		rows[i] = d.row(c)
 	}
 	return rows
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"strings"
 
 	"github.com/go-faster/jx"
 	"github.com/klauspost/compress/gzip"
@@ -17,6 +18,9 @@ import (
 )
 
 const longestHeader = 4 * mebibyte
+
+// tooDeepForParser ends the error with which the parser refuses over 10,000 levels of JSON. Only keys can have those.
+const tooDeepForParser = "depth: maximum"
 
 // Decode reads what [Content.Encode] wrote, to its end. The caller zeroes it.
 func Decode(r io.Reader, limits Size) (content *Content, err error) {
@@ -44,6 +48,9 @@ func decodeLines(lines io.Reader, limits Size) (*Content, error) {
 		}
 		if fault.As(err) != nil {
 			return nil, err
+		}
+		if strings.HasSuffix(err.Error(), tooDeepForParser) {
+			return nil, keyTooDeep(dec.keyDepth - 1)
 		}
 		// The cause may quote the content, so it goes neither to the user nor to the log.
 		return nil, damaged(fmt.Sprintf("line %d of its content cannot be read", dec.lineNumber))
@@ -82,6 +89,10 @@ type decoder struct {
 	embeddings entity.Embeddings
 	// tree holds the rows of the current entity, in the order of its line.
 	tree []treeRow
+	// deepKey is the last that was read, and keyDepth the deepest level that the current key has reached.
+	deepKey     deepKey
+	keyDepth    int64
+	hasDeepKeys bool
 }
 
 type treeRow struct {
@@ -99,6 +110,7 @@ func (d *decoder) zeroBuffers() {
 	for _, buffer := range [][]byte{d.line, d.text, d.id, d.values} {
 		clear(buffer[:cap(buffer)])
 	}
+	d.deepKey.zero()
 	// The reader's own buffer is private, so it is overwritten by making it read zeros.
 	d.input.Reset(bytes.NewReader(make([]byte, d.input.Size())))
 	_, _ = d.input.Peek(d.input.Size())

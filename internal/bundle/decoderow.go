@@ -144,14 +144,13 @@ func appendRef(id []byte, row *entity.Row) []byte {
 	return binary.AppendUvarint(id, uint64(row.N)+1)
 }
 
-// readReference reads a key of the given table, and pushes the row that it names.
-func (d *decoder) readReference(table *entity.Table, depth int64) error {
+// readKey is [decoder.readReference] part by part.
+func (d *decoder) readKey(table *entity.Table, depth int64) error {
 	if d.Next() != jx.Array {
 		return d.readEmptyReference()
 	}
-	d.size.Nesting = depth
-	if depth > d.limits.Nesting {
-		return d.size.CheckLimits(d.limits)
+	if err := d.reachLevel(depth); err != nil {
+		return err
 	}
 	valuesStart, refsStart := len(d.values), len(d.refs)
 	parts := len(table.Key)

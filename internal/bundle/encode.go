@@ -54,6 +54,9 @@ type encoder struct {
 	lineStart int
 	// queue holds the rows of the current entity, in the order in which they are written.
 	queue []queuedRow
+	// deepKey is the last that was written, and keyDepth the deepest level that the current key has reached.
+	deepKey  deepKey
+	keyDepth int64
 }
 
 type queuedRow struct {
@@ -66,7 +69,10 @@ type queuedRow struct {
 // notOwned is the owner of an entity's first row.
 const notOwned = -1
 
-func (e *encoder) zeroBuffer() { clear(e.Buf[:cap(e.Buf)]) }
+func (e *encoder) zeroBuffer() {
+	clear(e.Buf[:cap(e.Buf)])
+	e.deepKey.zero()
+}
 
 // writeLines writes the header's line, then a line for each entity.
 func (e *encoder) writeLines(w io.Writer, headerLine []byte) error {
@@ -185,7 +191,24 @@ func (e *encoder) key(row *entity.Row, depth int64) {
 		e.Null()
 		return
 	}
-	e.size.Nesting = max(e.size.Nesting, depth)
+	start := len(e.Buf)
+	if depth == 1 {
+		e.keyDepth = 0
+	}
+	if row == e.deepKey.row {
+		e.Raw(e.deepKey.text)
+		e.keyDepth = max(e.keyDepth, depth-1+e.deepKey.levels)
+	} else {
+		e.keyDepth = max(e.keyDepth, depth)
+		e.keyParts(row, depth)
+	}
+	if depth == 1 {
+		e.size.Nesting = max(e.size.Nesting, e.keyDepth)
+		e.deepKey.remember(row, e.Buf[start:], e.keyDepth)
+	}
+}
+
+func (e *encoder) keyParts(row *entity.Row, depth int64) {
 	e.ArrStart()
 	for i, field := range row.Table.Key {
 		if i > 0 {

@@ -54,6 +54,12 @@ func overLimit(what string, limit int64, unit, flag string) error {
 		what, entity.Number(int(limit)), unit, flag)
 }
 
+func keyTooDeep(levels int64) error {
+	return fault.New(fault.TooLarge,
+		"A key in the bundle is nested over the limit of %s levels, which --max-nesting cannot raise. "+
+			"Give that table a `key` without its parent, and export again.", entity.Number(int(levels)))
+}
+
 func workFactorTooLarge() error {
 	return fault.New(fault.TooLarge,
 		"The bundle's scrypt work factor is over the limit of %d, so unlocking it could exhaust memory. "+

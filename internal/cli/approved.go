@@ -22,7 +22,7 @@ func (a *app) runApproved(command *cobra.Command, options *importOptions) (err e
 	if err := options.completeJob(command); err != nil {
 		return err
 	}
-	job.Detail = a.detail(options.verbose)
+	job.Detail = a.detailOf(*job, options.verbose)
 	tuneCollectorForOnePlan()
 	outliveClosedPipe()
 	opening := targetOptions{access: dialect.ReadWrite, catalogCheck: checkedOnFailure}

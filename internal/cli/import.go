@@ -190,7 +190,7 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	indicator := &progress{out: a.stderr}
 	var shownDigest string
 	mentionFindings := func() {}
-	job.Detail = a.detail(options.verbose)
+	job.Detail = a.detailOf(*job, options.verbose)
 	job.Progress = indicator.showRowsWritten
 	job.Confirm = func(p *api.Plan) error {
 		indicator.stop()

@@ -32,6 +32,14 @@ func (a *app) detail(verbose bool) api.Detail {
 	return api.ChangedRows
 }
 
+// detailOf is [app.detail] for a job. An undo may delete millions of rows, which it only counts unless asked.
+func (a *app) detailOf(job api.Job, verbose bool) api.Detail {
+	if detail := a.detail(verbose); detail == api.AllRows || job.Undo == 0 {
+		return detail
+	}
+	return api.Summary
+}
+
 // printLines prints a text in which nothing but its line ends can act on a terminal.
 func printLines(w io.Writer, format string, args ...any) {
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {

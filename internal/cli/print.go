@@ -62,7 +62,11 @@ func (p planPrinter) plan(described *api.Plan, verbose bool) {
 			p.rows(mapping.Rows)
 		}
 	}
-	p.entities(described.Entities, verbose)
+	if described.Undoes != 0 && !verbose && described.IsLong() {
+		p.tallies(described.Tallies())
+	} else {
+		p.entities(described.Entities, verbose)
+	}
 	p.secrets(described.Secrets)
 	p.afterApply(described.AfterApply, "Runs", "For you to do afterwards")
 	notes := described.OtherNotes()
@@ -176,6 +180,19 @@ func printToDo(w io.Writer, steps []plan.AfterApply) {
 	for _, text := range texts {
 		p.indented("  ", text)
 	}
+}
+
+// tallies stands in for the entities of a long undo.
+func (p planPrinter) tallies(tallies []api.Tally) {
+	p.heading("Changes", len(tallies))
+	for _, t := range tallies {
+		var rows []string
+		if counts := t.Rows.String(); counts != "" {
+			rows = append(rows, counts)
+		}
+		p.line("  %-10s %s: %s%s", t.Action, t.Table, entity.Count(t.Entities, "entity", "entities"), inBrackets(rows))
+	}
+	p.line("  These are only counted. With --verbose, each entity and row is listed.")
 }
 
 // entities lists the removals apart and first.

@@ -93,9 +93,10 @@ func (d *Drift) find(ctx context.Context, tx *database.Tx, file *catalog.File, t
 	if err != nil {
 		return err
 	}
+	var comparer plan.Comparer
 	for root, base := range baselines {
 		// A grown catalog changes the fingerprint too, so only the rows can tell whether there is drift.
-		if changes := base.ChangesTo(root, bound); len(changes) > 0 {
+		if changes := base.ChangesTo(root, bound, &comparer); len(changes) > 0 {
 			drifted := Drifted{Left: base.Root, Here: root, Changes: changes, Since: history.Import{ID: base.Import}}
 			d.Entities = append(d.Entities, drifted)
 		}

@@ -81,7 +81,7 @@ func (c Cell) is(wanted Part) bool {
 		glob, err := ParseGlob(wanted.Text)
 		return err == nil && glob.matchesInAnyCase(c.To.Key().String())
 	default:
-		return textGlob(wanted.Text).matchesInAnyCase(escaper.Replace(c.Value.String())) || c.means(wanted.Text)
+		return textGlob(wanted.Text).matchesInAnyCase(escape(c.Value.String())) || c.means(wanted.Text)
 	}
 }
 

@@ -91,7 +91,7 @@ func textGlob(pattern string) Glob {
 		char, pattern = cutChar(pattern)
 		switch char {
 		case "*":
-			glob.pieces = append(glob.pieces, escaper.Replace(piece.String()))
+			glob.pieces = append(glob.pieces, escape(piece.String()))
 			piece.Reset()
 		case `\*`, `\\`:
 			piece.WriteString(char[1:])
@@ -99,7 +99,7 @@ func textGlob(pattern string) Glob {
 			piece.WriteString(char)
 		}
 	}
-	glob.pieces = append(glob.pieces, escaper.Replace(piece.String()))
+	glob.pieces = append(glob.pieces, escape(piece.String()))
 	return glob
 }
 

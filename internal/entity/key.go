@@ -61,22 +61,32 @@ func (k Key) Equal(other Key) bool {
 	return slices.EqualFunc(k, other, func(a, b Part) bool { return a.Text == b.Text && a.Null == b.Null })
 }
 
-var escaper = strings.NewReplacer(`\`, `\\`, `/`, `\/`, `=`, `\=`, `*`, `\*`)
+func isEscapable(char byte) bool { return char == '\\' || char == '/' || char == '=' || char == '*' }
+
+// escape returns a text as a part of a key has it.
+func escape(text string) string { return Key{{Text: text}}.String() }
 
 // String returns k as a flag takes it. [ParseKey] reverses it.
-func (k Key) String() string {
-	var text strings.Builder
-	for i, part := range k {
+func (k Key) String() string { return string(k.AppendTo(make([]byte, 0, 64))) }
+
+// AppendTo appends what [Key.String] returns.
+func (k Key) AppendTo(text []byte) []byte {
+	for i := range k {
 		if i > 0 {
-			text.WriteByte('/')
+			text = append(text, '/')
 		}
-		if part.Null {
-			text.WriteString(`\N`)
-		} else {
-			text.WriteString(escaper.Replace(part.Text))
+		if k[i].Null {
+			text = append(text, `\N`...)
+			continue
+		}
+		for _, char := range []byte(k[i].Text) {
+			if isEscapable(char) {
+				text = append(text, '\\')
+			}
+			text = append(text, char)
 		}
 	}
-	return text.String()
+	return text
 }
 
 // Readable returns k as people read it: without escapes, NULLs or repeated parts. Two keys may
@@ -152,7 +162,7 @@ func ParseKey(text string) (Key, error) {
 }
 
 func startsWithEscapable(text string) bool {
-	return text != "" && strings.IndexByte(`\/=*`, text[0]) >= 0
+	return text != "" && isEscapable(text[0])
 }
 
 func startsWithNullPart(text string) bool {

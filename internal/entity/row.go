@@ -94,6 +94,19 @@ func (r *Row) walk(yield func(*Row) bool) bool {
 	return true
 }
 
+// FieldValues yields each field with its value. [Tuple.At] would step over all the earlier ones each time.
+func (r *Row) FieldValues() iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		rest := r.Values
+		for field := range r.Table.Fields {
+			var value Value
+			if value, rest = rest.Cut(); !yield(field, value) {
+				return
+			}
+		}
+	}
+}
+
 // Brings reports whether an incoming row has a value for the stored column at a position.
 // A row of a bundle ends after its fields, and so has none for a column that stays home.
 func (r *Row) Brings(at int) bool {

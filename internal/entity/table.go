@@ -31,6 +31,8 @@ type Table struct {
 	HasNewPlaces bool
 	// identity and label are the positions of those fields plus one, so that zero stands for none.
 	identity, label int
+	// positions has those of a wide table's fields by their names in lower case, as far as [Table.Add] added them.
+	positions map[string]int
 }
 
 // Field is a column that travels, or a reference made of one or more columns.
@@ -58,11 +60,39 @@ func (t *Table) Add(f Field) int {
 		t.RefFields = append(t.RefFields, len(t.Fields))
 	}
 	t.Fields = append(t.Fields, f)
+	if len(t.Fields) > narrowTable {
+		if t.positions == nil {
+			t.positions = map[string]int{}
+		}
+		t.positions[strings.ToLower(f.Name)] = t.searchField(f.Name)
+	}
 	return len(t.Fields) - 1
 }
 
+// narrowTable is how many fields are searched faster than they are looked up.
+const narrowTable = 16
+
 // Field returns the position of the named field, in any letter case, or -1.
 func (t *Table) Field(name string) int {
+	if t.positions != nil {
+		at, known := t.positions[strings.ToLower(name)]
+		if known && at < len(t.Fields) && strings.EqualFold(t.Fields[at].Name, name) {
+			return at
+		}
+	}
+	return t.searchField(name)
+}
+
+// FieldLike is [Table.Field] for the name of another table's field, which mostly has the same position.
+func (t *Table) FieldLike(other *Table, field int) int {
+	name := other.Fields[field].Name
+	if field < len(t.Fields) && t.Fields[field].Name == name {
+		return field
+	}
+	return t.Field(name)
+}
+
+func (t *Table) searchField(name string) int {
 	return slices.IndexFunc(t.Fields, func(f Field) bool { return strings.EqualFold(f.Name, name) })
 }
 

@@ -10,7 +10,7 @@ import (
 // Visible returns text with everything that would act on a terminal, reorder a
 // line or hide in one written as an escape, such as \x1b, \r or \u202e.
 func Visible(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, needsEscape) {
+	if isPrintableASCII(text) || utf8.ValidString(text) && !strings.ContainsFunc(text, needsEscape) {
 		return text
 	}
 	var visible strings.Builder
@@ -26,6 +26,15 @@ func Visible(text string) string {
 		text = text[size:]
 	}
 	return visible.String()
+}
+
+func isPrintableASCII(text string) bool {
+	for _, char := range []byte(text) {
+		if char < ' ' || char > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // These two characters do not print, but emoji and several scripts need them.

@@ -177,7 +177,7 @@ func skippedWithoutDrift(p *plan.Plan) []skippedEntity {
 	for _, e := range p.Entities {
 		switch {
 		case e.Taken() || e.Drift != nil || e.Removal != nil:
-		case e.Waiting && e.Base != nil && len(e.Base.ChangesTo(e.Here, p.Catalog)) > 0:
+		case e.Waiting && e.Base != nil && len(e.Base.ChangesTo(e.Here, p.Catalog, new(plan.Comparer))) > 0:
 			// A plan flags no drift in an entity that waits, and a new base would hide it for good.
 		case e.Here != nil && e.Here.Owner() == nil:
 			wanted := plan.BaseWanted{Incoming: e.Incoming, Here: e.Here}

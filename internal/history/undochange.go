@@ -65,6 +65,7 @@ type undoFingerprinter struct {
 	added map[plan.Hash]fingerprint
 	// hadDrift has the entities whose drift the undone import overwrote.
 	hadDrift map[plan.Hash]bool
+	comparer plan.Comparer
 }
 
 // basesUnderOtherKeys gives the ids under which the undone import stored the bases of some entities, where a merge
@@ -180,7 +181,7 @@ func (u *undoFingerprinter) mayGetFirst(e *plan.Entity, id plan.Hash) bool {
 // one does, and hide no change by hand. The base is nil where the old one fits the entity.
 func (u *undoFingerprinter) mayCoverMore(e *plan.Entity, base *plan.Baseline) bool {
 	if base != nil {
-		return len(base.ChangesTo(e.Incoming, u.plan.Catalog)) == 0
+		return len(base.ChangesTo(e.Incoming, u.plan.Catalog, &u.comparer)) == 0
 	}
 	// A later import may have covered more, and stays within reach only behind a new fingerprint.
 	return e.Action == plan.Update && u.before.fingerprints[u.ID(e.Here)].Import > u.undone

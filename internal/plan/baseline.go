@@ -54,14 +54,14 @@ func (b *Baseline) Agreed() *Baseline {
 
 // ChangesTo returns how a version of the entity departs from the baseline. It passes over the tables
 // that no import of the entity knew, and those that the catalog now lacks or leaves alone.
-func (b *Baseline) ChangesTo(root *entity.Row, c *catalog.Catalog) []RowChange {
+func (b *Baseline) ChangesTo(root *entity.Row, c *catalog.Catalog, comparer *Comparer) []RowChange {
 	var chain []*indexedBaseline
 	for base := b; base != nil; base = base.Earlier {
-		chain = append(chain, &indexedBaseline{Baseline: base})
+		chain = append(chain, &indexedBaseline{Baseline: base, comparer: comparer})
 	}
 	var changes []RowChange
 	for _, base := range chain {
-		for _, change := range Compare(base.Root, root, base.Renames...) {
+		for _, change := range comparer.Compare(base.Root, root, base.Renames...) {
 			table := c.Table(change.Row().Table.Name)
 			if table == nil || table.LeftAlone || base.hid(change) {
 				continue
@@ -121,29 +121,29 @@ func baselineOfValue(chain []*indexedBaseline, row *entity.Row, field int) *inde
 // indexedBaseline finds a baseline's rows by key. The index is made when it is first needed.
 type indexedBaseline struct {
 	*Baseline
-	rows   map[Hash]*entity.Row
-	asThen *Hasher
+	comparer *Comparer
+	rows     map[Hash]*entity.Row
 }
 
 // find returns the baseline's version of a row, or nil.
 func (b *indexedBaseline) find(row *entity.Row) *entity.Row {
 	if b.rows == nil {
 		b.rows = map[Hash]*entity.Row{}
-		b.asThen = NewHasher(b.Renames...)
-		hasher := NewHasher()
+		hasher := b.comparer.hasher()
 		for recorded := range b.Root.Tree() {
-			b.rows[hasher.ID(recorded)] = recorded
+			b.rows[hasher.idOnce(recorded)] = recorded
 		}
 	}
-	return b.rows[b.asThen.ID(row)]
+	return b.rows[b.comparer.hasher(b.Renames...).idOnce(row)]
 }
 
 // Covers reports whether the baseline answers for every row of an entity, and for each of its compared values.
 func (b *Baseline) Covers(root *entity.Row) bool {
+	lacking := lackingValues{}
 	for _, row := range firstOfEachTable(root) {
-		for field, f := range row.Table.Fields {
-			compared := secret.Compared(row.Table, field) && !row.Values.At(field).IsAbsent()
-			if compared && !b.coversColumn(row.Table.Name, f.Name) {
+		for field, value := range row.FieldValues() {
+			compared := secret.Compared(row.Table, field) && !value.IsAbsent()
+			if compared && !b.coversColumn(row.Table.Name, row.Table.Fields[field].Name, lacking) {
 				return false
 			}
 		}
@@ -182,22 +182,35 @@ func (b *Baseline) latestKnowing(table string) *Baseline {
 }
 
 // coversColumn reports whether this import or an earlier one compared a column, and had values for it.
-func (b *Baseline) coversColumn(tableName, column string) bool {
+func (b *Baseline) coversColumn(tableName, column string, lacking lackingValues) bool {
 	for base := b.latestKnowing(tableName); base != nil; base = base.Earlier.latestKnowing(tableName) {
 		table := base.Record.Table(tableName)
 		field := table.Field(column)
-		if field >= 0 && secret.Compared(table, field) && !lacksValue(base.Root, table, field) {
+		if field >= 0 && secret.Compared(table, field) && !lacking.in(base.Root)[tableField{table: table, field: field}] {
 			return true
 		}
 	}
 	return false
 }
 
-func lacksValue(root *entity.Row, table *entity.Table, field int) bool {
-	for row := range root.Tree() {
-		if row.Table == table && row.Values.At(field).IsAbsent() {
-			return true
+type tableField struct {
+	table *entity.Table
+	field int
+}
+
+// lackingValues remembers, by entity, the fields for which any of its rows has no value.
+type lackingValues map[*entity.Row]map[tableField]bool
+
+func (l lackingValues) in(root *entity.Row) map[tableField]bool {
+	if l[root] == nil {
+		l[root] = map[tableField]bool{}
+		for row := range root.Tree() {
+			for field, value := range row.FieldValues() {
+				if value.IsAbsent() {
+					l[root][tableField{table: row.Table, field: field}] = true
+				}
+			}
 		}
 	}
-	return false
+	return l[root]
 }

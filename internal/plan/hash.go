@@ -86,22 +86,28 @@ func (h *Hasher) ID(row *entity.Row) Hash {
 	if known || row == nil {
 		return id
 	}
-	if h.current != nil {
-		id, known = h.oldIDs[h.current.ID(row)]
-	}
-	if !known {
-		start := h.begin(row.Table)
-		for _, field := range row.Table.Key {
-			h.add(row, field, row.Values.At(field))
-		}
-		h.addPlace(row)
-		id = h.end(start)
-		if h.givenUp[id] {
-			// Under its parents' old keys it has one that a renamed row gave up.
-			id = anotherID(id)
-		}
-	}
+	id = h.idOnce(row)
 	h.ids[row] = id
+	return id
+}
+
+// idOnce is [Hasher.ID] for a row that is not worth remembering.
+func (h *Hasher) idOnce(row *entity.Row) Hash {
+	if h.current != nil {
+		if id, wasRenamed := h.oldIDs[h.current.idOnce(row)]; wasRenamed {
+			return id
+		}
+	}
+	start := h.begin(row.Table)
+	for _, field := range row.Table.Key {
+		h.add(row, field, row.Values.At(field))
+	}
+	h.addPlace(row)
+	id := h.end(start)
+	if h.givenUp[id] {
+		// Under its parents' old keys it has one that a renamed row gave up.
+		return anotherID(id)
+	}
 	return id
 }
 
@@ -127,10 +133,7 @@ func (h *Hasher) Fingerprint(root *entity.Row) Hash {
 	var low, high uint64
 	for row := range root.Tree() {
 		start := h.begin(row.Table)
-		rest := row.Values
-		for field := range row.Table.Fields {
-			var value entity.Value
-			value, rest = rest.Cut()
+		for field, value := range row.FieldValues() {
 			if secret.ComparedIn(row, field) {
 				h.add(row, field, value)
 			}

@@ -138,13 +138,22 @@ func (p *Pairing) KeyedAsAfter(row *entity.Row) *entity.Row {
 }
 
 // KeyInTarget returns a stub with an incoming row's own key, under the parents that it has in the target.
-func (p *Pairing) KeyInTarget(row *entity.Row) *entity.Row {
-	return row.StubUnder(func(parent *entity.Row) *entity.Row {
-		if p.IsNew(parent) {
-			return p.KeyInTarget(parent)
+func (p *Pairing) KeyInTarget(row *entity.Row) *entity.Row { return p.KeysInTarget()(row) }
+
+// KeysInTarget returns [Pairing.KeyInTarget] for many rows, which then share the stubs of their parents.
+func (p *Pairing) KeysInTarget() func(row *entity.Row) *entity.Row {
+	stubs := map[*entity.Row]*entity.Row{}
+	var inTarget func(parent *entity.Row) *entity.Row
+	inTarget = func(parent *entity.Row) *entity.Row {
+		if !p.IsNew(parent) {
+			return p.Stored(parent)
 		}
-		return p.Stored(parent)
-	})
+		if stubs[parent] == nil {
+			stubs[parent] = parent.StubUnder(inTarget)
+		}
+		return stubs[parent]
+	}
+	return func(row *entity.Row) *entity.Row { return row.StubUnder(inTarget) }
 }
 
 // ChangesReferredField reports whether updating a row changes a value by which other rows refer to it.

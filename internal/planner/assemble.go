@@ -17,9 +17,10 @@ func assemble(
 ) {
 	// Secrets and renames are listed before any entity is marked as blocked, so that the review
 	// shows what the import would do once its blockers are cleared.
+	var comparer plan.Comparer
 	for _, e := range decisions.Entities {
 		if e.Drift != nil {
-			e.Drift.Both = !e.Base.Covers(e.Offered()) || len(e.Base.ChangesTo(e.Offered(), p.Catalog)) > 0
+			e.Drift.Both = !e.Base.Covers(e.Offered()) || len(e.Base.ChangesTo(e.Offered(), p.Catalog, &comparer)) > 0
 		}
 		if e.Taken() {
 			p.Secrets = append(p.Secrets, secrets[e.Incoming]...)

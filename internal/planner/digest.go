@@ -5,7 +5,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"strconv"
 
+	"transport/internal/entity"
 	"transport/internal/plan"
 )
 
@@ -15,7 +17,7 @@ import (
 // deletes, so that consent can be given to a plan once it has been seen. Pipelines keep digests
 // between a preview and an import, so the lines that it hashes are a released format.
 func digest(p *plan.Plan, sourceHash string, fingerprints *fingerprints) string {
-	d := digester{sum: sha256.New(), fingerprints: fingerprints}
+	d := &digester{sum: sha256.New(), fingerprints: fingerprints}
 	d.line("%s", sourceHash)
 	for _, m := range p.Mappings {
 		d.line("map %q %q %q %t", m.Table, m.From, m.To, m.Status == plan.Creating)
@@ -38,14 +40,33 @@ func digest(p *plan.Plan, sourceHash string, fingerprints *fingerprints) string 
 type digester struct {
 	*fingerprints
 	sum hash.Hash
+	// These buffers are reused from key to key.
+	key, quotedKey []byte
 }
 
-func (d digester) line(format string, args ...any) {
+func (d *digester) line(format string, args ...any) {
 	_, _ = fmt.Fprintf(d.sum, format+"\n", args...) // Writing to a hash cannot fail.
 }
 
-func (d digester) entity(p *plan.Plan, e *plan.Entity) {
-	d.line("%s %q %q", e.Action, e.Table, e.Key)
+// quoted returns what %q makes of a key, until the next call. That verb is slow on the long keys of a deep tree,
+// and most have nothing for it to escape but a backslash.
+func (d *digester) quoted(key entity.Key) []byte {
+	d.key = key.AppendTo(d.key[:0])
+	d.quotedKey = append(d.quotedKey[:0], '"')
+	for _, char := range d.key {
+		switch {
+		case char < ' ' || char > '~' || char == '"':
+			return strconv.AppendQuote(d.quotedKey[:0], string(d.key))
+		case char == '\\':
+			d.quotedKey = append(d.quotedKey, char)
+		}
+		d.quotedKey = append(d.quotedKey, char)
+	}
+	return append(d.quotedKey, '"')
+}
+
+func (d *digester) entity(p *plan.Plan, e *plan.Entity) {
+	d.line("%s %q %s", e.Action, e.Table, d.quoted(e.Key))
 	if e.IsMerged() {
 		d.line("merged %s", d.hasher.Fingerprint(e.Offered()))
 	}

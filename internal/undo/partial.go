@@ -19,6 +19,7 @@ func (u *Undo) restoresLess(p *plan.Plan) bool {
 		return true
 	}
 	hasher := plan.NewHasher()
+	var comparer plan.Comparer
 	for _, e := range u.Source.Entities {
 		left := u.updated[hasher.ID(e.Row)]
 		if left == nil {
@@ -27,7 +28,7 @@ func (u *Undo) restoresLess(p *plan.Plan) bool {
 		if isMappedNow(e) {
 			return true
 		}
-		for _, change := range plan.Compare(e.Row, left, u.renames...) {
+		for _, change := range comparer.Compare(e.Row, left, u.renames...) {
 			if !canRestore(p.Catalog, change) {
 				return true
 			}

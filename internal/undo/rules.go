@@ -62,6 +62,7 @@ func (a *adviser) entitiesAreAsLeft(in *check.Input, found *plan.Findings) {
 		hasTwins[removal.Source] = len(removal.Here) > 1
 	}
 	hasher := plan.NewHasher()
+	var comparer plan.Comparer
 	for _, e := range in.Decisions.Entities {
 		// An entity that should go is in the source as the import left it.
 		left := e.Source
@@ -77,7 +78,7 @@ func (a *adviser) entitiesAreAsLeft(in *check.Input, found *plan.Findings) {
 			found.Block(e, plan.EntityHasTwins(e.Name(), a.Import))
 		case e.Here == nil && left != nil:
 			a.blockGone(found, e, left)
-		case len(plan.Compare(left, e.Here)) > 0:
+		case len(comparer.Compare(left, e.Here)) > 0:
 			a.blockChanged(found, e, left)
 		}
 	}

@@ -92,8 +92,8 @@ func spareWhatWasNotWritten(before, after *entity.Snapshot, renames []plan.Renam
 		if written == nil || row.Stub {
 			continue
 		}
-		for field := range row.Table.Fields {
-			if written.Values.At(field).IsAbsent() {
+		for field, value := range written.FieldValues() {
+			if value.IsAbsent() {
 				row.SetValue(field, entity.Absent(), &before.Set.Arena)
 			}
 		}
@@ -110,8 +110,8 @@ func noteOnSecrets(id int64, before *entity.Snapshot) string {
 
 func hasSecretValue(snapshot *entity.Snapshot) bool {
 	for _, row := range snapshot.Set.Rows {
-		for field := range row.Table.Fields {
-			if value := row.Values.At(field); secret.Is(row, field) && !value.IsAbsent() && !value.IsNull() {
+		for field, value := range row.FieldValues() {
+			if secret.Is(row, field) && !value.IsAbsent() && !value.IsNull() {
 				return true
 			}
 		}
@@ -120,8 +120,8 @@ func hasSecretValue(snapshot *entity.Snapshot) bool {
 }
 
 func lacksComparedValue(row *entity.Row) bool {
-	for field := range row.Table.Fields {
-		if secret.Compared(row.Table, field) && row.Values.At(field).IsAbsent() {
+	for field, value := range row.FieldValues() {
+		if value.IsAbsent() && secret.Compared(row.Table, field) {
 			return true
 		}
 	}

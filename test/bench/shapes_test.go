@@ -129,6 +129,9 @@ func apply(target *kit.Env, bundle []byte, undo int64) *api.Plan {
 	target.T.Helper()
 	job := target.Job(bundle, "allow_deletes: true", true)
 	job.Undo, job.Detail = undo, api.ChangedRows
+	if undo != 0 {
+		job.Detail = api.Summary
+	}
 	p, err := target.Run(target.T.Context(), job)
 	kit.Check(target.T, err)
 	return p

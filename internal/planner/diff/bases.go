@@ -11,6 +11,7 @@ func BasesWanted(
 	differences []*plan.Difference, matches *match.Result, earlier []plan.EarlierMatch,
 ) []plan.BaseWanted {
 	guesser := newRenameGuesser(matches, earlier)
+	keyInTarget := matches.KeysInTarget()
 	var wanted []plan.BaseWanted
 	for _, d := range differences {
 		isNew := d.Intent == plan.Create && !d.Waiting && !guesser.reusesKey(d.Incoming)
@@ -21,7 +22,7 @@ func BasesWanted(
 		w := plan.BaseWanted{Incoming: d.Incoming, Here: d.Here, Guesses: guesser.guessesFor(d.Incoming)}
 		w.ByIdentity = matches.Identified[d.Here] && matches.Renamed[d.Here]
 		if isNew {
-			w.Here = matches.KeyInTarget(d.Incoming)
+			w.Here = keyInTarget(d.Incoming)
 		}
 		wanted = append(wanted, w)
 	}

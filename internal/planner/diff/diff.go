@@ -18,7 +18,7 @@ func Entities(incoming []entity.Entity, matches *match.Result) []*plan.Differenc
 		differences = append(differences, c.compare(e))
 	}
 	for _, removal := range matches.Removals {
-		differences = append(differences, ofRemoval(removal))
+		differences = append(differences, c.ofRemoval(removal))
 	}
 	return differences
 }
@@ -28,12 +28,13 @@ type comparer struct {
 	*match.Result
 	// matchedBy has, at the position of a target's row, the last entity that had a row for it.
 	matchedBy []*plan.Difference
+	keys      entity.KeyCache
 }
 
 func (c *comparer) compare(e entity.Entity) *plan.Difference {
 	d := &plan.Difference{
 		Table:    e.Table.Name,
-		Key:      c.SourceKey(e.Row),
+		Key:      c.keys.Of(c.Source[e.N]),
 		Selected: e.Selected,
 		Source:   c.Source[e.N],
 		Incoming: e.Row,
@@ -88,10 +89,10 @@ func (c *comparer) waits(row *entity.Row) bool {
 	return c.Waiting(row)
 }
 
-func ofRemoval(removal match.Removal) *plan.Difference {
+func (c *comparer) ofRemoval(removal match.Removal) *plan.Difference {
 	d := &plan.Difference{
 		Table:    removal.Source.Table.Name,
-		Key:      removal.Source.Key(),
+		Key:      c.keys.Of(removal.Source),
 		Selected: true,
 		Source:   removal.Source,
 		Intent:   plan.Unchanged,

@@ -33,11 +33,13 @@ func (r *Result) Removals(c *catalog.Catalog, past Past) []*plan.Difference {
 	for _, root := range r.Roots {
 		namesakes[hasher.ID(root)]++
 	}
+	var comparer plan.Comparer
+	var keys entity.KeyCache
 	removals := make([]*plan.Difference, len(r.Roots))
 	for i, root := range r.Roots {
 		d := &plan.Difference{
 			Table:    root.Table.Name,
-			Key:      root.Key(),
+			Key:      keys.Of(root),
 			Selected: true,
 			Source:   root,
 			Here:     root,
@@ -54,7 +56,7 @@ func (r *Result) Removals(c *catalog.Catalog, past Past) []*plan.Difference {
 		}
 		if d.Base != nil {
 			facts.HasUnseenRows = !d.Base.KnowsTablesOf(root)
-			if changes := d.Base.ChangesTo(root, c); len(changes) > 0 {
+			if changes := d.Base.ChangesTo(root, c, &comparer); len(changes) > 0 {
 				d.Drift = &plan.Drift{Import: d.Base.Import, Changes: changes}
 				facts.ChangedSince = d.Base.Import
 			}
@@ -88,6 +90,9 @@ func (r *Result) firstUnmapped(root *entity.Row, origin plan.Origin) (here *enti
 func (r *Result) BindChoices(
 	c *catalog.Catalog, choices []plan.EntityChoice,
 ) (decisions map[*entity.Row]plan.EntityChoice, notes []string, err error) {
+	if len(choices) == 0 {
+		return nil, nil, nil
+	}
 	byName := map[string][]*entity.Row{}
 	for _, root := range slices.Concat(r.Roots, r.withheld) {
 		name := entity.TypedName(root.Table.Name, root.Key())
