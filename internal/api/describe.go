@@ -31,16 +31,19 @@ func Describe(outcome importer.Outcome, target string, detail Detail) *Plan {
 	described := describeWithoutEntities(outcome, target)
 	described.Entities = make([]Entity, len(p.Entities))
 	d := describer{keys: &entity.KeyCache{}}
+	var changes []plan.RowChange
 	if detail == Summary {
 		for i, e := range p.Entities {
-			described.Entities[i] = d.outline(e, p.Changes(e))
+			changes = p.AppendChanges(changes[:0], e)
+			described.Entities[i] = d.outline(e, changes)
 		}
 		if described.IsLong() {
 			return described
 		}
 	}
 	for i, e := range p.Entities {
-		described.Entities[i] = d.entity(p, e, detail)
+		changes = p.AppendChanges(changes[:0], e)
+		described.Entities[i] = d.entity(p, e, changes, detail)
 	}
 	return described
 }
@@ -97,11 +100,10 @@ func describeMappings(p *plan.Plan) []Mapping {
 
 // DescribeEntity describes one entity of a plan with its rows.
 func DescribeEntity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
-	return describer{}.entity(p, e, detail)
+	return describer{}.entity(p, e, p.Changes(e), detail)
 }
 
-func (d describer) entity(p *plan.Plan, e *plan.Entity, detail Detail) Entity {
-	changes := p.Changes(e)
+func (d describer) entity(p *plan.Plan, e *plan.Entity, changes []plan.RowChange, detail Detail) Entity {
 	described := d.outline(e, changes)
 	described.Values = describeValues(p, e)
 	described.Changes = d.rows(detail.listed(e.Intent, changes))

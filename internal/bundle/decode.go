@@ -70,8 +70,8 @@ type decoder struct {
 
 	content      *Content
 	tablesByName map[string]*entity.Table
-	// referredByKey holds the tables whose rows a reference can name by their key.
-	referredByKey map[*entity.Table]bool
+	// referredByKey is set at the Index of each table whose rows a reference can name by their key.
+	referredByKey []bool
 	// rowsByID finds the rows of those tables. An id is a table's index followed by a key,
 	// in which each reference is replaced by the position of its row.
 	rowsByID map[string]*entity.Row
@@ -187,7 +187,7 @@ func (d *decoder) readHeader() error {
 		return err
 	}
 	d.rowCounts = make([]int, len(head.Tables))
-	d.referredByKey = map[*entity.Table]bool{}
+	d.referredByKey = make([]bool, len(head.Tables))
 	for _, table := range d.content.Tables {
 		for field := range table.Fields {
 			// An owner is named by its position in the line, and not by its key.
@@ -202,10 +202,10 @@ func (d *decoder) readHeader() error {
 // markReferredByKey marks the tables that a field leads to, and those whose keys nest within theirs.
 func (d *decoder) markReferredByKey(f *entity.Field) {
 	for _, table := range f.Targets() {
-		if d.referredByKey[table] {
+		if d.referredByKey[table.Index] {
 			continue
 		}
-		d.referredByKey[table] = true
+		d.referredByKey[table.Index] = true
 		for _, field := range table.Key {
 			d.markReferredByKey(&table.Fields[field])
 		}

@@ -111,7 +111,7 @@ func (d *decoder) pushReference(to *entity.Row) {
 // keepRow stores the values just read, in the row's stub if it has one. A second row with the
 // same key is stored apart, so that the plan can report the two.
 func (d *decoder) keepRow(table *entity.Table, place int32) *entity.Row {
-	if !d.referredByKey[table] {
+	if !d.referredByKey[table.Index] {
 		return d.content.Set.New(table, d.values)
 	}
 	// This must build the same id as findOrStub does.
@@ -173,6 +173,9 @@ func (d *decoder) readKey(table *entity.Table, depth int64) error {
 	d.values = d.values[:valuesStart]
 	d.refs = d.refs[:refsStart]
 	d.pushReference(row)
+	if !row.Stub {
+		return nil
+	}
 	return d.size.CheckLimits(d.limits)
 }
 

@@ -23,7 +23,7 @@ func (a *app) runApproved(command *cobra.Command, options *importOptions) (err e
 		return err
 	}
 	job.Detail = a.detailOf(*job, options.verbose)
-	tuneCollectorForOnePlan()
+	tuneCollectorForOnePlan(whileWriting)
 	outliveClosedPipe()
 	opening := targetOptions{access: dialect.ReadWrite, catalogCheck: checkedOnFailure}
 	return a.withTarget(ctx, &options.settings, opening, func(target api.Target) error {

@@ -62,7 +62,7 @@ func (a *app) runDiff(ctx context.Context, options *diffOptions, pathA, pathB st
 	if request.Catalog, err = options.settings.readCatalog(); err != nil {
 		return err
 	}
-	tuneCollectorForOnePlan()
+	tuneCollectorForOnePlan(whileReading)
 	var sides [2]diffSide
 	for i, path := range []string{pathA, pathB} {
 		sides[i], err = a.openSide(ctx, options, path, options.passphraseFile(i))

@@ -25,7 +25,7 @@ func (a *app) driftCommand() *cobra.Command {
 			"It only reads, and exits with 0 if there is no drift and with 6 if there is some.",
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
-			tuneCollectorForOnePlan()
+			tuneCollectorForOnePlan(whileReading)
 			options := targetOptions{access: dialect.ReadOnly, catalogCheck: checkedOnFailure}
 			var report *api.DriftReport
 			err := a.withTarget(c.Context(), &settings, options, func(target api.Target) (err error) {

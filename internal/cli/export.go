@@ -31,7 +31,7 @@ func (a *app) exportCommand() *cobra.Command {
 				return err
 			}
 			outliveClosedPipe()
-			tuneCollectorForOnePlan()
+			tuneCollectorForOnePlan(whileReading)
 			export.Environment = settings.environment
 			options := targetOptions{access: dialect.ReadOnly}
 			return a.withTarget(c.Context(), &settings, options, func(target api.Target) error {

@@ -185,7 +185,6 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	if err := a.askForSecrets(ctx, job.Choices); err != nil {
 		return err
 	}
-	tuneCollectorForOnePlan()
 
 	indicator := &progress{out: a.stderr}
 	var shownDigest string
@@ -208,6 +207,9 @@ func (a *app) runImport(command *cobra.Command, options *importOptions) error {
 	}
 	if job.Apply || job.Rehearse {
 		opening.access = dialect.ReadWrite
+		tuneCollectorForOnePlan(whileWriting)
+	} else {
+		tuneCollectorForOnePlan(whileReading)
 	}
 	return a.withTarget(ctx, &options.settings, opening, func(target api.Target) error {
 		// The look must not run beside the writes, so it needs a pause before them.

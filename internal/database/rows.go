@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"transport/internal/database/dialect"
 	"transport/internal/entity"
@@ -140,6 +141,21 @@ func (tx *Tx) selectNumber(ctx context.Context, query string) (int64, error) {
 		return 0, err
 	}
 	return numbers[0], nil
+}
+
+// BeginWrite is [Tx.Write] in the background. Any later statement runs after it, and fails if it has.
+func (tx *Tx) BeginWrite(ctx context.Context, batch dialect.Batch) (wait func() error) {
+	begun, done := make(chan struct{}), make(chan error, 1)
+	go func() {
+		signal := sync.OnceFunc(func() { close(begun) })
+		defer signal()
+		done <- tx.unlessFailed(func() error {
+			signal()
+			return tx.db.dialect.Write(ctx, tx.withConn(), batch)
+		})
+	}()
+	<-begun
+	return func() error { return <-done }
 }
 
 // Write inserts, updates or deletes a batch of rows.

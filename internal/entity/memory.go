@@ -25,20 +25,36 @@ func (s *Set) New(table *Table, values Tuple) *Row {
 type Arena struct {
 	blocks [][]byte
 	free   []byte
+	// spare are zeroed blocks from before a reset.
+	spare [][]byte
 }
 
 // Keep returns a copy of t that lives in the arena.
 func (a *Arena) Keep(t Tuple) Tuple {
 	if len(t) > len(a.free) {
-		// Blocks double in size, from 4 KiB up to 1 MiB.
-		blockSize := 4096 << min(len(a.blocks), 8)
-		a.free = make([]byte, max(len(t), blockSize))
+		a.free = a.nextBlock(len(t))
 		a.blocks = append(a.blocks, a.free)
 	}
 	n := copy(a.free, t)
 	kept := a.free[:n:n]
 	a.free = a.free[n:]
 	return kept
+}
+
+func (a *Arena) nextBlock(leastSize int) []byte {
+	if len(a.spare) > 0 && len(a.spare[0]) >= leastSize {
+		block := a.spare[0]
+		a.spare = a.spare[1:]
+		return block
+	}
+	// Blocks double in size, from 4 KiB up to 1 MiB.
+	return make([]byte, max(leastSize, 4096<<min(len(a.blocks), 8)))
+}
+
+// Reset zeroes the arena, and lets later tuples take the place of those that it had.
+func (a *Arena) Reset() {
+	a.Zero()
+	*a = Arena{spare: a.blocks}
 }
 
 // Zero overwrites every tuple in the arena.

@@ -21,8 +21,7 @@ import (
 // unlockAndPlan is [Importer.Unlock], then [Importer.Plan]. While a large bundle is being opened,
 // it reads ahead in the tables of which the manifest says that most is needed.
 func (im *Importer) unlockAndPlan(ctx context.Context, s *importsession.Session, r Request) error {
-	// A prune must know the bundle's tables before any row is read.
-	if !isLarge(s.File) || r.Choices.Prune {
+	if !mayReadAhead(s, r.Choices) {
 		if err := im.Unlock(ctx, r.Caller, s, r.Passphrase); err != nil {
 			return err
 		}
@@ -57,12 +56,12 @@ func (im *Importer) unlockAndPlan(ctx context.Context, s *importsession.Session,
 	return cmp.Or(unlockErr, planErr)
 }
 
-func isLarge(file *bundle.File) bool {
-	// The rules of a later format must be known before any row is read.
-	if file == nil || file.Manifest.Format > 1 {
+func mayReadAhead(s *importsession.Session, choices plan.Choices) bool {
+	// The rules of a later format, and a prune's tables, must be known before any row is read.
+	if s.File == nil || s.File.Manifest.Format > 1 || choices.Prune {
 		return false
 	}
-	for _, rows := range file.Manifest.Counts {
+	for _, rows := range s.File.Manifest.Counts {
 		if target.Large(rows) {
 			return true
 		}

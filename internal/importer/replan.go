@@ -42,6 +42,13 @@ func (im *Importer) planOnNewBasis(
 	if err != nil {
 		return err
 	}
+	// A table that is read whole is quicker to check again, too.
+	if mayReadAhead(s, choices) {
+		if err := work.reader.ReadAhead(ctx, s.File.Manifest.Counts); err != nil {
+			work.zero()
+			return err
+		}
+	}
 	p, err := work.plan(ctx, s, choices)
 	if err != nil {
 		return err

@@ -11,6 +11,8 @@ type notedChanges struct {
 	// listOf has a position in lists at that of each row. The first list is the empty one.
 	listOf []int32
 	lists  [][]int
+	// anyKey is set if any row but a mapped one has another key or place than its match.
+	anyKey bool
 }
 
 // NoteChanges works out the changed fields of all rows once, since most later stages ask for them.
@@ -24,7 +26,11 @@ func (p *Pairing) NoteChanges() {
 		if p.Matches[i] == nil {
 			continue
 		}
-		if changed = p.appendChangedFields(changed[:0], row); len(changed) == 0 {
+		changed = p.appendChangedFields(changed[:0], row)
+		if !row.Table.Mapped && (row.Place != p.Matches[i].Place || slices.ContainsFunc(changed, row.Table.InKey)) {
+			noted.anyKey = true
+		}
+		if len(changed) == 0 {
 			continue
 		}
 		spelling = spelling[:0]
@@ -40,6 +46,11 @@ func (p *Pairing) NoteChanges() {
 		noted.listOf[i] = position
 	}
 	p.changes = noted
+}
+
+// MayChangeKeys reports false only if no row that could be written gets another key.
+func (p *Pairing) MayChangeKeys() bool {
+	return p.changes == nil || p.changes.anyKey || len(p.Predecessors) > 0
 }
 
 // ChangedFields returns the fields in which an incoming row differs from its match, which it must have.

@@ -20,13 +20,12 @@ func (c RowChange) Row() *entity.Row {
 
 // Changes returns how the incoming version of an entity differs from the target's.
 // They are worked out on request, since a plan may create millions of rows.
-func (p *Plan) Changes(e *Entity) []RowChange {
+func (p *Plan) Changes(e *Entity) []RowChange { return p.AppendChanges(nil, e) }
+
+// AppendChanges is [Plan.Changes] for a caller that goes through all entities with one buffer.
+func (p *Plan) AppendChanges(changes []RowChange, e *Entity) []RowChange {
 	if e.Intent == Unchanged || e.Waiting {
-		return nil
-	}
-	var changes []RowChange
-	if e.Intent == Create {
-		changes = make([]RowChange, 0, 1+len(e.Incoming.Owned))
+		return changes
 	}
 	for row := range e.Incoming.Tree() {
 		here := p.Match(row)

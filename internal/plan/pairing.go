@@ -15,6 +15,8 @@ type Rows struct {
 	Catalog *catalog.Catalog
 	// Incoming has each of the Source rows at the same position, which is the row's N.
 	Incoming, Source []*entity.Row
+
+	settingsOnlyInMapped bool
 }
 
 // IsIncoming tells an incoming row from one of the target, and from nil.
@@ -32,13 +34,13 @@ func (r *Rows) SourceName(row *entity.Row) Name {
 
 // Settable reports whether the user may give a field its value, should the incoming row be new.
 func (r *Rows) Settable(row *entity.Row, field int) bool {
-	f := row.Table.Fields[field]
+	f := &row.Table.Fields[field]
 	// A typed text could only hold this environment's ids, which nothing would check.
 	holdsReferences := f.To != nil && !secret.Is(row, field) || row.Embedding(field) != nil
 	if holdsReferences || row.Table.InKey(field) {
 		return false
 	}
-	sourceLacksIt := r.Source[row.N].Table.Field(f.Name) < 0
+	sourceLacksIt := r.Source[row.N].Table.FieldLike(row.Table, field) < 0
 	return f.Local || secret.Is(row, field) || row.Root().Table.Mapped || sourceLacksIt
 }
 

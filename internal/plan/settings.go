@@ -45,15 +45,16 @@ func (p *Plan) NewRows(e *Entity) iter.Seq[*entity.Row] {
 // Settings yields the values that the user may give to an entity's new rows.
 func (p *Plan) Settings(e *Entity) iter.Seq[Setting] {
 	return func(yield func(Setting) bool) {
+		if e.Mapping == nil && p.settingsOnlyInMapped {
+			return
+		}
 		// Within one entity, all rows of a table have the same settable fields, unless a condition says otherwise.
-		settable := map[*entity.Table][]int{}
+		var table *entity.Table
+		var fields []int
+		var differ bool
 		for row := range p.NewRows(e) {
-			fields, known := settable[row.Table]
-			if !known {
-				fields = p.settableFields(row)
-				if !differsByRow(row.Table) {
-					settable[row.Table] = fields
-				}
+			if row.Table != table || differ {
+				table, fields, differ = row.Table, p.settableFields(row), differsByRow(row.Table)
 			}
 			for _, field := range fields {
 				if !yield(p.Setting(row, field)) {
@@ -62,6 +63,26 @@ func (p *Plan) Settings(e *Entity) iter.Seq[Setting] {
 			}
 		}
 	}
+}
+
+// NoteSettableTables spares [Plan.Settings] its search where none but mapped entities can have any.
+func (r *Rows) NoteSettableTables() {
+	type tables struct{ incoming, source *entity.Table }
+	seen := map[tables]bool{}
+	var last tables
+	for i, row := range r.Incoming {
+		pair := tables{incoming: row.Table, source: r.Source[i].Table}
+		if pair == last || seen[pair] || row.Table.Mapped {
+			continue
+		}
+		seen[pair], last = true, pair
+		for field, f := range row.Table.Fields {
+			if f.Local || secret.InAnyRow(row.Table, field) || pair.source.FieldLike(row.Table, field) < 0 {
+				return
+			}
+		}
+	}
+	r.settingsOnlyInMapped = true
 }
 
 func differsByRow(table *entity.Table) bool {

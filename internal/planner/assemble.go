@@ -25,7 +25,7 @@ func assemble(
 		if e.Taken() {
 			p.Secrets = append(p.Secrets, secrets[e.Incoming]...)
 		}
-		if e.Written() {
+		if e.Written() && p.MayChangeKeys() {
 			p.Renames = append(p.Renames, renamesIn(e, &p.Pairing, fingerprints.hasher)...)
 		}
 	}
@@ -33,6 +33,7 @@ func assemble(
 		e.Action = plan.Blocked
 	}
 
+	fingerprints.prepare(versionsToHash(decisions))
 	for _, e := range decisions.Entities {
 		if e.Action != plan.Unchanged && e.Action != plan.Skipped {
 			e.Fingerprint = fingerprints.of(e.Incoming)
@@ -61,6 +62,16 @@ func assemble(
 	p.Summary = summarize(p)
 	p.Blockers = slices.Concat(found.Blockers, decisions.ConsentOwed)
 	p.Applicable = len(p.Blockers) == 0 && len(found.Blocked) == 0
+}
+
+// versionsToHash returns both sides of each entity that the digest covers.
+func versionsToHash(decisions *decide.Result) (roots []*entity.Row) {
+	for _, e := range decisions.Entities {
+		if e.Action != plan.Unchanged && e.Action != plan.Skipped {
+			roots = append(roots, e.Incoming, e.Here)
+		}
+	}
+	return slices.DeleteFunc(roots, func(root *entity.Row) bool { return root == nil })
 }
 
 // renamesIn returns the rows of an entity that get another key.

@@ -5,8 +5,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"slices"
 	"strconv"
 
+	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/plan"
 )
@@ -18,6 +20,7 @@ import (
 // between a preview and an import, so the lines that it hashes are a released format.
 func digest(p *plan.Plan, sourceHash string, fingerprints *fingerprints) string {
 	d := &digester{sum: sha256.New(), fingerprints: fingerprints}
+	d.hasLocalReferences = slices.ContainsFunc(p.Catalog.Tables, hasLocalReference)
 	d.line("%s", sourceHash)
 	for _, m := range p.Mappings {
 		d.line("map %q %q %q %t", m.Table, m.From, m.To, m.Status == plan.Creating)
@@ -39,7 +42,8 @@ func digest(p *plan.Plan, sourceHash string, fingerprints *fingerprints) string 
 
 type digester struct {
 	*fingerprints
-	sum hash.Hash
+	sum                hash.Hash
+	hasLocalReferences bool
 	// These buffers are reused from key to key.
 	key, quotedKey []byte
 }
@@ -80,12 +84,23 @@ func (d *digester) entity(p *plan.Plan, e *plan.Entity) {
 		d.line("replaces %s %t", d.of(e.Here), e.Drift != nil)
 	}
 	// Ids settle which rows of a list are made again, and no fingerprint has those.
-	for row := range e.Incoming.Tree() {
-		if p.Predecessors[row] != nil {
-			d.line("again %s", d.hasher.ID(row))
+	if len(p.Predecessors) > 0 {
+		for row := range e.Incoming.Tree() {
+			if p.Predecessors[row] != nil {
+				d.line("again %s", d.hasher.ID(row))
+			}
 		}
 	}
 	// A fingerprint leaves out local values, which a new row gets all the same.
+	if d.hasLocalReferences {
+		d.localReferences(p, e)
+	}
+	for s := range p.Settings(e) {
+		d.line("set %q %q %t %x", s.Key, s.Column, s.Missing, []byte(s.Value))
+	}
+}
+
+func (d *digester) localReferences(p *plan.Plan, e *plan.Entity) {
 	for row := range p.NewRows(e) {
 		for edge := range row.Edges() {
 			if row.Table.Fields[edge.Field].Local {
@@ -93,7 +108,8 @@ func (d *digester) entity(p *plan.Plan, e *plan.Entity) {
 			}
 		}
 	}
-	for s := range p.Settings(e) {
-		d.line("set %q %q %t %x", s.Key, s.Column, s.Missing, []byte(s.Value))
-	}
+}
+
+func hasLocalReference(table *catalog.Table) bool {
+	return slices.ContainsFunc(table.Fields, func(f entity.Field) bool { return f.Local && (f.To != nil || f.Forms != nil) })
 }

@@ -2,6 +2,9 @@ package planner
 
 import (
 	"maps"
+	"runtime"
+	"slices"
+	"sync"
 
 	"transport/internal/entity"
 	"transport/internal/plan"
@@ -27,6 +30,33 @@ func (f *fingerprints) follow(p *pointing) {
 		f.byRoot = map[*entity.Row]plan.Hash{}
 	}
 	f.referredIDs = referredIDs
+}
+
+// prepare works out those of many entities on all cores.
+func (f *fingerprints) prepare(roots []*entity.Row) {
+	roots = slices.DeleteFunc(roots, func(root *entity.Row) bool {
+		_, known := f.byRoot[root]
+		return known
+	})
+	const leastShare = 500
+	if len(roots) < 2*leastShare {
+		return
+	}
+	hashes := make([]plan.Hash, len(roots))
+	share := max(leastShare, len(roots)/runtime.GOMAXPROCS(0)+1)
+	var hashing sync.WaitGroup
+	for start := 0; start < len(roots); start += share {
+		hashing.Go(func() {
+			hasher := plan.NewHasher()
+			for i := start; i < min(start+share, len(roots)); i++ {
+				hashes[i] = hasher.Fingerprint(roots[i])
+			}
+		})
+	}
+	hashing.Wait()
+	for i, root := range roots {
+		f.byRoot[root] = hashes[i]
+	}
 }
 
 func (f *fingerprints) of(root *entity.Row) plan.Hash {

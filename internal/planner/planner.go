@@ -140,6 +140,7 @@ func (r *run) compare(ctx context.Context) (err error) {
 	r.arenas = append(r.arenas, r.settled.Arena)
 	r.settled.Replace(r.conformed.Incoming)
 	r.matches.NoteChanges()
+	r.matches.NoteSettableTables()
 	r.notes = append(r.notes, r.settled.Notes...)
 
 	differences := diff.Entities(r.conformed.Entities, r.matches)

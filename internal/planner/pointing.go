@@ -83,6 +83,9 @@ type keySpeller struct {
 
 func newKeySpeller(pairing *plan.Pairing, decisions *decide.Result) keySpeller {
 	k := keySpeller{pairing: pairing, spelt: map[*entity.Row]*entity.Row{}}
+	if !pairing.MayChangeKeys() {
+		return k
+	}
 	for _, row := range decisions.RowsToWrite() {
 		if here := pairing.Counterpart(row); here != nil && changesKey(pairing, row, here) {
 			k.spelt[here] = row

@@ -15,6 +15,8 @@ func (w *Writer) noteAddedRows(ctx context.Context) error {
 	if !w.triggersHaveRun {
 		return nil
 	}
+	// Many tables may have one owner, whose rows are read once.
+	storedOwners := map[*catalog.Table][]*entity.Row{}
 	for _, table := range w.Plan.Catalog.Tables {
 		// Only a plain reference to the first owner shows in a count whose rows they are.
 		if !table.IsOwned() || table.LeftAlone || table.Fields[table.Owners[0]].Forms != nil {
@@ -23,7 +25,18 @@ func (w *Writer) noteAddedRows(ctx context.Context) error {
 		link := table.Link(table.Owners[0])
 		isOld := func(row *entity.Row) bool { return !w.Plan.IsNew(row) }
 		owners := slices.DeleteFunc(slices.Clone(w.written[link.Target.Index]), isOld)
-		stored, err := w.countOwnedBy(ctx, link, owners)
+		if storedOwners[link.Target] == nil {
+			// A new row's id is not known yet where the plan had no use for it.
+			err := w.readBack(ctx, link.Target, owners, func(owner *entity.Row, values entity.Tuple) error {
+				asStored := &entity.Row{Table: owner.Table, Values: w.arena.Keep(values)}
+				storedOwners[link.Target] = append(storedOwners[link.Target], asStored)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		stored, err := w.countOwnedBy(ctx, link, storedOwners[link.Target])
 		if err != nil {
 			return err
 		}
@@ -47,23 +60,19 @@ func countPlanned(table *catalog.Table, owners []*entity.Row) int {
 	return count
 }
 
-// countOwnedBy counts the stored rows whose reference to their owner leads to one of some new rows.
+// countOwnedBy counts the stored rows whose reference to their owner leads to one of some rows, as those are stored.
 func (w *Writer) countOwnedBy(ctx context.Context, link *catalog.Link, owners []*entity.Row) (int, error) {
-	var stored []*entity.Row
-	isOwner := map[entity.MapKey]bool{}
-	// A new row's id is not known yet where the plan had no use for it.
-	err := w.readBack(ctx, link.Target, owners, func(owner *entity.Row, values entity.Tuple) error {
-		stored = append(stored, &entity.Row{Table: owner.Table, Values: w.arena.Keep(values)})
-		isOwner[entity.MapKeyOf(appendColumns(nil, values, link.Referred))] = true
-		return nil
-	})
-	if err != nil || len(stored) == 0 {
-		return 0, err
+	if len(owners) == 0 {
+		return 0, nil
+	}
+	isOwner := make(map[entity.MapKey]bool, len(owners))
+	for _, owner := range owners {
+		isOwner[entity.MapKeyOf(appendColumns(nil, owner.Values, link.Referred))] = true
 	}
 	count := 0
 	query := dialect.Query{Table: link.From, Columns: link.Columns}
-	query.Filters = referringTo(link.ForeignKey, stored, link.Referred)
-	err = w.Tx.Select(ctx, query, func(reference entity.Tuple) error {
+	query.Filters = referringTo(link.ForeignKey, owners, link.Referred)
+	err := w.Tx.Select(ctx, query, func(reference entity.Tuple) error {
 		if isOwner[entity.MapKeyOf(reference)] {
 			count++
 		}

@@ -41,9 +41,12 @@ type change struct {
 
 // send gives the database a change: at once, or row by row if it is the suspect.
 func (w *Writer) send(ctx context.Context, c change) error {
-	var arena entity.Arena
-	defer arena.Zero()
-	batch := w.batchOf(c, &arena)
+	arena := &w.batchArenas[w.batchesDone%len(w.batchArenas)]
+	defer arena.Reset()
+	batch := w.batchOf(c, arena)
+	if err := w.awaitBatch(); err != nil {
+		return err
+	}
 	size := len(c.rows)
 	if w.Suspect != nil && w.Suspect.Batch == w.batchesDone {
 		size = 1
@@ -56,10 +59,46 @@ func (w *Writer) send(ctx context.Context, c change) error {
 			return &WriteError{Batch: w.batchesDone, Rows: c.rows[start:end], Err: err}
 		}
 	}
+	w.noteSent(c)
+	return nil
+}
+
+// sendAhead is [Writer.send] for one of many batches, of which the next is made ready while the database takes this.
+func (w *Writer) sendAhead(ctx context.Context, c change) error {
+	if w.Suspect != nil || len(c.rows) < batchRows {
+		return w.send(ctx, c)
+	}
+	arena := &w.batchArenas[w.batchesDone%len(w.batchArenas)]
+	batch := w.batchOf(c, arena)
+	if err := w.awaitBatch(); err != nil {
+		arena.Reset()
+		return err
+	}
+	wait, number := w.Tx.BeginWrite(ctx, batch), w.batchesDone
+	w.batchUnderWay = func() error {
+		defer arena.Reset()
+		if err := wait(); err != nil {
+			return &WriteError{Batch: number, Rows: c.rows, Err: err}
+		}
+		return nil
+	}
+	w.noteSent(c)
+	return nil
+}
+
+// awaitBatch returns what came of the batch that was sent ahead, if there is one.
+func (w *Writer) awaitBatch() error {
+	underWay := w.batchUnderWay
+	if w.batchUnderWay = nil; underWay == nil {
+		return nil
+	}
+	return underWay()
+}
+
+func (w *Writer) noteSent(c change) {
 	w.batchesDone++
 	w.followOldRows(c)
 	w.triggersHaveRun = w.triggersHaveRun || c.table.Schema.HasTriggers
-	return nil
 }
 
 func (w *Writer) batchOf(c change, arena *entity.Arena) dialect.Batch {

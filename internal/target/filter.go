@@ -90,6 +90,10 @@ func filterPerColumn(columns []*schema.Column, rows []*entity.Row, positions []i
 func usableFilters(filters []dialect.Filter, rowsToFind int) []dialect.Filter {
 	slices.SortStableFunc(filters, func(a, b dialect.Filter) int { return len(b.Values) - len(a.Values) })
 	maxCombinations := max(4*rowsToFind, 10_000)
+	if Large(rowsToFind) {
+		// Reading on in an index, or through the table, is then quicker than finding each row by itself.
+		maxCombinations = 0
+	}
 	var kept []dialect.Filter
 	combinations := 1
 	for _, filter := range filters {

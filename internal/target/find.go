@@ -32,7 +32,11 @@ func (r *Reader) ReadAhead(ctx context.Context, counts map[string]int) error {
 		if here/2 > int64(inBundle) {
 			continue
 		}
-		if _, err := r.Table(ctx, table); err != nil {
+		rows, err := r.Table(ctx, table)
+		if err != nil {
+			return err
+		}
+		if err := r.linkOthers(ctx, rows); err != nil {
 			return err
 		}
 	}

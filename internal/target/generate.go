@@ -60,11 +60,10 @@ func (w *Writer) largestPlanned(table *catalog.Table, at int, atLeast int64) int
 			continue
 		}
 		for _, row := range step.Rows {
-			values := row.Values.Split(nil)
-			if at >= len(values) || values[at].IsAbsent() {
+			if !row.Brings(at) {
 				continue
 			}
-			if number, err := integerColumn.Fit(values[at], ""); err == nil {
+			if number, err := integerColumn.Fit(row.Values.At(at), ""); err == nil {
 				largest = max(largest, number.Int())
 			}
 		}

@@ -18,6 +18,9 @@ type referenceIndex struct {
 	// indexed counts the table's rows that have been entered.
 	indexed int
 	buffer  []byte
+	// lastRow is what was found last, and lastValue what by.
+	lastRow   *entity.Row
+	lastValue entity.Value
 }
 
 // columnSpan stands for a list of columns as the key of a map. Two lists may have the same span.
@@ -44,8 +47,26 @@ func (r *Reader) indexFor(link *catalog.Link) *referenceIndex {
 			index.rows[string(text)] = row
 		}
 	}
-	index.indexed = len(rows)
+	index.indexed, index.lastRow = len(rows), nil
 	return index
+}
+
+// find returns the one row that has the values at positions, or nil.
+func (x *referenceIndex) find(values entity.Tuple, positions []int) (row *entity.Row, null bool) {
+	// Most references are one number, and neighbouring rows often have the same.
+	isOneValue := len(positions) == 1
+	if isOneValue && x.lastRow != nil && values.At(positions[0]).Equal(x.lastValue) {
+		return x.lastRow, false
+	}
+	text, null := x.comparableText(values, positions)
+	if null {
+		return nil, true
+	}
+	row = x.rows[string(text)]
+	if isOneValue {
+		x.lastValue, x.lastRow = values.At(positions[0]), row
+	}
+	return row, false
 }
 
 // comparableText writes the values at positions so that a reference and the row that it refers to

@@ -124,11 +124,10 @@ func (r *Reader) resolve(ctx context.Context, rows []*entity.Row, link *catalog.
 	matchIsCertain := readWhole || refersToUnique(link)
 	var unresolved []*entity.Row
 	for _, row := range rows {
-		text, null := index.comparableText(row.Values, link.Own)
+		to, null := index.find(row.Values, link.Own)
 		if null {
 			continue
 		}
-		to := index.rows[string(text)]
 		row.Refs[ref] = to
 		if to == nil || !matchIsCertain {
 			unresolved = append(unresolved, row)

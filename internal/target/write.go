@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -39,6 +40,10 @@ type Writer struct {
 	updated map[*entity.Row]entity.Tuple
 	// arena is the memory of both, which is zeroed when the writing ends.
 	arena entity.Arena
+	// batchArenas take turns, since one batch may be under way while the next is made.
+	batchArenas [2]entity.Arena
+	// batchUnderWay waits for that one. It is nil if there is none.
+	batchUnderWay func() error
 	// written lists the created and the updated rows, by table.
 	written [][]*entity.Row
 	// moved lists the target's rows that get a new parent, by table.
@@ -92,12 +97,8 @@ func (w *Writer) writeSteps(ctx context.Context) error {
 		if err := w.makeRoom(ctx, w.Plan.Steps[i:]); err != nil {
 			return err
 		}
-		for rows := range slices.Chunk(step.Rows, batchRows) {
-			if err := w.writeBatch(ctx, step, rows); err != nil {
-				return err
-			}
-			w.rowsDone += len(rows)
-			w.Progress(w.rowsDone, w.rowsTotal)
+		if err := w.writeStep(ctx, step); err != nil {
+			return err
 		}
 		laterSteps := w.Plan.Steps[i+1:]
 		if step.Action == plan.Create && !step.Table.IsList() && needIDs(laterSteps, step.Table) {
@@ -105,6 +106,19 @@ func (w *Writer) writeSteps(ctx context.Context) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+func (w *Writer) writeStep(ctx context.Context, step plan.Step) (err error) {
+	// The failure of a batch that was sent ahead is the cause of any later one.
+	defer func() { err = cmp.Or(w.awaitBatch(), err) }()
+	for rows := range slices.Chunk(step.Rows, batchRows) {
+		if err := w.writeBatch(ctx, step, rows); err != nil {
+			return err
+		}
+		w.rowsDone += len(rows)
+		w.Progress(w.rowsDone, w.rowsTotal)
 	}
 	return nil
 }
@@ -131,6 +145,11 @@ func (w *Writer) prepare() {
 	w.inserted = make([]bool, len(w.Plan.Incoming))
 	w.updated = map[*entity.Row]entity.Tuple{}
 	w.written = make([][]*entity.Row, len(w.Plan.Catalog.Tables))
+	for _, step := range w.Plan.Steps {
+		if at := step.Table.Index; step.Action != plan.Delete {
+			w.written[at] = slices.Grow(w.written[at], len(step.Rows))
+		}
+	}
 	w.moved = movedRows(w.Plan)
 	w.hidden = hiddenRows(w.Plan)
 	w.takenTexts = map[*schema.Column]map[string]bool{}
@@ -185,7 +204,7 @@ func (w *Writer) insert(ctx context.Context, step plan.Step, rows []*entity.Row)
 	if insert.rows, err = w.takeOver(ctx, step, rows); err != nil {
 		return err
 	}
-	return w.send(ctx, insert)
+	return w.sendAhead(ctx, insert)
 }
 
 func (w *Writer) update(ctx context.Context, step plan.Step, rows []*entity.Row) error {
@@ -197,7 +216,7 @@ func (w *Writer) update(ctx context.Context, step plan.Step, rows []*entity.Row)
 		}
 		w.setCurrentValues(row, w.values)
 	}
-	return w.send(ctx, change{
+	return w.sendAhead(ctx, change{
 		table:    step.Table,
 		rows:     rows,
 		set:      columnsOfFields(step),

@@ -13,7 +13,7 @@ import (
 
 // parametersPerInsert lets an insert take several rows, since each run of a statement opens the table
 // and its indexes anew.
-const parametersPerInsert = 256
+const parametersPerInsert = 1024
 
 // Write implements dialect.Dialect. SQLite runs in this process, so a prepared
 // statement run again and again costs no round trips.

@@ -14,10 +14,10 @@ func newRowHasRequiredValues(in *Input, _ *plan.Entity, row *entity.Row) (blocke
 		return nil
 	}
 	table := in.Matches.Catalog.Of(row)
-	rest := row.Values
-	for field := range table.Fields {
-		var value entity.Value
-		value, rest = rest.Cut()
+	for field, value := range row.FieldValues() {
+		if !value.IsAbsent() && !value.IsNull() {
+			continue
+		}
 		name := table.Fields[field].Name
 		edge, isReference := row.Edge(field)
 		nullReference := isReference && edge.To == nil && value.IsNull()

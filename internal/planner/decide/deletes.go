@@ -8,7 +8,11 @@ import (
 // findDeletes finds the rows to delete: those that a written entity drops, unless another takes them over.
 func (d *decider) findDeletes() {
 	d.Moved = d.findMoves()
-	d.DeletedBy = map[*entity.Row]*plan.Entity{}
+	dropped := 0
+	for _, e := range d.Entities {
+		dropped += len(e.Dropped)
+	}
+	d.DeletedBy = make(map[*entity.Row]*plan.Entity, dropped)
 	d.Overwritten = map[*entity.Row]bool{}
 	for _, e := range d.Entities {
 		if !e.Written() || e.Here == nil {
@@ -33,13 +37,16 @@ func (d *decider) findDeletes() {
 
 // findMoves returns the dropped rows that a written entity has a row for.
 func (d *decider) findMoves() map[*entity.Row]bool {
+	moved := map[*entity.Row]bool{}
+	if len(d.matches.Incoming) == 0 {
+		return moved
+	}
 	dropped := map[*entity.Row]bool{}
 	for _, e := range d.Entities {
 		for _, row := range e.Dropped {
 			dropped[row] = true
 		}
 	}
-	moved := map[*entity.Row]bool{}
 	for _, e := range d.Entities {
 		if len(dropped) == 0 || !e.Written() {
 			continue

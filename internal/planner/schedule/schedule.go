@@ -57,11 +57,9 @@ type scheduler struct {
 	*plan.Pairing
 	decisions *decide.Result
 	writes    []write
-	// writeOfTarget gives the position of the write that updates or deletes a row of the target.
-	writeOfTarget map[*entity.Row]int32
-	// writeOfIncoming has the position of each incoming row's write, or noWrite.
-	writeOfIncoming []int32
-	waitLists       entity.Slab[wait]
+	// These have the position of each row's write, or noWrite. That of the target ends after its last written row.
+	writeOfIncoming, writeOfTarget []int32
+	waitLists                      entity.Slab[wait]
 }
 
 const noWrite = -1
@@ -88,7 +86,6 @@ func (s *scheduler) listWrites() {
 		most++
 	}
 	s.writes = make([]write, 0, most)
-	s.writeOfTarget = map[*entity.Row]int32{}
 	s.writeOfIncoming = slices.Repeat([]int32{noWrite}, len(s.Incoming))
 
 	for _, row := range s.decisions.RowsToWrite() {
@@ -99,17 +96,24 @@ func (s *scheduler) listWrites() {
 				continue
 			}
 			action = plan.Update
-			s.writeOfTarget[here] = position
+			s.setWriteOfTarget(here, position)
 		}
 		s.writeOfIncoming[row.N] = position
 		s.writes = append(s.writes, write{row: row, action: action})
 	}
 	for _, e := range s.decisions.Entities {
 		for _, here := range e.Deleted {
-			s.writeOfTarget[here] = int32(len(s.writes))
+			s.setWriteOfTarget(here, int32(len(s.writes)))
 			s.writes = append(s.writes, write{row: here, action: plan.Delete})
 		}
 	}
+}
+
+func (s *scheduler) setWriteOfTarget(here *entity.Row, position int32) {
+	for len(s.writeOfTarget) <= int(here.N) {
+		s.writeOfTarget = append(s.writeOfTarget, noWrite)
+	}
+	s.writeOfTarget[here.N] = position
 }
 
 func (s *scheduler) addWait(waiter int32, w wait) {
@@ -179,8 +183,12 @@ func (s *scheduler) waitForLowerIDs() {
 // row is deleted or gets another value to be referred to by.
 func (s *scheduler) releaseOldReference(position int32, field int) {
 	row := s.writes[position].row
-	other, written := s.writeOfTarget[s.Stored(row).Ref(field)]
-	if !written || other == position {
+	referred := s.Stored(row).Ref(field)
+	if referred == nil || int(referred.N) >= len(s.writeOfTarget) {
+		return
+	}
+	other := s.writeOfTarget[referred.N]
+	if other == noWrite || other == position {
 		return
 	}
 	if s.writes[other].action == plan.Delete || s.ChangesReferredField(s.writes[other].row) {

@@ -68,10 +68,7 @@ func (s *scheduler) shareStatement(one, other *write) bool {
 }
 
 func appendFieldsWithValues(fields []int, row *entity.Row) []int {
-	rest := row.Values
-	for field := range row.Table.Fields {
-		var value entity.Value
-		value, rest = rest.Cut()
+	for field, value := range row.FieldValues() {
 		if !value.IsAbsent() {
 			fields = append(fields, field)
 		}
@@ -114,31 +111,47 @@ type grouper struct {
 	steps   []*rankedStep
 	byShape map[string]*rankedStep
 	shape   []byte
+	// last is the step that took the last row, and so most likely takes the next.
+	last *rankedStep
 }
 
 func (g *grouper) add(rank int32, action plan.Action, row *entity.Row, fields, placeholders []int) {
+	shape := plan.Step{
+		Action:       action,
+		Table:        g.pairing.Catalog.Of(row),
+		Fields:       fields,
+		Placeholders: placeholders,
+		MadeAgain:    action == plan.Create && g.pairing.Predecessors[row] != nil,
+	}
+	if g.last == nil || g.last.rank != rank || !sameShape(&g.last.Step, &shape) {
+		g.last = g.stepFor(rank, shape)
+	}
+	g.last.Rows = append(g.last.Rows, row)
+}
+
+func sameShape(one, other *plan.Step) bool {
+	return one.Action == other.Action && one.Table == other.Table && one.MadeAgain == other.MadeAgain &&
+		slices.Equal(one.Fields, other.Fields) && slices.Equal(one.Placeholders, other.Placeholders)
+}
+
+// stepFor returns the step of a rank that has a shape, and adds it if there is none.
+func (g *grouper) stepFor(rank int32, shape plan.Step) *rankedStep {
 	g.shape = binary.AppendVarint(g.shape[:0], int64(rank))
-	g.shape = append(g.shape, action[0])
-	g.shape = binary.AppendUvarint(g.shape, uint64(row.Table.Index))
-	g.shape = appendList(g.shape, fields)
-	g.shape = appendList(g.shape, placeholders)
-	madeAgain := action == plan.Create && g.pairing.Predecessors[row] != nil
-	if madeAgain {
+	g.shape = append(g.shape, shape.Action[0])
+	g.shape = binary.AppendUvarint(g.shape, uint64(shape.Table.Index))
+	g.shape = appendList(g.shape, shape.Fields)
+	g.shape = appendList(g.shape, shape.Placeholders)
+	if shape.MadeAgain {
 		g.shape = append(g.shape, 1)
 	}
 	step := g.byShape[string(g.shape)]
 	if step == nil {
-		step = &rankedStep{rank: rank, Step: plan.Step{
-			Action:       action,
-			Table:        g.pairing.Catalog.Of(row),
-			Fields:       slices.Clone(fields),
-			Placeholders: placeholders,
-			MadeAgain:    madeAgain,
-		}}
+		step = &rankedStep{rank: rank, Step: shape}
+		step.Fields = slices.Clone(shape.Fields)
 		g.steps = append(g.steps, step)
 		g.byShape[string(g.shape)] = step
 	}
-	step.Rows = append(step.Rows, row)
+	return step
 }
 
 func appendList(shape []byte, fields []int) []byte {

@@ -41,13 +41,19 @@ func uniqueIndexesOf(table *catalog.Table) []uniqueIndex {
 
 // waitForUniqueValues makes a write that takes a unique value wait for the write that gives it up.
 func (s *scheduler) waitForUniqueValues() {
-	// Only tables in which something is updated or deleted are listed, since no other gives a value up.
+	takesValues := make([]bool, len(s.Catalog.Tables))
+	for position := range s.writes {
+		if w := &s.writes[position]; w.action != plan.Delete {
+			takesValues[w.row.Table.Index] = true
+		}
+	}
+	// Only those tables are listed in which one write may give up what another takes.
 	indexes := map[*entity.Table][]uniqueIndex{}
 	givenUp := map[string][]wait{}
 	speller := uniqueSpeller{Pairing: s.Pairing}
 	for position := range s.writes {
 		w := &s.writes[position]
-		if w.action == plan.Create {
+		if w.action == plan.Create || !takesValues[w.row.Table.Index] {
 			continue
 		}
 		if indexes[w.row.Table] == nil {
@@ -64,6 +70,9 @@ func (s *scheduler) waitForUniqueValues() {
 				givenUp[string(value)] = append(givenUp[string(value)], release)
 			}
 		}
+	}
+	if len(givenUp) == 0 {
+		return
 	}
 	for position := range s.writes {
 		w := &s.writes[position]
