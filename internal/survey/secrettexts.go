@@ -16,6 +16,17 @@ var secretTexts = []struct {
 }{
 	{"*://*:*@*", "@", regexp.MustCompile(`(^|[\s"'=])[\w+:]+://[^\s/:@]*:[^\s/@{$<][^\s/@]*@`)},
 	{"*private key-----*", "PRIVATE KEY-----", regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----`)},
+	{"*private key block-----*", "PRIVATE KEY BLOCK", regexp.MustCompile(`-----BEGIN PGP PRIVATE KEY BLOCK-----`)},
+	{"*private key ----*", "PRIVATE KEY ----", regexp.MustCompile(`---- BEGIN SSH2 [A-Z ]*PRIVATE KEY ----`)},
+	{"*putty-user-key-file-*", "PuTTY-User-Key-File-", regexp.MustCompile(`PuTTY-User-Key-File-\d+: `)},
+	{"*age-secret-key-*", "AGE-SECRET-KEY-", regexp.MustCompile(`AGE-SECRET-KEY-(PQ-)?1[0-9A-Z]{16}`)},
+	// This is the format of DNSSEC keys.
+	{"*private-key-format:*", "Private-key-format:", regexp.MustCompile(`Private-key-format: *v\d`)},
+	// This is a line of a WireGuard configuration.
+	{"*private*key*=*", "PrivateKey", regexp.MustCompile(`(?m)^\s*PrivateKey\s*=\s*[A-Za-z0-9+/]{16,}=`)},
+	// A JSON Web Key has its private part in d, or in k if it is symmetric. Its members come in any order, so
+	// the glob covers public keys too.
+	{`*"kty"*`, `"kty"`, regexp.MustCompile(`"[dk]"\s*:\s*"[\w-]{16}`)},
 	{"*bearer *", "Bearer ", regexp.MustCompile(`Bearer [\w.~+/-]{16}`)},
 }
 
