@@ -41,6 +41,7 @@ func (d *drafter) chooseOwner(table *tableDraft) {
 		table.owners, table.ownerReason = owners, "each row has one of these, and its name is unique within that"
 		return
 	}
+	candidates = likeliestOfEachTableFirst(candidates)
 	rules := []ownerRule{
 		ownerByID, d.ownerByEmbeddedIDs, d.ownerByType, d.ownerByName,
 		ownerByCascade, d.ownerByIndex, d.ownerOfNameless,
@@ -51,6 +52,37 @@ func (d *drafter) chooseOwner(table *tableDraft) {
 			return
 		}
 	}
+}
+
+// likeliestOfEachTableFirst reorders the links that lead to one table, since a rule takes the first that fits.
+// The rest keep their places.
+func likeliestOfEachTableFirst(candidates []*link) []*link {
+	ordered := slices.Clone(candidates)
+	for i := range ordered {
+		for j := i + 1; j < len(ordered); j++ {
+			if slices.Equal(ordered[i].to, ordered[j].to) && ownerRank(ordered[j]) < ownerRank(ordered[i]) {
+				ordered[i], ordered[j] = ordered[j], ordered[i]
+			}
+		}
+	}
+	return ordered
+}
+
+// ownerRank is lowest for a link along which deletes cascade. A column that is named just after the table, as
+// group_id is, goes before one that has a role, as parent_group_id does.
+func ownerRank(l *link) int {
+	stem, _ := idStem(l.columns[0].Name)
+	isNamedAfterTable := stem != "" && slices.ContainsFunc(singulars(snakeCase(l.to[0].Name)), func(name string) bool {
+		return strings.HasSuffix("_"+name, "_"+stem)
+	})
+	rank := 0
+	if !l.cascades {
+		rank += 2
+	}
+	if !isNamedAfterTable {
+		rank++
+	}
+	return rank
 }
 
 func (d *drafter) mayLeadToOwner(table *tableDraft, l *link) bool {

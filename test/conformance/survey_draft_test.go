@@ -108,6 +108,28 @@ func TestADraftFindsOwnersThatTakeTurns(t *testing.T) {
 	kit.Has(t, draft(e), "owner: [chassis_id, card_id]", "key: [chassis_id, card_id, name]")
 }
 
+func TestOfTwoReferencesToOneTableTheOwnerIsTheOneThatCascades(t *testing.T) {
+	const tables = `
+		CREATE TABLE shift (id $ID, name $TEXT NOT NULL UNIQUE);
+		CREATE TABLE shift_swap (%s int NOT NULL REFERENCES shift (id) %s, %s int NOT NULL REFERENCES shift (id) %s,
+			PRIMARY KEY (shift_id, other_id))`
+	const cascade = "ON DELETE CASCADE"
+	for _, c := range []struct{ ofShift, ofOther, owner string }{
+		{ofShift: cascade, owner: "shift_id"},
+		{ofOther: cascade, owner: "other_id"},
+		// Where deletes do not tell, the column's name does.
+		{ofShift: cascade, ofOther: cascade, owner: "shift_id"},
+		{owner: "shift_id"},
+	} {
+		for _, script := range []string{
+			fmt.Sprintf(tables, "shift_id", c.ofShift, "other_id", c.ofOther),
+			fmt.Sprintf(tables, "other_id", c.ofOther, "shift_id", c.ofShift),
+		} {
+			kit.Has(t, draft(kit.New(t, kit.SQLite, "", script)), "owner: "+c.owner)
+		}
+	}
+}
+
 func TestADraftFindsAnOwnerThatMayBeNullAndNeverIs(t *testing.T) {
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE recipe (id $ID, name $TEXT UNIQUE);
