@@ -163,7 +163,7 @@ func (s *keySearch) firstUnique(keys [][]*schema.Column) []*schema.Column {
 		if !s.usableAsKey(s.table, key) {
 			continue
 		}
-		// The sample spares the database most keys. Binary columns are not in it.
+		// The sample spares the database most keys. Most binary columns are not in it.
 		isSampled := every(key, func(column *schema.Column) bool { return s.rows.values[column] != nil })
 		if s.example != "" && isSampled && s.rows.repeats(key) > 0 {
 			continue

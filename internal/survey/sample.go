@@ -169,8 +169,9 @@ func (s *sampler) sampleOf(table *schema.Table) *sample {
 		return known
 	}
 	columns := slices.DeleteFunc(slices.Clone(table.Columns), func(column *schema.Column) bool {
-		unreadable := column.Type == entity.TypeBinary || column.Uncarried || column.Concealed != ""
-		return unreadable || !s.mayReadColumn(table, column)
+		// Binary values may be large, and only a UUID among them tells anything.
+		isOpaque := column.Type == entity.TypeBinary && !isUUIDColumn(column)
+		return isOpaque || column.Uncarried || column.Concealed != "" || !s.mayReadColumn(table, column)
 	})
 	if !s.canRead(table) || len(columns) == 0 {
 		return &sample{}

@@ -12,11 +12,24 @@ var uuidName = regexp.MustCompile(`^(uuid|guid|uid)$`)
 
 func isUUIDColumn(column *schema.Column) bool { return nameIs(column, uuidName) && !column.Identity }
 
+// holdsUUIDs reports whether each value that a column has is a UUID, as text or as its bytes.
+func holdsUUIDs(rows *sample, column *schema.Column) bool {
+	const bytesOfUUID = 16
+	if !holdsText(column) && column.Type != entity.TypeBinary {
+		return column.Type == entity.TypeUUID
+	}
+	return every(rows.values[column], func(value entity.Value) bool {
+		if value.Kind() == entity.KindBytes {
+			return len(value.Data()) == bytesOfUUID
+		}
+		return isBlank(value) || isUUID(value.String())
+	})
+}
+
 // uuidColumn returns a column that gives rows a UUID of their own beside their id, or nil. Some may lack one.
 func (d *drafter) uuidColumn(table *tableDraft, rows *sample) *schema.Column {
 	column := firstNamed(table.Table, uuidName, func(column *schema.Column) bool {
-		holdsUUIDs := column.Type == entity.TypeUUID || (holdsText(column) && every(rows.texts(column), isUUID))
-		return holdsUUIDs && table.linkOf(column) == nil && d.usableInKey(table, column)
+		return holdsUUIDs(rows, column) && table.linkOf(column) == nil && d.usableInKey(table, column)
 	})
 	if column == nil || d.err != nil || (rows.rows > 0 && rows.filled(column) == 0) {
 		return nil

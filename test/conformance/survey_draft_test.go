@@ -161,6 +161,26 @@ func TestADraftLeavesToTheUserWhatMayWellBeAnOrdinaryValue(t *testing.T) {
 	kit.Equal(t, "findings", len(findingsOf(e, text)), 2)
 }
 
+func TestAUUIDOfSixteenBytesIsDraftedAsTheIdentity(t *testing.T) {
+	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL UNIQUE, uuid $BYTES);`
+	kit.Each(t, func(t *testing.T, d string) {
+		literal := map[string]string{kit.SQLite: "x'%s'", kit.Postgres: `'\x%s'`, kit.SQLServer: "0x%s"}[d]
+		uuid := fmt.Sprintf(literal, "7d0f1c5261b54a0e9d570a6f3b1e2c01")
+		e := kit.New(t, d, "", tables, `INSERT INTO pump (name, uuid) VALUES ('New', `+uuid+`), ('Bare', NULL)`)
+		text := draft(e)
+		kit.Has(t, text, "identity: uuid")
+
+		target := kit.New(t, d, text, tables, `INSERT INTO pump (name, uuid) VALUES ('Old', `+uuid+`)`)
+		target.Import(e.Under(text).Bundle(), "")
+		target.Want(`SELECT name FROM pump WHERE id = 1`, "New")
+
+		for _, noIdentity := range []string{uuid, fmt.Sprintf(literal, "7d0f")} {
+			e.Exec(`UPDATE pump SET uuid = ` + noIdentity + ` WHERE name = 'Bare'`)
+			kit.Lacks(t, draft(e), "identity:")
+		}
+	})
+}
+
 func TestADraftLetsANameTravelThatOthersReferTo(t *testing.T) {
 	const tables = `
 		CREATE TABLE chart (id $ID, name $TEXT NOT NULL UNIQUE, ref $TEXT UNIQUE);
