@@ -201,5 +201,32 @@ func (d *drafter) widenedKeys(table *tableDraft, rows *sample) [][]*schema.Colum
 	return [][]*schema.Column{key}
 }
 
+// looseName matches the columns that may name a row where none of [nameLike] does, as varname and caption may.
+var looseName = regexp.MustCompile(`(name|caption|title|label|heading|alias|identifier|handle|symbol|keyword)$`)
+
+// requiredTextKeys is the last resort: keys of a short text that every row must have. It takes two of three
+// signs: the user has asked for the table, it has rows to test the key on, and the column reads like a name.
+func requiredTextKeys(table *tableDraft, rows *sample) [][]*schema.Column {
+	const longestName = 255
+	isShort := func(text string) bool { return len(text) <= longestName && !strings.Contains(text, "\n") }
+	within := union(table.ownerColumns(), table.containerColumns())
+	var named, others [][]*schema.Column
+	for _, column := range table.Columns {
+		isRequiredText := holdsText(column) && !isArray(column) && !column.Nullable && table.linkOf(column) == nil
+		if !isRequiredText || rows.filled(column) < rows.rows || !every(rows.texts(column), isShort) {
+			continue
+		}
+		key := union(within, []*schema.Column{column})
+		isContent := nameIs(column, proseName) || nameIs(column, settingValueName) || nameIs(column, settingTypeName)
+		switch {
+		case nameIs(column, looseName) && (table.asked || rows.rows > 0):
+			named = append(named, key)
+		case table.asked && rows.rows > 0 && !isContent && column != ownID(table.Table):
+			others = append(others, key)
+		}
+	}
+	return append(named, others...)
+}
+
 // placeName matches the values, other than references, that tell rows of one name apart.
 var placeName = regexp.MustCompile(`(^|_)(type|kind|version|position|slot|side|face|index|number|port|locale)$`)

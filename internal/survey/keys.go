@@ -106,6 +106,9 @@ func (d *drafter) chooseKey(table *tableDraft) (found naming, whyNot string) {
 	if id := ownID(table.Table); id != nil && !table.isSecret(id) && readLikeNames(rows.texts(id)) {
 		return naming{key: []*schema.Column{id}, keyReason: "guess: its ids read like names"}, ""
 	}
+	if key := search.firstUnique(requiredTextKeys(table, rows)); key != nil {
+		return naming{key: key, keyReason: uniqueInData(rows) + "; no column is plainly a name"}, ""
+	}
 	if search.example != "" {
 		return naming{}, "no likely key is unique in its data, as with " + search.example
 	}

@@ -181,6 +181,21 @@ func TestAUUIDOfSixteenBytesIsDraftedAsTheIdentity(t *testing.T) {
 	})
 }
 
+func TestARequiredTextThatIsUniqueInTheDataIsTheLastGuessAtAKey(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", `
+		CREATE TABLE gauge (id $ID, driver $TEXT NOT NULL, varname $TEXT NOT NULL, caption $TEXT NOT NULL);
+		CREATE TABLE route (id $ID, description $TEXT NOT NULL, gateway $TEXT, network $TEXT NOT NULL);
+		CREATE TABLE cleanup (id $ID, tablename $TEXT NOT NULL);
+		INSERT INTO gauge VALUES (1, 'analog', 'flow', 'Flow'), (2, 'digital', 'heat', 'Heat');
+		INSERT INTO route VALUES (1, 'Office', 'a', 'lan'), (2, 'Plant', 'b', 'field')`)
+	kit.Has(t, draft(e), "key: [varname] # guess: it is unique in 2 rows",
+		"#   route: it has no unique index", "#   cleanup: it has no unique index")
+	kit.Has(t, draft(e, "route", "cleanup"), "key: [network] # guess", "key: [tablename] # guess")
+
+	e.Exec(`UPDATE gauge SET varname = 'flow'`)
+	kit.Has(t, draft(e), "key: [caption] # guess")
+}
+
 func TestADraftLetsANameTravelThatOthersReferTo(t *testing.T) {
 	const tables = `
 		CREATE TABLE chart (id $ID, name $TEXT NOT NULL UNIQUE, ref $TEXT UNIQUE);
