@@ -209,3 +209,18 @@ func adviseOnOtherSecretRows(table string, found *secretRows) string {
 		"Add `secret: [%s]`. If the rest hold no secrets, write `not_secret: [%s]`.",
 		table, found.column.Name, found.evidence, strings.Join(found.yaml(), ", "), yamlText(found.column.Name))
 }
+
+// adviseOnLeftOut says how to get a table into the catalog that a draft has left out.
+func adviseOnLeftOut(table *tableDraft) string {
+	// A table that seems to be no configuration is left out before its rows are looked at.
+	if table.seen == nil {
+		return "If it is configuration, add --table " + table.Label() + "."
+	}
+	entry := "`" + yamlText(table.Label()) + ": {key: [COLUMN]}`"
+	if table.lacks != nil {
+		return fmt.Sprintf("It can be in a catalog only with %s. By hand, write %s under tables.",
+			table.lacks.Label(), entry)
+	}
+	return fmt.Sprintf("Write %s under tables, with the columns that tell its rows apart in every "+
+		"environment. It has %s.", entry, strings.Join(schema.Names(table.Columns), ", "))
+}

@@ -18,8 +18,12 @@ type tableDraft struct {
 	*schema.Table
 	// asked is set if one of the user's patterns fits the table, and named also if they gave none.
 	asked, named bool
+	// meant is set if a pattern asks for the table, and does not just happen to fit a log or its like.
+	meant bool
 	// leftOutReason says why the table cannot be in the catalog, whichever tables need it.
 	leftOutReason string
+	// lacks is the table for want of which this one is left out, or nil.
+	lacks *schema.Table
 	// seen is nil until the table's rows have been looked at.
 	seen *observations
 	// repeats remembers, for each key that the database has tested, an example of its repeating or nothing.
@@ -72,6 +76,8 @@ func Draft(ctx context.Context, tx *database.Tx, name string, globs []string) (s
 	switch {
 	case d.err != nil:
 		return "", d.err
+	case len(d.kept) == 0 && len(globs) > 0:
+		return "", namedTablesRefused(d.refusals("\n  "))
 	case len(d.kept) == 0:
 		return "", nothingToDraft(d.leftOutReasons("\n  "))
 	default:
@@ -136,6 +142,7 @@ func (d *drafter) nameTables(globs []string) error {
 			if insists {
 				table.leftOutReason = ""
 			}
+			table.meant = table.leftOutReason == ""
 		}
 	}
 	return nil
@@ -251,4 +258,8 @@ func nothingToDraft(reasons string) error {
 		"No table looks like configuration with a usable key, so there is nothing to draft. "+
 			"Write the catalog by hand, naming each table's key.%s",
 		reasons)
+}
+
+func namedTablesRefused(refusals string) error {
+	return fault.New(fault.NotFound, "None of the tables that --table names can be drafted.%s", refusals)
 }

@@ -51,11 +51,12 @@ func (d *drafter) chooseKeys() (isSettled bool) {
 	return isSettled
 }
 
-// needsLeftOut says why no row of a table could be created, or returns nothing.
+// needsLeftOut says why no row of a table could be created, or returns nothing. It notes which table is lacking.
 func (d *drafter) needsLeftOut(table *tableDraft) string {
 	for _, column := range table.Columns {
 		isRequired := !column.Optional() || (!column.Nullable && slices.Contains(table.PrimaryKey, column))
 		if to := d.targetLeftOut(table, column); to != nil && isRequired {
+			table.lacks = to
 			return fmt.Sprintf("its required column %s refers to %s, which is left out", column.Name, to.Label())
 		}
 	}

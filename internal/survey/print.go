@@ -24,6 +24,9 @@ const preamble = `# A draft. Read each line marked "guess" or "to do", then run 
 func (d *drafter) print(name string) string {
 	out := &strings.Builder{}
 	out.WriteString(preamble)
+	if refusals := d.refusals("\n#   "); refusals != "" {
+		fmt.Fprintf(out, "\n# to do: not every table that --table names could be drafted.%s\n", refusals)
+	}
 	fmt.Fprintf(out, "\nname: %s  # must be the same in every environment\ntables:\n", yamlText(name))
 	var steps strings.Builder
 	for _, table := range d.kept {
@@ -45,6 +48,24 @@ func (d *drafter) print(name string) string {
 		fmt.Fprintf(out, "\n%s%s\n", heading, reasons)
 	}
 	return out.String()
+}
+
+// refusals says why each table that the user meant is left out, and what to do, each line after prefix.
+// It goes on to the tables that those lack, since the cause lies there.
+func (d *drafter) refusals(prefix string) string {
+	var lines strings.Builder
+	told := map[*tableDraft]bool{}
+	for _, named := range d.tables {
+		if !d.drafts[named].meant {
+			continue
+		}
+		for table := d.drafts[named]; table != nil && !table.kept && !told[table]; table = d.drafts[table.lacks] {
+			told[table] = true
+			lines.WriteString(prefix + entity.Visible(table.Label()+": "+table.leftOutReason+"."))
+			lines.WriteString(prefix + "  " + entity.Visible(adviseOnLeftOut(table)))
+		}
+	}
+	return lines.String()
 }
 
 // leftOutReasons lists the tables that are left out and why, each after prefix.

@@ -196,6 +196,37 @@ func TestARequiredTextThatIsUniqueInTheDataIsTheLastGuessAtAKey(t *testing.T) {
 	kit.Has(t, draft(e), "key: [caption] # guess")
 }
 
+const refusedTables = `
+	CREATE TABLE curve (id $ID, slope int);
+	CREATE TABLE tuning (id $ID, name $TEXT UNIQUE, curve_id int NOT NULL REFERENCES curve (id));
+	CREATE TABLE boot_log (id $ID, name $TEXT UNIQUE);
+	CREATE TABLE patch (id $ID, name $TEXT UNIQUE, boot_id int NOT NULL REFERENCES boot_log (id));
+	CREATE TABLE pump (id $ID, name $TEXT UNIQUE);`
+
+func TestARefusalOfNamedTablesSaysWhyAndWhatToWriteAndNothingElse(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", refusedTables)
+	refusal := func(glob string) error {
+		return e.DB.Read(t.Context(), func(tx *database.Tx) error {
+			_, err := survey.Draft(t.Context(), tx, "app", []string{glob})
+			return err
+		})
+	}
+	err := refusal("curve")
+	kit.Fault(t, err, fault.NotFound, "curve: it has no unique index", "`curve: {key: [COLUMN]}`", "It has id, slope.")
+	kit.Lacks(t, err.Error(), "tuning", "boot_log", "pump")
+
+	kit.Fault(t, refusal("tuning"), fault.NotFound, "tuning: its required column curve_id", "`curve: {key: [COLUMN]}`")
+	kit.Fault(t, refusal("patch"), fault.NotFound, "boot_log: by its name it is a log", "add --table boot_log")
+	kit.Has(t, draft(e, "patch", "boot_log"), "\n  patch:\n")
+}
+
+func TestADraftTellsOfARefusedNamedTableBeforeItsTables(t *testing.T) {
+	e := kit.New(t, kit.SQLite, "", refusedTables)
+	top, _, _ := strings.Cut(draft(e, "pump", "curve"), "\ntables:")
+	kit.Has(t, top, "# to do: not every table", "`curve: {key: [COLUMN]}`")
+	kit.Lacks(t, draft(e), "# to do: not every table")
+}
+
 func TestADraftLetsANameTravelThatOthersReferTo(t *testing.T) {
 	const tables = `
 		CREATE TABLE chart (id $ID, name $TEXT NOT NULL UNIQUE, ref $TEXT UNIQUE);
