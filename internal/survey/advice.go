@@ -19,6 +19,9 @@ func adviseOnIDs(table string, found *hiddenIDs, isListed func(*schema.Table) bo
 	switch found.kind {
 	case TypedID:
 		seen = fmt.Sprintf("%s seems to hold an id of the table that %s names", name, found.typeColumn.Name)
+	case IDInSetting:
+		seen = fmt.Sprintf("%s seems to hold an id where %s is %s",
+			name, found.typeColumn.Name, strings.Join(testedValues(found.forms), " or "))
 	case IDInJSON:
 		var paths distinct
 		for _, f := range found.forms {
@@ -101,6 +104,31 @@ func denyIDs(found *hiddenIDs, hasForms bool) string {
 		}
 	}
 	return "For ordinary values, write " + referencesWord(found.column, forms) + "."
+}
+
+// denySettings names the rows where the column has other forms, which must stay.
+func denySettings(table *catalog.Table, found *hiddenIDs, hasWholeForms bool) string {
+	denial := form{ordinary: true, when: &test{column: found.typeColumn, values: testedValues(found.forms)}}
+	switch {
+	case hasWholeForms:
+		return "For ordinary values, write " + referencesWord(found.column, []form{denial}) +
+			". Put either before the column's last form."
+	case table.Declares(found.column):
+		denial.pattern = wholeValue
+		return "For ordinary values, write " + referencesWord(found.column, []form{denial}) + "."
+	default:
+		return "If no row holds an id, write " + ordinaryWord(found.column) + "."
+	}
+}
+
+// testedValues returns the values that the conditions of some forms ask for.
+func testedValues(forms []form) (values []string) {
+	for _, f := range forms {
+		if f.when != nil {
+			values = append(values, f.when.values...)
+		}
+	}
+	return values
 }
 
 func referencesWord(column *schema.Column, forms []form) string {

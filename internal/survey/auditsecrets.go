@@ -10,7 +10,7 @@ import (
 )
 
 func (a *auditor) auditSecrets(table *catalog.Table, rows *sample, column *schema.Column) {
-	field := valueField(table, column)
+	field := ordinaryField(table, column)
 	if field < 0 || slices.Contains(table.NotSecret, column) || isSurelySecret(column) {
 		return
 	}
@@ -21,15 +21,25 @@ func (a *auditor) auditSecrets(table *catalog.Table, rows *sample, column *schem
 	case looksSecret(table.Schema, column):
 		a.add(SecretColumn, table, column, adviseOnSecret(table.Name, column, table.InKey(field)))
 	default:
-		if found := a.secretRowsIn(table.Schema, rows, column); found != nil {
+		if found := a.declarableSecrets(table, rows, column); found != nil {
 			a.add(SecretRows, table, column, adviseOnSecretRows(table.Name, found, table.InKey(field)))
 		}
 	}
 }
 
+// declarableSecrets is [observer.secretRowsIn] with conditions that the catalog can have. None can test a column
+// that is a reference in some rows, so all of its values must then be secret.
+func (a *auditor) declarableSecrets(table *catalog.Table, rows *sample, column *schema.Column) *secretRows {
+	found := a.secretRowsIn(table.Schema, rows, column)
+	if found.testsItsColumn() && valueField(table, column) < 0 {
+		found.when = nil
+	}
+	return found
+}
+
 // auditOtherRows looks for secrets that the conditions of a column miss, as they do once a new setting is added.
 func (a *auditor) auditOtherRows(table *catalog.Table, rows *sample, column *schema.Column) {
-	field := valueField(table, column)
+	field := ordinaryField(table, column)
 	// Where a numbered type marks the secrets, the application's users have chosen to show the other values.
 	isMark := func(t entity.Test) bool {
 		tested := table.Schema.Column(t.Column)
@@ -41,7 +51,7 @@ func (a *auditor) auditOtherRows(table *catalog.Table, rows *sample, column *sch
 	}
 	cells := a.cellsOf(table, rows)
 	shown := rows.only(func(row int) bool { return !secret.MayMeet(table.Table, field, cells.in(row)) })
-	found := a.secretRowsIn(table.Schema, shown, column)
+	found := a.declarableSecrets(table, shown, column)
 	if found == nil {
 		return
 	}

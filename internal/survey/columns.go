@@ -52,11 +52,13 @@ func (d *drafter) guessColumns(table *tableDraft) columnGuesses {
 			}
 			continue
 		}
-		switch ids := table.idsOf(column); {
+		switch ids := table.allIDsOf(column); {
 		case isCounter(table.Table, column) && !slices.Contains(table.key, column):
 			guesses.keepLocal(column, "each environment counts its own ids")
-		case ids != nil:
-			d.guessReference(table, ids, &guesses)
+		case len(ids) > 0:
+			for _, found := range ids {
+				d.guessReference(table, found, &guesses)
+			}
 			d.guessSecret(table, column, &guesses)
 		case table.linkOf(column) != nil || column.Computed:
 		case slices.Contains(table.key, column) && isSurrogate(table.Table, column):
@@ -77,6 +79,16 @@ func (g *columnGuesses) keepLocal(column *schema.Column, reason string) {
 	g.localReasons.add(reason)
 }
 
+// refer adds to the last entry if that is of the same column, since references has each column once.
+func (g *columnGuesses) refer(entry reference) {
+	if last := len(g.references) - 1; last >= 0 && g.references[last].column == entry.column {
+		g.references[last].forms = append(g.references[last].forms, entry.forms...)
+		g.references[last].reason += "; " + entry.reason
+		return
+	}
+	g.references = append(g.references, entry)
+}
+
 func (g *columnGuesses) hide(shown test, reason string) {
 	// A condition has each column once, and two ids may share one type.
 	at := slices.IndexFunc(g.where, func(other test) bool { return other.column == shown.column })
@@ -91,13 +103,17 @@ func (g *columnGuesses) hide(shown test, reason string) {
 func (d *drafter) guessReference(table *tableDraft, ids *hiddenIDs, guesses *columnGuesses) {
 	forms, hiddenTypes := d.usableForms(table, ids)
 	if forms != nil {
-		guesses.references = append(guesses.references, reference{ids.column, yamlForms(forms), ids.evidence})
+		guesses.refer(reference{ids.column, yamlForms(forms), ids.evidence})
 	}
 	if hiddenTypes != nil {
 		guesses.hide(test{column: ids.typeColumn, values: hiddenTypes, not: true},
 			"not the rows that refer to tables which are left out")
 	}
-	if forms == nil || len(forms)+len(hiddenTypes) < len(ids.forms) {
+	switch {
+	case ids.kind == IDInSetting && len(forms) < len(ids.forms):
+		guesses.undecided = append(guesses.undecided,
+			ids.column.Name+" seems to hold ids in some rows, for which transport catalog check proposes forms")
+	case forms == nil || len(forms)+len(hiddenTypes) < len(ids.forms):
 		guesses.undecided = append(guesses.undecided,
 			ids.column.Name+" seems to hold ids, and the data does not show that all are of tables in this catalog")
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"transport/internal/catalog"
 	"transport/internal/embedded"
 	"transport/internal/entity"
 )
@@ -45,4 +46,33 @@ func covers(declared []embedded.Finder, f form, texts []entity.Value) bool {
 		}
 	}
 	return true
+}
+
+// rowsWithoutOwnForm returns the rows whose value in a field is copied although no form speaks of just such rows.
+// A last form without a condition does not count, since it was written before any new setting was known.
+func (a *auditor) rowsWithoutOwnForm(table *catalog.Table, rows *sample, field int) *sample {
+	forms, column := table.Fields[field].Forms, table.Stored[field]
+	if forms == nil {
+		return rows
+	}
+	cells, values := a.cellsOf(table, rows), rows.with(column)
+	return rows.only(func(row int) bool {
+		mayApply := func(f entity.Form) bool { return f.When.Judge(cells.in(row)) != entity.Fails }
+		findsID := func(finder embedded.Finder) bool {
+			ids, _ := finder.Find([]byte(values.at(column, row).String()))
+			return len(ids) > 0
+		}
+		for at, f := range forms.Embedded {
+			if _, finder := table.EmbeddedForm(field, at); mayApply(f) && findsID(finder) {
+				return false
+			}
+		}
+		for at, f := range forms.Exempt {
+			if mayApply(f) && findsID(table.ExemptForm(field, at)) {
+				return false
+			}
+		}
+		at := slices.IndexFunc(forms.Whole, mayApply)
+		return len(forms.Whole) == 0 || (at >= 0 && len(forms.Whole[at].When) == 0)
+	})
 }

@@ -208,9 +208,10 @@ func (d *drafter) neededBy(table *tableDraft) []*schema.Table {
 			needed = append(needed, l.to...)
 		}
 	}
-	for _, found := range table.seen.ids {
+	for _, found := range slices.Concat(table.seen.ids, table.seen.settings) {
 		for _, f := range found.forms {
-			if f.to != nil && (f.path != "" || f.pattern != "") {
+			isSetting := found.kind == IDInSetting && !f.isDoubtful
+			if f.to != nil && (isSetting || f.path != "" || f.pattern != "") {
 				needed = append(needed, f.to)
 			}
 		}

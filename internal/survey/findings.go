@@ -15,6 +15,7 @@ import (
 const (
 	UndeclaredID   = "undeclared_id"
 	TypedID        = "typed_id"
+	IDInSetting    = "id_in_setting"
 	IDInJSON       = "id_in_json"
 	IDInText       = "id_in_text"
 	SurrogateKey   = "surrogate_key"
@@ -151,6 +152,7 @@ func (a *auditor) audit(table *catalog.Table) {
 			a.auditIDs(table, rows, column)
 			a.auditCount(table, rows, column)
 		}
+		a.auditSettings(table, rows, column)
 		a.auditSecrets(table, rows, column)
 	}
 }
@@ -174,6 +176,15 @@ func valueField(table *catalog.Table, column *schema.Column) int {
 	return field
 }
 
+// ordinaryField is [valueField] that also takes a reference whose forms let some rows have ordinary values.
+func ordinaryField(table *catalog.Table, column *schema.Column) int {
+	field := table.PlaceOf(column)
+	if field >= 0 && field < len(table.Fields) && table.Fields[field].Forms.AllowOrdinary() {
+		return field
+	}
+	return valueField(table, column)
+}
+
 // isCopied reports whether a new row gets the source's value of a column as it stands.
 func isCopied(table *catalog.Table, column *schema.Column) bool {
 	field := valueField(table, column)
@@ -182,16 +193,20 @@ func isCopied(table *catalog.Table, column *schema.Column) bool {
 }
 
 func (a *auditor) auditIDs(table *catalog.Table, rows *sample, column *schema.Column) {
-	paths, patterns := table.PathsAndPatterns(column)
-	declared := findersOf(paths, patterns)
-	if table.Declares(column) && declared == nil {
+	if table.Declares(column) && findersOf(table.PathsAndPatterns(column)) == nil {
 		return
 	}
-	found := a.hiddenIDsIn(table.Schema, rows, column)
+	a.addIDs(table, rows, a.hiddenIDsIn(table.Schema, rows, column))
+}
+
+// addIDs adds a finding about the ids that the column's paths and patterns do not find, if there are any.
+func (a *auditor) addIDs(table *catalog.Table, rows *sample, found *hiddenIDs) {
 	if found == nil {
 		return
 	}
-	if declared != nil {
+	column := found.column
+	paths, patterns := table.PathsAndPatterns(column)
+	if declared := findersOf(paths, patterns); declared != nil {
 		found.forms = slices.DeleteFunc(found.forms, func(f form) bool {
 			return slices.Contains(paths, f.path) || covers(declared, f, rows.with(column).values[column])
 		})
@@ -199,8 +214,53 @@ func (a *auditor) auditIDs(table *catalog.Table, rows *sample, column *schema.Co
 			return
 		}
 	}
-	isListed := func(to *schema.Table) bool { return a.listed[to] != nil }
-	a.add(found.kind, table, column, adviseOnIDs(table.Name, found, isListed)+" "+denyIDs(found, declared != nil))
+	advice := adviseOnIDs(table.Name, found, a.isListed) + " " + denyIDs(found, table.Declares(column))
+	a.add(found.kind, table, column, advice)
+}
+
+func (a *auditor) isListed(table *schema.Table) bool { return a.listed[table] != nil }
+
+// auditSettings looks for ids in those values of a key-value table that the catalog takes for ordinary ones.
+func (a *auditor) auditSettings(table *catalog.Table, rows *sample, column *schema.Column) {
+	field := ordinaryField(table, column)
+	if _, startsAnew := table.OnCreate[field]; field < 0 || startsAnew || !nameIs(column, settingValueName) {
+		return
+	}
+	_, patterns := table.PathsAndPatterns(column)
+	forms := table.Fields[field].Forms
+	if table.Ordinary(column) || (forms == nil && slices.Contains(patterns, wholeValue)) {
+		return
+	}
+	hasWholeForms := table.Fields[field].To != nil
+	copied := a.rowsWithoutOwnForm(table, rows, field)
+	if hasWholeForms {
+		// Such a column is a reference, which the other audits pass over.
+		a.addIDs(table, copied, a.embeddedIDsIn(table.Schema, copied.with(column), column))
+	}
+	found := a.settingIDs(table.Schema, copied.with(column), column)
+	if found == nil {
+		return
+	}
+	if !hasWholeForms {
+		found.forms = completeForms(found.forms, a.mustBeTested(table, rows, field))
+	}
+	advice := adviseOnIDs(table.Name, found, a.isListed) + " " + denySettings(table, found, hasWholeForms)
+	a.add(IDInSetting, table, column, advice)
+}
+
+// mustBeTested reports whether a condition tests a field's own value, in the catalog or in another finding's advice.
+func (a *auditor) mustBeTested(table *catalog.Table, rows *sample, field int) bool {
+	column := table.Stored[field]
+	tests := slices.Concat(table.Where, slices.Concat(table.Fields[field].SecretWhen...))
+	if forms := table.Fields[field].Forms; forms != nil {
+		for _, f := range slices.Concat(forms.Embedded, forms.Exempt) {
+			tests = append(tests, f.When...)
+		}
+	}
+	isTested := slices.ContainsFunc(tests, func(t entity.Test) bool { return t.Column == column.Name }) ||
+		a.secretRowsIn(table.Schema, rows, column).testsItsColumn() ||
+		a.embeddedIDsIn(table.Schema, rows.with(column), column).testsItsColumn()
+	return isTested && holdsText(column)
 }
 
 // auditCount passes a count of a row's own parts, which travel with it and so keep it true.

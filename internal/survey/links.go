@@ -38,7 +38,9 @@ type observations struct {
 	// links has the foreign keys, then the references that only names and rows show.
 	links []*link
 	ids   []*hiddenIDs
-	tree  []*schema.Column
+	// settings has the columns whose values are ids in the rows of some names.
+	settings []*hiddenIDs
+	tree     []*schema.Column
 	// secrets has an entry for each column that is secret in any row.
 	secrets []*secretRows
 	// live is the condition that rows meet unless they are soft-deleted, and liveValues are its values.
@@ -73,18 +75,24 @@ func (d *drafter) observe(table *tableDraft) *observations {
 			continue
 		}
 		idsIn := d.hiddenIDsIn
-		if found := d.secretsIn(table.Table, rows, column); found != nil {
-			seen.secrets = append(seen.secrets, found)
+		secrets := d.secretsIn(table.Table, rows, column)
+		if secrets != nil {
+			seen.secrets = append(seen.secrets, secrets)
 			idsIn = d.embeddedIDsIn
 		}
 		if looksSecret(table.Table, column) {
 			continue
 		}
-		if found := idsIn(table.Table, rows, column); found != nil {
-			seen.ids = append(seen.ids, found)
-			if l := linkOfIDs(found); l != nil {
+		ids := idsIn(table.Table, rows, column)
+		if ids != nil {
+			seen.ids = append(seen.ids, ids)
+			if l := linkOfIDs(ids); l != nil {
 				seen.links = append(seen.links, l)
 			}
+		}
+		if found := d.settingIDs(table.Table, rows, column); found != nil && table.linkOf(column) == nil {
+			found.forms = completeForms(found.forms, secrets.testsItsColumn() || ids.testsItsColumn())
+			seen.settings = append(seen.settings, found)
 		}
 	}
 	return seen
@@ -144,6 +152,13 @@ func (t *tableDraft) idsOf(column *schema.Column) *hiddenIDs {
 	return nil
 }
 
+// allIDsOf returns what was seen of the ids within a column's values, and then of those that are whole settings.
+func (t *tableDraft) allIDsOf(column *schema.Column) []*hiddenIDs {
+	return slices.DeleteFunc(slices.Concat(t.seen.ids, t.seen.settings), func(found *hiddenIDs) bool {
+		return found.column != column
+	})
+}
+
 func (t *tableDraft) isSecret(column *schema.Column) bool {
 	return slices.ContainsFunc(t.seen.secrets, func(found *secretRows) bool { return found.column == column })
 }
@@ -176,6 +191,10 @@ func (d *drafter) hasTypedPair(table *schema.Table) bool {
 
 // usableForms returns those forms of a column that the catalog can have, and the types that lead elsewhere.
 func (d *drafter) usableForms(table *tableDraft, found *hiddenIDs) (forms []form, hiddenTypes []string) {
+	// Forms would make the key depend on a condition, which other guesses have taken to be plain.
+	if found.kind == IDInSetting && slices.Contains(table.key, found.column) {
+		return nil, nil
+	}
 	for _, f := range found.forms {
 		switch {
 		case f.when != nil && !d.canTest(table, f.when.column, found.spelledBy):

@@ -52,7 +52,7 @@ type hiddenIDs struct {
 	forms  []form
 	// evidence says in a few words why the forms lead where they do.
 	evidence string
-	// typeColumn says which table an id is of. It is set only for [TypedID].
+	// typeColumn says which table an id is of. It is set only for [TypedID] and [IDInSetting].
 	typeColumn *schema.Column
 	// spelledBy is the key by which the forms name the rows that typeColumn refers to, if it is a reference.
 	spelledBy []*schema.Column

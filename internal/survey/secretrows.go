@@ -33,6 +33,11 @@ type secretRows struct {
 	evidence string
 }
 
+// testsItsColumn reports whether any condition tests the secret column itself.
+func (s *secretRows) testsItsColumn() bool {
+	return s != nil && slices.ContainsFunc(s.when, func(t test) bool { return t.column == s.column })
+}
+
 // secretRowsIn returns nil for a column in which no row looks secret.
 func (o *observer) secretRowsIn(table *schema.Table, rows *sample, column *schema.Column) *secretRows {
 	if !mayHoldSecret(column) || column.Computed {

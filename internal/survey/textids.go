@@ -76,22 +76,30 @@ func (o *observer) idsInList(table *schema.Table, rows *sample, column *schema.C
 	if len(texts) == 0 || !every(texts, idList.MatchString) {
 		return nil
 	}
-	var ids distinct
-	for _, text := range texts {
-		for _, id := range separator.Split(text, -1) {
-			ids.add(id)
-		}
-	}
+	ids := idsOfLists(texts)
 	stem, _ := idStem(column.Name)
-	found := form{to: o.likeliest(o.names.endingOf(stem, table), ids.list)}
+	found := form{to: o.likeliest(o.names.endingOf(stem, table), ids)}
 	if found.to == nil {
 		if addressName.MatchString(stem) {
 			return nil
 		}
-		found = o.byValues(ids.list)
+		found = o.byValues(ids)
 	}
-	found.pattern = `(\d+)`
+	found.pattern = listedID
 	return &hiddenIDs{kind: IDInText, column: column, forms: []form{found}, evidence: "by its name and values"}
+}
+
+// listedID is the pattern that finds each id of such a list.
+const listedID = `(\d+)`
+
+func idsOfLists(lists []string) []string {
+	var ids distinct
+	for _, text := range lists {
+		for _, id := range separator.Split(text, -1) {
+			ids.add(id)
+		}
+	}
+	return ids.list
 }
 
 // formOfMarker reports whether the numbers in one marker seem to be ids, and of which table.

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -137,6 +138,100 @@ func (o *observer) areNoIDs(name string, near *schema.Table, values []string, fi
 	// A type that is a number may stand for a table that was not searched.
 	mayBeTable := isDigits(name) || len(o.names.endingOf(name, near)) > 0
 	return len(values) == 0 || (len(fitting) == 0 && (!mayBeTable || !every(values, isDigits)))
+}
+
+// settingIDs sees the ids in a key-value table, where the name of a row, such as site_id, says which table its
+// value is an id of. Its forms quote those names and no value.
+func (o *observer) settingIDs(table *schema.Table, rows *sample, value *schema.Column) *hiddenIDs {
+	isOwnValue := !value.Computed && !value.Uncarried && firstWithColumn(table.ForeignKeys, value) == nil
+	if !nameIs(value, settingValueName) || !mayHoldOneID(value) || !isOwnValue {
+		return nil
+	}
+	for _, column := range table.Columns {
+		nameOf, spelledBy := o.settingNames(table, rows, column)
+		if nameOf == nil || column == value {
+			continue
+		}
+		valuesByName := map[string][]entity.Value{}
+		for row := range rows.rows {
+			valuesByName[nameOf(row)] = append(valuesByName[nameOf(row)], rows.at(value, row))
+		}
+		found := &hiddenIDs{
+			kind: IDInSetting, column: value, typeColumn: column, spelledBy: spelledBy, evidence: "by " + column.Name,
+		}
+		for _, name := range slices.Sorted(maps.Keys(valuesByName)) {
+			own := &sample{values: map[*schema.Column][]entity.Value{value: valuesByName[name]}}
+			if next := o.formOfSetting(table, name, own, value); next.to != nil && len(found.forms) < mostTypes {
+				next.when = &test{column: column, values: []string{yamlValue(name)}}
+				found.forms = append(found.forms, next)
+			}
+		}
+		if found.forms != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// settingNames returns what gives the name of each row, or nil if a column names no settings. For a reference to
+// a table of definitions, it also returns the key that has the names.
+func (o *observer) settingNames(
+	table *schema.Table, rows *sample, column *schema.Column,
+) (nameOf func(row int) string, spelledBy []*schema.Column) {
+	switch fk := firstWithColumn(table.ForeignKeys, column); {
+	case fk != nil:
+		return o.definedNames(rows, fk), o.keyOf(fk.To)
+	case holdsText(column) && !column.Computed && (nameIs(column, settingName) || ownID(table) == column):
+		return func(row int) string { return rows.at(column, row).String() }, nil
+	default:
+		return nil, nil
+	}
+}
+
+// formOfSetting returns a form without a table unless the rows of one name seem to hold ids.
+func (o *observer) formOfSetting(table *schema.Table, name string, rows *sample, value *schema.Column) (found form) {
+	ids, empty := idsAndEmpty(rows, value)
+	if namesManyIDs(name) && holdsText(value) && every(ids, idList.MatchString) {
+		found.pattern, ids = listedID, idsOfLists(ids)
+	}
+	mayBeID := func(text string) bool { return isDigits(text) || isUUID(text) }
+	// A name alone is no sign, since a table with a value column for each type leaves the others empty.
+	if len(ids) == 0 || !every(ids, mayBeID) || !typeText.MatchString(name) || isSecretName(name) {
+		return form{}
+	}
+	stem, hasID := idStem(name)
+	if hasID {
+		found.to = o.likeliest(o.names.endingOf(stem, table), ids)
+	} else if role := roleAffix.FindString(snakeCase(name)); role != "" {
+		// A default_level may well be a plain number.
+		found.to, found.isDoubtful = o.borneOut(o.names.exactly(snakeCase(name)[len(role):], table), ids), true
+	}
+	if found.to != nil && empty != "" && !o.lookUp(found.to, []string{empty}).all() {
+		found.empty = empty
+	}
+	return found
+}
+
+// wholeValue is the pattern that takes all of a text for an id.
+const wholeValue = `^(.+)$`
+
+// completeForms adds the last form, which covers the other settings. But no condition can test a column that has
+// such forms, so where one must, each id is found by a pattern, and the other rows need no form.
+func completeForms(forms []form, columnIsTested bool) []form {
+	isEmbedded := func(f form) bool { return f.pattern != "" }
+	if !columnIsTested && !every(forms, isEmbedded) {
+		return append(forms, form{ordinary: true})
+	}
+	for i := range forms {
+		forms[i].pattern = cmp.Or(forms[i].pattern, wholeValue)
+	}
+	return forms
+}
+
+// testsItsColumn reports whether the condition of any form tests the column that has the ids.
+func (h *hiddenIDs) testsItsColumn() bool {
+	testsIt := func(f form) bool { return f.when != nil && f.when.column == h.column }
+	return h != nil && slices.ContainsFunc(h.forms, testsIt)
 }
 
 // spelledKeys returns the keys of the rows that a foreign key leads to, by the value that refers to each.

@@ -80,10 +80,10 @@ func (f form) yaml() string {
 	if f.when != nil {
 		words = append(words, "when: "+yamlCondition(*f.when))
 	}
-	if words == nil {
+	if words == nil && !f.ordinary {
 		return to
 	}
-	return "{to: " + to + ", " + strings.Join(words, ", ") + "}"
+	return "{" + strings.Join(slices.Insert(words, 0, "to: "+to), ", ") + "}"
 }
 
 // yamlForms spells each form. Those that differ only in their type become one.
@@ -91,7 +91,8 @@ func yamlForms(forms []form) []string {
 	var merged []form
 	for _, next := range forms {
 		at := slices.IndexFunc(merged, func(f form) bool {
-			isAlike := f.to == next.to && f.ordinary == next.ordinary && f.path == next.path
+			findsAlike := f.path == next.path && f.pattern == next.pattern && f.empty == next.empty
+			isAlike := f.to == next.to && f.ordinary == next.ordinary && findsAlike
 			return isAlike && f.when != nil && next.when != nil && (f.to != nil || f.ordinary)
 		})
 		if at < 0 {

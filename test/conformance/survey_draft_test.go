@@ -301,7 +301,8 @@ var (
 	}
 	randomTexts = []string{
 		"'site'", "'pump'", "'Pump_Log'", "'mail_password'", "''", "'{1} or {2}'", `'{"site": 1, "pump_id": 2}'`,
-		"'1,2'", "'ftp://a:b@c'", "'{$X}'", `'{"site_id": 1, "token": "x"}'`, "'PWD=x;site_id=1'",
+		"'site_id'", "'1'", "'1,2'", "'ftp://a:b@c'", "'{$X}'",
+		`'{"site_id": 1, "token": "x"}'`, "'PWD=x;site_id=1'",
 	}
 )
 

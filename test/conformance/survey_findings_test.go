@@ -334,6 +334,33 @@ var missed = []struct{ name, script, tables, kind, column, advice string }{
 			INSERT INTO t VALUES ('title', 'Plant'), ('home', '{"chart": 7}')`,
 		kind: survey.IDInJSON, column: "value", advice: "{to: charts.id, path: '$.chart', when: {name: home}}",
 	}, {
+		name: "an id in one setting",
+		script: `CREATE TABLE t (name $TEXT, value $TEXT);
+			INSERT INTO t VALUES ('title', 'Plant'), ('home.chartId', '7'), ('site_id', '2'), ('retries', '2')`,
+		kind: survey.IDInSetting, column: "value",
+		advice: "{value: [{to: charts.id, when: {name: home.chartId}}, " +
+			"{to: site.id, when: {name: site_id}}, {to: none}]}",
+	}, {
+		name:   "a list of ids in one setting",
+		script: `CREATE TABLE t (name $TEXT, value $TEXT); INSERT INTO t VALUES ('site_ids', '1,3'), ('size', '1,3')`,
+		kind:   survey.IDInSetting, column: "value",
+		advice: `{value: {to: site.id, pattern: '(\d+)', when: {name: site_ids}}}`,
+	}, {
+		name: "an id in a setting whose name is in another table",
+		script: `CREATE TABLE def (id int NOT NULL PRIMARY KEY, name $TEXT);
+			CREATE TABLE t (def_id int REFERENCES def (id), int_value int);
+			INSERT INTO def VALUES (1, 'default_chart');
+			INSERT INTO t VALUES (1, 7)`,
+		tables: "t: {key: [def_id]}\n  def: {key: [name]}",
+		kind:   survey.IDInSetting, column: "int_value", advice: "{to: charts.id, when: {def_id: default_chart}}",
+	}, {
+		name: "an id in a setting beside secrets that only their values show",
+		script: `CREATE TABLE t (name $TEXT, value $TEXT);
+			INSERT INTO t VALUES ('chart_id', '7'), ('broker', 'amqp://app:hunter2@broker/')`,
+		tables: `t: {key: [name], secret: [{column: value, when: {value: "*://*:*@*"}}]}`,
+		kind:   survey.IDInSetting, column: "value",
+		advice: "{value: {to: charts.id, pattern: '^(.+)$', when: {name: chart_id}}}",
+	}, {
 		name:   "ids in JSON among other texts",
 		script: `CREATE TABLE t (name $TEXT, layout $TEXT); INSERT INTO t VALUES ('a', 'auto'), ('b', '{"chart": 7}')`,
 		kind:   survey.IDInJSON, column: "layout", advice: `path: '$.chart', when: {layout: ["{*", "[*"]}}`,
