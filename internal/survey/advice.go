@@ -7,6 +7,7 @@ import (
 
 	"transport/internal/catalog"
 	"transport/internal/database/dialect"
+	"transport/internal/entity"
 	"transport/internal/schema"
 )
 
@@ -138,6 +139,20 @@ func referencesWord(column *schema.Column, forms []form) string {
 func ordinaryWord(columns ...*schema.Column) string {
 	entries := dialect.List(columns, ", ", func(_ int, c *schema.Column) string { return yamlText(c.Name) + ": none" })
 	return "`references: {" + entries + "}`"
+}
+
+// adviseOnUncoveredRows takes an example of the rows, and advice on their ids. Either may be empty.
+func adviseOnUncoveredRows(table string, column *schema.Column, rows int, example, adviceOnIDs string) string {
+	if example != "" {
+		example = ", as where " + example
+	}
+	seen := fmt.Sprintf("No form of %s.%s covers %s%s. An export would stop at such a row. ",
+		table, column.Name, entity.Count(rows, "row", "rows"), example)
+	if adviceOnIDs != "" {
+		return seen + adviceOnIDs + " Keep the forms that the column has, and put the new ones after them."
+	}
+	return seen + "If the values are ordinary, make the column's forms a list that ends with `{to: none}`. " +
+		"If they are ids, add a form for them, or leave the rows out with a where."
 }
 
 // stayHomeWords keep derived columns from travelling.

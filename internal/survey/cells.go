@@ -1,6 +1,8 @@
 package survey
 
 import (
+	"slices"
+
 	"transport/internal/catalog"
 	"transport/internal/entity"
 	"transport/internal/schema"
@@ -39,4 +41,53 @@ func (c sampleCells) in(row int) func(name string) entity.Cell {
 		}
 		return entity.Cell{Value: entity.Absent()}
 	}
+}
+
+// exportedRows returns the rows of a table's sample that surely no where hides, neither its own nor an owner's.
+// parts has the tables that have led here, since a catalog with problems may have a loop of owners.
+func (a *auditor) exportedRows(table *catalog.Table, parts []*catalog.Table) *sample {
+	rows := a.sampleOf(table.Schema)
+	if !table.MayHide() || slices.Contains(parts, table) {
+		return rows
+	}
+	exportedOwners := map[*schema.ForeignKey]map[string]bool{}
+	for _, link := range table.OwnerLinks() {
+		if !link.Target.MayHide() {
+			continue
+		}
+		owners, ids := a.exportedRows(link.Target, append(slices.Clip(parts), table)), map[string]bool{}
+		for row := range owners.rows {
+			ids[owners.spell(link.ToColumns, row)] = true
+		}
+		exportedOwners[link.ForeignKey] = ids
+	}
+	cells := a.cellsOf(table, rows)
+	return rows.only(func(row int) bool {
+		if table.Where.Judge(cells.in(row)) != entity.Holds {
+			return false
+		}
+		link := cells.ownerLink(row)
+		if link == nil || !link.Target.MayHide() {
+			return true
+		}
+		return exportedOwners[link.ForeignKey][rows.spell(link.Columns, row)]
+	})
+}
+
+// ownerLink returns how a row refers to its owner, or nil if it has none that the sample can tell.
+func (c sampleCells) ownerLink(row int) *catalog.Link {
+	for _, field := range c.table.Owners {
+		forms, link := c.table.Fields[field].Forms, c.table.Link(field)
+		value := c.rows.at(link.Columns[0], row)
+		if value.IsNull() || forms.IsEmpty(value) {
+			continue
+		}
+		if forms == nil {
+			return link
+		}
+		if at := forms.InForce(c.in(row)); at >= 0 && forms.Whole[at].To != nil {
+			return c.table.WholeForm(field, at)
+		}
+	}
+	return nil
 }

@@ -3,10 +3,12 @@ package survey
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"transport/internal/catalog"
 	"transport/internal/embedded"
 	"transport/internal/entity"
+	"transport/internal/schema"
 )
 
 var pathFilter = regexp.MustCompile(`\[\s*\?[^\]]*\]`)
@@ -75,4 +77,56 @@ func (a *auditor) rowsWithoutOwnForm(table *catalog.Table, rows *sample, field i
 		at := slices.IndexFunc(forms.Whole, mayApply)
 		return len(forms.Whole) == 0 || (at >= 0 && len(forms.Whole[at].When) == 0)
 	})
+}
+
+// auditCoverage looks for rows that none of a column's whole-column forms covers, since each stops an export.
+func (a *auditor) auditCoverage(table *catalog.Table) {
+	for field := range table.Fields {
+		forms, column := table.Fields[field].Forms, table.Stored[field]
+		if !forms.AreConditional() {
+			continue
+		}
+		rows := a.exportedRows(table, nil)
+		cells, values := a.cellsOf(table, rows), rows.with(column)
+		uncovered := rows.only(func(row int) bool {
+			fails := func(f entity.Form) bool { return f.When.Judge(cells.in(row)) == entity.Fails }
+			return !forms.IsEmpty(values.at(column, row)) && every(forms.Whole, fails)
+		})
+		if uncovered.rows > 0 {
+			a.add(UncoveredRows, table, column, adviseOnUncoveredRows(table.Name, column, uncovered.rows,
+				a.describeRows(table, uncovered, forms.Whole[0].When[0].Column),
+				a.formsForUncovered(table, uncovered.with(column), column)))
+		}
+	}
+}
+
+// describeRows says what some rows have in a tested column, or nothing if that is not safe to print.
+func (a *auditor) describeRows(table *catalog.Table, rows *sample, tested string) string {
+	var values distinct
+	cells := a.cellsOf(table, rows)
+	for row := range rows.rows {
+		switch value := cells.in(row)(tested).Value; {
+		case value.IsNull():
+			values.add("null")
+		case typeText.MatchString(value.String()):
+			values.add(yamlValue(value.String()))
+		}
+	}
+	if values.list == nil {
+		return ""
+	}
+	slices.Sort(values.list)
+	return tested + " is " + strings.Join(values.list[:min(len(values.list), mostExamples)], " or ")
+}
+
+// formsForUncovered returns advice on the forms that some rows need if they seem to hold ids, or else nothing.
+func (a *auditor) formsForUncovered(table *catalog.Table, rows *sample, column *schema.Column) string {
+	if found := a.typedIDs(table.Schema, rows, column); found != nil && found.forms != nil {
+		return declareIDs(found, a.isListed)
+	}
+	if found := a.settingIDs(table.Schema, rows, column); found != nil {
+		found.forms = append(found.forms, form{ordinary: true})
+		return declareIDs(found, a.isListed)
+	}
+	return ""
 }

@@ -18,6 +18,7 @@ const (
 	IDInSetting    = "id_in_setting"
 	IDInJSON       = "id_in_json"
 	IDInText       = "id_in_text"
+	UncoveredRows  = "uncovered_rows"
 	SurrogateKey   = "surrogate_key"
 	PlaceAsKey     = "place_as_key"
 	ReferredColumn = "referred_column"
@@ -140,6 +141,7 @@ func (a *auditor) audit(table *catalog.Table) {
 	a.auditReferredColumns(table)
 	a.auditNewID(table)
 	a.auditSoftDelete(table, rows)
+	a.auditCoverage(table)
 	tree := a.treeColumns(table.Schema, rows)
 	copied := slices.DeleteFunc(slices.Clone(tree), func(column *schema.Column) bool {
 		return !isCopied(table, column) || table.Declares(column)

@@ -59,6 +59,11 @@ func (s *sample) at(column *schema.Column, row int) entity.Value {
 	return nil
 }
 
+// spell returns one text for a row's values in some columns, which is the same for the number 7 and the text 7.
+func (s *sample) spell(columns []*schema.Column, row int) string {
+	return dialect.List(columns, "\x00", func(_ int, c *schema.Column) string { return s.at(c, row).String() })
+}
+
 // texts returns the values of a column that are neither NULL nor empty, each once, in the order of the rows.
 func (s *sample) texts(column *schema.Column) []string {
 	var texts distinct
