@@ -47,7 +47,7 @@ func findingsNotice(findings Findings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, ".</summary><p class=\"spaced\">An id or a secret that the catalog does not declare travels as it stands. Nothing is stopped by this. Whoever keeps the catalog should run <code>transport catalog check --db DSN --catalog FILE</code>.</p><ul class=\"small\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, ".</summary><p class=\"spaced\">An id or a secret that the catalog does not declare travels as it stands. A finding is only a warning. Whoever keeps the catalog should run <code>transport catalog check --db DSN --catalog FILE</code>.</p><ul class=\"small\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -9,6 +9,7 @@ import (
 
 	"transport/internal/catalog"
 	"transport/internal/database"
+	"transport/internal/database/dialect"
 	"transport/internal/entity"
 	"transport/internal/fault"
 	"transport/internal/survey"
@@ -89,6 +90,9 @@ func (a *app) checkCatalog(ctx context.Context, settings *targetSettings, strict
 	if checkErr != nil {
 		return checkErr
 	}
+	for _, advice := range adviceOnIndexes(ctx, settings, bound) {
+		a.note("Note: %s", advice)
+	}
 	verdict := fmt.Sprintf("The catalog “%s” fits %s: %s, no problems",
 		bound.Name, databaseName, entity.Count(len(bound.Tables), "table", "tables"))
 	count := entity.Count(len(warnings), "warning", "warnings")
@@ -102,6 +106,22 @@ func (a *app) checkCatalog(ctx context.Context, settings *targetSettings, strict
 		printLines(a.stdout, "%s, %s.", verdict, count)
 	}
 	return nil
+}
+
+// adviceOnIndexes is about speed alone, so it is no warning that --strict would refuse.
+func adviceOnIndexes(ctx context.Context, settings *targetSettings, bound *catalog.Catalog) (advice []string) {
+	err := settings.withDB(ctx, dialect.ReadOnly, func(db *database.DB) error {
+		missing, err := survey.MissingIndexes(ctx, db, bound)
+		large, others := survey.AdviseOnIndexes(db, missing)
+		if advice = large; others != "" && !db.IndexesForAWhile() {
+			advice = append(advice, others)
+		}
+		return err
+	})
+	if err != nil {
+		return []string{"The indexes could not be listed. Run `transport doctor` to learn why."}
+	}
+	return advice
 }
 
 // findingsAsWarnings turns a failure into a warning too, since findings must not change the exit code.

@@ -3,8 +3,10 @@ package database
 import (
 	"context"
 	"regexp"
+	"strings"
 
 	"transport/internal/database/dialect"
+	"transport/internal/schema"
 )
 
 // Examine looks at the server and at the link to it.
@@ -29,6 +31,34 @@ func (tx *Tx) Probes(ctx context.Context) (probes []dialect.Probe, err error) {
 		return err
 	})
 	return probes, err
+}
+
+// FirstColumnsOfIndexes names the column with which each of a table's indexes begins.
+func (tx *Tx) FirstColumnsOfIndexes(ctx context.Context, table *schema.Table) (names []string, err error) {
+	err = tx.unlessFailed(func() error {
+		names, err = tx.db.dialect.FirstColumnsOfIndexes(ctx, tx.tx, table)
+		return err
+	})
+	return names, err
+}
+
+// CreateIndexSQL returns a statement for a DBA to run.
+func (db *DB) CreateIndexSQL(table *schema.Table, columns []*schema.Column) string {
+	quote, names := db.dialect.Quote, schema.Names(columns)
+	name := quote(table.Name + "_" + strings.Join(names, "_") + "_index")
+	// The dialect's own way to name a table is for queries, and may say ONLY.
+	on := quote(table.Name)
+	if table.Schema != "" {
+		on = quote(table.Schema) + "." + on
+	}
+	quoted := dialect.List(columns, ", ", func(_ int, column *schema.Column) string { return quote(column.Name) })
+	return "CREATE INDEX " + name + " ON " + on + " (" + quoted + ")"
+}
+
+// IndexesForAWhile reports whether [Tx.WithIndexes] can make indexes.
+func (db *DB) IndexesForAWhile() bool {
+	_, canIndex := db.dialect.(dialect.Indexer)
+	return canIndex
 }
 
 var createTable = regexp.MustCompile(`CREATE TABLE (?:IF NOT EXISTS )?(\w+)`)

@@ -25,6 +25,7 @@ const (
 	Isolation  Check = "isolation"
 	Clock      Check = "clock"
 	Catalog    Check = "catalog"
+	Indexes    Check = "indexes"
 	Migrations Check = "migrations"
 	Visibility Check = "visibility"
 	Lock       Check = "lock"
@@ -34,7 +35,7 @@ const (
 )
 
 var databaseChecks = []Check{
-	Connection, Version, Encryption, Isolation, Clock, Catalog, Migrations, Visibility, Lock, Rights, Values,
+	Connection, Version, Encryption, Isolation, Clock, Catalog, Indexes, Migrations, Visibility, Lock, Rights, Values,
 }
 
 // NotRun is the verdict on a check that needs what an earlier one found wanting.
@@ -155,6 +156,7 @@ func (e *examination) examineDatabase(ctx context.Context) {
 	needs := e.checkMigrations(ctx, tables)
 	bound := e.checkCatalog(ctx, tables)
 	if bound != nil {
+		e.checkIndexes(ctx, bound)
 		e.checkVisibility(tables, bound, needs.Write)
 		addNeedsOf(bound, &needs)
 	}

@@ -88,8 +88,27 @@ func (e *examination) countFindings(ctx context.Context, bound *catalog.Catalog)
 		return err
 	})
 	if len(findings) > 0 {
-		e.add(Catalog, dialect.Warn(fmt.Sprintf("The catalog may have missed ids or secrets: `transport catalog "+
+		e.add(Catalog, dialect.Warn(fmt.Sprintf("The catalog may have missed something: `transport catalog "+
 			"check` has %s about it.", entity.Count(len(findings), "warning", "warnings"))))
+	}
+}
+
+func (e *examination) checkIndexes(ctx context.Context, bound *catalog.Catalog) {
+	missing, err := survey.MissingIndexes(ctx, e.db, bound)
+	if err != nil {
+		// An import works without an index, so this is no failure.
+		e.add(Indexes, dialect.Warn("The indexes could not be listed. The other checks may say why."))
+		return
+	}
+	large, others := survey.AdviseOnIndexes(e.db, missing)
+	for _, advice := range large {
+		e.add(Indexes, dialect.Warn(advice))
+	}
+	switch {
+	case others != "":
+		e.add(Indexes, dialect.Pass(others))
+	case len(large) == 0:
+		e.add(Indexes, dialect.Pass("Each foreign key that a delete has to check has an index."))
 	}
 }
 

@@ -17,6 +17,8 @@ type Examiner interface {
 	// CheckRights returns a finding for each right that is missing. The transaction is one
 	// that BeginImport has started, and is rolled back.
 	CheckRights(ctx context.Context, tx *sqlx.Tx, needs Needs) ([]Finding, error)
+	// FirstColumnsOfIndexes names the column with which each of a table's indexes begins.
+	FirstColumnsOfIndexes(ctx context.Context, tx *sqlx.Tx, table *schema.Table) ([]string, error)
 	// Probes returns one for each type that the dialect treats in a way of its own.
 	Probes(ctx context.Context, tx *sqlx.Tx) ([]Probe, error)
 }

@@ -213,3 +213,18 @@ func (Dialect) Probes(ctx context.Context, tx *sqlx.Tx) ([]dialect.Probe, error)
 	}
 	return probes, nil
 }
+
+const firstColumnsSQL = `
+SELECT a.attname FROM pg_index i
+JOIN pg_class c ON c.oid = i.indrelid
+JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = i.indkey[0]
+WHERE n.nspname = $1 AND c.relname = $2 AND i.indisvalid
+	AND (i.indpred IS NULL OR pg_get_expr(i.indpred, c.oid) = '(' || quote_ident(a.attname) || ' IS NOT NULL)')`
+
+// FirstColumnsOfIndexes implements dialect.Examiner.
+func (Dialect) FirstColumnsOfIndexes(ctx context.Context, tx *sqlx.Tx, table *schema.Table) ([]string, error) {
+	var names []string
+	err := tx.SelectContext(ctx, &names, firstColumnsSQL, table.Schema, table.Name)
+	return names, err
+}

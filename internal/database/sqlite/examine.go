@@ -56,3 +56,13 @@ func (Dialect) Probes(context.Context, *sqlx.Tx) ([]dialect.Probe, error) {
 	}
 	return probes, nil
 }
+
+const firstColumnsSQL = `SELECT i.name FROM pragma_index_list(?) l, pragma_index_info(l.name) i
+	WHERE i.seqno = 0 AND i.name IS NOT NULL`
+
+// FirstColumnsOfIndexes implements dialect.Examiner.
+func (Dialect) FirstColumnsOfIndexes(ctx context.Context, tx *sqlx.Tx, table *schema.Table) ([]string, error) {
+	var names []string
+	err := tx.SelectContext(ctx, &names, firstColumnsSQL, table.Name)
+	return names, err
+}

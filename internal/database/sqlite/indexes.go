@@ -18,8 +18,8 @@ import (
 const (
 	// searchesWorthAnIndex is well above what making one costs, counted in readings of its table.
 	searchesWorthAnIndex = 50
-	// MostRowsToIndex bounds the memory that the sorting takes, since temporary data must stay off the disk.
-	MostRowsToIndex = 5_000_000
+	// mostRowsToIndex bounds the memory that the sorting takes, since temporary data must stay off the disk.
+	mostRowsToIndex = 5_000_000
 )
 
 // IndexForAWhile implements dialect.Indexer.
@@ -40,7 +40,7 @@ func (Dialect) IndexForAWhile(ctx context.Context, tx *sqlx.Tx, lookup dialect.L
 		return "", err
 	}
 	var isTooLarge bool
-	probe := fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s LIMIT 1 OFFSET %d)", table, MostRowsToIndex)
+	probe := fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s LIMIT 1 OFFSET %d)", table, mostRowsToIndex)
 	if err := tx.GetContext(ctx, &isTooLarge, probe); isTooLarge || err != nil {
 		return "", err
 	}

@@ -209,3 +209,16 @@ func (Dialect) Probes(ctx context.Context, tx *sqlx.Tx) ([]dialect.Probe, error)
 	}
 	return probes, err
 }
+
+const firstColumnsSQL = `SELECT c.name FROM sys.index_columns k
+JOIN sys.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id
+JOIN sys.tables t ON t.object_id = k.object_id
+JOIN sys.schemas s ON s.schema_id = t.schema_id
+WHERE s.name = @p1 AND t.name = @p2 AND k.key_ordinal = 1`
+
+// FirstColumnsOfIndexes implements dialect.Examiner.
+func (Dialect) FirstColumnsOfIndexes(ctx context.Context, tx *sqlx.Tx, table *schema.Table) ([]string, error) {
+	var names []string
+	err := tx.SelectContext(ctx, &names, firstColumnsSQL, table.Schema, table.Name)
+	return names, err
+}
