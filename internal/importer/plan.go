@@ -178,7 +178,7 @@ func planOn(
 	if err != nil {
 		return nil, err
 	}
-	p.Warnings = append(p.Warnings, basis.Warnings...)
+	p.Warnings = slices.Concat(p.Warnings, warnOfUnusedMappings(p, choices, basis.UnusedMappings), basis.Warnings)
 	return p, nil
 }
 
@@ -190,6 +190,8 @@ func (w *planning) beginImport(ctx context.Context, in planner.Input, content *b
 	}
 	if in.Choices.RememberedMappings {
 		in.Choices.Mappings = slices.Concat(in.Choices.Mappings, remembered.Chosen())
+	} else {
+		w.basis.UnusedMappings = remembered.Chosen()
 	}
 	in.EarlierMatches = remembered.Matches()
 	in.AlreadyRenamed = w.ledger.Renames.OfBundle(in.SourceHash)

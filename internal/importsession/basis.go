@@ -2,6 +2,7 @@ package importsession
 
 import (
 	"transport/internal/database"
+	"transport/internal/plan"
 	"transport/internal/planner"
 	"transport/internal/target"
 )
@@ -13,6 +14,8 @@ type Basis struct {
 	Reader *target.Reader
 	// Warnings are those that history and the database gave.
 	Warnings []string
+	// UnusedMappings are those of earlier imports, unless the choices ask for them.
+	UnusedMappings []plan.MappingChoice
 	// Reads and LatestImport tell whether the target and its history are still as they were read.
 	Reads        *database.Journal
 	LatestImport int64

@@ -87,6 +87,23 @@ func RowsAreMadeAgain(rows int) string {
 		" deleted and made again with new ids. They keep their secret, local and ignored values, and what they own."
 }
 
+// RowsMadeAgainChange warns that not all of those rows come back as they are.
+func RowsMadeAgainChange(first *entity.Row, rows int) string {
+	return fmt.Sprintf("The bundle's values replace those of %s of the rows that are made again, such as %s. "+
+		"What such a row holds now does not come back, so compare the deleted rows with the new ones.",
+		entity.Number(rows), first)
+}
+
+// WasMappedBefore warns that a plan does not use a remembered mapping, nor so many others.
+func WasMappedBefore(m MappingChoice, others int) string {
+	more := ""
+	if others > 0 {
+		more = ", and " + entity.Count(others, "other row", "other rows") + " likewise"
+	}
+	return fmt.Sprintf("An earlier import mapped %s to “%s”%s. To do that again, use --remembered-mappings. "+
+		"Creating the row instead would move what refers to it.", entity.Name(m.Table, m.From), m.To.Readable(), more)
+}
+
 // FoundByPlaceAlone warns of references to so many rows of lists that a bundle does not hold.
 func FoundByPlaceAlone(first Name, rows int) string {
 	return fmt.Sprintf("The plan refers to %s by place alone, such as %s, since the bundle does not hold the list. "+

@@ -120,6 +120,7 @@ func (b *Basis) finish(p *plan.Plan, decisions *decide.Result, found plan.Findin
 		p.Notes = append(p.Notes, plan.RowsAreMadeAgain(len(p.Predecessors)))
 	}
 	if !b.conformed.FromTarget {
+		p.Warnings = append(p.Warnings, warnOfReplacedRows(p.Predecessors, &b.matches.Pairing)...)
 		p.Warnings = append(p.Warnings, warnOfPlaces(&p.Pairing, decisions)...)
 	}
 	p.Warnings = append(p.Warnings, warnOfJoinedRows(decisions)...)

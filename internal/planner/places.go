@@ -35,3 +35,18 @@ func warnOfPlaces(pairing *plan.Pairing, decisions *decide.Result) []string {
 	}
 	return []string{plan.FoundByPlaceAlone(pairing.SourceName(first), len(byPlace))}
 }
+
+// warnOfReplacedRows warns of the rows that are made again with other values, which would else pass for unharmed.
+// The pairing is the one in which they still have their matches.
+func warnOfReplacedRows(predecessors map[*entity.Row]*entity.Row, pairing *plan.Pairing) []string {
+	var replaced []*entity.Row
+	for row, here := range predecessors {
+		if len(pairing.ChangedFields(row)) > 0 {
+			replaced = append(replaced, here)
+		}
+	}
+	if replaced == nil {
+		return nil
+	}
+	return []string{plan.RowsMadeAgainChange(slices.MinFunc(replaced, entity.Compare), len(replaced))}
+}

@@ -105,6 +105,10 @@ func (b binder) find(tableName string, key entity.Key, id plan.Hash) (*entity.Ro
 		return nil, b.errNoTable(tableName)
 	}
 	rows := b.bySourceKey.FindByID(table.Table, key, id)
+	if len(rows) == 0 && b.FromTarget {
+		return nil, fault.New(fault.Usage, "A choice names %s, which this undo does not have. "+
+			"Give the whole key, spelt as the undo's preview shows it.", entity.TypedName(table.Name, key))
+	}
 	if len(rows) == 0 {
 		return nil, fault.New(fault.Usage, "A choice names %s, which the bundle does not have. "+
 			"Give the whole key, spelt as the source has it and a preview shows it.", entity.TypedName(table.Name, key))
