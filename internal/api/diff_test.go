@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -24,6 +25,59 @@ func TestAChangeInWhiteSpaceAloneIsVisible(t *testing.T) {
 		}
 		if got := strings.Join(lines, " "); got != c.want {
 			t.Errorf("%q to %q shows %q, want %q", c.before, c.after, got, c.want)
+		}
+	}
+}
+
+func numberedLines(format string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format+"\n", i+1)
+	}
+	return text.String()
+}
+
+func diffOf(before, after string) (lines []string) {
+	column := Column{Before: Cell{Kind: TextCell, Text: before}, After: Cell{Kind: TextCell, Text: after}}
+	for _, line := range column.Lines() {
+		lines = append(lines, line.Mark+line.Text)
+	}
+	return lines
+}
+
+func TestASmallChangeInAHugeTextIsShownAtItsLine(t *testing.T) {
+	before := numberedLines("line %d", 3*mostLinesCompared)
+	after := strings.Replace(before, "line 250000\n", "line 250000\nnew\n", 1)
+	want := "…line 249998| line 249998| line 249999| line 250000|+new| line 250001| line 250002| line 250003"
+	if got := strings.Join(diffOf(before, after), "|"); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestATextWithEveryLineChangedShowsBothSidesAndCountsTheRest(t *testing.T) {
+	const count = mostLinesCompared + 5
+	lines := diffOf(numberedLines("old %d", count), numberedLines("new %d", count+1))
+	want := map[int]string{
+		0:                    "-old 1",
+		mostLinesInRun:       "…190,000 more lines like these, too many to show",
+		mostLinesInRun + 1:   "+new 1",
+		2*mostLinesInRun + 2: "…the rest differs too, and is too long to compare (5 lines before, 6 lines after)",
+	}
+	if len(lines) != 2*mostLinesInRun+3 {
+		t.Fatalf("got %d lines", len(lines))
+	}
+	for at, line := range want {
+		if lines[at] != line {
+			t.Errorf("line %d is %q, want %q", at, lines[at], line)
+		}
+	}
+}
+
+func TestOnlyWhiteSpaceCountsAsAChangeInSpaceAlone(t *testing.T) {
+	for after, want := range map[string]bool{"a\tbé ": true, "abé": true, "a bè": false, "a b": false, "a béc": false} {
+		column := Column{Before: Cell{Kind: TextCell, Text: "a bé"}, After: Cell{Kind: TextCell, Text: after}}
+		if column.SpaceOnly() != want {
+			t.Errorf("%q: got %t", after, !want)
 		}
 	}
 }

@@ -61,6 +61,9 @@ func (h *drawnHistory) carryOut(r *drawnRun) {
 	preview := h.choose(r)
 	h.dice.Logf("%s with %s\ninto\n%s", r.what, h.json(r.choices), strings.Join(r.before.lines(), "\n"))
 
+	if preview != nil {
+		h.target.SameAfterOtherDecisions(h.jobOf(r), preview)
+	}
 	rehearsed := h.send(r, func(job *api.Job) { job.Rehearse = true })
 	kit.Same(h.t, "the database after a rehearsal", h.dump(), dump)
 	applied := h.send(r, func(job *api.Job) { job.Apply = true })
@@ -99,21 +102,29 @@ func (h *drawnHistory) json(v any) string {
 	return string(text)
 }
 
-// send runs a job with a run's choices, and requires that nothing which comes of it shows a secret.
-func (h *drawnHistory) send(r *drawnRun, change func(*api.Job)) runOutcome {
+// jobOf returns a job that previews a run.
+func (h *drawnHistory) jobOf(r *drawnRun) api.Job {
 	// A job zeroes the secrets of its choices, so each needs a copy.
 	choices, err := plan.ParseChoices("choices", []byte(h.json(r.choices)))
 	kit.Check(h.t, err)
 	request := importer.Request{Choices: choices, Consent: importer.Consent{Confirmed: true}}
 	job := api.Job{Request: request, Detail: api.AllRows}
 	job.Passphrase = kit.Passphrase
+	if r.bundle != nil {
+		job.Bundle = bytes.NewReader(r.bundle.data)
+	} else {
+		job.Undo = r.undone.plan.ImportID
+	}
+	return job
+}
+
+// send runs a job with a run's choices, and requires that nothing which comes of it shows a secret.
+func (h *drawnHistory) send(r *drawnRun, change func(*api.Job)) runOutcome {
+	job := h.jobOf(r)
 	// An undo has no bundle, so only the target's catalog says what it must hide.
 	marks := h.target.catalog
 	if r.bundle != nil {
-		job.Bundle = bytes.NewReader(r.bundle.data)
 		marks = r.catalog
-	} else {
-		job.Undo = r.undone.plan.ImportID
 	}
 	change(&job)
 	h.target.Log.Reset()
