@@ -26,8 +26,8 @@ tasks:
     cmd: go build -ldflags "-X transport/internal/cli.version={{.VERSION}}" .
 
   bench:
-    desc: Time export, import, preview, drift, diff, folders, the wizard's pages and a busy application; POINTS=N sets the size
-    cmd: go test ./test/bench -run '^$' -bench . -benchtime 3x -timeout 1h -points {{.POINTS | default 250000}}
+    desc: Take the figures of docs/performance.md; BENCH=NAME picks some benchmarks, RUNS=N repeats each, POINTS=N sets the size
+    cmd: go test ./test/bench -run '^$' -bench '{{.BENCH | default "."}}' -benchtime {{.RUNS | default 3}}x -timeout 2h -points {{.POINTS | default 250000}}
 
   fuzz:
     desc: Fuzz the readers of bundles and folders, the key syntax, the search for ids in texts and the YAML loaders; TIME=1m sets how long each

@@ -167,8 +167,10 @@ func BenchmarkWizardPages(b *testing.B) {
 		c := target.Serve(kit.Options{}).SignIn("admin")
 		review := c.Upload(data).Review()
 		b.Run(name+"/decision", func(b *testing.B) {
+			position := 0
 			for b.Loop() {
-				review.Act("decide?n=200", "do", "skip").Want(http.StatusOK, "You chose")
+				position++
+				review.Act(fmt.Sprint("decide?n=", position), "do", "skip").Want(http.StatusOK, "You chose")
 			}
 		})
 		c.Header.Set("HX-Request", "true")

@@ -38,14 +38,20 @@ func eachColumn(count int, sql string) string {
 	return all.String()
 }
 
+const (
+	treeTable = `CREATE TABLE node (id $ID, name $LONG UNIQUE, parent_id int REFERENCES node, amount int)`
+	treeRows  = `INSERT INTO node SELECT i + 1, 'node ' || i, CASE WHEN i > 0 THEN (i + 3) / 4 END, i FROM n`
+)
+
 var shapes = []shape{
 	{
 		name:    "nullable key",
 		catalog: `{name: shapes, tables: {setting: {key: [zone, name]}}}`,
 		small:   2000,
 		tables:  always(`CREATE TABLE setting (zone $LONG, name $LONG, amount int, UNIQUE (zone, name))`),
-		rows:    counting(`INSERT INTO setting SELECT CASE WHEN i % 2 = 1 THEN 'zone ' || i END, 'name ' || i, i FROM n`),
-		change:  `UPDATE setting SET amount = amount + 1`,
+		rows: counting(`INSERT INTO setting
+			SELECT CASE WHEN i % 2 = 1 THEN 'zone ' || i END, 'name ' || i, i FROM n`),
+		change: `UPDATE setting SET amount = amount + 1`,
 	},
 	{
 		name:    "no index",
@@ -59,8 +65,16 @@ var shapes = []shape{
 		name:    "tree without an index",
 		catalog: `{name: shapes, tables: {node: {key: [name]}}}`,
 		small:   2000,
-		tables:  always(`CREATE TABLE node (id $ID, name $LONG UNIQUE, parent_id int REFERENCES node, amount int)`),
-		rows:    counting(`INSERT INTO node SELECT i + 1, 'node ' || i, CASE WHEN i > 0 THEN (i + 3) / 4 END, i FROM n`),
+		tables:  always(treeTable),
+		rows:    counting(treeRows),
+		change:  `UPDATE node SET amount = amount + 1`,
+	},
+	{
+		name:    "tree with an index",
+		catalog: `{name: shapes, tables: {node: {key: [name]}}}`,
+		small:   2000,
+		tables:  always(treeTable + `; CREATE INDEX node_parent ON node (parent_id)`),
+		rows:    counting(treeRows),
 		change:  `UPDATE node SET amount = amount + 1`,
 	},
 	{
