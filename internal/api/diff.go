@@ -41,9 +41,10 @@ func (c Column) SpaceOnly() bool {
 
 // These bound the time and the memory of a diff, whatever the size of the texts.
 const (
-	// Of each side, from where the two begin to differ, so much is compared.
-	mostLinesCompared = 200_000
-	mostBytesCompared = 8 << 20
+	// The texts are compared piece by piece, for as long as a piece ends with lines that both have.
+	mostLinesInPiece = 200_000
+	mostBytesInPiece = 8 << 20
+	mostPieces       = 8
 	// Of lines that are removed or added one after another, so much is shown.
 	mostLinesInRun = 10_000
 	mostBytesInRun = 1 << 20
@@ -53,30 +54,53 @@ const contextLines = 3
 
 // Lines returns the changed lines with three of context. Where it leaves changes out, a line says so.
 func (c Column) Lines() []Line {
-	skipped, before, after := withoutCommonStart(c.Before.Text, c.After.Text)
-	before, after = withoutCommonEnd(before, after)
-	before, restBefore := cutForComparing(before)
-	after, restAfter := cutForComparing(after)
-	// This fails only for edits that do not fit the text, and these were made for it.
-	diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), contextLines)
 	shown := shownLines{
 		spaceOnly:           c.SpaceOnly(),
 		hasBothSides:        c.Before.Text != "" && c.After.Text != "",
 		finalNewlineDiffers: strings.HasSuffix(c.Before.Text, "\n") != strings.HasSuffix(c.After.Text, "\n"),
 	}
-	for _, hunk := range diff.Hunks {
-		if skipped+hunk.FromLine > 1 {
-			shown.addGap("line %d", skipped+hunk.FromLine)
+	linesPassed, before, after := withoutCommonStart(c.Before.Text, c.After.Text)
+	before, after = withoutCommonEnd(before, after)
+	for pieces, inStep := 0, true; before != after; pieces++ {
+		if !inStep || pieces == mostPieces {
+			shown.addGap("the rest differs too, and is too long to compare (%s before, %s after); %s",
+				countLines(before), countLines(after), whereToSeeAll)
+			break
 		}
-		for rest := hunk.Lines; len(rest) > 0; {
-			rest = shown.addRun(rest)
-		}
-	}
-	if restBefore != restAfter {
-		shown.addGap("the rest differs too, and is too long to compare (%s before, %s after)",
-			countLines(restBefore), countLines(restAfter))
+		next := firstPiece(before, after)
+		shown.addPiece(next, linesPassed)
+		var skipped int
+		skipped, before, after = withoutCommonStart(before[len(next.before):], after[len(next.after):])
+		linesPassed += strings.Count(next.before, "\n") + skipped
+		inStep = next.endsInStep
 	}
 	return shown.lines
+}
+
+const whereToSeeAll = "--json has both texts whole"
+
+// piece is the start of two texts, with the edits between them.
+type piece struct {
+	before, after string
+	edits         []udiff.Edit
+	// endsInStep is set if both end with the same line.
+	endsInStep bool
+}
+
+func firstPiece(before, after string) piece {
+	p := piece{before: firstLines(before), after: firstLines(after), endsInStep: true}
+	p.edits = udiff.Lines(p.before, p.after)
+	isWhole := len(p.before) == len(before) && len(p.after) == len(after)
+	if isWhole || len(p.edits) == 0 || p.edits[len(p.edits)-1].End < len(p.before) {
+		return p
+	}
+	// The cuts may have made the last edit, so the next piece begins with it, unless there is no other.
+	last := p.edits[len(p.edits)-1]
+	if p.endsInStep = len(p.edits) > 1; p.endsInStep {
+		p.before, p.after = p.before[:last.Start], p.after[:len(p.after)-len(last.New)]
+		p.edits = p.edits[:len(p.edits)-1]
+	}
+	return p
 }
 
 // withoutCommonStart drops the lines with which both texts begin, but for those of the context. It counts them.
@@ -106,17 +130,17 @@ func withoutCommonEnd(before, after string) (restBefore, restAfter string) {
 	return strings.TrimSuffix(before, dropped), strings.TrimSuffix(after, dropped)
 }
 
-// cutForComparing cuts a text after a whole line, once that has reached a bound.
-func cutForComparing(text string) (compared, rest string) {
+// firstLines cuts a text after a whole line, once that makes a piece.
+func firstLines(text string) string {
 	size, lines := 0, 0
 	for line := range strings.Lines(text) {
-		if size >= mostBytesCompared || lines == mostLinesCompared {
+		if size >= mostBytesInPiece || lines == mostLinesInPiece {
 			break
 		}
 		size += len(line)
 		lines++
 	}
-	return text[:size], text[size:]
+	return text[:size]
 }
 
 func countLines(text string) string {
@@ -137,6 +161,19 @@ func (s *shownLines) addGap(format string, args ...any) {
 	s.lines = append(s.lines, Line{Mark: "…", Text: fmt.Sprintf(format, args...)})
 }
 
+func (s *shownLines) addPiece(p piece, linesPassed int) {
+	// This fails only for edits that do not fit the text, and these were made for it.
+	diff, _ := udiff.ToUnifiedDiff("", "", p.before, p.edits, contextLines)
+	for _, hunk := range diff.Hunks {
+		if linesPassed+hunk.FromLine > 1 {
+			s.addGap("line %d", linesPassed+hunk.FromLine)
+		}
+		for rest := hunk.Lines; len(rest) > 0; {
+			rest = s.addRun(rest)
+		}
+	}
+}
+
 // addRun adds the first lines that are all of one kind, and returns the others.
 func (s *shownLines) addRun(lines []udiff.Line) (rest []udiff.Line) {
 	kind := lines[0].Kind
@@ -147,7 +184,7 @@ func (s *shownLines) addRun(lines []udiff.Line) (rest []udiff.Line) {
 	size := 0
 	for i, line := range lines[:length] {
 		if kind != udiff.Equal && (i == mostLinesInRun || size >= mostBytesInRun) {
-			s.addGap("%s like these, too many to show", entity.Count(length-i, "more line", "more lines"))
+			s.addGap("%s like these; %s", entity.Count(length-i, "more line", "more lines"), whereToSeeAll)
 			break
 		}
 		size += len(line.Content)

@@ -46,7 +46,7 @@ func diffOf(before, after string) (lines []string) {
 }
 
 func TestASmallChangeInAHugeTextIsShownAtItsLine(t *testing.T) {
-	before := numberedLines("line %d", 3*mostLinesCompared)
+	before := numberedLines("line %d", 3*mostLinesInPiece)
 	after := strings.Replace(before, "line 250000\n", "line 250000\nnew\n", 1)
 	want := "…line 249998| line 249998| line 249999| line 250000|+new| line 250001| line 250002| line 250003"
 	if got := strings.Join(diffOf(before, after), "|"); got != want {
@@ -55,13 +55,14 @@ func TestASmallChangeInAHugeTextIsShownAtItsLine(t *testing.T) {
 }
 
 func TestATextWithEveryLineChangedShowsBothSidesAndCountsTheRest(t *testing.T) {
-	const count = mostLinesCompared + 5
+	const count = mostLinesInPiece + 5
 	lines := diffOf(numberedLines("old %d", count), numberedLines("new %d", count+1))
 	want := map[int]string{
-		0:                    "-old 1",
-		mostLinesInRun:       "…190,000 more lines like these, too many to show",
-		mostLinesInRun + 1:   "+new 1",
-		2*mostLinesInRun + 2: "…the rest differs too, and is too long to compare (5 lines before, 6 lines after)",
+		0:                  "-old 1",
+		mostLinesInRun:     "…190,000 more lines like these; " + whereToSeeAll,
+		mostLinesInRun + 1: "+new 1",
+		2*mostLinesInRun + 2: "…the rest differs too, and is too long to compare (5 lines before, 6 lines after); " +
+			whereToSeeAll,
 	}
 	if len(lines) != 2*mostLinesInRun+3 {
 		t.Fatalf("got %d lines", len(lines))
@@ -79,5 +80,14 @@ func TestOnlyWhiteSpaceCountsAsAChangeInSpaceAlone(t *testing.T) {
 		if column.SpaceOnly() != want {
 			t.Errorf("%q: got %t", after, !want)
 		}
+	}
+}
+
+func TestChangesFarApartAreAllShownAndNoOtherLine(t *testing.T) {
+	middle := numberedLines("line %d", 2*mostLinesInPiece+50)
+	got := strings.Join(diffOf(middle+"limit=1\n", "first\n"+middle+"limit=2\n"), "|")
+	want := "+first| line 1| line 2| line 3|…line 400048| line 400048| line 400049| line 400050|-limit=1|+limit=2"
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

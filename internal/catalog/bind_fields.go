@@ -3,6 +3,7 @@ package catalog
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"transport/internal/entity"
 	"transport/internal/schema"
@@ -51,7 +52,9 @@ func (t *tableBinding) addReferenceField(column *schema.Column, link Link) {
 
 func (t *tableBinding) valueField(column *schema.Column) entity.Field {
 	inEveryRow := func(entry secretSpec) bool {
-		return entry.when == nil && t.Schema.Column(entry.column.Text) == column
+		// The names are compared first, since finding a column reads them all.
+		name := entry.column.Text
+		return entry.when == nil && strings.EqualFold(name, column.Name) && t.Schema.Column(name) == column
 	}
 	return entity.Field{
 		Name:   column.Name,

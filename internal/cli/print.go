@@ -48,6 +48,8 @@ func printPlan(w io.Writer, described *api.Plan, verbose bool) {
 	p.plan(described, verbose)
 }
 
+const mostBlockersInSummary = 20
+
 func (p planPrinter) plan(described *api.Plan, verbose bool) {
 	if described.Undoes != 0 {
 		p.line("Plan to undo import %d in %s", described.Undoes, described.Target)
@@ -62,7 +64,8 @@ func (p planPrinter) plan(described *api.Plan, verbose bool) {
 			p.rows(mapping.Rows)
 		}
 	}
-	if described.Undoes != 0 && !verbose && described.IsLong() {
+	isSummary := described.Undoes != 0 && !verbose && described.IsLong()
+	if isSummary {
 		p.tallies(described.Tallies())
 	} else {
 		p.entities(described.Entities, verbose)
@@ -75,7 +78,11 @@ func (p planPrinter) plan(described *api.Plan, verbose bool) {
 	}
 	p.list("Notes", notes)
 	p.heading("Blockers", len(described.Blockers))
-	for _, blocker := range described.Blockers {
+	for i, blocker := range described.Blockers {
+		if isSummary && i == mostBlockersInSummary {
+			p.line("  There are %s more, which --verbose lists.", entity.Number(len(described.Blockers)-i))
+			break
+		}
 		p.line("  ! %s", blocker.Message)
 	}
 	p.line("")

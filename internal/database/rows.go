@@ -2,6 +2,8 @@ package database
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -149,6 +151,12 @@ func (tx *Tx) BeginWrite(ctx context.Context, batch dialect.Batch) (wait func() 
 	go func() {
 		signal := sync.OnceFunc(func() { close(begun) })
 		defer signal()
+		defer func() {
+			// Nobody else could catch a panic here, and it would end the server.
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
 		done <- tx.unlessFailed(func() error {
 			signal()
 			return tx.db.dialect.Write(ctx, tx.withConn(), batch)

@@ -69,7 +69,7 @@ func (b *Basis) point(next *pointing) {
 // only as [plan.Choices.SharesBasisWith] allows. Rules are checked after the planner's own.
 func (b *Basis) Plan(ctx context.Context, choices plan.Choices, target Target, rules ...check.Rule) (*plan.Plan, error) {
 	p := &plan.Plan{Target: b.here, Arenas: b.arenas, Notes: slices.Clone(b.notes)}
-	bound, err := b.bindDecisions(choices)
+	bound, err := b.conformed.ChoicesWithDecisionsOf(choices)
 	if err != nil {
 		return nil, err
 	}
@@ -105,14 +105,6 @@ func (b *Basis) Plan(ctx context.Context, choices plan.Choices, target Target, r
 	p.Originals = diff.OriginalsWithoutDrift(b.baselines, matches)
 	b.finish(p, decisions, found)
 	return p, nil
-}
-
-// bindDecisions has nothing to do for the first plan, whose choices the basis was made for.
-func (b *Basis) bindDecisions(choices plan.Choices) (conform.Choices, error) {
-	if b.pointing == nil {
-		return b.conformed.Choices, nil
-	}
-	return b.conformed.ChoicesWithDecisionsOf(choices)
 }
 
 func (b *Basis) finish(p *plan.Plan, decisions *decide.Result, found plan.Findings) {

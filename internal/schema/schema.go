@@ -141,6 +141,8 @@ type ForeignKey struct {
 	Cascades bool
 	// Deferrable is set where the check can wait for the commit.
 	Deferrable bool
+	// UsesNoIndex is set where the columns' types keep the database from finding what refers to a row by any index.
+	UsesNoIndex bool
 }
 
 // IsDeclared reports whether the database knows of a foreign key, and so checks it. A catalog may add others.

@@ -40,7 +40,7 @@ func MissingIndexes(ctx context.Context, db *database.DB, bound *catalog.Catalog
 				if err != nil {
 					return err
 				}
-				if !isIndexed {
+				if !isIndexed || fk.UsesNoIndex {
 					missing = append(missing, MissingIndex{ForeignKey: fk, SQL: db.CreateIndexSQL(fk.From, fk.Columns)})
 				}
 			}
@@ -83,15 +83,22 @@ func (m MissingIndex) name() string {
 
 // AdviseOnIndexes returns a sentence and its way out for each large table, and one for all the others if there are any.
 func AdviseOnIndexes(db *database.DB, missing []MissingIndex) (large []string, others string) {
-	cost := "so each row of %s that an import or an undo deletes makes the database read that whole table"
+	const readsWholeTable = "so each row of %s that an import or an undo deletes " +
+		"makes the database read that whole table"
+	cost := readsWholeTable
 	if db.IndexesForAWhile() {
 		cost = "so Transport has to make one, and drop it again, whenever it deletes many rows of %s"
 	}
 	var small []string
 	for _, m := range missing {
+		advice := fmt.Sprintf("The foreign key %s has no index, "+cost+". Have a DBA run: %s;",
+			m.name(), m.To.Label(), m.SQL)
+		if m.UsesNoIndex {
+			advice = fmt.Sprintf("The foreign key %s refers to numbers and is not declared as one. No index can "+
+				"serve it, "+readsWholeTable+". Have a DBA give it the type of what it refers to.",
+				m.name(), m.To.Label())
+		}
 		if m.IsLarge {
-			advice := fmt.Sprintf("The foreign key %s has no index, "+cost+". Have a DBA run: %s;",
-				m.name(), m.To.Label(), m.SQL)
 			large = append(large, entity.Visible(advice))
 		} else {
 			small = append(small, m.name())

@@ -36,7 +36,7 @@ func lookupsOf(p *plan.Plan) []dialect.Lookup {
 			step.Action == plan.Update && slices.ContainsFunc(step.Fields, table.IsReferredTo) ||
 			step.Action == plan.Create && hasPlaceholders
 		for _, fk := range table.Inbound {
-			if checksUses && fk.IsDeclared() {
+			if checksUses && fk.IsDeclared() && !fk.UsesNoIndex {
 				add(dialect.Lookup{Table: fk.From, Columns: fk.Columns, Referred: fk.ToColumns, Times: rows})
 			}
 		}

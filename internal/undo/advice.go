@@ -19,6 +19,8 @@ type adviser struct {
 	renamedSince []plan.Rename
 	// asLeft gives a row of the target the id that it had when the import left it.
 	asLeft *plan.Hasher
+	// comparer is for the rows of records and of the target, which no plan changes.
+	comparer plan.Comparer
 	// wordings has a function for each cause of which history can say more.
 	wordings map[string]func() plan.Blocker
 }
@@ -26,8 +28,12 @@ type adviser struct {
 func newAdviser(u *Undo, history History) *adviser {
 	renamedSince := history.RenamedBetween(u.Import, math.MaxInt64)
 	return &adviser{
-		Undo:         u,
-		trails:       trails{entities: map[plan.Hash]*entityTrail{}, counts: map[counted]*countTrail{}},
+		Undo: u,
+		trails: trails{
+			entities: map[plan.Hash]*entityTrail{},
+			counts:   map[counted]*countTrail{},
+			hasher:   plan.NewHasher(),
+		},
 		history:      history,
 		renamedSince: renamedSince,
 		asLeft:       plan.NewHasher(renamedSince...),
@@ -54,7 +60,7 @@ func (a *adviser) noteMissingRows(in *check.Input, found *plan.Findings) {
 				continue
 			}
 			name := in.Matches.SourceName(row)
-			exists, renames := a.watchRow(plan.NewHasher().ID(row)), a.watchRenames(row)
+			exists, renames := a.watchRow(a.hasher.ID(row)), a.watchRenames(row)
 			a.wordings[plan.RefersToUnknownRow(e.Name(), name).Cause] = func() plan.Blocker {
 				if row.StandsForNoRow() {
 					return plan.ReferenceWasBroken(e.Name(), name, a.Import)
@@ -171,8 +177,8 @@ func (a *adviser) changesByHand(trail *entityTrail, here *entity.Row) (before, a
 	last, lastID := trail.left, a.Import
 	for _, s := range trail.by {
 		renames := a.history.RenamedBetween(lastID, s.id-1)
-		before = before || len(plan.Compare(last, s.write.Before, renames...)) > 0
+		before = before || len(a.comparer.Compare(last, s.write.Before, renames...)) > 0
 		last, lastID = s.write.After, s.id
 	}
-	return before, len(plan.Compare(last, here, a.history.RenamedBetween(lastID, math.MaxInt64)...)) > 0
+	return before, len(a.comparer.Compare(last, here, a.history.RenamedBetween(lastID, math.MaxInt64)...)) > 0
 }

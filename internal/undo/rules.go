@@ -61,13 +61,11 @@ func (a *adviser) entitiesAreAsLeft(in *check.Input, found *plan.Findings) {
 	for _, removal := range in.Matches.Removals {
 		hasTwins[removal.Source] = len(removal.Here) > 1
 	}
-	hasher := plan.NewHasher()
-	var comparer plan.Comparer
 	for _, e := range in.Decisions.Entities {
 		// An entity that should go is in the source as the import left it.
 		left := e.Source
 		if e.Incoming != nil {
-			left = a.updated[hasher.ID(e.Source)]
+			left = a.updated[a.hasher.ID(e.Source)]
 		}
 		restoredAlready := e.Incoming != nil && e.Intent == plan.Unchanged
 		if e.Action == plan.Skipped || restoredAlready {
@@ -78,7 +76,7 @@ func (a *adviser) entitiesAreAsLeft(in *check.Input, found *plan.Findings) {
 			found.Block(e, plan.EntityHasTwins(e.Name(), a.Import))
 		case e.Here == nil && left != nil:
 			a.blockGone(found, e, left)
-		case len(comparer.Compare(left, e.Here)) > 0:
+		case len(a.comparer.Compare(left, e.Here)) > 0:
 			a.blockChanged(found, e, left)
 		}
 	}
@@ -97,7 +95,7 @@ func (a *adviser) blockGone(found *plan.Findings, e *plan.Entity, left *entity.R
 // blockChanged takes nil for left if the import deleted the entity.
 func (a *adviser) blockChanged(found *plan.Findings, e *plan.Entity, left *entity.Row) {
 	writes, renames := a.watchEntity(cmp.Or(left, e.Source), left), a.watchRenames(ownedAndUsed(left)...)
-	inReference := slices.ContainsFunc(plan.Compare(left, e.Here), changesReference)
+	inReference := slices.ContainsFunc(a.comparer.Compare(left, e.Here), changesReference)
 	a.block(found, e, func() plan.Blocker {
 		before, after := a.changesByHand(writes, e.Here)
 		since := a.since(writes.by)

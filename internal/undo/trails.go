@@ -96,11 +96,13 @@ type trails struct {
 	entities map[plan.Hash]*entityTrail
 	counts   map[counted]*countTrail
 	renamed  []*renameTrail
+	// hasher is for what is asked for, while the rules run. The finished plan gives some rows other keys.
+	hasher *plan.Hasher
 }
 
 // watchEntity follows the entity that has the key of root.
 func (t *trails) watchEntity(root, left *entity.Row) *entityTrail {
-	id := plan.NewHasher().ID(root)
+	id := t.hasher.ID(root)
 	if t.entities[id] == nil {
 		t.entities[id] = &entityTrail{left: left}
 	}
@@ -120,14 +122,13 @@ func (t *trails) watchUses(id plan.Hash, table string) *countTrail {
 // watchRenames follows some rows, and those in their keys.
 func (t *trails) watchRenames(rows ...*entity.Row) *renameTrail {
 	trail := &renameTrail{ids: map[plan.Hash]bool{}}
-	hasher := plan.NewHasher()
 	for len(rows) > 0 {
 		var inKeys []*entity.Row
 		for _, row := range rows {
-			if row == nil || trail.ids[hasher.ID(row)] {
+			if row == nil || trail.ids[t.hasher.ID(row)] {
 				continue
 			}
-			trail.ids[hasher.ID(row)] = true
+			trail.ids[t.hasher.ID(row)] = true
 			for edge := range row.KeyEdges() {
 				inKeys = append(inKeys, edge.To)
 			}

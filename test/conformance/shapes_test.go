@@ -103,13 +103,22 @@ func TestTheDoctorNamesTheIndexThatADeleteLacks(t *testing.T) {
 	})
 }
 
+func TestTheDoctorAsksForAnotherTypeWhereSQLiteCanUseNoIndex(t *testing.T) {
+	e := kit.New(t, kit.SQLite, siteCatalog, siteTables, twoPoint,
+		`CREATE TABLE note (point_id TEXT REFERENCES point (id)); CREATE INDEX note_point ON note (point_id)`)
+	e.Exec(rowsOf("note", 1000, func(int) string { return "1" })...)
+	report := examine(e, e.DSN)
+	kit.Has(t, report, "warning indexes The foreign key note (point_id) refers to numbers", "give it the type")
+	kit.Lacks(t, report, "CREATE INDEX")
+}
+
 func TestARefusedRowIsNamedInABatchThatWasSentAhead(t *testing.T) {
 	const catalog = `{name: test, tables: {setting: {key: [name]}}}`
 	source := kit.New(t, kit.SQLite, catalog, `CREATE TABLE setting (name int PRIMARY KEY)`)
 	source.Exec(rowsOf("setting", 20_001, func(i int) string { return fmt.Sprint(i) })...)
-	target := kit.New(t, kit.SQLite, catalog, `CREATE TABLE setting (name int PRIMARY KEY CHECK (name <> 123))`)
+	target := kit.New(t, kit.SQLite, catalog, `CREATE TABLE setting (name int PRIMARY KEY CHECK (name NOT IN (123)))`)
 	_, err := target.Try(source.Bundle(), "")
-	kit.Fault(t, err, fault.ApplyRefused, "setting “123”", "CHECK")
+	kit.Fault(t, err, fault.ApplyRefused, "setting “123”", "failed: name NOT IN (123)")
 	target.Want(`SELECT name FROM setting`)
 }
 

@@ -15,6 +15,8 @@ import (
 type nullGroup struct {
 	isNull []bool
 	rows   []entity.Tuple
+	// isOfFew is set if all groups together have few rows.
+	isOfFew bool
 }
 
 // groupByNulls sorts rows into groups by some of their values, which begin at the position first.
@@ -30,7 +32,7 @@ func groupByNulls(rows []entity.Tuple, first, count int) []*nullGroup {
 		}
 		group := byPattern[string(pattern)]
 		if group == nil {
-			group = &nullGroup{}
+			group = &nullGroup{isOfFew: len(rows) <= fewRows}
 			for _, value := range values[first : first+count] {
 				group.isNull = append(group.isNull, value.IsNull())
 			}
@@ -42,7 +44,7 @@ func groupByNulls(rows []entity.Tuple, first, count int) []*nullGroup {
 	return groups
 }
 
-// fewRows is how many rows a group may have for it not to matter in which order the server joins.
+// fewRows is how many rows there may be for it not to matter in which order the server joins.
 const fewRows = 100
 
 // matchSQL tests columns of t against those of v from the first on.
@@ -52,11 +54,11 @@ func (g *nullGroup) matchSQL(columns []*schema.Column, first int) string {
 		switch {
 		case !g.isNull[i]:
 			return name + " = " + valueSQL(first+i, c)
-		case len(g.rows) <= fewRows:
+		case g.isOfFew:
 			return name + " IS NULL"
 		default:
-			// Without fresh statistics the server takes it that hardly any row is NULL, and loops over the batch
-			// for each. As a condition of the join, the test does not lower its guess.
+			// Without fresh statistics the server takes it that hardly any row is NULL, and joins in a loop.
+			// As a condition of the join, the test does not lower that guess, but can use no index.
 			return fmt.Sprintf("(%s IS NULL) = (v.c%d IS NULL)", name, first+i)
 		}
 	})

@@ -42,7 +42,10 @@ func (Dialect) Explain(err error) (dialect.ErrorKind, string) {
 	if !ok {
 		return dialect.Unknown, ""
 	}
-	reason := driverWrapping.ReplaceAllString(sqliteErr.Error(), "")
+	reason := sqliteErr.Error()
+	if _, isOwn := sqliteErr.(*statementError); !isOwn {
+		reason = driverWrapping.ReplaceAllString(reason, "")
+	}
 	switch sqliteErr.Code() {
 	case lib.SQLITE_READONLY_ROLLBACK:
 		return dialect.Diagnosed, hotJournal

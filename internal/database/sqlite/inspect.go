@@ -241,7 +241,17 @@ func inspectForeignKeys(ctx context.Context, tx *sqlx.Tx, inspected *schema.Sche
 	table.ForeignKeys = slices.DeleteFunc(table.ForeignKeys, func(key *schema.ForeignKey) bool {
 		return slices.Contains(key.ToColumns, nil)
 	})
+	for _, key := range table.ForeignKeys {
+		// Both sides are then compared as numbers, and an index of texts is in another order.
+		key.UsesNoIndex = slices.ContainsFunc(key.ToColumns, holdsNumbers) &&
+			!slices.ContainsFunc(key.Columns, holdsNumbers)
+	}
 	return nil
+}
+
+// holdsNumbers reports whether a column has one of the numeric affinities.
+func holdsNumbers(column *schema.Column) bool {
+	return column.Narrowing != "" || column.Type == entity.TypeInteger || column.Type == entity.TypeFloat
 }
 
 // referredColumn returns the column that the part refers to, or nil if it or its table does not exist.
