@@ -53,6 +53,7 @@ func requireWhatIsNeeded(t *testing.T, script string) {
 
 func setVariables(e *testscript.Env) error {
 	e.Setenv("ROOT", kit.Root())
+	e.Setenv("DATA", kit.DataFolder())
 	e.Setenv("SHIFT_GRID", kit.ShiftGrid)
 	e.Setenv("GORACE", "atexit_sleep_ms=0")
 	return nil

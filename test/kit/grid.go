@@ -1,18 +1,11 @@
 package kit
 
-import (
-	"os"
-	"testing"
-)
+import "testing"
 
 // Grid returns the path of a copy of one of the sample grid's files.
 func Grid(t testing.TB, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(Root("..", "shared", "grid", name))
-	if err != nil {
-		Missing(t, "the sample databases in ../shared/grid")
-	}
-	return Write(t, name, data)
+	return Write(t, name, Read(t, Data(t, "grid", name)))
 }
 
 // ShiftGrid renumbers the grid's lookup tables, so that a copied id would be noticed.

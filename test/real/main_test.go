@@ -5,7 +5,6 @@ package real
 import (
 	"encoding/json"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -19,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) { kit.Main(m) }
 
-// application is one of those in ../shared/real, set up twice.
+// application is one of those in the test data's folder "real", set up twice.
 type application struct {
 	t                   *testing.T
 	folder, program     string
@@ -32,13 +31,10 @@ func setUp(t *testing.T, name string) *application {
 	t.Helper()
 	a := &application{
 		t:          t,
-		folder:     kit.Root("..", "shared", "real", name),
+		folder:     kit.Data(t, "real", name),
 		program:    filepath.Join(t.TempDir(), "transport"),
 		catalog:    kit.Root("examples", name, "catalog.yaml"),
 		passphrase: kit.Write(t, "passphrase", kit.Passphrase),
-	}
-	if _, err := os.Stat(a.folder); err != nil {
-		kit.Missing(t, "the applications in ../shared/real")
 	}
 	kit.Program(t, "psql")
 	kit.Program(t, "python3")
