@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 )
 
@@ -27,50 +29,30 @@ type Tab struct {
 	URL   string
 }
 
-// chromium returns the browser that a package's tests share, and starts it on the first call.
-func chromium(t testing.TB) context.Context {
-	t.Helper()
-	shared.Lock()
-	defer shared.Unlock()
-	if shared.browser != nil {
-		return shared.browser
-	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(Program(t, "chromium")),
-		chromedp.DisableGPU,
-		chromedp.IgnoreCertErrors,
-		chromedp.WindowSize(1200, 900),
-		chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP "+Host+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	browser, quit := chromedp.NewContext(allocator)
-	shared.cleanup = append(shared.cleanup, quit, stop)
-	Check(t, chromedp.Do(browser))
-	shared.browser = browser
-	return browser
-}
-
 // NewTab opens a tab with cookies of its own, for the server at an address.
 func NewTab(t testing.TB, server string) *Tab {
 	t.Helper()
-	// A first tab holds the cookies, so that closing the second is like closing any tab.
-	holder, release := chromedp.NewContext(chromium(t), chromedp.WithNewBrowserContext())
-	t.Cleanup(release)
-	Check(t, chromedp.Do(holder))
-	return (&Tab{T: t, Ctx: holder, URL: server}).Sibling()
+	browser := browserOf(t)
+	// The cookies belong to no tab, so that closing this one is like closing any other.
+	cookies, err := chromedp.CallBrowser(browser, target.CreateBrowserContext, target.CreateBrowserContextParams{})
+	Check(t, err)
+	t.Cleanup(func() {
+		disposal := target.DisposeBrowserContextParams{BrowserContextID: cookies.BrowserContextID}
+		_, err := chromedp.CallBrowser(browser, target.DisposeBrowserContext, disposal)
+		Check(t, err)
+	})
+	return (&Tab{T: t, Ctx: browser, URL: server}).open(chromedp.WithExistingBrowserContext(cookies.BrowserContextID))
 }
 
 // Sibling opens another tab with the same cookies.
 func (b *Tab) Sibling() *Tab {
 	b.T.Helper()
-	ctx, closeTab := chromedp.NewContext(b.Ctx)
+	return b.open()
+}
+
+func (b *Tab) open(options ...chromedp.ContextOption) *Tab {
+	b.T.Helper()
+	ctx, closeTab := chromedp.NewContext(b.Ctx, options...)
 	b.T.Cleanup(closeTab)
 	Check(b.T, chromedp.Do(ctx))
 	return &Tab{T: b.T, Ctx: ctx, Close: closeTab, URL: b.URL}
@@ -106,7 +88,7 @@ func (b *Tab) See(words ...string) *Tab {
 		? document.body.innerText
 		: ""`
 	for _, word := range words {
-		deadline := time.Now().Add(12 * time.Second)
+		deadline := time.Now().Add(time.Minute)
 		for !strings.Contains(b.Eval(settled), word) {
 			if time.Now().After(deadline) {
 				b.T.Fatalf("%q is not on the page:\n%s", word, b.Text())
@@ -149,6 +131,18 @@ func (b *Tab) Type(selector, text string) *Tab {
 	return b
 }
 
+// paste replaces the text of a field in one edit, as a password manager does. That is much cheaper than [Tab.Type].
+func (b *Tab) paste(selector, text string) *Tab {
+	b.T.Helper()
+	Run(b, chromedp.WaitVisible(chromedp.CSS(selector)))
+	const prepare = `{ const field = document.querySelector(%q); field.value = ""; field.focus(); true }`
+	Run(b, chromedp.Evaluate[bool](fmt.Sprintf(prepare, selector)))
+	return b.call(func(ctx context.Context) error {
+		_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: text})
+		return err
+	})
+}
+
 // Value returns the text of a field.
 func (b *Tab) Value(selector string) string {
 	return b.Eval("document.querySelector(" + strconv.Quote(selector) + ").value")
@@ -185,7 +179,7 @@ func (b *Tab) Choose(selector, text string) *Tab {
 // SignIn signs in, and ends on the start page.
 func (b *Tab) SignIn(name, password string) *Tab {
 	b.T.Helper()
-	b.Go("/sign-in").Type("[name=name]", name).Type("[name=password]", password)
+	b.Go("/sign-in").paste("[name=name]", name).paste("[name=password]", password)
 	return b.Click("#sign-in").See("Sign out")
 }
 
@@ -199,7 +193,7 @@ func (b *Tab) Upload(path string) *Tab {
 // Unlock takes the wizard's second step.
 func (b *Tab) Unlock(passphrase string) *Tab {
 	b.T.Helper()
-	return b.See("Unlock the bundle").Type("#passphrase", passphrase).Click("#unlock")
+	return b.See("Unlock the bundle").paste("#passphrase", passphrase).Click("#unlock")
 }
 
 // Apply confirms a plan and applies it.

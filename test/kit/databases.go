@@ -8,9 +8,10 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"transport/internal/database"
@@ -50,23 +51,6 @@ type Cluster struct {
 	address string
 }
 
-// shared holds what the tests of one package start once and use together.
-var shared struct {
-	sync.Mutex
-	cluster *Cluster
-	browser context.Context //nolint:containedctx // A context is how chromedp names a browser.
-	cleanup []func()
-}
-
-// Main runs a package's tests, then stops what they shared.
-func Main(m *testing.M) {
-	code := m.Run()
-	for _, clean := range shared.cleanup {
-		clean()
-	}
-	os.Exit(code)
-}
-
 // NewCluster starts a server for one test alone.
 func NewCluster(t testing.TB) *Cluster {
 	t.Helper()
@@ -104,7 +88,9 @@ func (c *Cluster) Start(t testing.TB) {
 	t.Helper()
 	// The address came from a listener, so it has both parts.
 	host, port, _ := net.SplitHostPort(c.address)
-	options := "-h " + host + " -p " + port + " -c unix_socket_directories= -c fsync=off"
+	// Several tests connect at once, and none needs its data to outlive the machine.
+	options := "-h " + host + " -p " + port + " -c unix_socket_directories= -c max_connections=200" +
+		" -c fsync=off -c full_page_writes=off"
 	Check(t, c.run("start", "--log", filepath.Join(c.dir, "log"), "-o", options))
 }
 
@@ -134,6 +120,12 @@ func (c *Cluster) NewDatabase(t testing.TB) string {
 
 func (c *Cluster) newDatabase(t testing.TB, options string) string {
 	t.Helper()
+	major, err := strconv.Atoi(strings.TrimSpace(string(Read(t, filepath.Join(c.dir, "PG_VERSION")))))
+	Check(t, err)
+	if major >= 15 {
+		// From this version on the default is to log every page, which is slower where nothing is synced.
+		options += " STRATEGY file_copy"
+	}
 	address := "postgres://transport@" + c.address + "/"
 	return address + create(t, address+"postgres", options, "DROP DATABASE %s WITH (FORCE)")
 }
@@ -178,6 +170,19 @@ func NewDatabase(t testing.TB, d string) string {
 func NewEncodedPostgres(t testing.TB, encoding string) string {
 	t.Helper()
 	return sharedCluster(t).newDatabase(t, "TEMPLATE template0 LOCALE 'C' ENCODING '"+encoding+"'")
+}
+
+// SharedPostgres returns the DSN of the administrator's database on the server that a package's tests share.
+// What is made through it lasts until they have all ended, and [CopyPostgres] can copy it.
+func SharedPostgres(t testing.TB) string {
+	t.Helper()
+	return "postgres://transport@" + sharedCluster(t).address + "/postgres"
+}
+
+// CopyPostgres returns the DSN of a copy of a database on the shared server, to which nobody may be connected.
+func CopyPostgres(t testing.TB, dsn string) string {
+	t.Helper()
+	return sharedCluster(t).newDatabase(t, "TEMPLATE "+dialect.Quote(path.Base(dsn)))
 }
 
 func sharedCluster(t testing.TB) *Cluster {

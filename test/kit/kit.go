@@ -59,12 +59,20 @@ func Read(t testing.TB, path string) []byte {
 	return data
 }
 
-// FreeAddress returns an address on loopback that nothing listens on.
+// FreeAddress returns an address on loopback that nothing listens on, and that no other test is given meanwhile.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Check(t, err)
 	defer listener.Close()
+	// The side that closes a connection first keeps its port for a minute. The system then gives that port to
+	// nobody who asks for just any, while a server that names it can still have it.
+	client, err := net.Dial("tcp", listener.Addr().String())
+	Check(t, err)
+	defer client.Close()
+	server, err := listener.Accept()
+	Check(t, err)
+	Check(t, server.Close())
 	return listener.Addr().String()
 }
 
