@@ -7,8 +7,10 @@ import (
 )
 
 func TestEachApplicationArrivesThroughAFolder(t *testing.T) {
+	t.Parallel()
 	for name, verdict := range map[string]string{"zabbix": "same=325/325", "netbox": "same=4956/4956"} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			kit.Program(t, "apt-get")
 			a := setUp(t, name)
 			dir := t.TempDir()

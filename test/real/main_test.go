@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"transport/internal/api"
@@ -32,17 +33,49 @@ func setUp(t *testing.T, name string) *application {
 	a := &application{
 		t:          t,
 		folder:     kit.Data(t, "real", name),
-		program:    filepath.Join(t.TempDir(), "transport"),
 		catalog:    kit.Root("examples", name, "catalog.yaml"),
 		passphrase: kit.Write(t, "passphrase", kit.Passphrase),
 	}
 	kit.Program(t, "psql")
 	kit.Program(t, "python3")
-	// The race detector would make these many rows slow, and other tests run the same code under it.
-	a.run(0, "go", "build", "-race=false", "-o", a.program, kit.Root())
-	dsns := strings.Fields(a.run(0, filepath.Join(a.folder, "setup"), kit.NewCluster(t).NewDatabase(t)))
-	a.staging, a.production = dsns[0], dsns[1]
+	a.program = once("program", a.build)
+	originals := strings.Fields(once(name, a.makeOriginals))
+	a.staging, a.production = kit.CopyPostgres(t, originals[0]), kit.CopyPostgres(t, originals[1])
 	return a
+}
+
+// prepared has a [preparation] for each name.
+var prepared sync.Map
+
+type preparation struct {
+	sync.Mutex
+	result string
+}
+
+// once returns what prepare returned to the first test that asked by a name. If that test failed, the next tries.
+func once(name string, prepare func() string) string {
+	entry, _ := prepared.LoadOrStore(name, &preparation{})
+	p := entry.(*preparation)
+	p.Lock()
+	defer p.Unlock()
+	if p.result == "" {
+		p.result = prepare()
+	}
+	return p.result
+}
+
+func (a *application) build() (program string) {
+	a.t.Helper()
+	program = filepath.Join(kit.SharedDir(a.t), "transport")
+	// The race detector would make these many rows slow, and other tests run the same code under it.
+	a.run(0, "go", "build", "-race=false", "-o", program, kit.Root())
+	return program
+}
+
+// makeOriginals returns the DSNs of a staging and a production, which tests copy and never change.
+func (a *application) makeOriginals() string {
+	a.t.Helper()
+	return a.run(0, filepath.Join(a.folder, "setup"), kit.SharedPostgres(a.t))
 }
 
 // run requires a program to exit with a code, and returns its standard output.
@@ -114,6 +147,7 @@ func (a *application) dump(except string) []string {
 }
 
 func TestNothingButTheExamplesAndTheirTestsNamesEitherApplication(t *testing.T) {
+	t.Parallel()
 	names := regexp.MustCompile(`(?i)zabbix|netbox`)
 	for _, folder := range []string{"internal", "web", "views", "static", "migrations"} {
 		kit.Check(t, filepath.WalkDir(kit.Root(folder), func(path string, entry fs.DirEntry, err error) error {

@@ -8,6 +8,7 @@ import (
 )
 
 func TestNetBoxsInventoryArrivesIsUpdatedAndIsTakenBack(t *testing.T) {
+	t.Parallel()
 	a := setUp(t, "netbox")
 	a.transport(a.staging, "catalog", "check", "--strict")
 	empty := a.dump("")

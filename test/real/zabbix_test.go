@@ -25,6 +25,7 @@ const (
 )
 
 func TestZabbixsTemplatesArriveAreUpdatedAndAreTakenBack(t *testing.T) {
+	t.Parallel()
 	kit.Program(t, "apt-get")
 	a := setUp(t, "zabbix")
 	a.transport(a.staging, "catalog", "check", "--strict")
