@@ -42,6 +42,7 @@ func (s scenario) on(dialects ...string) scenario {
 }
 
 func TestAStepRunsAsWrittenAfterTheWritesOfItsTables(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		catalog := withSteps(
 			`UPDATE device SET touched = 'is it ? or $1 or @p1 or $$';
@@ -67,6 +68,7 @@ func TestAStepRunsAsWrittenAfterTheWritesOfItsTables(t *testing.T) {
 }
 
 func TestAStepRunsInAnUndoAndIsKeptInHistory(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		catalog := withSteps(`INSERT INTO log SELECT COUNT(*) FROM device`) + `  - {tables: [kind], tell: Restart it.}`
 		data := kit.New(t, d, catalog, siteTables, pump).Bundle()
@@ -80,6 +82,7 @@ func TestAStepRunsInAnUndoAndIsKeptInHistory(t *testing.T) {
 }
 
 func TestNoStepOfTheSourcesCatalogIsRun(t *testing.T) {
+	t.Parallel()
 	data := kit.New(t, kit.SQLite, withSteps(`INSERT INTO log VALUES ('ran')`), siteTables, pump).Bundle()
 	target := kit.New(t, kit.SQLite, siteCatalog, siteTables, logTable, north)
 	target.Import(data, "")
@@ -87,6 +90,7 @@ func TestNoStepOfTheSourcesCatalogIsRun(t *testing.T) {
 }
 
 func TestAStepThatFailsChangesNothing(t *testing.T) {
+	t.Parallel()
 	run(t,
 		refusedStep("a syntax error", `UPDATE SET`, "The database said"),
 		refusedStep("a later statement", `INSERT INTO log VALUES ('x'); SELECT 1; DELETE FROM nowhere`, "nowhere"),
@@ -101,6 +105,7 @@ func TestAStepThatFailsChangesNothing(t *testing.T) {
 }
 
 func TestAStepCannotEndTheTransaction(t *testing.T) {
+	t.Parallel()
 	const advice = "take BEGIN, COMMIT and ROLLBACK out"
 	run(t,
 		refusedStep("commit", `COMMIT`, advice),
@@ -115,6 +120,7 @@ func TestAStepCannotEndTheTransaction(t *testing.T) {
 }
 
 func TestAStepThatCommitsOnSQLServerIsReportedAsThat(t *testing.T) {
+	t.Parallel()
 	if !slices.Contains(kit.Dialects(), kit.SQLServer) {
 		t.Skip("this test needs SQL Server")
 	}
@@ -130,6 +136,7 @@ func TestAStepThatCommitsOnSQLServerIsReportedAsThat(t *testing.T) {
 }
 
 func TestAStepMayNotChangeWhatTravels(t *testing.T) {
+	t.Parallel()
 	run(t,
 		refusedStep("a written row", `UPDATE device SET name = 'other'`, "changed name in 1 row of device"),
 		refusedStep("a row that the plan never read", `UPDATE kind SET note = NULL WHERE name = 'Fan'`,
@@ -144,6 +151,7 @@ func TestAStepMayNotChangeWhatTravels(t *testing.T) {
 }
 
 func TestAStepsWritesAreCheckedAtTheCommitToo(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:    "a deferred foreign key",
 		only:    []string{kit.SQLite, kit.Postgres},
@@ -156,6 +164,7 @@ func TestAStepsWritesAreCheckedAtTheCommitToo(t *testing.T) {
 }
 
 func TestAStepsErrorShowsNoSecret(t *testing.T) {
+	t.Parallel()
 	quoting := map[string]string{
 		kit.SQLite:    `SELECT json_extract('{}', password) FROM device`,
 		kit.Postgres:  `SELECT CAST(password AS int) FROM device`,
@@ -172,6 +181,7 @@ func TestAStepsErrorShowsNoSecret(t *testing.T) {
 }
 
 func TestWhatAStepLeavesOnItsConnectionReachesNothingElse(t *testing.T) {
+	t.Parallel()
 	steps := map[string]string{
 		kit.SQLite: `CREATE TEMP TABLE scratch (n int)`,
 		kit.Postgres: `CREATE TEMP TABLE scratch (n int); CREATE SCHEMA IF NOT EXISTS elsewhere;
@@ -224,6 +234,7 @@ func applicationDuringStep(t *testing.T, sql, statement string) *kit.Env {
 }
 
 func TestAStepIsNotBlamedForWhatTheApplicationCommitsMeanwhile(t *testing.T) {
+	t.Parallel()
 	data := kit.New(t, kit.Postgres, siteCatalog, siteTables, pump).Bundle()
 	for name, statement := range map[string]string{
 		"an update": `UPDATE kind SET note = note || '+' WHERE name = 'Fan'`,
@@ -242,6 +253,7 @@ func TestAStepIsNotBlamedForWhatTheApplicationCommitsMeanwhile(t *testing.T) {
 
 // A change on the first run alone is what Transport sees of an application that changes a row and puts it back.
 func TestAChangeThatDoesNotRecurWhileItsTableIsLockedIsNotTheSteps(t *testing.T) {
+	t.Parallel()
 	data := kit.New(t, kit.Postgres, siteCatalog, siteTables, pump).Bundle()
 	const step = `UPDATE kind SET note = 'briefly' WHERE name = 'Valve' AND currval('asked') = 1;
 		INSERT INTO log SELECT mode FROM pg_locks WHERE relation = 'kind'::regclass AND mode = 'ShareLock'`
@@ -253,6 +265,7 @@ func TestAChangeThatDoesNotRecurWhileItsTableIsLockedIsNotTheSteps(t *testing.T)
 }
 
 func TestAStepIsBlamedForItsOwnChangeAloneBesideTheApplications(t *testing.T) {
+	t.Parallel()
 	data := kit.New(t, kit.Postgres, siteCatalog, siteTables, pump).Bundle()
 	target := applicationDuringStep(t, `UPDATE kind SET note = 'by the step' WHERE name = 'Valve'`,
 		`UPDATE kind SET note = note || '+' WHERE name = 'Fan'; INSERT INTO site (name) VALUES (gen_random_uuid())`)

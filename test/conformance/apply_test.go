@@ -22,6 +22,7 @@ import (
 )
 
 func TestTheApplicationsRulesStayOn(t *testing.T) {
+	t.Parallel()
 	const function = `
 		CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s; RETURN NEW; END $$;
 		CREATE TRIGGER t BEFORE INSERT ON point FOR EACH ROW EXECUTE FUNCTION f();`
@@ -85,6 +86,7 @@ func TestTheApplicationsRulesStayOn(t *testing.T) {
 }
 
 func TestATriggerOnSQLServerRollsAllBack(t *testing.T) {
+	t.Parallel()
 	if !slices.Contains(kit.Dialects(), kit.SQLServer) {
 		t.Skip("this test needs TRANSPORT_TEST_SQLSERVER_DSN")
 	}
@@ -100,6 +102,7 @@ func TestATriggerOnSQLServerRollsAllBack(t *testing.T) {
 
 // After SQL Server aborts a transaction, each later statement would commit on its own.
 func TestATransactionIsGivenUpAtItsFirstError(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, siteCatalog, siteTables)
 		err := e.DB.Write(t.Context(), func(tx *database.Tx) error {
@@ -115,6 +118,7 @@ func TestATransactionIsGivenUpAtItsFirstError(t *testing.T) {
 }
 
 func TestAPanicInTheMiddleOfAnApplyChangesNothing(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint, north)
 		before := target.Dump()
@@ -133,6 +137,7 @@ func TestAPanicInTheMiddleOfAnApplyChangesNothing(t *testing.T) {
 }
 
 func TestAnApplyOutlivesItsCaller(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint, north)
 		ctx, leave := context.WithCancel(t.Context())
@@ -146,6 +151,7 @@ func TestAnApplyOutlivesItsCaller(t *testing.T) {
 }
 
 func TestAPlanIsStaleOnceTheTargetMoves(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, pump+`UPDATE kind SET note = 'b'`)
 		data := source.Bundle()
@@ -160,6 +166,7 @@ func TestAPlanIsStaleOnceTheTargetMoves(t *testing.T) {
 }
 
 func TestALocalReferenceIsShownAndIsPartOfTheDigest(t *testing.T) {
+	t.Parallel()
 	catalog := strings.Replace(siteCatalog, "local: [enabled]", "local: [enabled, kind_id]", 1)
 	source := kit.New(t, kit.SQLite, catalog, siteTables, pump)
 	data := source.BundleOf(api.Export{Select: []string{"device:*"}, NoDependencies: true, NoEncrypt: true})
@@ -173,6 +180,7 @@ func TestALocalReferenceIsShownAndIsPartOfTheDigest(t *testing.T) {
 }
 
 func TestOfTwoImportsAtOnceOneAppliesAndOneIsStale(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, one := pair(t, d, twoPoint, north)
 		data := source.Bundle()
@@ -192,6 +200,7 @@ func TestOfTwoImportsAtOnceOneAppliesAndOneIsStale(t *testing.T) {
 }
 
 func TestAnApplicationsWriteDuringAnApplyIsNotLost(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d,
 			twoPoint+`UPDATE point SET pos = 5 WHERE id = 1`,
@@ -217,6 +226,7 @@ func TestAnApplicationsWriteDuringAnApplyIsNotLost(t *testing.T) {
 }
 
 func TestAWriterThatWaitsTooLongIsToldThatTheDatabaseIsBusy(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, siteCatalog, siteTables)
 		options := database.Options{Access: dialect.ReadWrite, Wait: 50 * time.Millisecond}
@@ -231,6 +241,7 @@ func TestAWriterThatWaitsTooLongIsToldThatTheDatabaseIsBusy(t *testing.T) {
 }
 
 func TestTheApplicationsNextInsertGetsAFreeID(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		const tags = `CREATE TABLE tag (id $ID, name $TEXT)`
 		const catalog = "{name: test, tables: {tag: {key: [id]}}}"
@@ -243,6 +254,7 @@ func TestTheApplicationsNextInsertGetsAFreeID(t *testing.T) {
 }
 
 func TestASmallBundleReadsOnlyWhatItNeeds(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		numbers := make([]string, 500)
 		for i := range numbers {
@@ -271,6 +283,7 @@ func TestASmallBundleReadsOnlyWhatItNeeds(t *testing.T) {
 }
 
 func TestReadingAheadOfALargeBundleMakesTheSamePlan(t *testing.T) {
+	t.Parallel()
 	const many = north + `
 		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150)
 		INSERT INTO device (site_id, name)
@@ -292,6 +305,7 @@ func TestReadingAheadOfALargeBundleMakesTheSamePlan(t *testing.T) {
 }
 
 func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		dsn := kit.NewDatabase(t, d)
 		failures := make(chan error)
@@ -310,6 +324,7 @@ func TestNodesThatStartTogetherMigrateOnce(t *testing.T) {
 }
 
 func TestTheScriptMakesWhatMigrationsMakeAndCanRunAgain(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		script, err := database.Script(d, database.OwnMigrations, plant.Migrations)
 		kit.Check(t, err)
@@ -338,6 +353,7 @@ func TestTheScriptMakesWhatMigrationsMakeAndCanRunAgain(t *testing.T) {
 }
 
 func TestADatabaseOfANewerReleaseIsRefused(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		kit.Check(t, target.DB.Migrate(t.Context(), database.OwnMigrations))

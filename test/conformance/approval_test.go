@@ -76,6 +76,7 @@ const (
 )
 
 func TestARequestIsApprovedByAnotherAndSpentByItsApply(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint+`
 			INSERT INTO device (site_id, name, password) VALUES (1, 'P2', 'carried-in-the-bundle')`, north)
@@ -121,6 +122,7 @@ func TestARequestIsApprovedByAnotherAndSpentByItsApply(t *testing.T) {
 }
 
 func TestNoChangeGetsThroughWithoutApproval(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint+`INSERT INTO kind (name) VALUES ('Old')`, north)
 		target.Import(source.Bundle(), "")
@@ -172,6 +174,7 @@ func TestNoChangeGetsThroughWithoutApproval(t *testing.T) {
 }
 
 func TestAnApprovalIsForItsOwnBundleChoicesAndCatalogAlone(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint, north)
 		p := underControl(target)
@@ -224,6 +227,7 @@ func TestAnApprovalIsForItsOwnBundleChoicesAndCatalogAlone(t *testing.T) {
 }
 
 func TestApprovalsComeFromDifferentAccountsAndNeverTheRequesters(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		p := underControl(target)
@@ -252,6 +256,7 @@ func TestApprovalsComeFromDifferentAccountsAndNeverTheRequesters(t *testing.T) {
 }
 
 func TestARequestThatHasEndedIsNotAppliedAndKeepsNoBundle(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		p := underControl(target)
@@ -288,6 +293,7 @@ func TestARequestThatHasEndedIsNotAppliedAndKeepsNoBundle(t *testing.T) {
 }
 
 func TestOfTwoAppliesOfOneRequestAtOnceOnlyOneCommits(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		// The plan changes nothing, so its digest would still fit after the first apply.
 		source, target := pair(t, d, pump, pump)
@@ -315,6 +321,7 @@ func TestOfTwoAppliesOfOneRequestAtOnceOnlyOneCommits(t *testing.T) {
 }
 
 func TestARefusedApplyDoesNotSpendItsApproval(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, siteCatalog, siteTables, pump)
 		strict := strings.Replace(siteTables, "note $LONG", "note $TEXT CHECK (note <> 'a')", 1)
@@ -327,6 +334,7 @@ func TestARefusedApplyDoesNotSpendItsApproval(t *testing.T) {
 }
 
 func TestAMovedTargetMakesARequestVoidAndItsRequesterAsksAgainInOneStep(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint, north+`INSERT INTO kind (name, note) VALUES ('Pump', 'old')`)
 		p := underControl(target)
@@ -363,6 +371,7 @@ func TestAMovedTargetMakesARequestVoidAndItsRequesterAsksAgainInOneStep(t *testi
 }
 
 func TestAnApprovalCoversAListsPlacesAMergesRowsAndTheRemovals(t *testing.T) {
+	t.Parallel()
 	const pruning = "prune: true\nallow_deletes: true\non_drift: overwrite"
 	for _, c := range []struct{ name, there, here, choices, move string }{
 		{
@@ -412,6 +421,7 @@ func TestAnApprovalCoversAListsPlacesAMergesRowsAndTheRemovals(t *testing.T) {
 }
 
 func TestChoicesThatNoLongerGiveAPlanMakeARequestVoid(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, pump+`INSERT INTO kind (name) VALUES ('Spare')`)
 	p := underControl(target)
 	id := p.approved(source.Bundle(), "prune: true\nentities: [{table: kind, key: [Spare], action: skip}]")
@@ -423,6 +433,7 @@ func TestChoicesThatNoLongerGiveAPlanMakeARequestVoid(t *testing.T) {
 }
 
 func TestAValueThatAnotherMakesSecretIsStoredNeitherByARequestNorByHistory(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE link (id $ID, name $TEXT NOT NULL, kind $TEXT, login $TEXT)`
 	const catalog = `{name: test, tables: {
 		link: {key: [name], mapped: true, secret: [{column: login, when: {kind: password}}]}}}`
@@ -438,6 +449,7 @@ func TestAValueThatAnotherMakesSecretIsStoredNeitherByARequestNorByHistory(t *te
 }
 
 func TestARequestHoldsThroughAnImportThatRemembersAnotherMapping(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, `INSERT INTO site (name) VALUES ('East'), ('West')`)
 	const toSite = "mappings: [{table: site, from: [North], to: [SITE]}]"
 	target.Import(source.Bundle(), strings.Replace(toSite, "SITE", "East", 1))
@@ -451,6 +463,7 @@ func TestARequestHoldsThroughAnImportThatRemembersAnotherMapping(t *testing.T) {
 }
 
 func TestOnlyAnAdministratorWithAReasonPassesOverAnApproval(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		p := underControl(target)
@@ -479,6 +492,7 @@ func TestOnlyAnAdministratorWithAReasonPassesOverAnApproval(t *testing.T) {
 }
 
 func TestAPolicyThatCannotBeReadLetsNothingThrough(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		underControl(target)
@@ -490,6 +504,7 @@ func TestAPolicyThatCannotBeReadLetsNothingThrough(t *testing.T) {
 }
 
 func TestAPolicyThatNeedsAReasonTakesNoBlankOne(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, north)
 	target.Require(control.Policy{RequireReason: true})
 	withReason := func(reason string) api.Job {
@@ -510,6 +525,7 @@ func TestAPolicyThatNeedsAReasonTakesNoBlankOne(t *testing.T) {
 }
 
 func TestASignerWhoIsRemovedAfterTheApprovalIsRefusedAtTheApply(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		source.Sign("Head office", target)
@@ -539,6 +555,7 @@ func TestASignerWhoIsRemovedAfterTheApprovalIsRefusedAtTheApply(t *testing.T) {
 }
 
 func TestAStoredReviewHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, strings.Replace(pump, "'a'", "'opc://user:hunter4@plc'", 1), north)
 	id := underControl(target).operator.Ask(source.Bundle(), "")
 	kit.Has(t, jsonOf(t, target.Requested(id)), "hunter4")

@@ -77,6 +77,7 @@ var tamperings = map[string][]string{
 }
 
 func TestVerifyNamesEachRowAndRecordThatWasEditedRemovedOrInserted(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := audited(t, d)
 		e.WantIntact()
@@ -123,6 +124,7 @@ func backUpOwnTables(e *kit.Env) (restore func()) {
 }
 
 func TestLaterEventsNeitherFailNorHideWhatWasDoneToTheTrail(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := audited(t, d)
 		e.Exec(`DELETE FROM transport_audit WHERE id = 5`)
@@ -137,6 +139,7 @@ func TestLaterEventsNeitherFailNorHideWhatWasDoneToTheTrail(t *testing.T) {
 }
 
 func TestAHeadThatWasTamperedWithStaysAFindingAndBlamesNoOtherRow(t *testing.T) {
+	t.Parallel()
 	const cutShort = `DELETE FROM transport_audit WHERE id = 5; DELETE FROM transport_audit_seal WHERE link = 5; `
 	kit.Each(t, func(t *testing.T, d string) {
 		e := audited(t, d)
@@ -161,6 +164,7 @@ func TestAHeadThatWasTamperedWithStaysAFindingAndBlamesNoOtherRow(t *testing.T) 
 }
 
 func TestATrailWithoutAnySealIsNotTakenForAnEarlierReleases(t *testing.T) {
+	t.Parallel()
 	for _, tampering := range []string{
 		`DELETE FROM transport_audit_head`,
 		`DELETE FROM transport_audit_head; DELETE FROM transport_audit`,
@@ -180,6 +184,7 @@ func TestATrailWithoutAnySealIsNotTakenForAnEarlierReleases(t *testing.T) {
 }
 
 func TestOnlyAKeptHashShowsATrailThatWasCutShortOrRewritten(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := audited(t, d)
 		var logged []string
@@ -206,6 +211,7 @@ func TestOnlyAKeptHashShowsATrailThatWasCutShortOrRewritten(t *testing.T) {
 }
 
 func TestTheTrailStaysIntactWhileTwoNodesWriteAtOnce(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		data := source.Bundle()
@@ -244,6 +250,7 @@ func TestTheTrailStaysIntactWhileTwoNodesWriteAtOnce(t *testing.T) {
 }
 
 func TestATrimLeavesTheTrailIntactAndExcusesOnlyWhatItNames(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := audited(t, d)
 		trimAll(e)
@@ -264,6 +271,7 @@ func asEarlierRelease(e *kit.Env) *kit.Env {
 }
 
 func TestTheRowsOfAnEarlierReleaseAreSealedAsTheyStand(t *testing.T) {
+	t.Parallel()
 	for name, upgrade := range map[string]func(e *kit.Env){
 		"an import": func(e *kit.Env) { e.Import(e.Bundle(), "") },
 		"a trim":    trimAll,

@@ -11,6 +11,7 @@ import (
 const skipD1 = "entities: [{table: device, key: [D1], action: skip}]"
 
 func TestWhatTransportLeftOutlivesAnUndoAndASkip(t *testing.T) {
+	t.Parallel()
 	for name, leave := range map[string]func(target *kit.Env, data []byte){
 		"an undo": func(target *kit.Env, data []byte) { target.Undo(target.Import(data, "").ImportID) },
 		"a skip":  func(target *kit.Env, data []byte) { target.Import(data, skipD1) },
@@ -42,6 +43,7 @@ func TestWhatTransportLeftOutlivesAnUndoAndASkip(t *testing.T) {
 }
 
 func TestAnEntityMadeByHandWhereTransportLeftNoneIsDrift(t *testing.T) {
+	t.Parallel()
 	for name, leave := range map[string]func(target *kit.Env, data []byte){
 		"an undo": func(target *kit.Env, data []byte) { target.Undo(target.Import(data, "").ImportID) },
 		"a skip":  func(target *kit.Env, data []byte) { target.Import(data, skipD1) },
@@ -61,6 +63,7 @@ func TestAnEntityMadeByHandWhereTransportLeftNoneIsDrift(t *testing.T) {
 }
 
 func TestASkippedEntityKeepsItsBaseWhenTheSameImportRenamesItsParent(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		const rows = twoShelves + `INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1);`
 		source := kit.New(t, d, nestedCatalog, nested, rows)
@@ -75,6 +78,7 @@ func TestASkippedEntityKeepsItsBaseWhenTheSameImportRenamesItsParent(t *testing.
 }
 
 func TestAnEntityThatWasRemovedOrRenamedByHandIsSkippedAsDrift(t *testing.T) {
+	t.Parallel()
 	const mapping = "mappings: [{table: site, from: [North], to: [South]}]\n"
 	for edit, want := range map[string][]string{
 		`DELETE FROM device`:            nil,
@@ -98,6 +102,7 @@ func TestAnEntityThatWasRemovedOrRenamedByHandIsSkippedAsDrift(t *testing.T) {
 }
 
 func TestWhatAnUndoOfRelease1LeftIsABase(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	target.Undo(target.Import(source.Bundle(), "").ImportID)
 	// Release 1 wrote neither of these.
@@ -109,6 +114,7 @@ func TestWhatAnUndoOfRelease1LeftIsABase(t *testing.T) {
 }
 
 func TestAnEntityHasABaseFromAnImportInWhichItCountedAsMapped(t *testing.T) {
+	t.Parallel()
 	for name, rows := range map[string]string{"created": "", "matched": production} {
 		t.Run(name, func(t *testing.T) {
 			kit.Each(t, func(t *testing.T, d string) {
@@ -124,6 +130,7 @@ func TestAnEntityHasABaseFromAnImportInWhichItCountedAsMapped(t *testing.T) {
 }
 
 func TestAMappedRowThatWasRenamedByHandIsNotCreatedAgainWhereDriftIsSkipped(t *testing.T) {
+	t.Parallel()
 	const create, skipDrift = "create_missing: true\n", "on_drift: skip"
 	for name, rows := range map[string]string{"created": "", "matched": north} {
 		t.Run(name, func(t *testing.T) {
@@ -147,6 +154,7 @@ func TestAMappedRowThatWasRenamedByHandIsNotCreatedAgainWhereDriftIsSkipped(t *t
 }
 
 func TestSkippingDriftIsEnoughToKeepARemovedMappedRowAway(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, "")
 		target.Import(source.Bundle(), "create_missing: true")

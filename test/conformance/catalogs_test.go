@@ -40,6 +40,7 @@ func channelPair(t *testing.T, d string) (source, target *kit.Env) {
 }
 
 func TestATableThatTheBundleNeverKnewIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := channelPair(t, d)
 		before := target.Dump()
@@ -59,6 +60,7 @@ func TestATableThatTheBundleNeverKnewIsLeftAlone(t *testing.T) {
 }
 
 func TestRowsOfATableThatIsLeftAloneKeepTheirOwnerFromBeingDeleted(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, withoutChannel, channelTables, staging)
 		target := kit.New(t, d, withChannel, channelTables)
@@ -71,6 +73,7 @@ func TestRowsOfATableThatIsLeftAloneKeepTheirOwnerFromBeingDeleted(t *testing.T)
 }
 
 func TestTheMoreCarefulCatalogWins(t *testing.T) {
+	t.Parallel()
 	for word, c := range map[string]struct{ words, subject, want string }{
 		"local":  {"local: [address]", "column device.address", "D1|production|new"},
 		"secret": {"secret: [address]", "column device.address", "D1|production|new"},
@@ -96,6 +99,7 @@ func TestTheMoreCarefulCatalogWins(t *testing.T) {
 }
 
 func TestAColumnThatIsIgnoredOnlyHereIsNamedByAnImportAndByAnUndo(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	ignoring := target.Under(channelCatalog("ignore: [address]", ""))
 	const note = "The column device.address is ignored here, and not in "
@@ -106,6 +110,7 @@ func TestAColumnThatIsIgnoredOnlyHereIsNamedByAnImportAndByAnUndo(t *testing.T) 
 }
 
 func TestANewRowOfATableThatOnlyTheSourceMapsIsNotGuessed(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, channelCatalog("mapped: true", ""), channelTables, staging)
 	target := kit.New(t, kit.SQLite, withChannel, channelTables)
 	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), "")), "unresolved_mapping")
@@ -114,6 +119,7 @@ func TestANewRowOfATableThatOnlyTheSourceMapsIsNotGuessed(t *testing.T) {
 }
 
 func TestAnotherKeyOrOwnerIsRefusedEvenWhereTheBundleHasNoSuchRow(t *testing.T) {
+	t.Parallel()
 	const tables = "{name: test, tables: {device: {key: [name]}, channel: "
 	for catalog, want := range map[string]string{
 		tables + "{key: [name], owner: device_id}}}": "channel has another key ([name] there, [device_id, name] here)",
@@ -132,6 +138,7 @@ func TestAnotherKeyOrOwnerIsRefusedEvenWhereTheBundleHasNoSuchRow(t *testing.T) 
 }
 
 func TestGrowingACatalogIsNoDriftAndTheEarlierImportCanBeUndone(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := channelPair(t, d)
 		first := target.Under(withoutChannel).Import(source.Under(withoutChannel).Bundle(), "")
@@ -152,6 +159,7 @@ func TestGrowingACatalogIsNoDriftAndTheEarlierImportCanBeUndone(t *testing.T) {
 }
 
 func TestABundleThatCoversLessHidesNoChangeMadeByHand(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ lesser, edit string }{
 		"an unknown table's row": {withoutChannel, `UPDATE channel SET code = 'by hand' WHERE name = 'c1'`},
 		"all its rows":           {withoutChannel, `DELETE FROM channel`},
@@ -174,6 +182,7 @@ func TestABundleThatCoversLessHidesNoChangeMadeByHand(t *testing.T) {
 }
 
 func TestAColumnThatCeasesToBeLocalIsDriftOnlyIfItWasEdited(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	target.Import(source.Under(channelCatalog("local: [address]", "")).Bundle(), "")
 	kit.Equal(t, "blockers", kit.Blockers(target.Preview(source.Bundle(), "")), "")
@@ -182,6 +191,7 @@ func TestAColumnThatCeasesToBeLocalIsDriftOnlyIfItWasEdited(t *testing.T) {
 }
 
 func TestAnUndoSparesAColumnThatItsImportNeverWrote(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := channelPair(t, d)
 		id := target.Import(source.Under(channelCatalog("ignore: [address]", "")).Bundle(), "").ImportID
@@ -192,6 +202,7 @@ func TestAnUndoSparesAColumnThatItsImportNeverWrote(t *testing.T) {
 }
 
 func TestAnUndoRemovesNoRowThatIsMappedNow(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, withChannel, channelTables, staging)
 	target := kit.New(t, kit.SQLite, withChannel, channelTables)
 	id := target.Import(source.Bundle(), "").ImportID
@@ -200,6 +211,7 @@ func TestAnUndoRemovesNoRowThatIsMappedNow(t *testing.T) {
 }
 
 func TestAnUndoAndASkipLeaveABaseForWhatTheCatalogHasGained(t *testing.T) {
+	t.Parallel()
 	for name, leave := range map[string]func(target *kit.Env, data []byte){
 		"an undo": func(target *kit.Env, data []byte) { target.Undo(target.Import(data, "").ImportID) },
 		"a skip":  func(target *kit.Env, data []byte) { target.Import(data, skipD1) },
@@ -217,6 +229,7 @@ func TestAnUndoAndASkipLeaveABaseForWhatTheCatalogHasGained(t *testing.T) {
 }
 
 func TestARowThatALesserBundleCreatedHasABaseForItsLocalValues(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	target.Import(source.Bundle(), "")
 	source.Exec(`INSERT INTO channel (device_id, name, code) VALUES (1, 'c3', 'three')`)
@@ -226,6 +239,7 @@ func TestARowThatALesserBundleCreatedHasABaseForItsLocalValues(t *testing.T) {
 }
 
 func TestAReferenceThatCeasesToBeLocalIsNoDrift(t *testing.T) {
+	t.Parallel()
 	const rows = pump + `INSERT INTO kind (name) VALUES ('Fan');`
 	source, target := pair(t, kit.SQLite, rows, rows+`UPDATE device SET kind_id = 2`)
 	target.Import(source.Under(strings.Replace(siteCatalog, "[enabled]", "[enabled, kind_id]", 1)).Bundle(), "")
@@ -234,6 +248,7 @@ func TestAReferenceThatCeasesToBeLocalIsNoDrift(t *testing.T) {
 }
 
 func TestWhatAnImportWroteAsASecretIsNoDriftLater(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	target.Import(source.Bundle(), "")
 	source.Exec(`UPDATE channel SET code = 'second'`)

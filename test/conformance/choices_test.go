@@ -11,6 +11,7 @@ import (
 )
 
 func TestMappedRowsAreNeverGuessed(t *testing.T) {
+	t.Parallel()
 	const south = `INSERT INTO site (name) VALUES ('South');`
 	run(t, scenario{
 		name:    "one with no match blocks",
@@ -56,6 +57,7 @@ func TestMappedRowsAreNeverGuessed(t *testing.T) {
 }
 
 func TestADifferingEntityIsDecided(t *testing.T) {
+	t.Parallel()
 	const (
 		other = north + `
 			INSERT INTO kind (name, note) VALUES ('Pump', 'b');
@@ -107,6 +109,7 @@ func TestADifferingEntityIsDecided(t *testing.T) {
 }
 
 func TestOwnedRowsFollowTheirEntity(t *testing.T) {
+	t.Parallel()
 	const (
 		archived = `INSERT INTO sample VALUES (2, 42);`
 		onePoint = pump + `INSERT INTO point (device_id, name, pos) VALUES (1, 'flow', 1);`
@@ -176,6 +179,7 @@ func TestOwnedRowsFollowTheirEntity(t *testing.T) {
 }
 
 func TestValuesThatBelongHereStay(t *testing.T) {
+	t.Parallel()
 	const state = `SELECT name, CASE WHEN enabled = $TRUE THEN 'on' ELSE 'off' END, password, touched FROM device`
 	source := pump + `
 		INSERT INTO device (site_id, name) VALUES (1, 'P2');
@@ -205,6 +209,7 @@ func TestValuesThatBelongHereStay(t *testing.T) {
 }
 
 func TestASecretReplacesAnotherOnlyWithConsentAndIsNeverShown(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		const sourceRows = pump + `
 			INSERT INTO device (site_id, name) VALUES (1, 'P2');
@@ -230,6 +235,7 @@ func TestASecretReplacesAnotherOnlyWithConsentAndIsNeverShown(t *testing.T) {
 }
 
 func TestASecretThatATriggerQuotesIsHidden(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.Postgres, pump, pump+`
 		UPDATE device SET kind_id = NULL, password = 'one\two"three' || chr(10) || 'four!';
 		CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -241,6 +247,7 @@ func TestASecretThatATriggerQuotesIsHidden(t *testing.T) {
 }
 
 func TestARowThatMovesIntoANewEntityIsAlwaysListed(t *testing.T) {
+	t.Parallel()
 	catalog := strings.Replace(siteCatalog, "key: [device_id, name]", "key: [name]", 1)
 	source := kit.New(t, kit.SQLite, catalog, siteTables, twoPoint+`
 		INSERT INTO device (site_id, name) VALUES (1, 'P2');
@@ -255,6 +262,7 @@ func TestARowThatMovesIntoANewEntityIsAlwaysListed(t *testing.T) {
 }
 
 func TestWithoutDependenciesTheTargetMustHaveThem(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		data := source.BundleOf(api.Export{Select: []string{"device:*"}, NoDependencies: true, NoEncrypt: true})
@@ -269,6 +277,7 @@ func TestWithoutDependenciesTheTargetMustHaveThem(t *testing.T) {
 }
 
 func TestColumnsThatOneSideLacks(t *testing.T) {
+	t.Parallel()
 	const tags = `CREATE TABLE tag (id $ID, name $TEXT NOT NULL)`
 	one := `INSERT INTO tag (name) VALUES ('a');`
 	run(t, scenario{

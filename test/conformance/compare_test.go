@@ -11,6 +11,7 @@ import (
 )
 
 func TestDriftListsWhatWasChangedOrRemovedSinceItsImport(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, benchSite, twoWorks)
 		kit.Same(t, "the drift before any import", append(target.Drifted(), target.DumpOwn()...), nil)
@@ -46,6 +47,7 @@ func TestDriftListsWhatWasChangedOrRemovedSinceItsImport(t *testing.T) {
 }
 
 func TestDriftFollowsRenames(t *testing.T) {
+	t.Parallel()
 	source, target := benchAndWorks(t, kit.SQLite)
 	source.Exec(`UPDATE kind SET name = 'Booster' WHERE name = 'Pump'`)
 	target.Import(source.Bundle("kind:*"), "mappings: [{table: kind, from: [Booster], to: [Pump]}]")
@@ -58,6 +60,7 @@ func TestDriftFollowsRenames(t *testing.T) {
 }
 
 func TestAnEntityThatIsRenamedByHandIsFoundByItsIdentity(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE kind (id $ID, name $TEXT NOT NULL, uuid $TEXT)`
 	const catalog = `{name: test, tables: {kind: {key: [name], identity: uuid}}}`
 	source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO kind (name, uuid) VALUES ('Pump', 'u1')`)
@@ -71,6 +74,7 @@ func TestAnEntityThatIsRenamedByHandIsFoundByItsIdentity(t *testing.T) {
 }
 
 func TestAGrownCatalogIsNoDrift(t *testing.T) {
+	t.Parallel()
 	const fewer = `{name: test, ignore: [touched, note], tables: {
 		site: {key: [name], mapped: true}, kind: {key: [name]}, device: {key: [site_id, name]}}}`
 	source, target := pair(t, kit.SQLite, benchSite, twoWorks)
@@ -80,6 +84,7 @@ func TestAGrownCatalogIsNoDrift(t *testing.T) {
 }
 
 func TestDiffGivesTheSameAnswerForDatabasesAndBundles(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, kit.SQLite, siteCatalog, siteTables, benchSite, `UPDATE device SET password = 'hush-a'`)
 		target := kit.New(t, d, siteCatalog, siteTables, twoWorks)
@@ -128,6 +133,7 @@ func TestDiffGivesTheSameAnswerForDatabasesAndBundles(t *testing.T) {
 }
 
 func TestDiffFindsEntitiesThroughRowsThatABundleOnlyRefersTo(t *testing.T) {
+	t.Parallel()
 	source, _ := pair(t, kit.SQLite, benchSite, "")
 	alone := func() []byte {
 		return source.BundleOf(api.Export{Select: []string{"device:*"}, NoDependencies: true, NoEncrypt: true})
@@ -141,6 +147,7 @@ func TestDiffFindsEntitiesThroughRowsThatABundleOnlyRefersTo(t *testing.T) {
 }
 
 func TestDiffComparesKeysAsADatabaseDoesAndGuessesAtNoTwins(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE site (id $ID, name $FOLDED NOT NULL);
 		CREATE TABLE kind (id $ID, site_id int NOT NULL REFERENCES site (id), name $TEXT NOT NULL)`
 	const catalog = `{name: test, tables: {site: {key: [name], mapped: true}, kind: {key: [site_id, name]}}}`
@@ -156,6 +163,7 @@ func TestDiffComparesKeysAsADatabaseDoesAndGuessesAtNoTwins(t *testing.T) {
 }
 
 func TestAPatternOfDiffMayHaveEitherSidesNames(t *testing.T) {
+	t.Parallel()
 	source, target := benchAndWorks(t, kit.SQLite)
 	source.Exec(`INSERT INTO device (site_id, name) VALUES (1, 'New')`)
 	target.Exec(`INSERT INTO device (site_id, name) VALUES (1, 'Spare')`)
@@ -172,6 +180,7 @@ func TestAPatternOfDiffMayHaveEitherSidesNames(t *testing.T) {
 }
 
 func TestSelectingOnlyAMappedRowGivesNoSilentAllClear(t *testing.T) {
+	t.Parallel()
 	source, target := benchAndWorks(t, kit.SQLite)
 	_, err := target.Drift(t.Context(), []string{"site:North"})
 	kit.Fault(t, err, fault.Usage, "selects mapped rows")
@@ -181,6 +190,7 @@ func TestSelectingOnlyAMappedRowGivesNoSilentAllClear(t *testing.T) {
 }
 
 func TestDiffSaysWhatABundlesCatalogKeepsItFromComparing(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, speed int)`
 	const addPump = `INSERT INTO pump (name, speed) VALUES ('P1', `
 	const withLocalSpeed = `{name: test, tables: {pump: {key: [name], local: [speed]}}}`
@@ -192,6 +202,7 @@ func TestDiffSaysWhatABundlesCatalogKeepsItFromComparing(t *testing.T) {
 }
 
 func TestDiffFindsRowsOfOneNumberInAnotherOrder(t *testing.T) {
+	t.Parallel()
 	source, target := breweries(t, kit.SQLite)
 	source.Exec(`UPDATE phase SET pos = 1`)
 	target.Exec(`UPDATE phase SET pos = 1`)

@@ -36,6 +36,7 @@ func submit(t *testing.T, target *kit.Env, data []byte, change func(*importer.Re
 }
 
 func TestAReviewedPlanIsAppliedOnlyWithEveryConsent(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, twoPoint)
 	data, before := source.Bundle(), target.Dump()
 	for _, c := range []struct {
@@ -59,6 +60,7 @@ func TestAReviewedPlanIsAppliedOnlyWithEveryConsent(t *testing.T) {
 }
 
 func TestARequestThatIsNeitherConfirmedNorAskedIsNotApplied(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, north)
 	job := target.Job(source.Bundle(), "", true)
 	job.Consent = importer.Consent{}

@@ -29,6 +29,7 @@ tables:
 )
 
 func TestNewIDsStartAboveTheCounterAndTheHighestIDAndRaiseTheCounter(t *testing.T) {
+	t.Parallel()
 	with := func(name, target string, want ...string) scenario {
 		// An undo does not lower a counter, since the application may have seen the ids.
 		return scenario{
@@ -59,6 +60,7 @@ func TestNewIDsStartAboveTheCounterAndTheHighestIDAndRaiseTheCounter(t *testing.
 }
 
 func TestACounterInATableOfTheCatalogMustNotTravel(t *testing.T) {
+	t.Parallel()
 	const counters = `INSERT INTO ids VALUES ('host', 1), ('item', 2), ('other', 3);`
 	with := func(name, words string) scenario {
 		return scenario{
@@ -102,6 +104,7 @@ tables:
 }
 
 func TestAnImportWaitsForIDsThatTheApplicationIsTaking(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, counterCatalog, counterTables, hostWithItems)
 	target := kit.New(t, kit.Postgres, counterCatalog, counterTables, `INSERT INTO ids VALUES ('host', 100)`)
 	application, err := target.DB.BeginTx(t.Context(), nil)
@@ -125,6 +128,7 @@ func TestAnImportWaitsForIDsThatTheApplicationIsTaking(t *testing.T) {
 }
 
 func TestTheDoctorAsksForTheRightsToACounter(t *testing.T) {
+	t.Parallel()
 	target := kit.New(t, kit.Postgres, counterCatalog, counterTables)
 	role := "r" + strings.ToLower(rand.Text()[:8])
 	target.Exec(`CREATE ROLE ` + role + ` LOGIN`)

@@ -60,6 +60,7 @@ func tryExport(e *kit.Env, request api.Export) (exporter.Result, error) {
 }
 
 func TestAnExcludedEntityStaysOutWithWhatOnlyItNeeds(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, looseCatalog, looseTables, soundRows)
 		var file bytes.Buffer
@@ -84,6 +85,7 @@ func TestAnExcludedEntityStaysOutWithWhatOnlyItNeeds(t *testing.T) {
 }
 
 func TestAnExclusionThatCannotBeHonouredIsRefused(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, looseCatalog, looseTables, soundRows)
 	_, err := tryExport(source, api.Export{All: true, Exclude: []string{"device:P1", "kind:Pump", "slot:*"}})
 	kit.Fault(t, err, fault.NotFound, "the exclusion “device:P1”", "such as “North/P1”", "table slot is empty")
@@ -100,6 +102,7 @@ func TestAnExclusionThatCannotBeHonouredIsRefused(t *testing.T) {
 }
 
 func TestEveryBrokenRowIsNamedWithWhatNeedsIt(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, looseCatalog, looseTables, soundRows, brokenRows)
 		_, err := tryExport(source, api.Export{Select: []string{"device:*"}})
@@ -114,6 +117,7 @@ func TestEveryBrokenRowIsNamedWithWhatNeedsIt(t *testing.T) {
 }
 
 func TestExcludingWhatNeedsTheBrokenRowsLetsTheRestOut(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, looseCatalog, looseTables, soundRows, brokenRows, `
 		INSERT INTO site VALUES (2, 'Twin'), (3, 'Twin');
 		INSERT INTO point VALUES (3, 10, 'level'), (4, 3, 'speed');
@@ -138,6 +142,7 @@ func TestExcludingWhatNeedsTheBrokenRowsLetsTheRestOut(t *testing.T) {
 }
 
 func TestThousandsOfBrokenRowsAreCountedBeyondTheFirstHundred(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, looseCatalog, looseTables, soundRows, `
 		WITH RECURSIVE n(i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM n WHERE i < 3009)
 		INSERT INTO device (id, site_id, name, kind_id) SELECT i, 1, 'D' || char(10) || i, 99 FROM n`)

@@ -19,6 +19,7 @@ func throughFolder(t testing.TB, data []byte) []byte {
 }
 
 func TestValuesSurviveAFolderBetweenEveryPairOfDialects(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, from string) {
 		source := kit.New(t, from, tagCatalog, everyType)
 		fillEveryType(source)
@@ -45,6 +46,7 @@ func awkwardText() *rapid.Generator[string] {
 }
 
 func TestAnyValueIsExactAfterAFolder(t *testing.T) {
+	t.Parallel()
 	const (
 		tables = `
 			CREATE TABLE tag (id $ID, name $TEXT NOT NULL, words $LONG, big bigint, rough float, bytes $BYTES);
@@ -75,6 +77,7 @@ func TestAnyValueIsExactAfterAFolder(t *testing.T) {
 }
 
 func TestSQLiteGetsBackAnyKindOfValueInAnyColumn(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE tag (
 			id $ID, name $TEXT, a text, b integer, c real, d decimal, e boolean, f blob, g date, h uuid, i json, j
@@ -111,6 +114,7 @@ func TestSQLiteGetsBackAnyKindOfValueInAnyColumn(t *testing.T) {
 }
 
 func TestAFolderHasItsBundlesContentUnderEveryWord(t *testing.T) {
+	t.Parallel()
 	compare := func(h *wordHistory, d wordDice) {
 		h.open()
 		r := h.export(d)

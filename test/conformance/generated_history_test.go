@@ -15,6 +15,7 @@ import (
 )
 
 func TestInAnyHistoryThePlanSaysWhatHappensAndNothingIsLostOrShown(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		// A server is slower and differs only in how it writes, so the long histories are SQLite's alone.
 		mostSteps := 6

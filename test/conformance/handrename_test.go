@@ -15,6 +15,7 @@ func northTo(site string) string {
 const editPoints = `UPDATE point SET pos = pos + 5;`
 
 func TestMappingARowThatWasRenamedByHandHidesNoOtherChange(t *testing.T) {
+	t.Parallel()
 	for rename, mapping := range map[string]string{
 		`UPDATE device SET name = 'P9'`: "mappings: [{table: device, from: [North, P1], to: [North, P9]}]\n",
 		`UPDATE site SET name = 'West'`: "mappings: [{table: site, from: [North], to: [West]}]\n",
@@ -38,6 +39,7 @@ func TestMappingARowThatWasRenamedByHandHidesNoOtherChange(t *testing.T) {
 }
 
 func TestAMappedRowThatIsRenamedByHandHidesNoChangeUnderIt(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint+`INSERT INTO device (site_id, name) VALUES (1, 'P2')`,
 			`INSERT INTO site (name) VALUES ('South')`)
@@ -52,6 +54,7 @@ func TestAMappedRowThatIsRenamedByHandHidesNoChangeUnderIt(t *testing.T) {
 }
 
 func TestRespellingAKeyByHandHidesNoChange(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE shelf (id $ID, name $FOLDED, note $TEXT);
 		CREATE TABLE box (id $ID, shelf_id int REFERENCES shelf (id), name $TEXT, n int);`
@@ -66,6 +69,7 @@ func TestRespellingAKeyByHandHidesNoChange(t *testing.T) {
 }
 
 func TestAKeyThatIsUsedAgainAfterARenameIsAnotherEntitys(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, nestedCatalog, nested,
 			twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1)`)
@@ -83,6 +87,7 @@ func TestAKeyThatIsUsedAgainAfterARenameIsAnotherEntitys(t *testing.T) {
 }
 
 func TestThatAKeyWasOnceMissingIsNoDriftOfARowThatIsRenamedToIt(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	source.Exec(`UPDATE device SET name = 'D9'`)
 	target.Undo(target.Import(source.Bundle(), "").ImportID)
@@ -91,6 +96,7 @@ func TestThatAKeyWasOnceMissingIsNoDriftOfARowThatIsRenamedToIt(t *testing.T) {
 }
 
 func TestUndoingASwapLeavesNoBaseUnderTheWrongKey(t *testing.T) {
+	t.Parallel()
 	box := func(shelf string) string {
 		return `INSERT INTO box (shelf_id, name, n) VALUES (` + shelf + `, 'p', 1);`
 	}
@@ -103,6 +109,7 @@ func TestUndoingASwapLeavesNoBaseUnderTheWrongKey(t *testing.T) {
 }
 
 func TestDriftUnderARowThatWasRenamedByHandOutlivesSkipsAndAnUndo(t *testing.T) {
+	t.Parallel()
 	for newName, mapping := range map[string]string{"West": northTo("West"), "North": ""} {
 		source, target := pair(t, kit.SQLite, twoPoint, `INSERT INTO site (name) VALUES ('South')`)
 		data := source.Bundle()
@@ -115,6 +122,7 @@ func TestDriftUnderARowThatWasRenamedByHandOutlivesSkipsAndAnUndo(t *testing.T) 
 }
 
 func TestTwoRenamesByHandInOneKeyHideNoChange(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, twoPoint, north)
 	target.Import(source.Bundle(), "")
 	target.Exec(editPoints + `UPDATE site SET name = 'West'; UPDATE device SET name = 'P9'`)
@@ -124,6 +132,7 @@ func TestTwoRenamesByHandInOneKeyHideNoChange(t *testing.T) {
 }
 
 func TestARowThatWasAlwaysThereIsNotTakenForARenameOfOneThatIsGone(t *testing.T) {
+	t.Parallel()
 	for _, first := range []string{"North", "South"} {
 		source, target := pair(t, kit.SQLite, pump, `INSERT INTO site (name) VALUES ('West'), ('`+first+`')`)
 		target.Import(source.Bundle(), northTo(first))
@@ -133,6 +142,7 @@ func TestARowThatWasAlwaysThereIsNotTakenForARenameOfOneThatIsGone(t *testing.T)
 }
 
 func TestACopyThatWasRemovedByHandIsSkippedAsDrift(t *testing.T) {
+	t.Parallel()
 	const asCopy = "on_drift: skip\nentities: [{table: device, key: [D1], action: copy, as: D2}]"
 	source, target := channelPair(t, kit.SQLite)
 	target.Import(source.Bundle(), asCopy)
@@ -142,6 +152,7 @@ func TestACopyThatWasRemovedByHandIsSkippedAsDrift(t *testing.T) {
 }
 
 func TestNoImportThatLeavesAnEditUnderARowRenamedByHandHidesIt(t *testing.T) {
+	t.Parallel()
 	const tables = siteTables + `ALTER TABLE device ADD backup_id int REFERENCES site (id);`
 	withoutPoint := strings.Replace(siteCatalog, "  point:", "  #", 1)
 	localPosition := strings.Replace(siteCatalog, "owner: device_id", "owner: device_id, local: [pos]", 1)

@@ -30,6 +30,7 @@ func unpackedHistory(t *testing.T, e *kit.Env) string {
 func kindOf(p *api.Plan) api.Entity { return p.Entities[1] }
 
 func TestDriftTellsWhoChangedWhat(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north+`INSERT INTO kind (name, note) VALUES ('Pump', 'old')`)
 		first := target.Import(source.Bundle(), "")
@@ -60,6 +61,7 @@ func TestDriftTellsWhoChangedWhat(t *testing.T) {
 }
 
 func TestLocalIgnoredAndSecretColumnsAreNoDrift(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint, north)
 		target.Import(source.Bundle(), "")
@@ -72,6 +74,7 @@ func TestLocalIgnoredAndSecretColumnsAreNoDrift(t *testing.T) {
 }
 
 func TestARenameByAnImportNeitherMakesNorHidesDrift(t *testing.T) {
+	t.Parallel()
 	catalog := strings.Replace(siteCatalog, "key: [site_id, name]", "key: [kind_id, name]", 1)
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, catalog, siteTables, twoPoint)
@@ -103,6 +106,7 @@ const (
 )
 
 func TestRenamesAreMadeOnceAndCanBeUndone(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:    "two rows swap their names",
 		tables:  nested,
@@ -132,6 +136,7 @@ func TestRenamesAreMadeOnceAndCanBeUndone(t *testing.T) {
 }
 
 func TestAfterNamesAreSwappedHistoryStillMeansTheSameRows(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, nestedCatalog, nested,
 			twoShelves+`INSERT INTO box (shelf_id, name, n) VALUES (1, 'p', 1), (2, 'p', 2)`)
@@ -154,6 +159,7 @@ func TestAfterNamesAreSwappedHistoryStillMeansTheSameRows(t *testing.T) {
 }
 
 func TestAnEntityThatWasRemovedHereComesBackWithANote(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, north)
 	kit.Equal(t, "notes", len(target.Import(source.Bundle(), "").Notes), 0)
 	target.Exec(`DELETE FROM device`)
@@ -164,6 +170,7 @@ func TestAnEntityThatWasRemovedHereComesBackWithANote(t *testing.T) {
 }
 
 func TestHistoryHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump+`UPDATE kind SET note = 'hunter2'`, north)
 	target.Import(source.Bundle(), "")
 	laterCatalog := strings.Replace(siteCatalog, "kind:   {", "kind:   {secret: [note], ", 1)
@@ -173,6 +180,7 @@ func TestHistoryHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
 }
 
 func TestAnUndoIsBlockedWhereAnotherRowHasTakenAnOldID(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, twoPoint+`INSERT INTO device (site_id, name) VALUES (1, 'P2')`)
 	id := target.Import(source.Bundle(), "allow_deletes: true").ImportID
 	target.Exec(`INSERT INTO point (device_id, name, pos) VALUES (2, 'newer', 1)`)
@@ -184,6 +192,7 @@ func TestAnUndoIsBlockedWhereAnotherRowHasTakenAnOldID(t *testing.T) {
 }
 
 func TestAnUndoIsBlockedByWhatCameAfter(t *testing.T) {
+	t.Parallel()
 	for change, want := range map[string][]string{
 		`UPDATE device SET name = 'P9'`: {
 			"changed_since", "device “North/P1” was renamed or removed since import 1",
@@ -212,6 +221,7 @@ func TestAnUndoIsBlockedByWhatCameAfter(t *testing.T) {
 }
 
 func TestAnUndoIsRecordedAndCanBeUndone(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint, "")
 		imported := target.Import(source.Bundle(), "create_missing: true")
@@ -242,6 +252,7 @@ func TestAnUndoIsRecordedAndCanBeUndone(t *testing.T) {
 }
 
 func TestMappingsAreRememberedForTheirSourceAndOnlyOnRequest(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, `INSERT INTO site (name) VALUES ('South')`)
 		target.Import(source.Bundle(), "mappings: [{table: site, from: [North], to: [South]}]")

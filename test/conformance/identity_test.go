@@ -36,6 +36,7 @@ func pumps(words string) (script string) {
 }
 
 func TestARowIsMatchedByItsMappingThenItsIdentityThenItsKey(t *testing.T) {
+	t.Parallel()
 	with := func(name, source, target, choices string, want ...string) scenario {
 		return scenario{
 			name: name, tables: pumpTables, catalog: pumpCatalog,
@@ -79,6 +80,7 @@ func TestARowIsMatchedByItsMappingThenItsIdentityThenItsKey(t *testing.T) {
 }
 
 func TestAnEntityWithAnIdentityIsNotCopied(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1= P2="),
 		`INSERT INTO tag (pump_id, name, uid) VALUES (1, 'flow', 't')`)
 	target := kit.New(t, kit.SQLite, pumpCatalog, pumpTables)
@@ -88,6 +90,7 @@ func TestAnEntityWithAnIdentityIsNotCopied(t *testing.T) {
 }
 
 func TestARenameByHandIsDriftAndOneInTheSourceIsNot(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, pumpCatalog, pumpTables, pumps("P1=a"))
 		target := kit.New(t, d, pumpCatalog, pumpTables)
@@ -105,6 +108,7 @@ func TestARenameByHandIsDriftAndOneInTheSourceIsNot(t *testing.T) {
 }
 
 func TestALabelStandsBesideAKeyInAMessage(t *testing.T) {
+	t.Parallel()
 	const catalog = `{name: test, tables: {site: {key: [uid], label: name}}}`
 	const tables = `CREATE TABLE site (id $ID, uid $TEXT NOT NULL, name $TEXT NOT NULL UNIQUE)`
 	source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO site (uid, name) VALUES ('3f9a', 'North')`)
@@ -113,6 +117,7 @@ func TestALabelStandsBesideAKeyInAMessage(t *testing.T) {
 }
 
 func TestAnUndoTellsANewRowFromTheOneWhoseNameItTookUnderARenamedParent(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name: "a part", tables: pumpTables, catalog: pumpCatalog,
 		source: pumps("New=a") + `INSERT INTO tag (pump_id, name, uid) VALUES (1, 'level', 't'), (1, 'flow', NULL)`,
@@ -123,6 +128,7 @@ func TestAnUndoTellsANewRowFromTheOneWhoseNameItTookUnderARenamedParent(t *testi
 }
 
 func TestSkippingARenameAndTheNewRowThatTakesItsNameIsNoDrift(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P2=a P1="))
 	target := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1=a"))
 	target.Import(source.Bundle(), "on_conflict: skip\nentities: [{table: pump, key: [North, P1], action: skip}]")
@@ -131,6 +137,7 @@ func TestSkippingARenameAndTheNewRowThatTakesItsNameIsNoDrift(t *testing.T) {
 }
 
 func TestAnEntityIsNotHeldAgainstTheBaseOfAnotherIdentity(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1=a"))
 	target := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1=a P2=b"))
 	target.Import(source.Bundle(), "")
@@ -140,6 +147,7 @@ func TestAnEntityIsNotHeldAgainstTheBaseOfAnotherIdentity(t *testing.T) {
 }
 
 func TestARenameByHandIsDriftWhereANewRowTakesTheOldName(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, pumpCatalog, pumpTables, pumps("P1=a"))
 	target := kit.New(t, kit.SQLite, pumpCatalog, pumpTables)
 	target.Import(source.Bundle(), "")
@@ -151,6 +159,7 @@ func TestARenameByHandIsDriftWhereANewRowTakesTheOldName(t *testing.T) {
 }
 
 func TestAReferenceBelowARenamedRowIsRecordedUnderTheNewName(t *testing.T) {
+	t.Parallel()
 	skipped := scenario{
 		name: "with a skipped row between",
 		tables: `
@@ -171,6 +180,7 @@ func TestAReferenceBelowARenamedRowIsRecordedUnderTheNewName(t *testing.T) {
 }
 
 func TestARowMovesUnderANewOneThatTakesItsKey(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:    "at the top of a tree",
 		tables:  `CREATE TABLE folder (id $ID, parent_id int REFERENCES folder (id), name $TEXT NOT NULL, uid $TEXT)`,

@@ -14,6 +14,7 @@ import (
 const tagCatalog = "{name: test, tables: {tag: {key: [name]}}}"
 
 func TestRowsAreMatchedByKeyAlone(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:   "the same name under other ids, and the same id for other things",
 		source: pump,
@@ -93,6 +94,7 @@ func TestRowsAreMatchedByKeyAlone(t *testing.T) {
 }
 
 func TestKeysThatOnlyTheTargetHoldsEqualCollide(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, kit.SQLite, tagCatalog, `
 			CREATE TABLE tag (id $ID, name $TEXT);
@@ -103,6 +105,7 @@ func TestKeysThatOnlyTheTargetHoldsEqualCollide(t *testing.T) {
 }
 
 func TestExportNamesAKeyThatOccursTwice(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, siteCatalog, siteTables, pump+`INSERT INTO kind (name) VALUES ('Pump');`)
 		_, err := source.Export(t.Context(), io.Discard, api.Export{Select: []string{"device:*"}, NoEncrypt: true})
@@ -111,6 +114,7 @@ func TestExportNamesAKeyThatOccursTwice(t *testing.T) {
 }
 
 func TestReferencesOfEveryShapeAreImportedWhole(t *testing.T) {
+	t.Parallel()
 	const (
 		peers       = `CREATE TABLE tag (id $ID, name $TEXT NOT NULL, peer_id int REFERENCES tag (id))`
 		peerNames   = `SELECT a.name, b.name FROM tag a JOIN tag b ON b.id = a.peer_id`
@@ -223,6 +227,7 @@ func TestReferencesOfEveryShapeAreImportedWhole(t *testing.T) {
 }
 
 func TestReferencesThatShareAColumnMustAgreeOnIt(t *testing.T) {
+	t.Parallel()
 	tenants := scenario{
 		tables: `
 			CREATE TABLE tenant (id $ID, name $TEXT);
@@ -276,6 +281,7 @@ func TestReferencesThatShareAColumnMustAgreeOnIt(t *testing.T) {
 }
 
 func TestEveryRowThatTheDatabaseWouldReachIsSeen(t *testing.T) {
+	t.Parallel()
 	const (
 		owned = "{name: test, tables: {tag: {key: [name]}, part: {key: [tag, name], owner: tag}}}"
 		parts = `
@@ -366,6 +372,7 @@ func TestEveryRowThatTheDatabaseWouldReachIsSeen(t *testing.T) {
 }
 
 func TestATreeAThousandDeepIsImportedWhole(t *testing.T) {
+	t.Parallel()
 	rows := []string{"('n0', NULL)"}
 	for i := 1; i < 1000; i++ {
 		rows = append(rows, fmt.Sprintf("('n%d', %d)", i, i))

@@ -38,6 +38,7 @@ func mappedPair(t *testing.T, d string) (source, target *kit.Env) {
 }
 
 func TestWhatWasUnderALapsedMappingIsNotCreatedAgainWhereDriftIsSkipped(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ edit, gone string }{
 		"the site is renamed": {`UPDATE site SET name = 'Plant'`, "site “Bench”"},
 		"the link is renamed": {`UPDATE link SET name = 'rtu'`, "link “Bench/sim”"},
@@ -62,6 +63,7 @@ func TestWhatWasUnderALapsedMappingIsNotCreatedAgainWhereDriftIsSkipped(t *testi
 }
 
 func TestALapsedMappingIsFollowedWhateverParentsItsRowHad(t *testing.T) {
+	t.Parallel()
 	const (
 		deleteLink = `DELETE FROM meter; DELETE FROM link;`
 		renameSite = `UPDATE site SET name = 'Plant' WHERE name = 'Works';`
@@ -92,6 +94,7 @@ func TestALapsedMappingIsFollowedWhateverParentsItsRowHad(t *testing.T) {
 }
 
 func TestRenamingAMappedRowsParentByHandHidesNoChangeUnderIt(t *testing.T) {
+	t.Parallel()
 	for link, edit := range map[string]string{"plc": "", "rtu": `UPDATE link SET name = 'rtu'`} {
 		t.Run(link, func(t *testing.T) {
 			kit.Each(t, func(t *testing.T, d string) {
@@ -108,6 +111,7 @@ func TestRenamingAMappedRowsParentByHandHidesNoChangeUnderIt(t *testing.T) {
 }
 
 func TestTheMappingOfAParentIsRememberedThoughOnlyItsChildIsNeeded(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		data := kit.New(t, d, linkCatalog, linkTables, benchRows).Bundle("meter:*")
 		target := kit.New(t, d, linkCatalog, linkTables, worksRows)
@@ -119,12 +123,14 @@ func TestTheMappingOfAParentIsRememberedThoughOnlyItsChildIsNeeded(t *testing.T)
 }
 
 func TestARowThatIsNoLongerMappedIsNewWhileItsFormerMatchIsHere(t *testing.T) {
+	t.Parallel()
 	source, target := mappedPair(t, kit.SQLite)
 	kit.Equal(t, "notes", kit.Notes(target.Import(source.Bundle(), "on_drift: skip\ncreate_missing: true")), "")
 	target.Want(`SELECT link_id, name FROM meter`, "1|M1", "2|M1")
 }
 
 func TestANewMappedRowStaysAwayWithItsRemovedParent(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := mappedPair(t, d)
 		target.Exec(`DELETE FROM meter`, `DELETE FROM link`, `DELETE FROM site`)

@@ -64,6 +64,7 @@ func listScenario(name, catalog, source, target string, want ...string) scenario
 }
 
 func TestAListEndsInTheSourcesOrderAndEachRowKeepsWhatIsItsOwn(t *testing.T) {
+	t.Parallel()
 	const fresh = "|NULL|NULL|0"
 	// An undo cannot bring back the secret of a row that was deleted.
 	lossy := func(s scenario) scenario { s.keeps = true; return s }
@@ -85,6 +86,7 @@ func TestAListEndsInTheSourcesOrderAndEachRowKeepsWhatIsItsOwn(t *testing.T) {
 }
 
 func TestARowThatIsMadeAgainKeepsWhatItOwnsAndNeedsConsent(t *testing.T) {
+	t.Parallel()
 	const params = `SELECT p.id, s.id, s.name FROM param p JOIN step s ON s.id = p.step_id`
 	owning := listScenario("what it owns", stepsByID, "wash mix", "mix")
 	owning.source += `INSERT INTO param (step_id, name) VALUES (2, 'speed')`
@@ -114,6 +116,7 @@ func TestARowThatIsMadeAgainKeepsWhatItOwnsAndNeedsConsent(t *testing.T) {
 }
 
 func TestAReferenceFollowsARowThatMovesAndThatIsNoDrift(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, stepsByPos, recipeTables, steps("mix@10 heat@20", false),
 			`INSERT INTO batch (name, step_id) VALUES ('B1', 2)`)
@@ -134,6 +137,7 @@ func TestAReferenceFollowsARowThatMovesAndThatIsNoDrift(t *testing.T) {
 }
 
 func TestASecretThatStaysByPlaceAloneIsListed(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("wash@1 mix@2 boil@3", false))
 	target := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("mix@1 heat@2", true))
 	secrets := target.Preview(source.Bundle(), "").Secrets
@@ -142,6 +146,7 @@ func TestASecretThatStaysByPlaceAloneIsListed(t *testing.T) {
 }
 
 func TestAListThatOnlyOneSideKnowsBlocks(t *testing.T) {
+	t.Parallel()
 	byName := strings.Replace(stepsByID, "list: id", "key: [recipe_id, name]", 1)
 	for _, catalogs := range [][2]string{{byName, stepsByID}, {stepsByID, byName}, {stepsByID, stepsByPos}} {
 		source := kit.New(t, kit.SQLite, catalogs[0], recipeTables, steps("mix heat", false),
@@ -152,6 +157,7 @@ func TestAListThatOnlyOneSideKnowsBlocks(t *testing.T) {
 }
 
 func TestTheFirstOwnerThatIsNotNullOwnsARow(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE host (id $ID, name $TEXT NOT NULL);
 		CREATE TABLE policy (id $ID, name $TEXT NOT NULL);
@@ -182,6 +188,7 @@ tables:
 }
 
 func TestAnUndoPairsTheRowsOfAListAsItsImportDid(t *testing.T) {
+	t.Parallel()
 	// SQLite gives the new row the id of the one that is deleted to free its position.
 	tables := recipeTables + `CREATE UNIQUE INDEX one_position ON step (recipe_id, pos);`
 	source := kit.New(t, kit.SQLite, stepsByPos, tables, steps("a@0 c@11", false))
@@ -191,6 +198,7 @@ func TestAnUndoPairsTheRowsOfAListAsItsImportDid(t *testing.T) {
 }
 
 func TestImportsThatMoveAndDeleteRowsOfAListAreUndoneInTurn(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, stepsByID, recipeTables)
 	target := kit.New(t, kit.SQLite, stepsByID, recipeTables)
 	before := target.Dump()
@@ -205,6 +213,7 @@ func TestImportsThatMoveAndDeleteRowsOfAListAreUndoneInTurn(t *testing.T) {
 }
 
 func TestAnImportRepairsAnIDOfAListsRowThatLeadsNowhere(t *testing.T) {
+	t.Parallel()
 	tables := strings.Replace(recipeTables, "step_id int REFERENCES step (id)", "step_id int", 1)
 	catalog := strings.Replace(stepsByID,
 		"batch: {key: [name]", "batch: {key: [name], references: {step_id: step.id}", 1)
@@ -220,6 +229,7 @@ func TestAnImportRepairsAnIDOfAListsRowThatLeadsNowhere(t *testing.T) {
 }
 
 func TestPuttingBackARowThatWasDeletedByHandLeavesNoDrift(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("a@1 b@2", false),
 		`INSERT INTO batch (name, step_id) VALUES ('B1', 2)`)
 	target := kit.New(t, kit.SQLite, stepsByPos, recipeTables)
@@ -231,6 +241,7 @@ func TestPuttingBackARowThatWasDeletedByHandLeavesNoDrift(t *testing.T) {
 }
 
 func TestAReferenceToARowThatIsKnownByItsPlaceAloneIsWarnedOf(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("a@1 b@2", false),
 		`INSERT INTO batch (name, step_id) VALUES ('B1', 2)`)
 	target := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("a@1 b@2", true))
@@ -240,6 +251,7 @@ func TestAReferenceToARowThatIsKnownByItsPlaceAloneIsWarnedOf(t *testing.T) {
 }
 
 func TestTiesThatNoIDCanSettleGoByWhatTheRowsReferTo(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name: "with UUIDs",
 		tables: `
@@ -260,6 +272,7 @@ func TestTiesThatNoIDCanSettleGoByWhatTheRowsReferTo(t *testing.T) {
 }
 
 func TestEqualRowsAmongOthersKeepTheirSecretsOrAreListed(t *testing.T) {
+	t.Parallel()
 	const (
 		tables = `
 			CREATE TABLE job (id $ID, name $TEXT NOT NULL);
@@ -304,6 +317,7 @@ func TestEqualRowsAmongOthersKeepTheirSecretsOrAreListed(t *testing.T) {
 }
 
 func TestOfEqualRowsTheOneWithTheSameNumberOrSecretStays(t *testing.T) {
+	t.Parallel()
 	const (
 		tables = `
 			CREATE TABLE recipe (id $ID, name $TEXT NOT NULL);

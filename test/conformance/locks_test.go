@@ -58,6 +58,7 @@ func awaitRowLocks(t *testing.T, e *kit.Env) {
 }
 
 func TestAnApplyHoldsUpOnlyWhatItMust(t *testing.T) {
+	t.Parallel()
 	const (
 		sampleOfFlow = `INSERT INTO sample VALUES (1, 0)`
 		updateFlow   = `UPDATE point SET scale = 9 WHERE id = 1`
@@ -110,6 +111,7 @@ func TestAnApplyHoldsUpOnlyWhatItMust(t *testing.T) {
 }
 
 func TestAnImportThatChangesNothingNeedsNoRowLock(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.Postgres, scaledPoints, scaledPoints)
 	holder := application(t, target, `SELECT FROM site, kind, device, point FOR UPDATE`)
 	kit.Equal(t, "changes", target.Import(source.Bundle(), "").Summary.Changes(), 0)
@@ -117,6 +119,7 @@ func TestAnImportThatChangesNothingNeedsNoRowLock(t *testing.T) {
 }
 
 func TestAnImportGivesWayWhereItWouldDeadlock(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	source, target := pair(t, kit.Postgres, scaledPoints+`UPDATE point SET pos = pos + 10`, scaledPoints)
 	inserting := application(t, target, `INSERT INTO sample VALUES (2, 0)`)
 	outcome := runLater(target, target.Job(source.Bundle(), "", true))
@@ -131,6 +134,7 @@ func TestAnImportGivesWayWhereItWouldDeadlock(t *testing.T) {
 }
 
 func TestAWriteThatMeetsTheApplicationGivesWayToo(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	const change = `UPDATE point SET pos = 5 WHERE id = 1;
 		INSERT INTO point (device_id, name, pos) VALUES (1, 'new', 7)`
 	const counter = `CREATE TABLE counter AS SELECT 0 AS changes;
@@ -169,6 +173,7 @@ func TestAWriteThatMeetsTheApplicationGivesWayToo(t *testing.T) {
 }
 
 func TestAnImportThatDeadlocksEachTimeSaysThatTheApplicationHoldsItsRows(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	const change = `UPDATE point SET pos = 5 WHERE id = 1;
 		INSERT INTO point (device_id, name, pos) VALUES (1, 'new', 7)`
 	source, target := pair(t, kit.Postgres, scaledPoints+change, scaledPoints)
@@ -194,6 +199,7 @@ func TestAnImportThatDeadlocksEachTimeSaysThatTheApplicationHoldsItsRows(t *test
 }
 
 func TestWhatChangesBetweenThePlanAndItsLocksIsNeverLostUnseen(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		source, meanwhile string
 		code              fault.Code
@@ -243,6 +249,7 @@ func TestWhatChangesBetweenThePlanAndItsLocksIsNeverLostUnseen(t *testing.T) {
 }
 
 func TestARowThatIsHeldForLongMakesTheImportBusy(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	source, target := pair(t, kit.Postgres, scaledPoints+`UPDATE point SET scale = 2`, scaledPoints)
 	holder := application(t, target, `UPDATE point SET scale = 3 WHERE id = 2`)
 	impatient := kit.OpenWith(t, target.DSN, "test", siteCatalog, database.Options{Wait: 2 * time.Second})
@@ -253,6 +260,7 @@ func TestARowThatIsHeldForLongMakesTheImportBusy(t *testing.T) {
 }
 
 func TestNoInsertOfABusyApplicationIsAborted(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	const pointCount, writers, rowsPerTransaction = 2000, 6, 5
 	many := fmt.Sprintf(pump+`
 		ALTER TABLE point ADD scale int NOT NULL DEFAULT 1;
@@ -294,6 +302,7 @@ func TestNoInsertOfABusyApplicationIsAborted(t *testing.T) {
 }
 
 func TestTheServerFreesTheLocksOfANodeThatHasVanished(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	source, target := pair(t, kit.Postgres, scaledPoints+`UPDATE point SET scale = 2`, scaledPoints)
 	relay := kit.NewRelay(t, target.DSN)
 	node := kit.OpenWith(t, relay.DSN, "test", siteCatalog, database.Options{Silence: 2 * time.Second})
@@ -314,6 +323,7 @@ func TestTheServerFreesTheLocksOfANodeThatHasVanished(t *testing.T) {
 }
 
 func TestANodeThatWorksForLongKeepsItsTransaction(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	const silence = 2 * time.Second
 	source, target := pair(t, kit.Postgres, scaledPoints+`UPDATE point SET scale = 2`, scaledPoints)
 	node := kit.OpenWith(t, target.DSN, "test", siteCatalog, database.Options{Silence: silence})

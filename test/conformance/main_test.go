@@ -4,6 +4,7 @@ package conformance
 import (
 	"cmp"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -11,7 +12,15 @@ import (
 	"transport/test/kit"
 )
 
-func TestMain(m *testing.M) { kit.Main(m) }
+func TestMain(m *testing.M) {
+	// Generated cases are the same in every run, unless the command line asks for others.
+	kit.SetDefault("rapid.seed", "1")
+	kit.SetDefault("rapid.checks", "25")
+	kit.SetDefault("rapid.nofailfile", "true")
+	// The scenarios keep so little that the collector would otherwise run all the time.
+	debug.SetGCPercent(400)
+	kit.Main(m)
+}
 
 // Most scenarios share these tables.
 const (

@@ -207,6 +207,7 @@ func taking(conflict, side string) string {
 }
 
 func TestAMergeKeepsBothSidesChangesAndAsksWhereItCannot(t *testing.T) {
+	t.Parallel()
 	for _, c := range mergeCases {
 		t.Run(c.name, func(t *testing.T) {
 			kit.Each(t, func(t *testing.T, d string) {
@@ -235,6 +236,7 @@ func TestAMergeKeepsBothSidesChangesAndAsksWhereItCannot(t *testing.T) {
 }
 
 func TestAListRowThatGetsValuesFromBothSidesIsWarnedOf(t *testing.T) {
+	t.Parallel()
 	source, target := breweries(t, kit.SQLite)
 	target.Exec(`UPDATE step SET minutes = 30 WHERE verb = 'heat'`)
 	source.Exec(`UPDATE step SET minutes = 10 WHERE verb = 'fill'`)
@@ -245,6 +247,7 @@ func TestAListRowThatGetsValuesFromBothSidesIsWarnedOf(t *testing.T) {
 }
 
 func TestAnUndoTakesBackTheBaseOfAnEntityThatAMergeDidNotWrite(t *testing.T) {
+	t.Parallel()
 	source, target := breweries(t, kit.SQLite)
 	target.Exec(`UPDATE recipe SET note = 'fix'`)
 	source.Exec(`UPDATE recipe SET note = 'new'; INSERT INTO unit (name) VALUES ('Vat')`)
@@ -259,6 +262,7 @@ func TestAnUndoTakesBackTheBaseOfAnEntityThatAMergeDidNotWrite(t *testing.T) {
 }
 
 func TestWhatAMergeKeptIsStillDriftAndTheNextMergeKeepsItToo(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := breweries(t, d)
 		target.Exec(`UPDATE alarm SET high = 95 WHERE name = 'Hot'`)
@@ -284,6 +288,7 @@ func TestWhatAMergeKeptIsStillDriftAndTheNextMergeKeepsItToo(t *testing.T) {
 }
 
 func TestARowThatOneSideRemovedAndTheOtherCameToUseIsAConflict(t *testing.T) {
+	t.Parallel()
 	source, target := breweries(t, kit.SQLite)
 	target.Exec(`UPDATE recipe SET note = 'if {2}'`)
 	source.Exec(`DELETE FROM alarm WHERE name = 'Hot'`)
@@ -296,6 +301,7 @@ func TestARowThatOneSideRemovedAndTheOtherCameToUseIsAConflict(t *testing.T) {
 }
 
 func TestNothingIsMergedAgainstWhatASkipSaw(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, breweryCatalog, breweryTables, brewing)
 	target := kit.New(t, kit.SQLite, breweryCatalog, breweryTables, brewing, `UPDATE alarm SET low = 0`)
 	const mergeBrew = "entities: [{table: recipe, key: [Brew], action: merge}]"
@@ -318,6 +324,7 @@ func TestNothingIsMergedAgainstWhatASkipSaw(t *testing.T) {
 }
 
 func TestAColumnThatTheBaseLacksConflictsWhereTheSidesDiffer(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := breweries(t, d)
 		const addColumn = `ALTER TABLE alarm ADD delay int`
@@ -335,6 +342,7 @@ func TestAColumnThatTheBaseLacksConflictsWhereTheSidesDiffer(t *testing.T) {
 }
 
 func TestAMergeLeavesSecretsToConsentAndShowsNone(t *testing.T) {
+	t.Parallel()
 	source, target := breweries(t, kit.SQLite)
 	source.Exec(`UPDATE recipe SET token = 'hush-there', unit_id = 2`)
 	target.Exec(`UPDATE recipe SET token = 'hush-here', note = 'mine'`)
@@ -346,6 +354,7 @@ func TestAMergeLeavesSecretsToConsentAndShowsNone(t *testing.T) {
 }
 
 func TestAChangedEntityThatAPruningBundleLacksIsAConflict(t *testing.T) {
+	t.Parallel()
 	source, target := breweries(t, kit.SQLite)
 	source.Exec(`DELETE FROM alarm; DELETE FROM step; DELETE FROM phase; DELETE FROM recipe`)
 	target.Exec(`UPDATE recipe SET note = 'mine'`)
@@ -359,6 +368,7 @@ func TestAChangedEntityThatAPruningBundleLacksIsAConflict(t *testing.T) {
 }
 
 func TestASideMustNameATableAndAColumn(t *testing.T) {
+	t.Parallel()
 	source, target := breweries(t, kit.SQLite)
 	_, err := target.Try(source.Bundle(), taking("table: alarm, key: [Brew, Hot], column: hihg", "here"))
 	kit.Fault(t, err, fault.Usage, `"hihg"`, "high")
@@ -367,6 +377,7 @@ func TestASideMustNameATableAndAColumn(t *testing.T) {
 }
 
 func TestNothingIsMergedAgainstAnotherEntityThatHadItsKey(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, uid $TEXT, speed int)`
 	const catalog = `{name: test, tables: {pump: {key: [name], identity: uid}}}`
 	source := kit.New(t, kit.SQLite, catalog, tables,

@@ -44,6 +44,7 @@ func (l learning) run(t *testing.T, d string) {
 }
 
 func TestHistoryFromBeforeAWordIsReadUnderIt(t *testing.T) {
+	t.Parallel()
 	const undeclared = `{name: test, tables: {chart: {key: [name]}, board: {key: [name]}}}`
 	embedded := learning{
 		tables: chartTables, older: undeclared, newer: byPath,
@@ -97,6 +98,7 @@ func TestHistoryFromBeforeAWordIsReadUnderIt(t *testing.T) {
 }
 
 func TestAnImportThatMovedRowsOfAListIsUndoneOnceAWhereHidesOne(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("hidden@1 top@2 a@3 b@4", false))
 	target := kit.New(t, kit.SQLite, stepsByPos, recipeTables, steps("hidden@1 a@2 b@3", true))
 	before := target.Dump()

@@ -15,6 +15,7 @@ import (
 const ownSchema = `CREATE SCHEMA AUTHORIZATION CURRENT_USER`
 
 func TestALoginWithAnotherDefaultSchemaNeitherMissesNorHidesThePolicy(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.Postgres, pump, north)
 	p := underControl(target)
 	target.Exec(ownSchema)
@@ -36,6 +37,7 @@ func TestALoginWithAnotherDefaultSchemaNeitherMissesNorHidesThePolicy(t *testing
 }
 
 func TestAPolicyThatWasSwitchedOffKeepsNoLoginOut(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.Postgres, pump, north)
 	target.Require(control.Policy{Approvals: 1})
 	target.Require(control.Policy{})
@@ -46,6 +48,7 @@ func TestAPolicyThatWasSwitchedOffKeepsNoLoginOut(t *testing.T) {
 }
 
 func TestThePolicyAndTheDoctorNameAnotherSchemaThatHasTransportsTables(t *testing.T) {
+	t.Parallel()
 	_, target := pair(t, kit.Postgres, pump, north)
 	cautions := func() string {
 		policy, err := target.Policy(t.Context())
@@ -62,6 +65,7 @@ func TestThePolicyAndTheDoctorNameAnotherSchemaThatHasTransportsTables(t *testin
 }
 
 func TestThePolicyHoldsInWhicheverLetterCaseItsTablesAreNamed(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, north)
 	p := underControl(target)
 	for _, table := range []string{"transport_policy", "transport_version"} {

@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -133,15 +132,11 @@ func drawPlant(t *rapid.T, e *kit.Env, everyEntity bool) {
 // seeded runs a property from a fixed seed, unless -rapid.seed gives another.
 func seeded(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.nofailfile": "true"} {
-		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-			kit.Check(t, f.Value.Set(value))
-		}
-	}
 	rapid.Check(t, property)
 }
 
 func TestAnyPlantArrivesEqualAndAnUndoRestoresTheTarget(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.Plant(t, kit.SQLite)
 		target := kit.Plant(t, d)
@@ -159,6 +154,7 @@ func TestAnyPlantArrivesEqualAndAnUndoRestoresTheTarget(t *testing.T) {
 }
 
 func TestAnyPartOfAPlantIsAppliedOrBlockedAndNeverFails(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.Plant(t, d)
 		target := kit.Plant(t, kit.SQLite)

@@ -44,6 +44,7 @@ func siteWithDevices(source *kit.Env, exclude ...string) []byte {
 }
 
 func TestARetiredEntityGoesWithConsentAndComesBackWithItsID(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := benchAndWorks(t, d)
 		source.Exec(retireP2)
@@ -76,6 +77,7 @@ func TestARetiredEntityGoesWithConsentAndComesBackWithItsID(t *testing.T) {
 }
 
 func TestAPruneWorksWhereHistoryHasItsTablesAndNoImport(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, pump+`INSERT INTO kind (name) VALUES ('Spare')`)
 	kit.Check(t, target.DB.Migrate(t.Context(), database.OwnMigrations))
 	kit.Has(t, kit.Blockers(target.Preview(source.Bundle(), prune)), "no import is known to have created it")
@@ -84,6 +86,7 @@ func TestAPruneWorksWhereHistoryHasItsTablesAndNoImport(t *testing.T) {
 }
 
 func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
+	t.Parallel()
 	asAnotherSource := func(source *kit.Env) []byte {
 		return source.BundleOf(api.Export{All: true, NoEncrypt: true, Environment: "lab"})
 	}
@@ -173,6 +176,7 @@ func TestARemovalWaitsUnlessItIsItsSourcesAlone(t *testing.T) {
 }
 
 func TestAnExclusionHoldsUnderTheMappingsOfEarlierImports(t *testing.T) {
+	t.Parallel()
 	for _, site := range []string{"South", "North"} {
 		source, target := benchAndWorks(t, kit.SQLite)
 		source.Exec(`INSERT INTO site (name) VALUES ('Lab')`)
@@ -186,6 +190,7 @@ func TestAnExclusionHoldsUnderTheMappingsOfEarlierImports(t *testing.T) {
 }
 
 func TestAWrongMappingDoesNotEmptyASiteThatAnImportCreated(t *testing.T) {
+	t.Parallel()
 	source, target := benchAndWorks(t, kit.SQLite)
 	source.Exec(`INSERT INTO site (name) VALUES ('Lab'); INSERT INTO device (site_id, name) VALUES (2, 'L1')`)
 	target.Import(source.Bundle("device:Lab/*"), "create_missing: true")
@@ -199,6 +204,7 @@ func TestAWrongMappingDoesNotEmptyASiteThatAnImportCreated(t *testing.T) {
 }
 
 func TestAMistypedKeyIsRefusedInAPruningImportToo(t *testing.T) {
+	t.Parallel()
 	source, target := benchAndWorks(t, kit.SQLite)
 	// Nothing is removed from the devices, since this one waits for a mapping.
 	source.Exec(retireP2, `INSERT INTO site (name) VALUES ('Lab'); INSERT INTO device (site_id, name) VALUES (2, 'L1')`)
@@ -220,6 +226,7 @@ func TestAMistypedKeyIsRefusedInAPruningImportToo(t *testing.T) {
 }
 
 func TestARemovalSaysWhatAnUndoCouldNotBringBack(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, pin $TEXT)`
 	const catalog = `{name: test, tables: {pump: {key: [name], secret: [pin]}}}`
 	source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO pump (name) VALUES ('P1'), ('P2'), ('P3')`)
@@ -236,6 +243,7 @@ func TestARemovalSaysWhatAnUndoCouldNotBringBack(t *testing.T) {
 }
 
 func TestTheRemovalOfAnEntityThatWasRenamedByHandEndsItsDrift(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, uid $TEXT)`
 	const catalog = `{name: test, tables: {pump: {key: [name], identity: uid}}}`
 	source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO pump (name, uid) VALUES ('P1', 'a'), ('P2', 'b')`)
@@ -252,6 +260,7 @@ func TestTheRemovalOfAnEntityThatWasRenamedByHandEndsItsDrift(t *testing.T) {
 }
 
 func TestASelectionIsRunHereThroughTheMappings(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := benchAndWorks(t, d)
 		target.Import(source.Bundle(), toSouth)
@@ -291,6 +300,7 @@ func TestASelectionIsRunHereThroughTheMappings(t *testing.T) {
 }
 
 func TestARemovalIsBlockedByWhatRefersToItAndCanBeSkippedAlone(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := benchAndWorks(t, d)
 		source.Exec(retireP2, `DELETE FROM device WHERE name = 'V1'; DELETE FROM kind WHERE name = 'Valve'`)
@@ -308,6 +318,7 @@ func TestARemovalIsBlockedByWhatRefersToItAndCanBeSkippedAlone(t *testing.T) {
 }
 
 func TestNothingIsRemovedThatEitherWhereLeavesOut(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE kind (id $ID, name $TEXT NOT NULL, note $LONG, touched $TEXT)`
 	catalog := func(where string) string {
 		return `{name: test, ignore: [touched], tables: {kind: {key: [name], where: ` + where + `}}}`
@@ -328,6 +339,7 @@ func TestNothingIsRemovedThatEitherWhereLeavesOut(t *testing.T) {
 }
 
 func TestAPruneIsRefusedWhereTheSelectionSaysTooLittle(t *testing.T) {
+	t.Parallel()
 	source, target := benchAndWorks(t, kit.SQLite)
 	source.Exec(retireP2, `
 		INSERT INTO site (name) VALUES ('Lab');
@@ -354,6 +366,7 @@ mappings:
 }
 
 func TestNothingIsRemovedFromATableOneOfWhoseEntitiesHasNoOneMatch(t *testing.T) {
+	t.Parallel()
 	source, target := benchAndWorks(t, kit.SQLite)
 	target.Exec(`INSERT INTO device (site_id, name) VALUES (1, 'V1')`)
 	const skipV1 = "on_drift: overwrite\nentities: [{table: device, key: [Bench, V1], action: skip}]"
@@ -363,6 +376,7 @@ func TestNothingIsRemovedFromATableOneOfWhoseEntitiesHasNoOneMatch(t *testing.T)
 }
 
 func TestARenamedEntityAndACopysOriginalAreNoRemovals(t *testing.T) {
+	t.Parallel()
 	source, target := benchAndWorks(t, kit.SQLite)
 	source.Exec(`UPDATE kind SET name = 'Booster' WHERE name = 'Pump'; UPDATE kind SET note = 'x' WHERE name = 'Valve'`)
 	target.Import(source.Bundle("kind:*"), prune+`
@@ -377,6 +391,7 @@ entities: [{table: kind, key: [Valve], action: copy, as: Valve 2}]`)
 }
 
 func TestWhatIsRemovedOnBothSidesIsNoDriftAfterAPrune(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := benchAndWorks(t, d)
 		target.Import(source.Bundle(), toSouth)
@@ -391,6 +406,7 @@ func TestWhatIsRemovedOnBothSidesIsNoDriftAfterAPrune(t *testing.T) {
 }
 
 func TestAPruneThatUntanglesSwappedNamesCanBeUndone(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE folder (id $ID, parent_id int REFERENCES folder (id), name $TEXT NOT NULL, uid $TEXT)`
 	const catalog = `{name: test, tables: {folder: {key: [parent_id, name], identity: uid}}}`
 	kit.Each(t, func(t *testing.T, d string) {

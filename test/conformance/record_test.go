@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnOlderBundleNamesTheImportThatItTakesBack(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := channelPair(t, d)
 		older := source.Bundle()
@@ -32,6 +33,7 @@ func TestAnOlderBundleNamesTheImportThatItTakesBack(t *testing.T) {
 }
 
 func TestTwoBundlesFromOneSecondAreToldApart(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	bundleAt := func(milliseconds int64) []byte {
 		source.Exporter.Now = func() time.Time { return time.UnixMilli(1_800_000_000_000 + milliseconds) }
@@ -43,6 +45,7 @@ func TestTwoBundlesFromOneSecondAreToldApart(t *testing.T) {
 }
 
 func TestHistorySaysHowFarAnImportIsUndone(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, nestedCatalog, nested, twoShelves)
 		target := kit.New(t, d, nestedCatalog, nested)
@@ -72,6 +75,7 @@ func TestHistorySaysHowFarAnImportIsUndone(t *testing.T) {
 }
 
 func TestHistoryRecordsWhatWasSkippedOrKept(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump+`INSERT INTO kind (name) VALUES ('Fan')`, "")
 		target.Import(source.Bundle("device:*"), "create_missing: true")
@@ -91,6 +95,7 @@ func TestHistoryRecordsWhatWasSkippedOrKept(t *testing.T) {
 }
 
 func TestARecordOpensAfterSkippingARowThatIsOwnedOnlyHere(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE device (id $ID, name $TEXT);
 		CREATE TABLE tag (id $ID, device_id int REFERENCES device (id), name $TEXT);
@@ -104,6 +109,7 @@ func TestARecordOpensAfterSkippingARowThatIsOwnedOnlyHere(t *testing.T) {
 }
 
 func TestAnUndoThatTheCatalogKeepsFromRestoringAValueIsPartial(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ words, choices, want string }{
 		{words: "local: [address]", want: "partly undone"},
 		{words: "ignore: [address]", want: "partly undone"},

@@ -37,6 +37,7 @@ func board(layout string) string {
 }
 
 func TestAnIDWithinATextArrivesAsTheTargets(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:    "at a path, as a number or a string, with all around it as it was",
 		tables:  chartTables,
@@ -137,6 +138,7 @@ tables:
 }
 
 func TestATextFromOneDialectIsUnchangedInAnotherThatRespellsIt(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE chart (id $ID, name $TEXT); CREATE TABLE board (id $ID, name $TEXT, layout $JSON);`
 	source := kit.New(t, kit.SQLite, byPath, tables, sourceCharts, board(`{"z":1.0,  "panels":[{"chart":1}]}`))
 	target := kit.New(t, kit.Postgres, byPath, tables, targetCharts)
@@ -145,6 +147,7 @@ func TestATextFromOneDialectIsUnchangedInAnotherThatRespellsIt(t *testing.T) {
 }
 
 func TestAnIDThatLeadsNowhereStopsTheExport(t *testing.T) {
+	t.Parallel()
 	for layout, words := range map[string]string{
 		`{"panels":[{"chart":9}]}`:   "within layout that leads to no row with id 9",
 		`{"panels":[{"chart":"x"}]}`: "no row with id x",
@@ -191,6 +194,7 @@ tables:
 )
 
 func TestAReferenceLeadsToTheTableThatAnotherColumnNames(t *testing.T) {
+	t.Parallel()
 	arrived := []string{"Site|2", "device|3", "Ticket|1", "Ticket|2", "Other|NULL"}
 	run(t, scenario{
 		name:    "in a key, with the rows that it needs",
@@ -267,6 +271,7 @@ tables:
 }
 
 func TestAValueThatNoFormCoversStopsTheExport(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, commentCatalog+commentForms, commentTables, sourceSubjects,
 			`INSERT INTO comment (subject_type, subject_id, title) VALUES ('Rack', 1, 'x')`)
@@ -276,6 +281,7 @@ func TestAValueThatNoFormCoversStopsTheExport(t *testing.T) {
 }
 
 func TestTheValueForNoneIsNoReference(t *testing.T) {
+	t.Parallel()
 	const folders = `SELECT f.name, f.parent_id FROM folder f`
 	base := scenario{
 		tables: `CREATE TABLE folder (id $ID, parent_id int NOT NULL, name $TEXT NOT NULL, UNIQUE (parent_id, name))`,
@@ -297,6 +303,7 @@ func TestTheValueForNoneIsNoReference(t *testing.T) {
 }
 
 func TestAReferenceThatWouldBeStoredAsNoneIsRefused(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE chart (id int NOT NULL PRIMARY KEY, name $TEXT NOT NULL, uid $TEXT);
 		CREATE TABLE board (id $ID, name $TEXT NOT NULL, kind $TEXT, layout $TEXT);`
@@ -325,6 +332,7 @@ func TestAReferenceThatWouldBeStoredAsNoneIsRefused(t *testing.T) {
 }
 
 func TestATextThatItsPathCannotReadMayReferToEachIDWithinIt(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE device (id $ID, name $TEXT NOT NULL);
 		CREATE TABLE point (id $ID, device_id int NOT NULL REFERENCES device (id), name $TEXT NOT NULL);
@@ -366,6 +374,7 @@ tables:
 }
 
 func TestAReferenceOfAnyFormBlocksADelete(t *testing.T) {
+	t.Parallel()
 	const catalog = `
 name: test
 tables:
@@ -400,6 +409,7 @@ tables:
 }
 
 func TestADiffNamesWhatAnIDLeadsToAndDriftSeesThroughIDs(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, byPath, chartTables, sourceCharts, board(`{"panels":[{"chart":1}]}`))
 		target := kit.New(t, d, byPath, chartTables, targetCharts)
@@ -416,6 +426,7 @@ func TestADiffNamesWhatAnIDLeadsToAndDriftSeesThroughIDs(t *testing.T) {
 }
 
 func TestFormsThatDifferBetweenTheSidesBlock(t *testing.T) {
+	t.Parallel()
 	const undeclared = `{name: test, tables: {chart: {key: [name]}, board: {key: [name]}}}`
 	otherPath := boardCatalog + `{to: chart.id, path: '$.chart'}`
 	for _, catalogs := range [][2]string{{undeclared, byPath}, {byPath, undeclared}, {byPath, otherPath}} {
@@ -428,6 +439,7 @@ func TestFormsThatDifferBetweenTheSidesBlock(t *testing.T) {
 }
 
 func TestABundleIsOfFormatTwoOnlyIfItsRowsNeedThat(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, byPath, chartTables, sourceCharts, board(`{}`))
 	for pattern, format := range map[string]int{"chart:*": 1, "board:*": 2} {
 		file, err := bundle.Read(bytes.NewReader(source.Bundle(pattern)), bundle.DefaultLimits)
@@ -437,6 +449,7 @@ func TestABundleIsOfFormatTwoOnlyIfItsRowsNeedThat(t *testing.T) {
 }
 
 func TestRowsWhoseKeysDifferOnlyInTheirTablesAreToldApart(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE site (id $ID, name $TEXT NOT NULL);
 		CREATE TABLE device (id $ID, name $TEXT NOT NULL);

@@ -9,6 +9,7 @@ import (
 
 // Every scenario that is refused is rehearsed first, and must get the same verdict in the same words.
 func TestARehearsalFindsWhatPlanningCannot(t *testing.T) {
+	t.Parallel()
 	const tree = `CREATE TABLE node (id $ID, name $TEXT NOT NULL, is_root int NOT NULL);`
 	run(t, scenario{
 		name:    "a partial index allows one root",
@@ -45,6 +46,7 @@ func TestARehearsalFindsWhatPlanningCannot(t *testing.T) {
 }
 
 func TestARehearsalThatPassesRecordsNothingAndKeepsItsDigest(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint, north)
 		data := source.Bundle()
@@ -58,6 +60,7 @@ func TestARehearsalThatPassesRecordsNothingAndKeepsItsDigest(t *testing.T) {
 }
 
 func TestARehearsalNeverCommitsWhateverElseItsRequestSays(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, twoPoint, north)
 	job := target.Job(source.Bundle(), "", true)
 	job.Rehearse = true
@@ -67,6 +70,7 @@ func TestARehearsalNeverCommitsWhateverElseItsRequestSays(t *testing.T) {
 }
 
 func TestARehearsalPassesOverTheApplicationsOldDanglingReferences(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, twoPoint, north+`
 		PRAGMA foreign_keys = OFF;
 		INSERT INTO sample VALUES (99, 1);
@@ -76,6 +80,7 @@ func TestARehearsalPassesOverTheApplicationsOldDanglingReferences(t *testing.T) 
 }
 
 func TestAnUndoCanBeRehearsed(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, twoPoint, north)
 	job := target.Job(nil, "allow_deletes: true", false)
 	job.Undo = target.Import(source.Bundle(), "").ImportID
@@ -86,6 +91,7 @@ func TestAnUndoCanBeRehearsed(t *testing.T) {
 }
 
 func TestAForeignKeyStillWaitsWhileADeferredTriggerWrites(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:   "it writes a child before its parent",
 		only:   []string{kit.Postgres},

@@ -39,6 +39,7 @@ func allThatIsShown(t *testing.T, e *kit.Env, p *api.Plan) string {
 }
 
 func TestAValueThatIsSecretInItsRowStaysOutOfBundlesPlansAndHistory(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, secretMacros, macroTables, macro("key", 1, "theirs"), macro("url", 0, "public"))
 		target := kit.New(t, d, secretMacros, macroTables, macro("key", 1, "ours"))
@@ -66,6 +67,7 @@ func TestAValueThatIsSecretInItsRowStaysOutOfBundlesPlansAndHistory(t *testing.T
 }
 
 func TestAValueIsSecretIfEitherSideOrEitherVersionSaysSo(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ sourceCatalog, targetCatalog, source, target string }{
 		"the source's catalog": {secretMacros, plainMacros, macro("m", 1, "theirs"), macro("m", 1, "ours")},
 		"the target's catalog": {plainMacros, secretMacros, macro("m", 1, "theirs"), macro("m", 1, "ours")},
@@ -84,6 +86,7 @@ func TestAValueIsSecretIfEitherSideOrEitherVersionSaysSo(t *testing.T) {
 }
 
 func TestARowLeavesItsConditionOnlyWithANewValue(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		for _, value := range []string{"other", "ours"} {
 			source := kit.New(t, d, secretMacros, macroTables, macro("m", 0, value))
@@ -109,6 +112,7 @@ func TestARowLeavesItsConditionOnlyWithANewValue(t *testing.T) {
 }
 
 func TestHistoryHidesAValueThatHasBecomeSecretInItsRow(t *testing.T) {
+	t.Parallel()
 	source := kit.New(t, kit.SQLite, plainMacros, macroTables, macro("key", 1, "theirs"), macro("url", 0, "public"))
 	target := kit.New(t, kit.SQLite, plainMacros, macroTables, macro("key", 1, "earlier"))
 	id := target.Import(source.Bundle(), "").ImportID
@@ -124,6 +128,7 @@ func TestHistoryHidesAValueThatHasBecomeSecretInItsRow(t *testing.T) {
 }
 
 func TestNoChoiceOrRenameBringsASecretToLight(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE kind (id $ID, name $TEXT NOT NULL, uid $TEXT);
 		CREATE TABLE macro (id $ID, name $TEXT NOT NULL, kind int REFERENCES kind (id), value $TEXT);
@@ -156,6 +161,7 @@ tables:
 }
 
 func TestARenameFurtherUpAKeyBringsNoSecretToLight(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE store (id $ID, name $TEXT NOT NULL, uid $TEXT);
 		CREATE TABLE slot (id $ID, store_id int NOT NULL REFERENCES store (id), name $TEXT NOT NULL);

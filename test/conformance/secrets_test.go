@@ -21,6 +21,7 @@ func asJSON[T any](t *testing.T, value T) string {
 }
 
 func TestDriftHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
+	t.Parallel()
 	marked := channelCatalog("", "secret: [code]")
 	for name, c := range map[string]struct{ there, here string }{
 		"on both sides":           {marked, marked},
@@ -44,6 +45,7 @@ func TestDriftHidesAColumnThatIsMarkedSecretLater(t *testing.T) {
 }
 
 func TestRecordedChoicesHideAValueThatIsMarkedSecretLater(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		local := channelCatalog("local: [address, note]", "")
 		source := kit.New(t, d, local, channelTables, staging)
@@ -62,6 +64,7 @@ func TestRecordedChoicesHideAValueThatIsMarkedSecretLater(t *testing.T) {
 }
 
 func TestHistoryStillSaysThatAValueChangedWhichIsMarkedSecretLater(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	source.Exec(`UPDATE channel SET code = 'code-three' WHERE name = 'c1'`)
 	id := target.Import(source.Bundle(), "").ImportID
@@ -73,6 +76,7 @@ func TestHistoryStillSaysThatAValueChangedWhichIsMarkedSecretLater(t *testing.T)
 }
 
 func TestAnUndoSaysThatItHasAValueWhichIsMarkedSecretLater(t *testing.T) {
+	t.Parallel()
 	source, target := channelPair(t, kit.SQLite)
 	source.Exec(`DELETE FROM channel WHERE name = 'c1'`)
 	id := target.Import(source.Bundle(), "allow_deletes: true").ImportID
@@ -83,6 +87,7 @@ func TestAnUndoSaysThatItHasAValueWhichIsMarkedSecretLater(t *testing.T) {
 }
 
 func TestASecretThatIsNullHereIsFilledOnlyWithConsent(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump+`UPDATE device SET password = 'theirs'`, pump)
 		kept := target.Import(source.Locked(), "")
@@ -94,6 +99,7 @@ func TestASecretThatIsNullHereIsFilledOnlyWithConsent(t *testing.T) {
 }
 
 func TestASecretThatATriggerQuotesIsHiddenUnderEverySQLState(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	const trigger = `
 		CREATE OR REPLACE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s; END $$;
 		DROP TRIGGER IF EXISTS t ON device;
@@ -126,6 +132,7 @@ func TestASecretThatATriggerQuotesIsHiddenUnderEverySQLState(t *testing.T) {
 }
 
 func TestATriggerGivesAwayNoOtherRowsSecretAndNoneInAnotherSpelling(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT, seed $BYTES);`
 	const catalog = "{name: test, tables: {tag: {key: [name], secret: [token, seed]}}}"
 	source := kit.New(t, kit.Postgres, catalog, tables, `INSERT INTO tag (name, seed) VALUES ('a', '\xdeadbeef4142')`)
@@ -149,6 +156,7 @@ func tokenPair(t *testing.T, d, word, declared, value string) (source, target *k
 }
 
 func TestASecretOrLocalValueThatItsColumnWouldMangleIsRefused(t *testing.T) {
+	t.Parallel()
 	const long = "0123456789012345678901234567890123456789012345678901234567890123456789"
 	for _, c := range []struct{ dialect, declared, value string }{
 		{kit.SQLite, "STRING", "007123"},
@@ -170,6 +178,7 @@ func TestASecretOrLocalValueThatItsColumnWouldMangleIsRefused(t *testing.T) {
 }
 
 func TestASecretThatATriggerHashesIsNamedAndCommitted(t *testing.T) {
+	t.Parallel()
 	hashing := map[string][]string{
 		kit.SQLite: {`CREATE TRIGGER t AFTER INSERT ON tag BEGIN UPDATE tag SET token = '#?#'; END`},
 		kit.Postgres: {`
@@ -192,6 +201,7 @@ func TestASecretThatATriggerHashesIsNamedAndCommitted(t *testing.T) {
 }
 
 func TestALocalValueThatIsOnlyRespeltOrKeptIsCommitted(t *testing.T) {
+	t.Parallel()
 	source, target := tokenPair(t, kit.Postgres, "local", "macaddr", "08-00-2B-01-02-03")
 	kit.Equal(t, "columns named", len(target.Import(source.Bundle(), "").Altered), 1)
 	source, target = tokenPair(t, kit.Postgres, "local", "real[]", "{0.10, 2}")
@@ -210,6 +220,7 @@ const frozenDevice = `
 	CREATE TRIGGER t BEFORE UPDATE ON device FOR EACH ROW EXECUTE FUNCTION f()`
 
 func TestATriggerGivesAwayNoSecretThatIsIgnoredHere(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ source, target string }{
 		"secret here":          {source: "ignore: [address]", target: "ignore: [address], secret: [address]"},
 		"secret in the bundle": {source: "secret: [address]", target: "ignore: [address]"},
@@ -225,6 +236,7 @@ func TestATriggerGivesAwayNoSecretThatIsIgnoredHere(t *testing.T) {
 }
 
 func TestATriggersWordsAreWithheldIfTheSecretsCannotBeRead(t *testing.T) {
+	t.Parallel()
 	catalog := channelCatalog("ignore: [address], secret: [address]", "")
 	source, target := channelPair(t, kit.Postgres)
 	target.Import(target.Bundle(), "")
@@ -240,6 +252,7 @@ func TestATriggersWordsAreWithheldIfTheSecretsCannotBeRead(t *testing.T) {
 }
 
 func TestATextThatTheDatabasesEncodingLacksIsNeverQuoted(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE tag (id $ID, name $TEXT, token $TEXT UNIQUE, pin $TEXT, extra jsonb);`
 	const catalog = "{name: test, tables: {tag: {key: [name], secret: [token, pin]}}}"
 	for _, c := range []struct {

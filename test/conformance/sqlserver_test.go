@@ -18,6 +18,7 @@ func needSQLServer(t *testing.T) {
 }
 
 func TestWhatSQLServerWouldChangeOrRefuseBlocksThePlan(t *testing.T) {
+	t.Parallel()
 	needSQLServer(t)
 	source := kit.New(t, kit.Postgres, tagCatalog, `
 		CREATE TABLE tag (id $ID, name $TEXT, minute timestamp, old timestamp, mask bytea, gain float8, word $TEXT);
@@ -33,6 +34,7 @@ func TestWhatSQLServerWouldChangeOrRefuseBlocksThePlan(t *testing.T) {
 }
 
 func TestRealsAndAliasTypesTravel(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:    "on SQL Server",
 		only:    []string{kit.SQLServer},
@@ -47,6 +49,7 @@ func TestRealsAndAliasTypesTravel(t *testing.T) {
 }
 
 func TestATypeThatCannotTravelExactlyIsRefusedByName(t *testing.T) {
+	t.Parallel()
 	needSQLServer(t)
 	e := kit.New(t, kit.SQLServer, tagCatalog, `CREATE TABLE tag (id $ID, name $TEXT, anything sql_variant)`,
 		`INSERT INTO tag (name, anything) VALUES ('a', 1)`)
@@ -58,6 +61,7 @@ func TestATypeThatCannotTravelExactlyIsRefusedByName(t *testing.T) {
 }
 
 func TestALoginWithoutViewDefinitionStillExportsAColumnOfAnAliasType(t *testing.T) {
+	t.Parallel()
 	needSQLServer(t)
 	login := "reader" + rand.Text()[:8]
 	const password = "Long-enough-1"

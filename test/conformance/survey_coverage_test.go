@@ -10,6 +10,7 @@ import (
 )
 
 func TestARowThatNoFormCoversIsAFindingAndNoProblem(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		text := panelCatalog(chartForm)
 		e := kit.New(t, d, text, panelTables, panelRows, `INSERT INTO panel_option VALUES (1, 'unset', NULL)`)
@@ -25,6 +26,7 @@ func TestARowThatNoFormCoversIsAFindingAndNoProblem(t *testing.T) {
 }
 
 func TestUncoveredRowsThatHoldIDsAreGivenTheirForm(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", surveyedTables, `
 		CREATE TABLE t (name $TEXT, subject_type $TEXT, subject_id int);
 		INSERT INTO t VALUES ('a', 'Site', 1), ('b', 'Chart', 7), ('c', 'Ticket', 0)`)
@@ -38,6 +40,7 @@ func TestUncoveredRowsThatHoldIDsAreGivenTheirForm(t *testing.T) {
 }
 
 func TestRowsThatAreNoConfigurationNeedNoForm(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", panelTables, panelRows)
 	for _, hidden := range []string{
 		pasted(t, panelCatalog(chartForm), "panel_option", "where: {option_name: chart_id}"),

@@ -45,6 +45,7 @@ const bakeryRows = `
 	INSERT INTO setting VALUES (1, 'mail_password', 'hunter2'), (2, 'theme', 'dark');`
 
 func TestADraftProposesTheWordsThatNoForeignKeyShows(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", bakeryTables, bakeryRows)
 		text := draft(e)
@@ -75,6 +76,7 @@ func TestADraftProposesTheWordsThatNoForeignKeyShows(t *testing.T) {
 }
 
 func TestADraftFollowsPartsAndReferencesFromTheNamedTables(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", bakeryTables, bakeryRows)
 	text := draft(e, "oven*")
 	kit.Has(t, text,
@@ -91,12 +93,14 @@ func TestADraftFollowsPartsAndReferencesFromTheNamedTables(t *testing.T) {
 }
 
 func TestADraftFollowsOnlyTheUsedReferencesOfATableThatWasNotNamed(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", bakeryTables, bakeryRows, `UPDATE recipe SET folder_id = NULL`)
 	kit.Has(t, draft(e, "step"), "ignore: [folder_id] # guess: folder_id refers to folder, which no row needs")
 	kit.Has(t, draft(e, "recipe"), "folder: # recipe refers to it")
 }
 
 func TestADraftFindsOwnersThatTakeTurns(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE chassis (id $ID, name $TEXT UNIQUE);
 		CREATE TABLE card (id $ID, name $TEXT UNIQUE);
@@ -109,6 +113,7 @@ func TestADraftFindsOwnersThatTakeTurns(t *testing.T) {
 }
 
 func TestOfTwoReferencesToOneTableTheOwnerIsTheOneThatCascades(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE shift (id $ID, name $TEXT NOT NULL UNIQUE);
 		CREATE TABLE shift_swap (%s int NOT NULL REFERENCES shift (id) %s, %s int NOT NULL REFERENCES shift (id) %s,
@@ -131,6 +136,7 @@ func TestOfTwoReferencesToOneTableTheOwnerIsTheOneThatCascades(t *testing.T) {
 }
 
 func TestADraftFindsAnOwnerThatMayBeNullAndNeverIs(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE recipe (id $ID, name $TEXT UNIQUE);
 		CREATE TABLE step (id $ID, recipe_id int REFERENCES recipe, name $TEXT);
@@ -150,6 +156,7 @@ func TestADraftFindsAnOwnerThatMayBeNullAndNeverIs(t *testing.T) {
 }
 
 func TestADraftLeavesToTheUserWhatMayWellBeAnOrdinaryValue(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE level (id $ID, name $TEXT UNIQUE);
 		CREATE TABLE tank (id $ID, name $TEXT UNIQUE, target_level int, message $TEXT);
@@ -162,6 +169,7 @@ func TestADraftLeavesToTheUserWhatMayWellBeAnOrdinaryValue(t *testing.T) {
 }
 
 func TestAUUIDOfSixteenBytesIsDraftedAsTheIdentity(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL UNIQUE, uuid $BYTES);`
 	kit.Each(t, func(t *testing.T, d string) {
 		literal := map[string]string{kit.SQLite: "x'%s'", kit.Postgres: `'\x%s'`, kit.SQLServer: "0x%s"}[d]
@@ -182,6 +190,7 @@ func TestAUUIDOfSixteenBytesIsDraftedAsTheIdentity(t *testing.T) {
 }
 
 func TestARequiredTextThatIsUniqueInTheDataIsTheLastGuessAtAKey(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE gauge (id $ID, driver $TEXT NOT NULL, varname $TEXT NOT NULL, caption $TEXT NOT NULL);
 		CREATE TABLE route (id $ID, description $TEXT NOT NULL, gateway $TEXT, network $TEXT NOT NULL);
@@ -204,6 +213,7 @@ const refusedTables = `
 	CREATE TABLE pump (id $ID, name $TEXT UNIQUE);`
 
 func TestARefusalOfNamedTablesSaysWhyAndWhatToWriteAndNothingElse(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", refusedTables)
 	refusal := func(glob string) error {
 		return e.DB.Read(t.Context(), func(tx *database.Tx) error {
@@ -221,6 +231,7 @@ func TestARefusalOfNamedTablesSaysWhyAndWhatToWriteAndNothingElse(t *testing.T) 
 }
 
 func TestADraftTellsOfARefusedNamedTableBeforeItsTables(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", refusedTables)
 	top, _, _ := strings.Cut(draft(e, "pump", "curve"), "\ntables:")
 	kit.Has(t, top, "# to do: not every table", "`curve: {key: [COLUMN]}`")
@@ -228,6 +239,7 @@ func TestADraftTellsOfARefusedNamedTableBeforeItsTables(t *testing.T) {
 }
 
 func TestADraftLetsANameTravelThatOthersReferTo(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE chart (id $ID, name $TEXT NOT NULL UNIQUE, ref $TEXT UNIQUE);
 		CREATE TABLE board (id $ID, name $TEXT NOT NULL UNIQUE, shows $TEXT REFERENCES chart (ref));`
@@ -241,6 +253,7 @@ func TestADraftLetsANameTravelThatOthersReferTo(t *testing.T) {
 }
 
 func TestADraftKeepsIDsBesideSecretsAndMakesAListOfUniquePlaces(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE chart (id $ID, name $TEXT UNIQUE);
 		CREATE TABLE board (id $ID, name $TEXT UNIQUE, layout $TEXT);
@@ -259,6 +272,7 @@ func TestADraftKeepsIDsBesideSecretsAndMakesAListOfUniquePlaces(t *testing.T) {
 
 // TestADraftOfAnySchemaPassesTheCheck joins at random the names and values that the guesses react to.
 func TestADraftOfAnySchemaPassesTheCheck(t *testing.T) {
+	t.Parallel()
 	const schemas = 150
 	drafts := 0
 	for seed := range uint64(schemas) {

@@ -396,6 +396,7 @@ func wantSilenceable(t *testing.T, e *kit.Env, text string, finding survey.Findi
 }
 
 func TestEachFindingSaysWhatToWriteAndEndsWhenThatIsWritten(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		for _, c := range missed {
 			t.Run(c.name, func(t *testing.T) {
@@ -420,6 +421,7 @@ func TestEachFindingSaysWhatToWriteAndEndsWhenThatIsWritten(t *testing.T) {
 }
 
 func TestAnAllocatorIsFoundForTheTablesThatItNumbers(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", `
 			CREATE TABLE id_sequence (sequence_name $TEXT, next_val int);
@@ -441,6 +443,7 @@ func TestAnAllocatorIsFoundForTheTablesThatItNumbers(t *testing.T) {
 }
 
 func TestAllRowsOfAnAllocatorHoldTheLastIDOrAllTheNext(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE ids (table_name $TEXT, next_id int);
 		CREATE TABLE pump (id int NOT NULL PRIMARY KEY, name $TEXT);
@@ -455,6 +458,7 @@ func TestAllRowsOfAnAllocatorHoldTheLastIDOrAllTheNext(t *testing.T) {
 }
 
 func TestADraftQuotesNoNameFromSecretJSON(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", surveyedTables, `
 		CREATE TABLE t (name $TEXT, clients $JSON);
 		INSERT INTO t VALUES ('a', '{"hunter2": {"chart_id": 7, "token": "x"}}')`)
@@ -464,6 +468,7 @@ func TestADraftQuotesNoNameFromSecretJSON(t *testing.T) {
 }
 
 func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", surveyedTables, `
 			CREATE TABLE t (
@@ -482,6 +487,7 @@ func TestOrdinaryColumnsHaveNoFindings(t *testing.T) {
 }
 
 func TestTheKeysOfNetworkProtocolsAreKnownAsSecrets(t *testing.T) {
+	t.Parallel()
 	for _, column := range []string{"psk", "preshared_key", "auth_key", "community"} {
 		e := kit.New(t, kit.SQLite, "", surveyedTables, `CREATE TABLE t (name $TEXT, `+column+` $TEXT)`)
 		findings := findingsOf(e, surveyedCatalog("t: {key: [name]}"))
@@ -493,6 +499,7 @@ func TestTheKeysOfNetworkProtocolsAreKnownAsSecrets(t *testing.T) {
 }
 
 func TestAnIDAsTheIdentityIsReported(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", surveyedTables, `CREATE TABLE t (id $ID, name $TEXT)`)
 	findings := findingsOf(e, surveyedCatalog("t: {key: [name], identity: id}"))
 	kit.Equal(t, "findings", len(findings), 1)
@@ -501,6 +508,7 @@ func TestAnIDAsTheIdentityIsReported(t *testing.T) {
 }
 
 func TestAnIDOfAnUnknownTableIsStillReported(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", surveyedTables, `
 		CREATE TABLE t (name $TEXT, external_id int, target_type int, target_id int);
 		INSERT INTO t VALUES ('a', 1, NULL, NULL)`)
@@ -511,6 +519,7 @@ func TestAnIDOfAnUnknownTableIsStillReported(t *testing.T) {
 }
 
 func TestADeclaredPathCoversOnlyItsOwnMember(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", surveyedTables, `
 		CREATE TABLE t (name $TEXT, layout $JSON);
 		INSERT INTO t VALUES ('a', '{"panels": [{"chart": 7}], "site_id": 2}')`)
@@ -522,6 +531,7 @@ func TestADeclaredPathCoversOnlyItsOwnMember(t *testing.T) {
 }
 
 func TestADeclaredPatternCoversOnlyItsOwnIDs(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", surveyedTables, `
 		CREATE TABLE t (name $TEXT, body $TEXT);
 		INSERT INTO t VALUES ('a', '{chart:7} {site:2}')`)
@@ -534,6 +544,7 @@ func TestADeclaredPatternCoversOnlyItsOwnIDs(t *testing.T) {
 }
 
 func TestAPasswordInAKeyIsFoundAndNeverQuoted(t *testing.T) {
+	t.Parallel()
 	const insert = `INSERT INTO t VALUES ('https://u:hunter2@h/')`
 	const text = "{name: test, tables: {t: {key: [address]}}}"
 	e := kit.New(t, kit.SQLite, "", `CREATE TABLE t (address $TEXT);`, insert)
@@ -543,6 +554,7 @@ func TestAPasswordInAKeyIsFoundAndNeverQuoted(t *testing.T) {
 }
 
 func TestTheSampleCatalogsHaveNoFindings(t *testing.T) {
+	t.Parallel()
 	staging, _ := kit.Demo(t)
 	wantNoFindings(staging, string(kit.Read(t, kit.Root("internal", "plant", "catalog.yaml"))))
 	text := string(kit.Read(t, kit.Grid(t, "catalog.yaml")))
@@ -550,6 +562,7 @@ func TestTheSampleCatalogsHaveNoFindings(t *testing.T) {
 }
 
 func TestFindingsReadASampleAndLookUpTheIDsBeyondIt(t *testing.T) {
+	t.Parallel()
 	const numbers = `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000)`
 	e := kit.New(t, kit.SQLite, "", `
 		CREATE TABLE pump (id $ID, name $TEXT, url $TEXT);
@@ -563,6 +576,7 @@ func TestFindingsReadASampleAndLookUpTheIDsBeyondIt(t *testing.T) {
 }
 
 func TestFindingsNeedNoOtherRightsThanAnExport(t *testing.T) {
+	t.Parallel()
 	const text = "{name: test, tables: {t: {key: [name], ignore: [private]}}}"
 	e := kit.New(t, kit.Postgres, text, surveyedTables, `
 		CREATE TABLE t (name $TEXT, site_id int, private $TEXT);
@@ -585,6 +599,7 @@ func TestFindingsNeedNoOtherRightsThanAnExport(t *testing.T) {
 }
 
 func TestOnlyRowsThatAreConfigurationCanRepeatAKey(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", `
 			CREATE TABLE pump (id int NOT NULL PRIMARY KEY, name $TEXT, gone int);
@@ -605,6 +620,7 @@ func TestOnlyRowsThatAreConfigurationCanRepeatAKey(t *testing.T) {
 }
 
 func TestAnIdentityMayRepeatOnlyUnderOtherMappedRows(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", surveyedTables, `
 			CREATE TABLE pump (site_id int REFERENCES site (id), name $TEXT, uuid $TEXT);
@@ -618,6 +634,7 @@ func TestAnIdentityMayRepeatOnlyUnderOtherMappedRows(t *testing.T) {
 }
 
 func TestAColumnThatIsSecretInSomeRowsCountsAsDeclared(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", `CREATE TABLE t (name $TEXT, password $TEXT)`)
 	wantNoFindings(e, `{name: test, tables: {t: {key: [name], secret: [{column: password, when: {name: "a*"}}]}}}`)
 }

@@ -13,6 +13,7 @@ const keyringTables = `CREATE TABLE keyring (id $ID, name $TEXT NOT NULL UNIQUE,
 const keyMaterial = "MADEUPMADEUPMADEUPMADEUPMADEUPMADEUPMADEUP0"
 
 func TestAPrivateKeyInAnyCommonTextFormIsASecret(t *testing.T) {
+	t.Parallel()
 	keys := map[string]string{
 		"PEM":       "-----BEGIN EC PRIVATE KEY-----\nKEYDATA\n-----END EC PRIVATE KEY-----",
 		"OpenSSH":   "-----BEGIN OPENSSH PRIVATE KEY-----\nKEYDATA\n-----END OPENSSH PRIVATE KEY-----",
@@ -46,6 +47,7 @@ func TestAPrivateKeyInAnyCommonTextFormIsASecret(t *testing.T) {
 }
 
 func TestAPublicKeyIsNoSecret(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", keyringTables, strings.ReplaceAll(`INSERT INTO keyring (name, material) VALUES
 		('PGP', '-----BEGIN PGP PUBLIC KEY BLOCK----- KEYDATA'),
 		('SSH2', '---- BEGIN SSH2 PUBLIC KEY ---- KEYDATA'),

@@ -36,6 +36,7 @@ func onlyFinding(e *kit.Env, text, kind string) survey.Finding {
 }
 
 func TestADraftTranslatesTheIDInASettingAndNoOtherValue(t *testing.T) {
+	t.Parallel()
 	neighbours := map[string]struct{ option, form string }{
 		"a plain value": {`'title', 'Plant'`, "- " + chartForm + "\n        - {to: none}\n"},
 		"a secret name": {`'password', 'hunter2'`, chartForm},
@@ -62,6 +63,7 @@ func TestADraftTranslatesTheIDInASettingAndNoOtherValue(t *testing.T) {
 }
 
 func TestASettingIsNoIDUnlessItsNameAndItsValuesFitATable(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", surveyedTables, `
 		CREATE TABLE t (name $TEXT, value $TEXT);
 		INSERT INTO t VALUES ('site_id', 'north'), ('chart_id', '555'), ('vlan_id', '1'), ('max_sites', '2'),
@@ -70,6 +72,7 @@ func TestASettingIsNoIDUnlessItsNameAndItsValuesFitATable(t *testing.T) {
 }
 
 func TestTheFormOfASettingHasWhatStandsForNoID(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", panelTables, panelRows,
 		`INSERT INTO panel VALUES (2, 'Spare'); INSERT INTO panel_option VALUES (2, 'chart_id', '')`)
 	text := draft(e)
@@ -78,6 +81,7 @@ func TestTheFormOfASettingHasWhatStandsForNoID(t *testing.T) {
 }
 
 func TestALastFormForOrdinaryValuesHidesNoLaterIDOrSecret(t *testing.T) {
+	t.Parallel()
 	text := panelCatalog(chartForm + ", {to: none}")
 	for _, c := range []struct{ option, kind, advice string }{
 		{`'next_panel_id', '1'`, survey.IDInSetting, "{to: panel.id, when: {option_name: next_panel_id}}}`"},
@@ -91,6 +95,7 @@ func TestALastFormForOrdinaryValuesHidesNoLaterIDOrSecret(t *testing.T) {
 }
 
 func TestOneSettingCanBeCalledOrdinaryBesideTheIDsOfOthers(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, "", panelTables, panelRows, `INSERT INTO panel_option VALUES (1, 'panel_id', '1')`)
 	for _, c := range []struct{ forms, denial string }{
 		{chartForm + ", {to: none}", "{to: none, when: {option_name: panel_id}}"},

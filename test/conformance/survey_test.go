@@ -38,6 +38,7 @@ func draft(e *kit.Env, globs ...string) (text string) {
 }
 
 func TestADraftGuessesAndPassesTheCheck(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE team (id int NOT NULL PRIMARY KEY, code $TEXT NOT NULL UNIQUE, created_at $STAMP);
 		CREATE TABLE memo (id $ID, line $LONG);
@@ -82,6 +83,7 @@ func TestADraftGuessesAndPassesTheCheck(t *testing.T) {
 }
 
 func TestACheckReportsEveryProblemWithItsLine(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", siteTables, pump, `
 			INSERT INTO kind (name) VALUES ('Pump');
@@ -112,6 +114,7 @@ tables:
 }
 
 func TestBrowsingFindsAnEntityAndItsNeighbours(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, siteCatalog, siteTables, twoPoint+`INSERT INTO sample VALUES (1, 1), (2, 2)`)
 		b := browse.Browser{DB: e.DB, Catalog: e.Exporter.Catalog}

@@ -24,6 +24,7 @@ var syncEvents = []string{
 }
 
 func TestInAnyHistoryAMergeLosesNoChangeAndAPruneLeavesNoDifference(t *testing.T) {
+	// This test is not parallel, since it sets rapid's flags.
 	kit.Each(t, func(t *testing.T, d string) {
 		seen := map[string]int{}
 		newTarget := emptyDatabases(t, d)

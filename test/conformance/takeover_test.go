@@ -21,6 +21,7 @@ var defaultPoint = map[string][]string{
 }
 
 func TestTheChildThatATriggerMadeIsTakenOver(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:   "it keeps the trigger's id, and frees the position that a sibling needs",
 		source: twoPoint,
@@ -49,6 +50,7 @@ func TestTheChildThatATriggerMadeIsTakenOver(t *testing.T) {
 }
 
 func TestATriggersRowsGiveUpTheUniqueValuesThatTheirSiblingsNeed(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name:   "two of them swap",
 		only:   []string{kit.SQLite},
@@ -78,6 +80,7 @@ func TestATriggersRowsGiveUpTheUniqueValuesThatTheirSiblingsNeed(t *testing.T) {
 }
 
 func TestATriggersRowIsFoundByWhicheverNewParentItHas(t *testing.T) {
+	t.Parallel()
 	run(t, scenario{
 		name: "the trigger leaves the other reference NULL",
 		only: []string{kit.SQLite},
@@ -98,6 +101,7 @@ func TestATriggersRowIsFoundByWhicheverNewParentItHas(t *testing.T) {
 }
 
 func TestAnUndoKeepsATriggersChildThatOtherRowsReferTo(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.Postgres, twoPoint, north)
 	target.Exec(defaultPoint[kit.Postgres]...)
 	undone := target.Undo(target.Import(source.Bundle(), "").ImportID)
@@ -110,6 +114,7 @@ func TestAnUndoKeepsATriggersChildThatOtherRowsReferTo(t *testing.T) {
 }
 
 func TestAnUndoBringsATriggersChildBackWithItsOldID(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, twoPoint+`UPDATE point SET name = 'level' WHERE name = 'speed'`, north)
 		target.Exec(defaultPoint[d]...)
@@ -121,6 +126,7 @@ func TestAnUndoBringsATriggersChildBackWithItsOldID(t *testing.T) {
 }
 
 func TestAChildThatATriggerAddsAndTheBundleLacksIsNamed(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		rows  string
 		added int
@@ -152,6 +158,7 @@ func TestAChildThatATriggerAddsAndTheBundleLacksIsNamed(t *testing.T) {
 }
 
 func TestARowThatMovesUnderANewParentMeetsTheTriggersChild(t *testing.T) {
+	t.Parallel()
 	const newDevice = `INSERT INTO device (site_id, name) VALUES (1, 'P2');`
 	move := func(name string) string {
 		return "mappings: [{table: point, from: [North, P2, " + name + "], to: [North, P1, " + name + "]}]"
@@ -233,6 +240,7 @@ func pointScenario(name, columns string) scenario {
 }
 
 func TestARowThatATriggerOnlyHandsOverIsNotTakenForItsOwn(t *testing.T) {
+	t.Parallel()
 	for identity, columns := range pointsByIdentity {
 		created := pointScenario("a new row meets it, with "+identity, columns)
 		created.target += `
@@ -252,6 +260,7 @@ func TestARowThatATriggerOnlyHandsOverIsNotTakenForItsOwn(t *testing.T) {
 }
 
 func TestThePlansOwnChangesToOldRowsDoNotHinderATakeover(t *testing.T) {
+	t.Parallel()
 	for identity, columns := range pointsByIdentity {
 		s := pointScenario(identity, columns+`, UNIQUE (device_id, pos)`)
 		s.source += `

@@ -57,6 +57,7 @@ func driftIn(e *kit.Env, data []byte) string {
 }
 
 func TestATrimEndsOldUndosAndKeepsWhatDriftAndLaterUndosNeed(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source, target := pair(t, d, pump, north)
 		importNotes(source, target, "one", "two", "three")
@@ -89,6 +90,7 @@ func TestATrimEndsOldUndosAndKeepsWhatDriftAndLaterUndosNeed(t *testing.T) {
 }
 
 func TestATrimKeepsTheLastImportThatCoveredAColumn(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, north)
 	importNotes(source, target, "one", "two")
 	const narrow = "{name: test, tables: {kind: {key: [name], ignore: [note]}}}"
@@ -110,6 +112,7 @@ func TestATrimKeepsTheLastImportThatCoveredAColumn(t *testing.T) {
 }
 
 func TestATrimKeepsRenamesAndWhatAKeysEarlierHolderNeeds(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, north)
 	const byKind = "{name: test, ignore: [site_id], tables: {kind: {key: [name]}, device: {key: [kind_id, name]}}}"
 	source, target = source.Under(byKind), target.Under(byKind)
@@ -133,6 +136,7 @@ func TestATrimKeepsRenamesAndWhatAKeysEarlierHolderNeeds(t *testing.T) {
 }
 
 func TestAnUndoUnderReviewIsRefusedOnceItsImportIsTrimmed(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, north)
 	importNotes(source, target, "one")
 	im := target.Importer

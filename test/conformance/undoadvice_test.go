@@ -167,6 +167,7 @@ var undoStories = map[string]func(story){
 }
 
 func TestTheAdviceOnABlockedUndoFitsItsCause(t *testing.T) {
+	t.Parallel()
 	for name, tell := range undoStories {
 		t.Run(name, func(t *testing.T) {
 			kit.Each(t, func(t *testing.T, d string) {
@@ -180,6 +181,7 @@ func TestTheAdviceOnABlockedUndoFitsItsCause(t *testing.T) {
 }
 
 func TestAnUndoAsksForASecretOrAColumnInItsOwnWords(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, note $TEXT, pin $TEXT NOT NULL)`
 	const catalog = "{name: test, tables: {pump: {key: [name], secret: [pin]}}}"
 	s := story{t: t, target: kit.New(t, kit.SQLite, catalog, tables)}

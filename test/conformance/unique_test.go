@@ -31,6 +31,7 @@ func ofMeters(scenarios ...scenario) []scenario {
 }
 
 func TestAUniqueValueThatIsHeldBlocksThePlan(t *testing.T) {
+	t.Parallel()
 	held := []string{"plan_blocked", "value_taken", "meter “new” needs a value in the unique index on serial",
 		"that meter “old” holds here"}
 	run(t, ofMeters(scenario{
@@ -103,6 +104,7 @@ func TestAUniqueValueThatIsHeldBlocksThePlan(t *testing.T) {
 }
 
 func TestAUniqueValueThatIsFreeBlocksNothing(t *testing.T) {
+	t.Parallel()
 	run(t, ofMeters(scenario{
 		name:   "its holder gives it up",
 		source: meterRows(`('new', 'S1'), ('old', 'S2')`),
@@ -157,6 +159,7 @@ func TestAUniqueValueThatIsFreeBlocksNothing(t *testing.T) {
 
 // SQLite hands a deleted row's id out again, so that the new row's child looks just like the old one's.
 func TestARowThatTakesADeletedRowsValueAndIDIsNotMistakenForIt(t *testing.T) {
+	t.Parallel()
 	rows := func(point string) string {
 		return pump + `
 			INSERT INTO point (device_id, name, pos) VALUES (1, '` + point + `', 1);
@@ -175,6 +178,7 @@ func TestARowThatTakesADeletedRowsValueAndIDIsNotMistakenForIt(t *testing.T) {
 }
 
 func TestARenameThatIsSkippedGivesNoKeyUp(t *testing.T) {
+	t.Parallel()
 	const skipB = "\nentities: [{table: shelf, key: [B], action: skip}]"
 	refused := []string{"plan_blocked", "key_collision",
 		"shelf “A” needs a key that another row has here", "its rename in shelf “B”, which is skipped"}
@@ -213,6 +217,7 @@ func oneNull(column string) map[string][]string {
 }
 
 func TestWhereAnIndexAllowsOneNullThatIsNoSpareValue(t *testing.T) {
+	t.Parallel()
 	const ports = `
 		CREATE TABLE port (id $ID, name $TEXT);
 		INSERT INTO port (name) VALUES ('p1'), ('p2');
@@ -272,6 +277,7 @@ func TestWhereAnIndexAllowsOneNullThatIsNoSpareValue(t *testing.T) {
 }
 
 func TestAHeldValueBlocksEvenWhereATriggerWouldTakeItFromItsHolder(t *testing.T) {
+	t.Parallel()
 	run(t, ofMeters(scenario{
 		name:   "the plan could not show what the holder loses",
 		source: meterRows(`('new', 'S1')`),
@@ -292,6 +298,7 @@ func TestAHeldValueBlocksEvenWhereATriggerWouldTakeItFromItsHolder(t *testing.T)
 }
 
 func TestAnIndexThatLeavesRowsOutDoesNotSayHowKeysCompare(t *testing.T) {
+	t.Parallel()
 	run(t, ofMeters(scenario{
 		name:   "it ignores case only where there is a serial",
 		only:   []string{kit.SQLite},

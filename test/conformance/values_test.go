@@ -42,6 +42,7 @@ func fillEveryType(e *kit.Env) {
 }
 
 func TestValuesSurviveEveryPairOfDialects(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, from string) {
 		source := kit.New(t, from, tagCatalog, everyType)
 		fillEveryType(source)
@@ -69,6 +70,7 @@ func TestValuesSurviveEveryPairOfDialects(t *testing.T) {
 }
 
 func TestOtherSpellingsOfOneValueAreNoChange(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, kit.SQLite, tagCatalog, `
 			CREATE TABLE tag (id $ID, name $TEXT, exact TEXT, moment $INSTANT, doc $JSON);
@@ -82,6 +84,7 @@ func TestOtherSpellingsOfOneValueAreNoChange(t *testing.T) {
 }
 
 func TestAValueThatWouldBeRoundedBlocks(t *testing.T) {
+	t.Parallel()
 	// SQLite, the first dialect, is left out because it does not enforce a column's size.
 	for _, d := range kit.Dialects()[1:] {
 		source := kit.New(t, kit.SQLite, tagCatalog, `
@@ -95,6 +98,7 @@ func TestAValueThatWouldBeRoundedBlocks(t *testing.T) {
 }
 
 func TestTypesOfOneDialect(t *testing.T) {
+	t.Parallel()
 	const computed = `SELECT name, n, twice FROM tag`
 	run(t, scenario{
 		name:    "enums, arrays and network types travel as their text",

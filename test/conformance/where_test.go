@@ -24,6 +24,7 @@ tables:
 )
 
 func TestARowThatWhereHidesIsNeverExportedMatchedChangedOrDeleted(t *testing.T) {
+	t.Parallel()
 	twins := scenario{
 		name:    "a deleted twin on both sides",
 		tables:  softTables,
@@ -77,6 +78,7 @@ func TestARowThatWhereHidesIsNeverExportedMatchedChangedOrDeleted(t *testing.T) 
 }
 
 func TestAHiddenRowStopsAnExportThatRefersToItAndAnUndoThatWouldDeleteItsOwner(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, softCatalog, softTables, liveP1)
 		target := kit.New(t, d, softCatalog, softTables)
@@ -92,6 +94,7 @@ func TestAHiddenRowStopsAnExportThatRefersToItAndAnUndoThatWouldDeleteItsOwner(t
 }
 
 func TestAnOwnedRowThatOnlyTheSourcesWhereHidesIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, softCatalog, softTables, liveP1,
 			`INSERT INTO point (device_id, name) VALUES (1, 'flow')`)
@@ -114,6 +117,7 @@ func TestAnOwnedRowThatOnlyTheSourcesWhereHidesIsLeftAlone(t *testing.T) {
 }
 
 func TestTheSourcesWhereTellsTwinsApartInATableWithoutAPrimaryKey(t *testing.T) {
+	t.Parallel()
 	tables := strings.Replace(softTables, "point (id $ID, ", "point (", 1)
 	tables = strings.Replace(tables, " REFERENCES point (id)", "", 1)
 	source := kit.New(t, kit.SQLite, softCatalog, tables, liveP1)

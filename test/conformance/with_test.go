@@ -40,6 +40,7 @@ func gathered(e *kit.Env, selection exporter.Selection) []string {
 }
 
 func TestWithSelectsWhatRefersToTheSelectionUntilNoMoreIsFound(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, looseCatalog, looseTables, watchingRows)
 		// P2 refers only to dependencies, which are not selected.
@@ -52,6 +53,7 @@ func TestWithSelectsWhatRefersToTheSelectionUntilNoMoreIsFound(t *testing.T) {
 }
 
 func TestWithFollowsSeveralTablesInAnyOrder(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, looseCatalog, looseTables, watchingRows)
 	selection := exporter.Selection{
 		Patterns: []string{"maker:Acme"}, With: []string{"device", "kind"}, NoDependencies: true,
@@ -63,6 +65,7 @@ func TestWithFollowsSeveralTablesInAnyOrder(t *testing.T) {
 }
 
 func TestWithSelectsNeitherAnExcludedEntityNorWhatRefersOnlyToThat(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, looseCatalog, looseTables, watchingRows)
 	selection := exporter.Selection{
 		Patterns: []string{"site:North"}, With: []string{"device"}, Exclude: []string{"device:South/W1"},
@@ -72,6 +75,7 @@ func TestWithSelectsNeitherAnExcludedEntityNorWhatRefersOnlyToThat(t *testing.T)
 }
 
 func TestWithATableOfPartsSelectsTheOwnersOfThePartsThatRefer(t *testing.T) {
+	t.Parallel()
 	const catalog = `
 name: test
 tables:
@@ -93,6 +97,7 @@ tables:
 }
 
 func TestWithAnUnknownTableIsRefusedWithASuggestion(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, looseCatalog, looseTables, watchingRows)
 	for _, request := range []api.Export{{Select: []string{"site:North"}}, {All: true}} {
 		request.With = []string{"devise"}

@@ -14,6 +14,7 @@ import (
 )
 
 func TestInAnyHistoryTheWordsForRealSchemasKeepTheirPromises(t *testing.T) {
+	// This test is not parallel, since it sets rapid's flags.
 	kit.Each(t, func(t *testing.T, d string) {
 		steps := wordSteps(3)
 		seen := map[string]int{}
@@ -48,9 +49,10 @@ var wordEvents = []string{
 }
 
 // seededFrom runs a property once from each seed, unless the command line has flags for rapid.
+// It sets those flags, which all tests share, so its caller must not be parallel.
 func seededFrom(t *testing.T, seeds []string, property func(*rapid.T)) {
 	t.Helper()
-	// A flag's value cannot tell whether it was given, since other tests set it.
+	// A flag's value cannot tell whether it was given, since TestMain sets it.
 	if slices.ContainsFunc(os.Args, regexp.MustCompile(`-rapid\.(seed|checks)`).MatchString) {
 		seeded(t, property)
 		return
