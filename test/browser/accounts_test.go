@@ -34,6 +34,7 @@ func seeMessage(b *kit.Tab, words string) *kit.Tab {
 }
 
 func TestAnAdministratorIsToldOfEachChangeToAccountsAndTokens(t *testing.T) {
+	t.Parallel()
 	for name, width := range map[string]int64{"wide": 1200, "phone": 390} {
 		s := kit.Plant(t, kit.SQLite).Serve(kit.Options{})
 		b := admin(s)
@@ -81,6 +82,7 @@ func losingFirstAnswer(s *kit.Server) (url string, carriedOut <-chan struct{}) {
 }
 
 func TestADoubleClickAReloadAndBackMakeOneTokenThatWorks(t *testing.T) {
+	t.Parallel()
 	for _, scripts := range []bool{true, false} {
 		t.Run(fmt.Sprint("JavaScript ", scripts), func(t *testing.T) {
 			s := kit.Plant(t, kit.SQLite).Serve(kit.Options{})

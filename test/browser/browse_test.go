@@ -16,6 +16,7 @@ func viewerOf(s *kit.Server) *kit.Tab {
 }
 
 func TestAViewerFollowsReferencesAndSeesNoSecret(t *testing.T) {
+	t.Parallel()
 	_, production, _ := demo(t)
 	b := viewerOf(production).See("Nothing has been imported yet")
 	look(b, "history-empty")
@@ -52,6 +53,7 @@ func seeOpenedRow(b *kit.Tab, key string) {
 }
 
 func TestALinkToAPartMovesToItEvenWithoutJavaScript(t *testing.T) {
+	t.Parallel()
 	_, production, _ := demo(t)
 	production.Exec(`
 		WITH RECURSIVE numbers (n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM numbers WHERE n < 230)
@@ -74,6 +76,7 @@ func TestALinkToAPartMovesToItEvenWithoutJavaScript(t *testing.T) {
 }
 
 func TestDamagedAndLongRowsAreReadOnAPhone(t *testing.T) {
+	t.Parallel()
 	_, production, _ := demo(t)
 	production.Exec(`
 		PRAGMA foreign_keys = OFF;
@@ -98,6 +101,7 @@ func TestDamagedAndLongRowsAreReadOnAPhone(t *testing.T) {
 }
 
 func TestTheSampleGridIsBrowsed(t *testing.T) {
+	t.Parallel()
 	catalog := string(kit.Read(t, kit.Grid(t, "catalog.yaml")))
 	b := viewerOf(kit.Open(t, kit.Grid(t, "staging.db"), "staging", catalog).Serve(kit.Options{}))
 	b.Go("/browse/table?table=Measurement").Click("li:last-child a")

@@ -46,6 +46,7 @@ func applyRequest(b *kit.Tab) *kit.Tab {
 }
 
 func TestAnOperatorAsksAnApproverOnAnotherNodeApprovesAndTheOperatorApplies(t *testing.T) {
+	t.Parallel()
 	first, second, bundle := twoNodes(t)
 	administrator := admin(first).Go("/policy").See("Change control is off")
 	administrator.Type("#approvals", "1").Tick("#require_reason").Tick("#require_signature").Click("#save-policy")
@@ -89,6 +90,7 @@ func TestAnOperatorAsksAnApproverOnAnotherNodeApprovesAndTheOperatorApplies(t *t
 }
 
 func TestARequesterSeesWhatHasMovedAndAsksAgain(t *testing.T) {
+	t.Parallel()
 	first, second, bundle := twoNodes(t)
 	first.Require(control.Policy{Approvals: 1})
 	approver := second.As("anna", auth.Approver)

@@ -54,6 +54,7 @@ func isInView(b *kit.Tab, selector string) bool {
 }
 
 func TestAReloadKeepsWhatWasTyped(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	untilKept(b.Type(passwordField, "typed-secret").Type(endpointField, "tcp://here:502"))
 	b.Reload().See("Map to production", "Yours, saved")
@@ -66,6 +67,7 @@ func TestAReloadKeepsWhatWasTyped(t *testing.T) {
 }
 
 func TestAnEditThatCouldNotBeSentIsToldOfAndSurvivesAReload(t *testing.T) {
+	t.Parallel()
 	production, link, b, _ := demoAtMap(t)
 	link.Cut(true)
 	b.Type(endpointField, "tcp://here:502").Type(passwordField, "typed-secret").See("A proxy answered 502")
@@ -80,6 +82,7 @@ func TestAnEditThatCouldNotBeSentIsToldOfAndSurvivesAReload(t *testing.T) {
 
 // The server may make the next page before it has the edit, and then answer the edit first.
 func TestAnEditThatIsSavedAsThePageLeavesIsKeptForTheNextPage(t *testing.T) {
+	t.Parallel()
 	const stored = "JSON.stringify(sessionStorage)"
 	_, link, b, _ := demoAtMap(t)
 	link.Cut(true)
@@ -95,6 +98,7 @@ func TestAnEditThatIsSavedAsThePageLeavesIsKeptForTheNextPage(t *testing.T) {
 }
 
 func TestValuesAndTicksSurviveEveryOtherButton(t *testing.T) {
+	t.Parallel()
 	for name, scripted := range map[string]bool{"with JavaScript": true, "without": false} {
 		t.Run(name, func(t *testing.T) {
 			production, _, b, _ := demoAtMap(t)
@@ -121,6 +125,7 @@ func TestValuesAndTicksSurviveEveryOtherButton(t *testing.T) {
 }
 
 func TestConsentToDeletesCoversNoFurtherRow(t *testing.T) {
+	t.Parallel()
 	staging, production, _ := demo(t)
 	staging.Exec(`DELETE FROM binding WHERE instance_id IN (SELECT id FROM instance WHERE name IN ('P-201', 'P-202'))`)
 	b := admin(production)
@@ -142,6 +147,7 @@ func TestConsentToDeletesCoversNoFurtherRow(t *testing.T) {
 }
 
 func TestThePageMovesToTheEntityThatWasDecided(t *testing.T) {
+	t.Parallel()
 	_, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	b.Click("#next-entities").See("26–28 of 28")
@@ -152,6 +158,7 @@ func TestThePageMovesToTheEntityThatWasDecided(t *testing.T) {
 }
 
 func TestANameForACopyIsNotBlankTakenOrPassedOver(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	entity := unfold(b, "North works/P-110")
@@ -173,6 +180,7 @@ func TestANameForACopyIsNotBlankTakenOrPassedOver(t *testing.T) {
 }
 
 func TestAMistypedKeyStaysInItsFieldAndStopsTheWizard(t *testing.T) {
+	t.Parallel()
 	source, target := kit.Plant(t, kit.SQLite), kit.Plant(t, kit.SQLite)
 	source.Exec(`INSERT INTO site (name) VALUES ('Works 01')`)
 	target.Exec(`
@@ -190,6 +198,7 @@ func TestAMistypedKeyStaysInItsFieldAndStopsTheWizard(t *testing.T) {
 }
 
 func TestTheDownloadedChoicesReplayAsThePlanThatWasShown(t *testing.T) {
+	t.Parallel()
 	production, _, b, bundle := demoAtMap(t)
 	reviewDemo(b)
 	b.Type(passwordField, "typed-secret").Type(endpointField, "tcp://here:502").Tick("#allow-deletes")
@@ -211,6 +220,7 @@ func TestTheDownloadedChoicesReplayAsThePlanThatWasShown(t *testing.T) {
 }
 
 func TestARefusedDownloadIsShownAndNotSaved(t *testing.T) {
+	t.Parallel()
 	_, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	b.Sibling().Go("/import").Click("#reset").See("Upload a bundle").Close()

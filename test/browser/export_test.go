@@ -27,6 +27,7 @@ func tickPumps(e exportTab) {
 }
 
 func TestABundleFromTheExportPageImportsInProduction(t *testing.T) {
+	t.Parallel()
 	staging, production, _ := demo(t)
 	e := openExport(staging)
 	e.Click("#download").See("Nothing is ticked. Tick a table")
@@ -62,6 +63,7 @@ func TestABundleFromTheExportPageImportsInProduction(t *testing.T) {
 }
 
 func TestExportKeepsItsTicksAndPassphraseThroughBackAndReload(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	passphrase := e.passphrase()
 	e.Click("#next-page").See("16–30 of 271")
@@ -85,6 +87,7 @@ func TestExportKeepsItsTicksAndPassphraseThroughBackAndReload(t *testing.T) {
 }
 
 func TestExportOutlivesASignInButIsNotShownToAnotherAccount(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	passphrase := e.passphrase()
 	e.Type("#q", "bench/P-10\r").See(secondPump)
@@ -104,6 +107,7 @@ func TestExportOutlivesASignInButIsNotShownToAnotherAccount(t *testing.T) {
 }
 
 func TestSigningOutEndsTheExportsSelectionAndPassphrase(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	passphrase := e.passphrase()
 	e.button("All of shared_script").See("1 selected entity")
@@ -113,6 +117,7 @@ func TestSigningOutEndsTheExportsSelectionAndPassphrase(t *testing.T) {
 }
 
 func TestExportLosesNothingOnASlowLink(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	e.Type("#q", "bench/P-10\r").See(secondPump)
 	e.stall(func() {
@@ -133,6 +138,7 @@ func TestExportLosesNothingOnASlowLink(t *testing.T) {
 }
 
 func TestAWholeTableIsExportedWithoutItsBrokenRows(t *testing.T) {
+	t.Parallel()
 	staging, _ := kit.Demo(t)
 	staging.Exec(`
 		PRAGMA foreign_keys = OFF;
@@ -162,6 +168,7 @@ func TestAWholeTableIsExportedWithoutItsBrokenRows(t *testing.T) {
 }
 
 func TestARenamedEntityIsShownAndCanBeRemovedFromTheExport(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	tickPumps(e)
 	e.server.Exec(`UPDATE instance SET name = 'Spare' WHERE name = 'P-101'`)
@@ -181,6 +188,7 @@ func TestARenamedEntityIsShownAndCanBeRemovedFromTheExport(t *testing.T) {
 }
 
 func TestTheBundleIsListedWholeAndAnyEntityCanBeRemoved(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	e.button("All of instance").See("271 selected entities", "1–10 of 271")
 	e.Click("#next-selected").See("11–20 of 271")
@@ -196,6 +204,7 @@ func TestTheBundleIsListedWholeAndAnyEntityCanBeRemoved(t *testing.T) {
 }
 
 func TestAnEntityOfTheGridIsRemovedThoughItsPartsSelectedIt(t *testing.T) {
+	t.Parallel()
 	catalog := string(kit.Read(t, kit.Grid(t, "catalog.yaml")))
 	e := openExport(kit.Open(t, kit.Grid(t, "staging.db"), "staging", catalog).Serve(kit.Options{}))
 	device := "Device " + e.server.Rows(`SELECT n.Name || '/' || d.Acronym FROM Device d, Node n`)[0]
@@ -210,6 +219,7 @@ func TestAnEntityOfTheGridIsRemovedThoughItsPartsSelectedIt(t *testing.T) {
 }
 
 func TestABundleOpensWithThePassphraseThatItsPageShowed(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	tickPumps(e)
 	first := e.passphrase()
@@ -238,6 +248,7 @@ func TestABundleOpensWithThePassphraseThatItsPageShowed(t *testing.T) {
 }
 
 func TestExportRefusesASelectionThatAnotherTabHasChanged(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	tickPumps(e)
 	other := e.secondTab()
@@ -249,6 +260,7 @@ func TestExportRefusesASelectionThatAnotherTabHasChanged(t *testing.T) {
 }
 
 func TestExportRefusesEntitiesThatItsPageDidNotList(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	e.button("All of shared_script").See("1 selected entity")
 	e.server.Exec(`INSERT INTO shared_script (name, code) VALUES ('Unseen', 'x')`)
@@ -263,6 +275,7 @@ func TestExportRefusesEntitiesThatItsPageDidNotList(t *testing.T) {
 }
 
 func TestExportSaysThatARestartLostTheSelectionAndKeepsThePassphrase(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	tickPumps(e)
 	passphrase := e.passphrase()
@@ -277,6 +290,7 @@ func TestExportSaysThatARestartLostTheSelectionAndKeepsThePassphrase(t *testing.
 }
 
 func TestExportWorksWithoutJavaScript(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	disabled := emulation.SetScriptExecutionDisabledParams{Value: true}
 	_, err := chromedp.Call(e.Ctx, emulation.SetScriptExecutionDisabled, disabled)
@@ -300,6 +314,7 @@ func TestExportWorksWithoutJavaScript(t *testing.T) {
 }
 
 func TestExportWorksByKeyboard(t *testing.T) {
+	t.Parallel()
 	e := openDemoExport(t)
 	keys := func(text string) *kit.Tab {
 		kit.Run(e.Tab, chromedp.KeyEvent(text))

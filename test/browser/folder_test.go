@@ -8,6 +8,7 @@ import (
 )
 
 func TestAFolderThatWasEditedByHandIsPackedAndImportedInTheWizard(t *testing.T) {
+	t.Parallel()
 	staging, _ := kit.Demo(t)
 	dir := kit.Unpack(t, staging.Bundle("template:Pump"))
 	kit.EditFile(t, filepath.Join(dir, "template", "Pump.yaml"), "threshold: 7.1", "threshold: 8")

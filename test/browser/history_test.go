@@ -12,6 +12,7 @@ import (
 )
 
 func TestHistoryAndTheAuditTrailAreSearchedAndABlockedUndoSaysWhy(t *testing.T) {
+	t.Parallel()
 	staging, production, _ := demo(t)
 	production.Import(staging.Bundle("template:Chlorine*"), "")
 	staging.Exec(`UPDATE template SET description = 'changed' WHERE name LIKE 'Chlorine%'`)
@@ -36,6 +37,7 @@ func TestHistoryAndTheAuditTrailAreSearchedAndABlockedUndoSaysWhy(t *testing.T) 
 }
 
 func TestHistoryMarksWhatIsTrimmedAndWhatIsStillUnderWay(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	staging, _ := kit.Demo(t)
 	e := kit.Plant(t, kit.Postgres)
 	e.Import(staging.Bundle("template:Chlorine*"), "")

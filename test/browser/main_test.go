@@ -65,6 +65,7 @@ func look(b *kit.Tab, name string) {
 }
 
 func TestAxeCoreIsThereAndFindsAFault(t *testing.T) {
+	t.Parallel()
 	path := os.Getenv("TRANSPORT_TEST_AXE")
 	if path == "" {
 		kit.Missing(t, "TRANSPORT_TEST_AXE, the path of axe.min.js; without it no page is checked for accessibility")

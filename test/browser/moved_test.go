@@ -14,6 +14,7 @@ const (
 )
 
 func TestADecisionTakesInNobodysEditUnseen(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	b.Tick("#allow-deletes").Tick("#confirm")
@@ -36,6 +37,7 @@ func TestADecisionTakesInNobodysEditUnseen(t *testing.T) {
 }
 
 func TestAnEditThatWasSeenCanBeOverwritten(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	production.Exec(editP210)
@@ -46,6 +48,7 @@ func TestAnEditThatWasSeenCanBeOverwritten(t *testing.T) {
 }
 
 func TestABlockerNamesAnEntityAsTheListDoes(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	production.Exec(`
 		CREATE TABLE archive (binding_id integer REFERENCES binding);
@@ -58,6 +61,7 @@ func TestABlockerNamesAnEntityAsTheListDoes(t *testing.T) {
 }
 
 func TestAMappedRowThatIsRenamedDuringTheReviewCanBeMappedAgain(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	production.Exec(`UPDATE site SET name = 'Riverside' WHERE name = 'Riverside pumping'`)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestALongApplyShowsProgressAndEndsWithoutItsTab(t *testing.T) {
+	t.Parallel()
 	staging, production, _ := demo(t)
 	b := admin(production).Upload(kit.Write(t, "x.bundle", staging.Bundle("template:Chlorine*")))
 	b.See("Check the bundle")
@@ -30,6 +31,7 @@ func TestALongApplyShowsProgressAndEndsWithoutItsTab(t *testing.T) {
 }
 
 func TestAPlanThatCannotBeMadeIsExplainedAndTriedAgain(t *testing.T) {
+	t.Parallel()
 	staging, production, _ := demo(t)
 	b := admin(production).Upload(kit.Write(t, "x.bundle", staging.Bundle("template:Pump"))).See("Check the bundle")
 	production.Exec(`ALTER TABLE binding RENAME TO moved`)
@@ -44,6 +46,7 @@ func TestAPlanThatCannotBeMadeIsExplainedAndTriedAgain(t *testing.T) {
 }
 
 func TestThePagesFitAPhone(t *testing.T) {
+	t.Parallel()
 	_, production, bundle := demo(t)
 	b := admin(production)
 	kit.Run(b, chromedp.EmulateViewport(390, 800))
@@ -58,6 +61,7 @@ func TestThePagesFitAPhone(t *testing.T) {
 }
 
 func TestAFileIsDroppedAndOneTooLargeIsNotSent(t *testing.T) {
+	t.Parallel()
 	limited := kit.Options{Importer: func(c *importer.Config) { c.Limits.Bundle = 1 << 20 }}
 	b := admin(kit.Plant(t, kit.SQLite).Serve(limited))
 	// drop drops a file of some size on the page, and returns what the field then objects to.

@@ -8,6 +8,7 @@ import (
 )
 
 func TestPressesAndTypingWhileAnAnswerIsOnItsWayAllCount(t *testing.T) {
+	t.Parallel()
 	production, link, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	first, second := unfold(b, "P-310"), unfold(b, "P-320")
@@ -24,6 +25,7 @@ func TestPressesAndTypingWhileAnAnswerIsOnItsWayAllCount(t *testing.T) {
 }
 
 func TestApplyNeverOvertakesASkip(t *testing.T) {
+	t.Parallel()
 	production, link, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	b.Tick("#allow-deletes").Tick("#confirm")
@@ -43,6 +45,7 @@ func TestApplyNeverOvertakesASkip(t *testing.T) {
 }
 
 func TestTheSecondClickOfADoubleClickPressesNoOtherButton(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	b.Click("#back").See("Map to production")
@@ -53,6 +56,7 @@ func TestTheSecondClickOfADoubleClickPressesNoOtherButton(t *testing.T) {
 }
 
 func TestNothingIsSilentlyLostToARehearsal(t *testing.T) {
+	t.Parallel()
 	production, link, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	other := b.Sibling().Go("/import").See("Review and apply")
@@ -77,6 +81,7 @@ func TestNothingIsSilentlyLostToARehearsal(t *testing.T) {
 }
 
 func TestTheReportsTabOpensAtTheClickAndShowsWhatWasTyped(t *testing.T) {
+	t.Parallel()
 	_, link, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	untilKept(b.Type(endpointField, "tcp://here:502"))
@@ -90,6 +95,7 @@ func TestTheReportsTabOpensAtTheClickAndShowsWhatWasTyped(t *testing.T) {
 }
 
 func TestATabIsNotShownTheResultOfAnApplyThatLackedItsChoices(t *testing.T) {
+	t.Parallel()
 	_, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	other := b.Sibling().Go("/import").See("Review and apply")

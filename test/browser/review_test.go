@@ -37,6 +37,7 @@ func reportOf(b *kit.Tab) *kit.Tab {
 }
 
 func TestARehearsalReturnsToTheReviewWithItsVerdict(t *testing.T) {
+	t.Parallel()
 	source, target := pumps(t)
 	target.Exec(`
 		CREATE TRIGGER limited BEFORE INSERT ON pump WHEN NEW.speed > 10
@@ -68,6 +69,7 @@ func TestARehearsalReturnsToTheReviewWithItsVerdict(t *testing.T) {
 }
 
 func TestAnOlderBundleAndAnEntityRemovedHereAreShownInTheReview(t *testing.T) {
+	t.Parallel()
 	source, target := pumps(t)
 	older := source.Locked()
 	source.Clock.Pass(time.Hour)
@@ -106,6 +108,7 @@ func TestAnOlderBundleAndAnEntityRemovedHereAreShownInTheReview(t *testing.T) {
 }
 
 func TestALongRehearsalShowsProgressAndSaysWhatItIs(t *testing.T) {
+	t.Parallel()
 	source, target := pumps(t)
 	b := admin(target.Serve(kit.Options{}))
 	review(b, source.Locked())

@@ -33,6 +33,7 @@ func beacons(s *kit.Server, n int) {
 }
 
 func TestEveryWayOutFreesTheSlot(t *testing.T) {
+	t.Parallel()
 	for name, way := range map[string]struct {
 		reason string
 		take   func(*kit.Tab)
@@ -44,6 +45,7 @@ func TestEveryWayOutFreesTheSlot(t *testing.T) {
 		"signing out":     {"sign_out", func(b *kit.Tab) { b.Click("#sign-out").See("Sign in") }},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			s, bundle := small(t)
 			b := unlocked(s, bundle)
 			kit.Equal(t, "open sessions", s.Open(), "1")
@@ -58,6 +60,7 @@ func TestEveryWayOutFreesTheSlot(t *testing.T) {
 }
 
 func TestALockoutFreesTheSlot(t *testing.T) {
+	t.Parallel()
 	s, bundle := small(t)
 	b := admin(s).Upload(bundle)
 	b.Unlock("one").See("2 tries")
@@ -68,6 +71,7 @@ func TestALockoutFreesTheSlot(t *testing.T) {
 }
 
 func TestAReloadKeepsTheSessionAndItsStep(t *testing.T) {
+	t.Parallel()
 	s, bundle := small(t)
 	b := unlocked(s, bundle).Click("#continue").See("Review and apply")
 	kit.Run(b, chromedp.Reload())
@@ -79,6 +83,7 @@ func TestAReloadKeepsTheSessionAndItsStep(t *testing.T) {
 }
 
 func TestClosingOneOfTwoTabsKeepsTheSession(t *testing.T) {
+	t.Parallel()
 	s, bundle := small(t)
 	one := unlocked(s, bundle)
 	two := one.Sibling().Go("/import").See("Map to")
@@ -92,6 +97,7 @@ func TestClosingOneOfTwoTabsKeepsTheSession(t *testing.T) {
 }
 
 func TestTheBrowsersBackButtonShowsNoClosedSession(t *testing.T) {
+	t.Parallel()
 	s, bundle := small(t)
 	b := unlocked(s, bundle).Press("History").See("Nothing has been imported")
 	beacons(s, 1)
@@ -102,6 +108,7 @@ func TestTheBrowsersBackButtonShowsNoClosedSession(t *testing.T) {
 }
 
 func TestTwentyAbandonedWizardsHoldNoSlot(t *testing.T) {
+	t.Parallel()
 	s, bundle := small(t)
 	for i := range 20 {
 		unlocked(s, bundle).Close()
@@ -113,6 +120,7 @@ func TestTwentyAbandonedWizardsHoldNoSlot(t *testing.T) {
 }
 
 func TestOneBrowserCannotUseOrReleaseAnothersSession(t *testing.T) {
+	t.Parallel()
 	s, bundle := small(t)
 	owner := unlocked(s, bundle)
 	other := unlocked(s, bundle)
@@ -126,6 +134,7 @@ func TestOneBrowserCannotUseOrReleaseAnothersSession(t *testing.T) {
 }
 
 func TestAnExpiredSignInLeadsToTheSignInPageAndTheBeaconStillWorks(t *testing.T) {
+	t.Parallel()
 	s, bundle := small(t)
 	b := unlocked(s, bundle)
 	s.Exec(`DELETE FROM transport_browser_session`)

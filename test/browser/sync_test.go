@@ -43,6 +43,7 @@ func toReview(b *kit.Tab, data []byte) *kit.Tab {
 }
 
 func TestARetiredInstanceIsRemovedInTheWizardAndComesBack(t *testing.T) {
+	t.Parallel()
 	staging, production := demoInStep(t)
 	staging.Exec(`DELETE FROM instance WHERE name = 'P-126'`)
 	production.Exec(`
@@ -73,6 +74,7 @@ func TestARetiredInstanceIsRemovedInTheWizardAndComesBack(t *testing.T) {
 }
 
 func TestASideIsTakenInTheWizardAndReplayedFromItsChoices(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"with JavaScript", "without"} {
 		t.Run(name, func(t *testing.T) {
 			staging, production := demoInStep(t)
@@ -117,6 +119,7 @@ func TestASideIsTakenInTheWizardAndReplayedFromItsChoices(t *testing.T) {
 }
 
 func TestAllConflictsOfAnEntityAreSettledAtOnceOnAPhone(t *testing.T) {
+	t.Parallel()
 	staging, production := demoInStep(t)
 	staging.Exec(`UPDATE template_script SET code = code || '# staging', runs_on = 'a' WHERE name = 'Dry-run guard'`)
 	production.Exec(`UPDATE template_script SET code = code || '# here', runs_on = 'b' WHERE name = 'Dry-run guard'`)
@@ -134,6 +137,7 @@ func TestAllConflictsOfAnEntityAreSettledAtOnceOnAPhone(t *testing.T) {
 }
 
 func TestAViewerSeesWhatWasChangedSinceWhichImport(t *testing.T) {
+	t.Parallel()
 	_, production := demoInStep(t)
 	b := kit.NewTab(t, production.URL).SignIn("viewer", kit.Password)
 	b.Press("Drift").See("No drift: what imports left in production is unchanged")

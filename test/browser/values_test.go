@@ -15,6 +15,7 @@ func untilKept(b *kit.Tab) {
 }
 
 func TestASlipInASavedSecretsFieldKeepsIt(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	untilKept(b.Type(passwordField, "typed-secret"))
 	b.Reload().See("Yours, saved").Click(passwordField).Keys("x\b")
@@ -24,6 +25,7 @@ func TestASlipInASavedSecretsFieldKeepsIt(t *testing.T) {
 }
 
 func TestASecretCanBeRemoved(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	b.Type(passwordField, "typed-secret\r").See("Yours, saved")
 	look(b, "map-secret")
@@ -36,6 +38,7 @@ func TestASecretCanBeRemoved(t *testing.T) {
 }
 
 func TestApplyStopsForASecretThatAnotherTabHasChanged(t *testing.T) {
+	t.Parallel()
 	production, _, b, _ := demoAtMap(t)
 	b.Type(passwordField, "first")
 	reviewDemo(b)
@@ -48,6 +51,7 @@ func TestApplyStopsForASecretThatAnotherTabHasChanged(t *testing.T) {
 }
 
 func TestWithoutJavaScriptAValueCanBeTypedBackAfterADownload(t *testing.T) {
+	t.Parallel()
 	_, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
 	b.WithoutJavaScript().Reload()
@@ -60,6 +64,7 @@ func TestWithoutJavaScriptAValueCanBeTypedBackAfterADownload(t *testing.T) {
 }
 
 func TestAValueThatDoesNotFitIsMarkedInItsField(t *testing.T) {
+	t.Parallel()
 	const (
 		catalog = `{name: test, tables: {pump: {key: [name], local: [port]}}}`
 		table   = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, port int)`

@@ -133,6 +133,7 @@ func (w *wanderer) closeAll() {
 }
 
 func TestAReloadThatIsNeverShownKeepsNoSessionOpen(t *testing.T) {
+	t.Parallel()
 	w := newWanderer(t)
 	w.openTab()
 	tab := w.tabs[0]
@@ -142,6 +143,7 @@ func TestAReloadThatIsNeverShownKeepsNoSessionOpen(t *testing.T) {
 }
 
 func TestAPageThatIsLeftDuringAnOutageKeepsNoSessionOpen(t *testing.T) {
+	t.Parallel()
 	w := newWanderer(t)
 	w.openTab()
 	tab := w.tabs[0]
@@ -154,6 +156,7 @@ func TestAPageThatIsLeftDuringAnOutageKeepsNoSessionOpen(t *testing.T) {
 }
 
 func TestAnUndoWhosePageIsNeverShownKeepsNoSessionOpen(t *testing.T) {
+	t.Parallel()
 	source, target := pumps(t)
 	target.Import(source.Locked(), "")
 	server := target.Serve(kit.Options{})
@@ -168,6 +171,7 @@ func TestAnUndoWhosePageIsNeverShownKeepsNoSessionOpen(t *testing.T) {
 }
 
 func TestASessionIsOpenJustWhileSomeTabShowsIt(t *testing.T) {
+	t.Parallel()
 	seed := rand.Uint64()
 	random := rand.New(rand.NewPCG(seed, 0))
 	t.Logf("the seed is %d", seed)

@@ -17,6 +17,7 @@ const (
 )
 
 func TestTheDemoGoesThroughAllFourSteps(t *testing.T) {
+	t.Parallel()
 	_, production, bundle := demo(t)
 	b := kit.NewTab(t, production.URL).Go("/")
 	b.Type("[name=name]", "admin").Type("[name=password]", "wrong\r").See("Wrong name or password")
@@ -92,6 +93,7 @@ func TestTheDemoGoesThroughAllFourSteps(t *testing.T) {
 }
 
 func TestADeviceOfTheGridGoesOntoANodeOfAnotherName(t *testing.T) {
+	t.Parallel()
 	catalog := string(kit.Read(t, kit.Grid(t, "catalog.yaml")))
 	staging := kit.Open(t, kit.Grid(t, "staging.db"), "staging", catalog)
 	production := kit.Open(t, kit.Grid(t, "production.db"), "production", catalog)
@@ -109,6 +111,7 @@ func TestADeviceOfTheGridGoesOntoANodeOfAnotherName(t *testing.T) {
 }
 
 func TestANightShiftFixIsFlaggedKeptAndTheRestUndone(t *testing.T) {
+	t.Parallel()
 	staging, production, bundle := demo(t)
 	b := admin(production)
 	b.Upload(bundle).Unlock(kit.Passphrase)
@@ -154,6 +157,7 @@ func TestANightShiftFixIsFlaggedKeptAndTheRestUndone(t *testing.T) {
 }
 
 func TestRenamesAndCopiesAreChosenInTheReview(t *testing.T) {
+	t.Parallel()
 	staging, production, _ := demo(t)
 	staging.Exec(`
 		UPDATE instance SET name = 'P-201A' WHERE name = 'P-201';
@@ -188,6 +192,7 @@ func TestRenamesAndCopiesAreChosenInTheReview(t *testing.T) {
 }
 
 func TestWhatWasTypedSurvivesOtherChoicesButNotANewerValue(t *testing.T) {
+	t.Parallel()
 	_, production, bundle := demo(t)
 	b := admin(production).Upload(bundle).Unlock(kit.Passphrase)
 	mapDemo(b)
@@ -201,6 +206,7 @@ func TestWhatWasTypedSurvivesOtherChoicesButNotANewerValue(t *testing.T) {
 }
 
 func TestTheWizardWorksWithoutJavaScript(t *testing.T) {
+	t.Parallel()
 	_, production, bundle := demo(t)
 	b := kit.NewTab(t, production.URL)
 	b.WithoutJavaScript().SignIn("admin", kit.Password).Upload(bundle).Unlock(kit.Passphrase).See("Map to production")
@@ -216,6 +222,7 @@ func TestTheWizardWorksWithoutJavaScript(t *testing.T) {
 }
 
 func TestTheWizardWorksByKeyboardAlone(t *testing.T) {
+	t.Parallel()
 	_, production, bundle := demo(t)
 	b := kit.NewTab(t, production.URL).Go("/sign-in").See("Sign in")
 	// at tabs to the control with an id, a label or a text, and presses keys there.
@@ -250,6 +257,7 @@ func TestTheWizardWorksByKeyboardAlone(t *testing.T) {
 }
 
 func TestMarkupInANameOrAScriptStaysText(t *testing.T) {
+	t.Parallel()
 	const markup = `<blink>"'`
 	source := kit.Plant(t, kit.SQLite)
 	target := kit.Plant(t, kit.SQLite)

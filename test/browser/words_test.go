@@ -19,6 +19,7 @@ func wordsServer(t *testing.T, side string, scripts ...string) *kit.Server {
 }
 
 func TestASiteIsExportedWithWhatRefersToIt(t *testing.T) {
+	t.Parallel()
 	b := admin(wordsServer(t, "source")).Go("/export?table=site")
 	b.Press("North works").See("1 selected entity")
 	b.Press("With chart").See("3 selected entities", "refers to site North works")
@@ -31,6 +32,7 @@ func TestASiteIsExportedWithWhatRefersToIt(t *testing.T) {
 }
 
 func TestAnImportUnderTheCatalogsWordsEndsWithWhatIsLeftToDo(t *testing.T) {
+	t.Parallel()
 	const manySteps = `
 		INSERT INTO job VALUES (1, 'Long', NULL);
 		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 15)
@@ -58,6 +60,7 @@ func TestAnImportUnderTheCatalogsWordsEndsWithWhatIsLeftToDo(t *testing.T) {
 }
 
 func TestTheFindingsStayUnfoldedWhileTheSelectionChanges(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, `{name: test, tables: {unit: {key: [id]}}}`,
 		`CREATE TABLE unit (id $ID, name $TEXT NOT NULL); INSERT INTO unit (name) VALUES ('bar')`)
 	b := admin(e.Serve(kit.Options{}))

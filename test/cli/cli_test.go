@@ -29,10 +29,12 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	scripts, err := filepath.Glob("testdata/script/*.txtar")
 	kit.Check(t, err)
 	for _, script := range scripts {
 		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
+			t.Parallel()
 			requireWhatIsNeeded(t, script)
 			testscript.Run(t, testscript.Params{Files: []string{script}, Cmds: commands(t), Setup: setVariables})
 		})

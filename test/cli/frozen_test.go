@@ -106,6 +106,7 @@ func dropAddedMembers(frozen, newer any) {
 }
 
 func TestOnlyAnAddedMemberIsNoDepartureFromFrozenJSON(t *testing.T) {
+	t.Parallel()
 	const frozen = `{"digest": "a", "entities": [{"action": "skip"}]}`
 	for newer, departs := range map[string]bool{
 		frozen: false,

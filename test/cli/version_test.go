@@ -10,6 +10,7 @@ import (
 )
 
 func TestABuildFromACloneGivesItsCommit(t *testing.T) {
+	t.Parallel()
 	if _, err := os.Stat(kit.Root(".git")); err != nil {
 		kit.Missing(t, "a clone")
 	}
@@ -26,9 +27,10 @@ func TestABuildFromACloneGivesItsCommit(t *testing.T) {
 	for flag, words := range map[string]string{
 		"-buildvcs=auto":  commit,
 		"-buildvcs=false": "is now at commit " + commit,
-		"-ldflags=-X transport/internal/cli.version=v9": "transport v9\n",
+		"-ldflags=-w -X transport/internal/cli.version=v9": "transport v9\n",
 	} {
-		run("go", "build", flag, "-o", program, "transport")
+		// Leaving out the debugger's tables shortens the link. A later -ldflags takes this one's place.
+		run("go", "build", "-ldflags=-w", flag, "-o", program, "transport")
 		kit.Has(t, run(program, "--version"), words)
 	}
 }

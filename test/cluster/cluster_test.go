@@ -29,6 +29,10 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		os.Exit(cli.Main(cli.Options{}))
 	}
+	// The race detector would hold up the exit of each command by a second.
+	if err := os.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0"); err != nil {
+		panic(err)
+	}
 	kit.Main(m)
 }
 
@@ -138,6 +142,7 @@ func (n *plantNetwork) node(i int) *kit.Client {
 }
 
 func TestTheGuardsAndSignInsHoldAcrossNodesAndRestarts(t *testing.T) {
+	t.Parallel()
 	n := deploy(t)
 	source, _ := kit.Demo(t)
 	right := source.Locked()
@@ -178,6 +183,7 @@ func TestTheGuardsAndSignInsHoldAcrossNodesAndRestarts(t *testing.T) {
 }
 
 func TestTheWizardWorksThroughTheProxyUnderAHostName(t *testing.T) {
+	t.Parallel()
 	n := deploy(t)
 	source, _ := kit.Demo(t)
 	bundle := kit.Write(t, "staging.bundle", source.Locked())
@@ -217,6 +223,7 @@ func (n *plantNetwork) importOn(i int, data []byte, expect string) <-chan error 
 }
 
 func TestOfTwoImportsAtOnceOneOnEachNodeOneIsStale(t *testing.T) {
+	t.Parallel()
 	n := deploy(t)
 	source, _ := kit.Demo(t)
 	data := source.Locked()
@@ -239,6 +246,7 @@ func (n *plantNetwork) waitForLocks(count int) {
 }
 
 func TestAnApplyThatIsInterruptedLeavesAllOrNothing(t *testing.T) {
+	t.Parallel()
 	source, _ := kit.Demo(t)
 	data := source.Locked()
 	for name, c := range map[string]struct {
@@ -288,6 +296,7 @@ func TestAnApplyThatIsInterruptedLeavesAllOrNothing(t *testing.T) {
 }
 
 func TestAReaderNeedsOnlyTheRightToRead(t *testing.T) {
+	t.Parallel()
 	e := kit.Plant(t, kit.Postgres)
 	kit.Check(t, plant.FillStaging(t.Context(), e.DB))
 	e.Exec(`

@@ -31,6 +31,7 @@ func crashedFile(t *testing.T) (path, bundle string) {
 }
 
 func TestACommandThatOnlyReadsGetsPastAHotJournal(t *testing.T) {
+	t.Parallel()
 	path, bundle := crashedFile(t)
 	kit.Has(t, transport(t, "preview", bundle, "--db", path), "0 to create, 0 to update, 290 unchanged")
 	path, _ = crashedFile(t)
@@ -40,6 +41,7 @@ func TestACommandThatOnlyReadsGetsPastAHotJournal(t *testing.T) {
 }
 
 func TestAReaderWhoCannotRollAHotJournalBackIsToldOfIt(t *testing.T) {
+	t.Parallel()
 	path, _ := crashedFile(t)
 	kit.Check(t, os.Chmod(path, 0o400))
 	args := []string{os.Args[0], "history", "--db", path}
@@ -54,6 +56,7 @@ func TestAReaderWhoCannotRollAHotJournalBackIsToldOfIt(t *testing.T) {
 }
 
 func TestAnotherUsersFileInWALIsLeftWithoutFilesThatWouldStopItsWrites(t *testing.T) {
+	t.Parallel()
 	if os.Geteuid() != 0 {
 		t.Skip("only root can give a file to another user")
 	}

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAWrongGroupIsNamedAtStartUpAndByTheDoctor(t *testing.T) {
+	t.Parallel()
 	dc := kit.StartDomainController(t)
 	directory := dc.Directory()
 	right := []string{

@@ -26,6 +26,7 @@ func (n *plantNetwork) nodeOf(c *kit.Client) (node int) {
 }
 
 func TestStickyClientsUseBothNodesAndEachKeepsToOne(t *testing.T) {
+	t.Parallel()
 	n := deploy(t)
 	source, _ := kit.Demo(t)
 	proxy := n.nginxURL(stickySite(t))
@@ -41,10 +42,12 @@ func TestStickyClientsUseBothNodesAndEachKeepsToOne(t *testing.T) {
 }
 
 func TestANodeThatReturnsTakesItsClientsBackAndEndsTheirWizards(t *testing.T) {
+	t.Parallel()
 	source, _ := kit.Demo(t)
 	data := source.Locked()
 	for name, site := range map[string]string{"standby": documentedSite(t), "sticky": stickySite(t)} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			n := deploy(t)
 			c := n.clientAt(n.nginxURL(site), "127.0.0.2")
 			c.SignIn("admin", kit.Password)
@@ -63,6 +66,7 @@ func TestANodeThatReturnsTakesItsClientsBackAndEndsTheirWizards(t *testing.T) {
 }
 
 func TestNginxNeverSendsAnImportToTheOtherNodeAsWell(t *testing.T) {
+	t.Parallel()
 	n := deploy(t)
 	source := kit.Plant(t, kit.SQLite)
 	source.Exec(`INSERT INTO shared_script (name, code) VALUES ('small', 'x')`)
@@ -85,6 +89,7 @@ func TestNginxNeverSendsAnImportToTheOtherNodeAsWell(t *testing.T) {
 }
 
 func TestNginxClosesAnIdleConnectionBeforeANodeDoes(t *testing.T) {
+	t.Parallel()
 	found := regexp.MustCompile(`keepalive_timeout +(\w+);`).FindStringSubmatch(documentedSite(t))
 	kit.Equal(t, "the site sets a timeout", found != nil, true)
 	timeout, err := time.ParseDuration(found[1])

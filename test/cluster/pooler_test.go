@@ -46,6 +46,7 @@ func startPooler(t *testing.T, dsn, mode string, size int) string {
 }
 
 func TestEverythingWorksThroughPgBouncer(t *testing.T) {
+	t.Parallel()
 	source, _ := kit.Demo(t)
 	source.Exec(`UPDATE template_alarm SET threshold = 0.123456789`)
 	bundle := kit.Write(t, "staging.bundle", source.Bundle())

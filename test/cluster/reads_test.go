@@ -12,6 +12,7 @@ import (
 var fingerprintRead = regexp.MustCompile(`SELECT .* FROM .*transport_fingerprint.*\n.*parameters: (.*)`)
 
 func TestAnImportInspectsTheSchemaOnceAndReadsEachFingerprintOnce(t *testing.T) {
+	t.Parallel()
 	const catalog = "{name: test, tables: {kind: {key: [name]}}}"
 	const tables = `CREATE TABLE kind (id $ID, name $TEXT NOT NULL, note $TEXT);`
 	source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO kind (name) VALUES ('Same'), ('Changed')`)

@@ -17,6 +17,8 @@ import (
 	"transport/test/kit"
 )
 
+// These tests are not parallel. Some set environment variables, and a node waits only seconds for a refused body.
+
 const mebibyte = 1 << 20
 
 // upload is a request as it is written on a connection, so that no library decides when its answer is read.

@@ -16,6 +16,7 @@ import (
 )
 
 func TestTheServiceCommandPointsToSystemdHere(t *testing.T) {
+	t.Parallel()
 	for _, args := range [][]string{{"service", "install", "--db", "x.db"}, {"service", "uninstall"}} {
 		command := exec.CommandContext(t.Context(), os.Args[0], args...)
 		output, _ := command.CombinedOutput()
@@ -107,6 +108,7 @@ func (w *windows) waitFor(state string, checkpoint int64) (status string) {
 }
 
 func TestTheWindowsServiceUnderWine(t *testing.T) {
+	// This test is not parallel, since it sets Wine's environment variables.
 	w := startWindows(t)
 	n := deploy(t)
 	source, _ := kit.Demo(t)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestAChangeToAnAccountReachesItsOpenSessionsAtOnce(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.Plant(t, d)
 		s := e.Serve(kit.Options{})
@@ -47,6 +48,7 @@ func TestAChangeToAnAccountReachesItsOpenSessionsAtOnce(t *testing.T) {
 }
 
 func TestTokensAndPasswordsAreStoredHashedAndExpire(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	admin := s.SignIn("admin")
 	token := admin.Post("/accounts/token", "name", "admin", "days", "1").Find(`(transport_\w+)<`)
@@ -69,6 +71,7 @@ func cookie(c *kit.Client) *http.Cookie {
 }
 
 func TestASignInRenewsTheTokenAndASignOutCannotBeUndone(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	c := s.SignIn("viewer")
 	before := cookie(c)
@@ -86,6 +89,7 @@ func TestASignInRenewsTheTokenAndASignOutCannotBeUndone(t *testing.T) {
 }
 
 func TestTheCookieIsSecureOnlyWhereATrustedProxySaysHTTPS(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct {
 		options kit.Options
 		secure  bool
@@ -103,6 +107,7 @@ func TestTheCookieIsSecureOnlyWhereATrustedProxySaysHTTPS(t *testing.T) {
 }
 
 func TestTheCookieIsSecureOnTheServersOwnTLS(t *testing.T) {
+	t.Parallel()
 	secure := httptest.NewTLSServer(serve(t).Routes)
 	defer secure.Close()
 	c := kit.NewClient(t, secure.URL)
@@ -112,6 +117,7 @@ func TestTheCookieIsSecureOnTheServersOwnTLS(t *testing.T) {
 }
 
 func TestPagesAreProtectedFromOtherSites(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	c := s.SignIn("admin")
 	h := c.Get("/import").Header
@@ -135,6 +141,7 @@ func TestPagesAreProtectedFromOtherSites(t *testing.T) {
 }
 
 func TestTheAuditFileHoldsEveryEventAndNoFormula(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	kit.NewClient(t, s.URL).SignIn("my password by mistake", "x")
 	admin := s.SignIn("admin")
@@ -159,6 +166,7 @@ func TestTheAuditFileHoldsEveryEventAndNoFormula(t *testing.T) {
 }
 
 func TestReadinessFollowsTheDatabase(t *testing.T) {
+	t.Parallel()
 	cluster := kit.NewCluster(t)
 	s := kit.Open(t, cluster.NewDatabase(t), "test", "").Serve(kit.Options{})
 	c := s.Token("admin")
@@ -174,6 +182,7 @@ func TestReadinessFollowsTheDatabase(t *testing.T) {
 }
 
 func TestAViewerSeesNoTypedValueThatWasMarkedSecretLater(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE pump (id $ID, name $TEXT NOT NULL, address $TEXT)`
 	const local = "{name: test, tables: {pump: {key: [name], local: [address]}}}"
 	const marked = "{name: test, tables: {pump: {key: [name], local: [address], secret: [address]}}}"

@@ -46,6 +46,7 @@ func bearer(s *kit.Server, token string) *kit.Client {
 }
 
 func TestAPageMakesATokenOnlyForItsOwnUser(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	admin := s.SignIn("admin")
 	for _, other := range []string{"viewer", "nobody"} {
@@ -57,6 +58,7 @@ func TestAPageMakesATokenOnlyForItsOwnUser(t *testing.T) {
 }
 
 func TestATokenFormMakesOneTokenHoweverOftenItIsSent(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.Plant(t, d)
 		nodes := []*kit.Server{e.Serve(kit.Options{}), e.Serve(kit.Options{})}
@@ -86,6 +88,7 @@ func TestATokenFormMakesOneTokenHoweverOftenItIsSent(t *testing.T) {
 }
 
 func TestEachAccountChangeIsMadeOnceAndConfirmedByName(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.Plant(t, d)
 		nodes := []*kit.Server{e.Serve(kit.Options{}), e.Serve(kit.Options{})}
@@ -112,6 +115,7 @@ func TestEachAccountChangeIsMadeOnceAndConfirmedByName(t *testing.T) {
 }
 
 func TestAChangeThatTakesItsOwnSendersAccessIsConfirmedToo(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		form        []string
 		path, words string
@@ -134,6 +138,7 @@ func TestAChangeThatTakesItsOwnSendersAccessIsConfirmedToo(t *testing.T) {
 }
 
 func TestNoLinkConfirmsWhatItsOwnBrowserDidNotDo(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	admin, other := s.SignIn("admin"), s.SignIn("admin")
 	admin.HTTP.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -148,6 +153,7 @@ func TestNoLinkConfirmsWhatItsOwnBrowserDidNotDo(t *testing.T) {
 }
 
 func TestARefusedAccountFormKeepsAllButItsPassword(t *testing.T) {
+	t.Parallel()
 	admin := serve(t).SignIn("admin")
 	refusal := admin.Post("/accounts/add", "name", "Viewer", "role", "admin", "password", kit.Password)
 	refusal.Want(http.StatusBadRequest, "exists already", `value="Viewer"`, `value="admin" selected`)
@@ -160,6 +166,7 @@ func TestARefusedAccountFormKeepsAllButItsPassword(t *testing.T) {
 }
 
 func TestEachSignInLockoutIsAuditedOnce(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.Plant(t, d)
 		nodes := []*kit.Server{e.Serve(proxied), e.Serve(proxied)}

@@ -31,6 +31,7 @@ import (
 )
 
 func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	var document struct {
 		Paths      map[string]map[string]json.RawMessage
@@ -118,6 +119,7 @@ func TestTheOpenAPIDocumentHasEveryRouteAndMember(t *testing.T) {
 }
 
 func TestAMistakenRequestIsToldWhatIsWrong(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	data := source(t).Bundle()
 	c := s.Token("admin")
@@ -146,6 +148,7 @@ func TestAMistakenRequestIsToldWhatIsWrong(t *testing.T) {
 }
 
 func TestTheWizardsChoicesReplayInAPipeline(t *testing.T) {
+	t.Parallel()
 	src := source(t)
 	src.Exec(`INSERT INTO site (name) VALUES ('007: a/b')`)
 	rehearsal := serve(t)
@@ -190,6 +193,7 @@ func answerOn(t *testing.T, conn net.Conn) string {
 }
 
 func TestAnEndlessUploadIsRefusedAndFreesItsSlot(t *testing.T) {
+	t.Parallel()
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Limits.Bundle = 1 << 20 }})
 	const part = "--x\r\nContent-Disposition: form-data; name=%s\r\n\r\n"
 	for start, words := range map[string]string{
@@ -211,12 +215,14 @@ func TestAnEndlessUploadIsRefusedAndFreesItsSlot(t *testing.T) {
 }
 
 func TestASlowUploadIsRefusedAndFreesItsSlot(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Web: func(c *web.Config) { c.UploadTime = 50 * time.Millisecond }})
 	kit.Has(t, answerOn(t, halfUpload(s, source(t).Locked())), `"too_large"`, "--max-upload-seconds")
 	kit.Equal(t, "open sessions", s.Open(), "0")
 }
 
 func TestNoPageOfALargeImportIsOver200KB(t *testing.T) {
+	t.Parallel()
 	src := kit.Plant(t, kit.SQLite)
 	s := serve(t)
 	const numbers = `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 400) `

@@ -97,6 +97,7 @@ func openedNotes(c *kit.Client, table string) (notes []string) {
 }
 
 func TestEveryListedRowOpensItself(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		c := browsing(t, d, `
 			INSERT INTO kind VALUES (1, 'Pump', NULL, 'a'), (2, 'Pump', NULL, 'b'), (3, NULL, NULL, 'c'),
@@ -144,6 +145,7 @@ func TestEveryListedRowOpensItself(t *testing.T) {
 }
 
 func TestARowOpensWhateverTheTypeOfItsKey(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		binary := map[string]string{kit.SQLite: "x'00ff2f'", kit.Postgres: `'\x00ff2f'`, kit.SQLServer: "0x00ff2f"}[d]
 		c := kit.New(t, d, `{name: test, tables: {odd: {key: [data, ratio, moment, amount, flag]}}}`, `
@@ -159,6 +161,7 @@ func TestARowOpensWhateverTheTypeOfItsKey(t *testing.T) {
 }
 
 func TestALinkOutlivesAnEditButNeverOpensAnotherRow(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, browsedCatalog, browsedTables, `INSERT INTO kind VALUES (1, 'Pump', NULL, 'old')`)
 	c := e.Serve(kit.Options{}).SignIn("viewer")
 	link := entityLinks(c.Get("/browse/table?table=kind"))[0]
@@ -169,6 +172,7 @@ func TestALinkOutlivesAnEditButNeverOpensAnotherRow(t *testing.T) {
 }
 
 func TestAllTheNeighboursOfAnEntityCanBeReached(t *testing.T) {
+	t.Parallel()
 	const users = 2030
 	kit.Each(t, func(t *testing.T, d string) {
 		c := browsing(t, d,
@@ -207,6 +211,7 @@ func TestAllTheNeighboursOfAnEntityCanBeReached(t *testing.T) {
 }
 
 func TestPagesOfUnequalSizeAreTheSameBothWays(t *testing.T) {
+	t.Parallel()
 	c := browsing(t, kit.SQLite,
 		`INSERT INTO device VALUES (1, NULL, 'D', NULL, NULL, NULL)`,
 		insertRows("point", 170, "%[1]d, 1, 'p%03[1]d', NULL, 'short'"),
@@ -236,6 +241,7 @@ func TestPagesOfUnequalSizeAreTheSameBothWays(t *testing.T) {
 }
 
 func TestALongValueIsReadWholeUnlessItIsSecret(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		script := "first <line>\n" + strings.Repeat("pump.start()\n", 20_000) + "last line"
 		oneLine := strings.Repeat("é", 50_000) + "its end"
@@ -255,6 +261,7 @@ func TestALongValueIsReadWholeUnlessItIsSecret(t *testing.T) {
 }
 
 func TestASearchOfATableIgnoresItsName(t *testing.T) {
+	t.Parallel()
 	c := browsing(t, kit.SQLite, `INSERT INTO kind (id, name) VALUES (1, 'Pump'), (2, 'Mankind')`)
 	for _, text := range []string{"kin", "kind"} {
 		c.Get("/browse/table?table=kind&q="+text).Want(http.StatusOK, "1 row found", "Mankind")
@@ -263,6 +270,7 @@ func TestASearchOfATableIgnoresItsName(t *testing.T) {
 }
 
 func TestAPagePastTheEndShowsTheLastOne(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, browsedCatalog, browsedTables, insertRows("kind", 100, "%[1]d, 'K%03[1]d', NULL, NULL"))
 		s := e.Serve(kit.Options{})

@@ -53,6 +53,7 @@ func awaitWaiters(t *testing.T, e *kit.Env, count int) {
 }
 
 func TestAfterACutDuringTheCommitEveryAnswerWaitsForItsOutcome(t *testing.T) {
+	t.Parallel()
 	for name, arrives := range map[string]bool{"it is committed": true, "it is lost": false} {
 		t.Run(name, func(t *testing.T) {
 			c := applyAndCutAtCommit(t, database.Options{Wait: time.Minute})
@@ -87,6 +88,7 @@ func TestAfterACutDuringTheCommitEveryAnswerWaitsForItsOutcome(t *testing.T) {
 }
 
 func TestAnOutcomeThatCannotBeKnownYetIsNeverCalledNothing(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	for name, arrives := range map[string]bool{"it is committed": true, "it is lost": false} {
 		t.Run(name, func(t *testing.T) {
 			c := applyAndCutAtCommit(t, database.Options{Wait: 2 * time.Second, Silence: 2 * time.Second})
@@ -112,6 +114,7 @@ func TestAnOutcomeThatCannotBeKnownYetIsNeverCalledNothing(t *testing.T) {
 }
 
 func TestHistorySaysThatAnImportGoesOnAfterItsWait(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	e := kit.Plant(t, kit.Postgres)
 	s := kit.OpenWith(t, e.DSN, "test", "", database.Options{Wait: 100 * time.Millisecond}).Serve(kit.Options{})
 	browser, token := s.SignIn("viewer"), s.Token("viewer")
@@ -126,6 +129,7 @@ func TestHistorySaysThatAnImportGoesOnAfterItsWait(t *testing.T) {
 }
 
 func TestAnyOtherChangeWhoseCommitIsCutSaysThatItMayHaveBeenMade(t *testing.T) {
+	t.Parallel()
 	e := kit.Plant(t, kit.Postgres)
 	kit.Check(t, e.DB.Migrate(t.Context(), database.OwnMigrations))
 	relay := kit.NewRelay(t, e.DSN)
@@ -140,6 +144,7 @@ func TestAnyOtherChangeWhoseCommitIsCutSaysThatItMayHaveBeenMade(t *testing.T) {
 }
 
 func TestAPasswordThatIsTakenForPartOfTheUserIsNotQuoted(t *testing.T) {
+	t.Parallel()
 	dsn := strings.Replace(kit.Plant(t, kit.Postgres).DSN, "//transport@", "//transport%3Ahunter2@", 1)
 	_, err := database.Open(t.Context(), dsn, database.Options{})
 	kit.Fault(t, err, fault.DatabaseUnavailable, "name has a colon")

@@ -45,6 +45,7 @@ func postJSON(c *kit.Client, path, body string) kit.Answer {
 }
 
 func TestTheWizardTakesNoFormThatItsPageDoesNotOffer(t *testing.T) {
+	t.Parallel()
 	s := controlled(t)
 	operator := s.SignIn("operator")
 	review := toReview(operator.Upload(source(t).Locked()))
@@ -81,6 +82,7 @@ func TestTheWizardTakesNoFormThatItsPageDoesNotOffer(t *testing.T) {
 }
 
 func TestNobodyApprovesTheirOwnRequestByPageOrByToken(t *testing.T) {
+	t.Parallel()
 	s := controlled(t)
 	browser, token := s.SignIn("Admin"), s.Token("ADMIN")
 	data := source(t).Locked()
@@ -111,6 +113,7 @@ func TestNobodyApprovesTheirOwnRequestByPageOrByToken(t *testing.T) {
 }
 
 func TestAnApproverSeesAllOfAMappedRowThatIsCreated(t *testing.T) {
+	t.Parallel()
 	const tables = `
 		CREATE TABLE script (id $ID, name $TEXT NOT NULL);
 		CREATE TABLE site (id $ID, name $TEXT NOT NULL, boot_id int REFERENCES script (id));
@@ -154,6 +157,7 @@ func signedForGit(t *testing.T, data []byte, s *kit.Server) []byte {
 }
 
 func TestAnUntrustedBundleSpendsNoUnlockAttempt(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	src := source(t)
 	unsigned := src.Locked()
@@ -186,6 +190,7 @@ func TestAnUntrustedBundleSpendsNoUnlockAttempt(t *testing.T) {
 }
 
 func TestNoChangedByteOfASignedBundleGetsOtherContentPast(t *testing.T) {
+	t.Parallel()
 	s := kit.Plant(t, kit.SQLite)
 	src := source(t)
 	src.Sign("staging", s)
@@ -209,6 +214,7 @@ func TestNoChangedByteOfASignedBundleGetsOtherContentPast(t *testing.T) {
 }
 
 func TestAnOlderPolicyPagePutsNoOldValueBack(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	admin := s.SignIn("admin")
 	kit.Lacks(t, admin.Get("/policy").Body, `href="/requests"`)
@@ -222,6 +228,7 @@ func TestAnOlderPolicyPagePutsNoOldValueBack(t *testing.T) {
 
 // The pages read parts of a stored plan that the API's JSON lacks.
 func TestAFrozenRequestShowsAllThatItDid(t *testing.T) {
+	t.Parallel()
 	frozen := func(name string) []byte { return kit.Read(t, kit.Root("test", "cli", "testdata", "control-1", name)) }
 	database := kit.Write(t, "production.db", frozen("production.db"))
 	approver := kit.Open(t, database, "production", string(frozen("catalog.yaml"))).Serve(kit.Options{}).SignIn("anna")

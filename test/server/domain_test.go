@@ -62,6 +62,7 @@ var spellingsOfEng = []string{
 }
 
 func TestEverySpellingOfADomainUserIsOneIdentity(t *testing.T) {
+	t.Parallel()
 	d := startDomain(t)
 	longName := strings.Repeat("a", 60) + "@" + strings.Repeat("b", 60) + ".example"
 	d.Set(kit.GroupDN("Admins"), "member",
@@ -135,6 +136,7 @@ func TestEverySpellingOfADomainUserIsOneIdentity(t *testing.T) {
 }
 
 func TestAUserFilterHoldsForEverySpelling(t *testing.T) {
+	t.Parallel()
 	d := startDomain(t)
 	eng := d.user("eng", "userPrincipalName", "erin.doe@corp.example", "mail", "erin@mail.example")
 	outsider := d.AddUser("CN=outsider,CN=Users,"+kit.DomainDN, "outsider", "userPrincipalName", "o@corp.example")
@@ -166,6 +168,7 @@ func TestAUserFilterHoldsForEverySpelling(t *testing.T) {
 }
 
 func TestNestedAndPrimaryGroupsGiveARole(t *testing.T) {
+	t.Parallel()
 	d := startDomain(t)
 	deepUser := d.user("nested")
 	deepest := d.AddGroup("Level 0")
@@ -219,6 +222,7 @@ func TestNestedAndPrimaryGroupsGiveARole(t *testing.T) {
 }
 
 func TestAChangeInTheDomainReachesASignInWithinMinutes(t *testing.T) {
+	t.Parallel()
 	d := startDomain(t)
 	admins := kit.GroupDN("Admins")
 	expireIn := func(user string, period time.Duration) {

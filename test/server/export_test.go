@@ -37,6 +37,7 @@ func wantToOpen(t *testing.T, file kit.Answer, passphrase string) *bundle.Conten
 }
 
 func TestAFormWithTheWholeSelectionGetsItsBundleAtOnce(t *testing.T) {
+	t.Parallel()
 	s := source(t).Serve(kit.Options{})
 	c := s.SignIn("admin")
 	generated := c.Get("/export").Find(`name="generated" value="([^"]*)"`)
@@ -56,6 +57,7 @@ func TestAFormWithTheWholeSelectionGetsItsBundleAtOnce(t *testing.T) {
 }
 
 func TestABundleThatIsHeldBackForItsSizeIsNotAudited(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.Exec(`INSERT INTO shared_script (name, code) VALUES ('huge', hex(zeroblob(33 << 20)))`)
 	c := s.SignIn("admin")
@@ -67,6 +69,7 @@ func TestABundleThatIsHeldBackForItsSizeIsNotAudited(t *testing.T) {
 }
 
 func TestNoBundleIsHandedOutThatCouldNotBeAudited(t *testing.T) {
+	t.Parallel()
 	s := source(t).Serve(kit.Options{})
 	c, token := s.SignIn("admin"), s.Token("admin")
 	s.Exec(`ALTER TABLE transport_audit RENAME TO moved`)
@@ -77,6 +80,7 @@ func TestNoBundleIsHandedOutThatCouldNotBeAudited(t *testing.T) {
 }
 
 func TestAHeldBundleIsForItsOwnBrowserAndNotForLong(t *testing.T) {
+	t.Parallel()
 	s := source(t).Serve(kit.Options{})
 	c := s.SignIn("admin")
 	page := submitExport(c, c.Get("/export"), "external_system", "download", "yes")
@@ -93,6 +97,7 @@ func TestAHeldBundleIsForItsOwnBrowserAndNotForLong(t *testing.T) {
 }
 
 func TestAnExportDraftThatIsNotUsedExpiresAndThePageSaysSo(t *testing.T) {
+	t.Parallel()
 	s := source(t).Serve(kit.Options{})
 	c := s.SignIn("admin")
 	submitExport(c, c.Get("/export"), "external_system").Want(http.StatusOK, "1 selected entity")
@@ -103,6 +108,7 @@ func TestAnExportDraftThatIsNotUsedExpiresAndThePageSaysSo(t *testing.T) {
 }
 
 func TestAFormFromBeforeStartingAgainChangesNothing(t *testing.T) {
+	t.Parallel()
 	c := source(t).Serve(kit.Options{}).SignIn("admin")
 	old := c.Get("/export")
 	submitExport(c, old, "external_system", "do", "reset").Want(http.StatusOK, "Nothing is ticked yet")
@@ -111,6 +117,7 @@ func TestAFormFromBeforeStartingAgainChangesNothing(t *testing.T) {
 }
 
 func TestAPassphraseTypedInAnotherTabIsNotUsedUnseen(t *testing.T) {
+	t.Parallel()
 	c := source(t).Serve(kit.Options{}).SignIn("admin")
 	submit := func(page kit.Answer, pairs ...string) kit.Answer {
 		return submitExport(c, page, "external_system", append(pairs, "lock", "own")...)
@@ -123,6 +130,7 @@ func TestAPassphraseTypedInAnotherTabIsNotUsedUnseen(t *testing.T) {
 }
 
 func TestAKeyThatIsTypedAsAPageShowsItIsAnsweredWithItsTypedForm(t *testing.T) {
+	t.Parallel()
 	staging, _ := kit.Demo(t)
 	selection := api.Export{Select: []string{"area:Test bench/Process/Inlet"}, NoEncrypt: true}
 	_, err := staging.Exporter.Export(t.Context(), io.Discard, selection.Request("test"))
@@ -131,6 +139,7 @@ func TestAKeyThatIsTypedAsAPageShowsItIsAnsweredWithItsTypedForm(t *testing.T) {
 }
 
 func TestRowsThatShareAKeyShareABox(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.Exec(`
 		INSERT INTO site (id, name) VALUES (1, 'North');

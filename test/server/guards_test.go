@@ -45,6 +45,7 @@ func rezip(t *testing.T, data []byte) []byte {
 }
 
 func TestThreeStrikesLockABundleOnEveryNodeAndFrontEnd(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.Plant(t, d)
 		data := source(t).Locked()
@@ -80,6 +81,7 @@ func TestThreeStrikesLockABundleOnEveryNodeAndFrontEnd(t *testing.T) {
 }
 
 func TestTwentyGuessesInParallelGetThreeTries(t *testing.T) {
+	t.Parallel()
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) {
 		c.SessionCap = 20
 		c.Guards.PerClient = 100
@@ -96,6 +98,7 @@ func TestTwentyGuessesInParallelGetThreeTries(t *testing.T) {
 }
 
 func TestTheThrottleIsOneSlidingWindowAcrossNodes(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.Plant(t, d)
 		src := source(t)
@@ -127,6 +130,7 @@ func TestTheThrottleIsOneSlidingWindowAcrossNodes(t *testing.T) {
 }
 
 func TestALockedBundleSaysSoEvenToAThrottledClient(t *testing.T) {
+	t.Parallel()
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) {
 		c.Guards.Strikes = 1
 		c.Guards.PerClient = 1
@@ -139,6 +143,7 @@ func TestALockedBundleSaysSoEvenToAThrottledClient(t *testing.T) {
 }
 
 func TestClientsAreCountedByTheirVettedAddress(t *testing.T) {
+	t.Parallel()
 	data := source(t).Locked()
 	forge := func(c *kit.Client) *kit.Client {
 		c.Header.Set("X-Real-IP", "198.51.100.1")
@@ -172,6 +177,7 @@ func TestClientsAreCountedByTheirVettedAddress(t *testing.T) {
 }
 
 func TestAGuardWhoseStoreFailsPermitsTheAttemptAndWarns(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		s := kit.Plant(t, d).Serve(kit.Options{})
 		data := source(t).Locked()
@@ -192,6 +198,7 @@ func TestAGuardWhoseStoreFailsPermitsTheAttemptAndWarns(t *testing.T) {
 }
 
 func TestCancellationAndABusyDatabaseDoNotFailOpen(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	s := serve(t)
 	data := source(t).Locked()
 	cancelled, cancel := context.WithCancel(t.Context())
@@ -213,6 +220,7 @@ func TestCancellationAndABusyDatabaseDoNotFailOpen(t *testing.T) {
 }
 
 func TestOldAttemptsArePrunedABatchAtATimeAndNotAgainEarly(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		s := kit.Plant(t, d).Serve(kit.Options{})
 		data := source(t).Locked()
@@ -234,6 +242,7 @@ func TestOldAttemptsArePrunedABatchAtATimeAndNotAgainEarly(t *testing.T) {
 }
 
 func TestAFailedPruneIsOnlyLogged(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.Exec(`
 		INSERT INTO transport_bundle_unlock_attempt VALUES ('old', 1);
@@ -244,6 +253,7 @@ func TestAFailedPruneIsOnlyLogged(t *testing.T) {
 }
 
 func TestSignInsAreThrottledByAccountAndByClientInTheirOwnBudget(t *testing.T) {
+	t.Parallel()
 	s := kit.Plant(t, kit.SQLite).Serve(proxied)
 	c := kit.NewClient(t, s.URL)
 	for i := range 10 {

@@ -28,6 +28,7 @@ func getPaths(t *testing.T, s *kit.Server) (paths []string) {
 }
 
 func TestHeadIsAnsweredAsGetIs(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	for who, c := range map[string]*kit.Client{
 		"nobody":    kit.NewClient(t, s.URL),
@@ -49,6 +50,7 @@ func TestHeadIsAnsweredAsGetIs(t *testing.T) {
 }
 
 func TestHeadNeitherKeepsNorReleasesAnImportSession(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	c := s.SignIn("admin")
 	c.Upload(source(t).Locked()).Review()
@@ -63,6 +65,7 @@ func TestHeadNeitherKeepsNorReleasesAnImportSession(t *testing.T) {
 }
 
 func TestHeadLeavesADownloadToBeStarted(t *testing.T) {
+	t.Parallel()
 	c := source(t).Serve(kit.Options{}).SignIn("admin")
 	address := submitExport(c, c.Get("/export"), "external_system", "download", "yes").Find(`id="fetch" href="([^"]*)"`)
 	head := c.Do(http.MethodHead, address, "", nil).Want(http.StatusOK)

@@ -136,6 +136,7 @@ func roleOf(c *kit.Client) string {
 }
 
 func TestADirectoryUserHasTheRightsOfAllTheirGroups(t *testing.T) {
+	t.Parallel()
 	directory, _ := startDirectory(t, "ldaps")
 	root := rootOf(t, directory)
 	addGroup := func(name, one, other string) []string {
@@ -163,6 +164,7 @@ func TestADirectoryUserHasTheRightsOfAllTheirGroups(t *testing.T) {
 }
 
 func TestDirectoryUsersSignInWithTheRoleOfTheirGroup(t *testing.T) {
+	t.Parallel()
 	for _, scheme := range []string{"ldaps", "ldap"} {
 		t.Run(scheme, func(t *testing.T) {
 			directory, slapd := startDirectory(t, scheme)
@@ -201,6 +203,7 @@ const (
 )
 
 func TestADirectoryOutageIsNoFailedSignIn(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	for _, scheme := range []string{"ldaps", "ldap"} {
 		t.Run(scheme, func(t *testing.T) {
 			working, slapd := startDirectory(t, scheme)
@@ -244,6 +247,7 @@ func TestADirectoryOutageIsNoFailedSignIn(t *testing.T) {
 }
 
 func TestADirectoryThatIsTooBusyToCheckAPasswordSpendsNoBudget(t *testing.T) {
+	t.Parallel()
 	// The overlay answers a bind as this user with LDAP's code for busy.
 	directory, _ := startDirectory(t, "ldaps", "moduleload retcode", "overlay retcode",
 		`retcode-parent "ou=faults,dc=plant"`, `retcode-item "uid=busy" 0x33 op=bind`, "")
@@ -255,6 +259,7 @@ func TestADirectoryThatIsTooBusyToCheckAPasswordSpendsNoBudget(t *testing.T) {
 }
 
 func TestWrongDirectoryPasswordsAreThrottled(t *testing.T) {
+	t.Parallel()
 	directory, _ := startDirectory(t, "ldaps")
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory})
 	c := kit.NewClient(t, s.URL)
@@ -266,6 +271,7 @@ func TestWrongDirectoryPasswordsAreThrottled(t *testing.T) {
 }
 
 func TestADirectoryUserMakesNoTokenEvenForALocalAccountOfTheirName(t *testing.T) {
+	t.Parallel()
 	directory, _ := startDirectory(t, "ldaps")
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Directory: &directory})
 	c := kit.NewClient(t, s.URL)
@@ -279,6 +285,7 @@ func TestADirectoryUserMakesNoTokenEvenForALocalAccountOfTheirName(t *testing.T)
 }
 
 func TestAnOpenLDAPUserHasOneNameAndOneBudget(t *testing.T) {
+	t.Parallel()
 	directory, _ := startDirectory(t, "ldaps")
 	root := rootOf(t, directory)
 	root.set("uid=engineer,dc=plant", "uid", "alias", "engineer")

@@ -32,6 +32,7 @@ func cellsOf(page kit.Answer) (rows [][]string) {
 }
 
 func TestASearchFindsWhateverItsListShows(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		staging, e := source(t), kit.Plant(t, d)
 		staging.Exporter.Environment = "Überlandwerk_Straße 100%"
@@ -79,6 +80,7 @@ func TestASearchFindsWhateverItsListShows(t *testing.T) {
 }
 
 func TestASearchReachesEveryPageAndAPagePastTheEndGivesTheLast(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	kit.Check(t, s.DB.Write(t.Context(), func(tx *database.Tx) error {
 		for i := range 2200 {

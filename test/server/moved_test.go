@@ -47,6 +47,7 @@ func moved(page kit.Answer) string {
 }
 
 func TestEveryKindOfMoveIsMarkedAndStopsApply(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		for name, c := range map[string]struct{ edit, want string }{
 			"a value":      {`UPDATE pump SET speed = 2 WHERE name = 'P1'`, "P1"},
@@ -71,6 +72,7 @@ func TestEveryKindOfMoveIsMarkedAndStopsApply(t *testing.T) {
 }
 
 func TestTheUsersOwnChoicesAndOtherRowsAreNoMove(t *testing.T) {
+	t.Parallel()
 	s, page := pumpReview(t, kit.SQLite)
 	s.Exec(`UPDATE pump SET running = 1; UPDATE pump SET speed = 7 WHERE name = 'Old'`)
 	page = page.Act("decide?n=1", "do", "copy", fieldOf(page, 1, "copy"), "P1 new").Want(http.StatusOK, "copy of A/P1")
@@ -88,6 +90,7 @@ func fieldOf(page kit.Answer, position int, kind string) string {
 }
 
 func TestAMoveIsFoundThoughAChoiceHidesIt(t *testing.T) {
+	t.Parallel()
 	s, page := pumpReview(t, kit.SQLite)
 	page = page.Act("decide?n=1", "do", "copy", fieldOf(page, 1, "copy"), "P1 new")
 	s.Exec(`UPDATE pump SET speed = 2 WHERE name = 'P1'`)
@@ -95,6 +98,7 @@ func TestAMoveIsFoundThoughAChoiceHidesIt(t *testing.T) {
 }
 
 func TestHavingSeenOneMoveCoversNoLaterOne(t *testing.T) {
+	t.Parallel()
 	s, page := pumpReview(t, kit.SQLite)
 	s.Exec(`UPDATE pump SET speed = 2 WHERE name = 'P1'`)
 	page = page.Act("decide?n=0", "do", "skip")

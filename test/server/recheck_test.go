@@ -123,6 +123,7 @@ func (e *signedInEngineer) awaitRoleChanges(count int) {
 }
 
 func TestADirectoryRoleIsCheckedAgainOnEveryNode(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := signInEngineer(t, d)
 		other := e.onNewNode()
@@ -156,6 +157,7 @@ func TestADirectoryRoleIsCheckedAgainOnEveryNode(t *testing.T) {
 }
 
 func TestAnOpenLDAPAccountThatIsClosedLosesItsSignIn(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct{ attribute, value, ended string }{
 		{"pwdAccountLockedTime", "000001010000Z", "is disabled"},
 		{"pwdEndTime", "20200101000000Z", "has expired"},
@@ -181,6 +183,7 @@ func TestAnOpenLDAPAccountThatIsClosedLosesItsSignIn(t *testing.T) {
 }
 
 func TestANewLocalAccountEndsTheSignInOfItsDirectoryNamesake(t *testing.T) {
+	t.Parallel()
 	e := signInEngineer(t, kit.SQLite)
 	kit.Check(t, e.Gate.Add(t.Context(), e.Caller, "engineer", auth.Viewer, kit.Password))
 	e.Clock.Pass(auth.RecheckAfter)
@@ -189,6 +192,7 @@ func TestANewLocalAccountEndsTheSignInOfItsDirectoryNamesake(t *testing.T) {
 }
 
 func TestParallelRequestsShareOneCheck(t *testing.T) {
+	t.Parallel()
 	e := signInEngineer(t, kit.SQLite)
 	e.giveRole("viewer")
 	e.Clock.Pass(auth.RecheckAfter)
@@ -200,6 +204,7 @@ func TestParallelRequestsShareOneCheck(t *testing.T) {
 }
 
 func TestACheckDoesNotWaitForAnApply(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	e := signInEngineer(t, kit.SQLite)
 	// A request that waited for the lock would take the database's whole minute.
 	e.client.HTTP.Timeout = 20 * time.Second
@@ -215,6 +220,7 @@ func TestACheckDoesNotWaitForAnApply(t *testing.T) {
 }
 
 func TestAnEndIsStoredAfterAnApplyThatOutlastsAWritersWait(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	e := signInEngineer(t, kit.SQLite)
 	applying := e.DB
 	options := database.Options{Access: dialect.ReadWrite, Wait: 50 * time.Millisecond}
@@ -236,6 +242,7 @@ func TestAnEndIsStoredAfterAnApplyThatOutlastsAWritersWait(t *testing.T) {
 }
 
 func TestAnOutageLeavesTheRoleThatWasLastConfirmed(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	e := signInEngineer(t, kit.SQLite)
 	e.giveRole("viewer")
 	kit.Equal(t, "the role that another node confirms", roleOf(e.onNewNode()), "viewer")
@@ -270,6 +277,7 @@ func TestAnOutageLeavesTheRoleThatWasLastConfirmed(t *testing.T) {
 }
 
 func TestASignInOfTheLastReleaseIsCheckedByTheNameThatWasTyped(t *testing.T) {
+	t.Parallel()
 	e := signInEngineer(t, kit.SQLite)
 	e.root.set(engineerDN, "description", "erin@plant.example")
 	e.directory.UserFilter = "(description={user})"

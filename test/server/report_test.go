@@ -9,6 +9,7 @@ import (
 )
 
 func TestTheReportOfThousandsOfEntitiesNamesEachAndStaysSmall(t *testing.T) {
+	t.Parallel()
 	const (
 		tables = pumpTables + `
 			CREATE TABLE point (id $ID, pump_id int NOT NULL REFERENCES pump (id), tag $TEXT NOT NULL, enabled int);`
@@ -36,6 +37,7 @@ func TestTheReportOfThousandsOfEntitiesNamesEachAndStaysSmall(t *testing.T) {
 }
 
 func TestTheReportSaysAChangeOnceForRowsThatShareIt(t *testing.T) {
+	t.Parallel()
 	const (
 		tables = pumpTables + `
 			CREATE TABLE point (id $ID, pump_id int NOT NULL REFERENCES pump (id), tag $TEXT NOT NULL, scan int);`

@@ -148,6 +148,7 @@ var whoMay = map[string]string{
 }
 
 func TestEveryRouteTakesExactlyTheRolesOfTheTable(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	addAccount(s, "approver", auth.Approver)
 	addAccount(s, "operator", auth.Operator)

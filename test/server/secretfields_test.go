@@ -25,6 +25,7 @@ tables:
 )
 
 func TestManyOptionalSecretsAreCountedAndOneCanStillBeSupplied(t *testing.T) {
+	t.Parallel()
 	data := kit.New(t, kit.SQLite, hostCatalog, hostTable, thirtyHosts).Bundle()
 	s := kit.New(t, kit.SQLite, hostCatalog, hostTable).Serve(kit.Options{})
 	c := s.SignIn("admin")

@@ -42,6 +42,7 @@ func zeroed(t *testing.T, held [][]byte) {
 }
 
 func TestEveryPathReleasesAndZeroes(t *testing.T) {
+	t.Parallel()
 	data := source(t).Locked()
 	for reason, path := range map[string]func(*kit.Server, *kit.Client, kit.Answer){
 		"applied": func(_ *kit.Server, _ *kit.Client, page kit.Answer) {
@@ -82,6 +83,7 @@ func TestEveryPathReleasesAndZeroes(t *testing.T) {
 }
 
 func TestARepeatedUnlockZeroesTheEarlierPlaintext(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	page := s.SignIn("admin").Upload(source(t).Locked()).Act("unlock", "passphrase", kit.Passphrase)
 	held := plaintext(s, page)
@@ -90,6 +92,7 @@ func TestARepeatedUnlockZeroesTheEarlierPlaintext(t *testing.T) {
 }
 
 func TestAbandonIsIdempotentAndReachesNoOtherSession(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	data := source(t).Locked()
 	one := s.SignIn("admin").Upload(data).Review()
@@ -103,6 +106,7 @@ func TestAbandonIsIdempotentAndReachesNoOtherSession(t *testing.T) {
 }
 
 func TestAStaleTabCannotActOnANewerUpload(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	data := source(t).Locked()
 	c := s.SignIn("admin")
@@ -115,6 +119,7 @@ func TestAStaleTabCannotActOnANewerUpload(t *testing.T) {
 }
 
 func TestEveryPageWorksOnEveryDialect(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		s := kit.Plant(t, d).Serve(kit.Options{})
 		c := s.SignIn("admin")
@@ -140,6 +145,7 @@ func TestEveryPageWorksOnEveryDialect(t *testing.T) {
 }
 
 func TestApplyLeavesNoChoiceOfItsPageBehind(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	src := source(t)
 	src.Exec(`INSERT INTO external_system VALUES (2, 'New', 'https://new.example', 5, 'k')`)
@@ -154,6 +160,7 @@ func TestApplyLeavesNoChoiceOfItsPageBehind(t *testing.T) {
 }
 
 func TestTheWizardReplacesASecretOnlyOnceItsBoxIsTicked(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	data := source(t).Locked()
 	s.Exec(`INSERT INTO external_system VALUES (1, 'Orders', 'u', 5, 'ours')`)
@@ -166,6 +173,7 @@ func TestTheWizardReplacesASecretOnlyOnceItsBoxIsTicked(t *testing.T) {
 }
 
 func TestASessionOnAnotherNodeIsExplained(t *testing.T) {
+	t.Parallel()
 	e := kit.Plant(t, kit.SQLite)
 	standby := e.Serve(kit.Options{})
 	c := e.Serve(kit.Options{}).SignIn("admin")
@@ -176,6 +184,7 @@ func TestASessionOnAnotherNodeIsExplained(t *testing.T) {
 }
 
 func TestARestartIsToldOnceAndOnlyIfItClosedAnImport(t *testing.T) {
+	t.Parallel()
 	e := kit.Plant(t, kit.SQLite)
 	data := source(t).Locked()
 	before := e.Serve(kit.Options{})
@@ -193,6 +202,7 @@ func TestARestartIsToldOnceAndOnlyIfItClosedAnImport(t *testing.T) {
 }
 
 func TestASecondPressOfApplyShowsTheResultOfTheFirst(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	page := s.SignIn("admin").Upload(source(t).Locked()).Review()
 	page.Start().Outcome()
@@ -201,6 +211,7 @@ func TestASecondPressOfApplyShowsTheResultOfTheFirst(t *testing.T) {
 }
 
 func TestASecondPressOfBackOnTheReviewKeepsTheSession(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	page := s.SignIn("admin").Upload(source(t).Locked()).Review()
 	for range 2 {
@@ -209,6 +220,7 @@ func TestASecondPressOfBackOnTheReviewKeepsTheSession(t *testing.T) {
 }
 
 func TestARefusedApplyKeepsTheSession(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.Exec(`
 		CREATE TRIGGER no BEFORE INSERT ON external_system
@@ -223,6 +235,7 @@ func TestARefusedApplyKeepsTheSession(t *testing.T) {
 }
 
 func TestAReleaseDuringAnApplyWaitsForItsEnd(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	c := s.SignIn("admin")
 	page := c.Upload(source(t).Locked()).Review()
@@ -249,6 +262,7 @@ func TestAReleaseDuringAnApplyWaitsForItsEnd(t *testing.T) {
 }
 
 func TestTheTimeToLiveCountsFromTheLastActAndNotFromAPoll(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	c := s.SignIn("admin")
 	page := c.Upload(source(t).Locked())
@@ -263,6 +277,7 @@ func TestTheTimeToLiveCountsFromTheLastActAndNotFromAPoll(t *testing.T) {
 }
 
 func TestAtTheCapExpiredSessionsAreReclaimedSilently(t *testing.T) {
+	t.Parallel()
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.SessionCap = 2 }})
 	data := source(t).Locked()
 	fill := func() {
@@ -281,6 +296,7 @@ func TestAtTheCapExpiredSessionsAreReclaimedSilently(t *testing.T) {
 }
 
 func TestTheGaugeSurvivesTheLateStopOfAnOlderSweeper(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	s.SignIn("admin").Upload(source(t).Locked())
 	older := s.Importer.Sessions.StartSweeper()
@@ -292,6 +308,7 @@ func TestTheGaugeSurvivesTheLateStopOfAnOlderSweeper(t *testing.T) {
 }
 
 func TestPreviewsAndRefusedImportsLeaveNoSessionOpen(t *testing.T) {
+	t.Parallel()
 	src := source(t)
 	src.Exec(`INSERT INTO site (name) VALUES ('North')`)
 	s := kit.Plant(t, kit.SQLite).Serve(kit.Options{Importer: func(c *importer.Config) { c.Guards.PerClient = 100 }})
@@ -328,6 +345,7 @@ func halfUpload(s *kit.Server, data []byte) net.Conn {
 }
 
 func TestADroppedConnectionFreesItsSlot(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	conn := halfUpload(s, source(t).Locked())
 	kit.Eventually(t, "the upload holds a slot", func() bool { return s.Open() == "1" })
@@ -336,6 +354,7 @@ func TestADroppedConnectionFreesItsSlot(t *testing.T) {
 }
 
 func TestAnInternalErrorShowsOnlyItsCorrelationIDAndFreesItsSlot(t *testing.T) {
+	t.Parallel()
 	s := serve(t)
 	data := source(t).Locked()
 	c := s.Token("admin")

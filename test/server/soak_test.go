@@ -17,6 +17,7 @@ import (
 )
 
 func TestASoakOfMixedRunsLeavesNothingBehind(t *testing.T) {
+	// This test is not parallel, since it measures the memory and the goroutines of the whole process.
 	const (
 		clients = 16
 		runs    = 2000

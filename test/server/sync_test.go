@@ -26,6 +26,7 @@ func pumpsInStep(t *testing.T) (source *kit.Env, s *kit.Server) {
 }
 
 func TestAViewerIsToldOfDriftAndOfNoSecret(t *testing.T) {
+	t.Parallel()
 	_, s := pumpsInStep(t)
 	s.Exec(`
 		UPDATE pump SET pin = '` + secret + `', running = 1;
@@ -52,6 +53,7 @@ func TestAViewerIsToldOfDriftAndOfNoSecret(t *testing.T) {
 }
 
 func TestTheGaugeFollowsTheDriftAndOutlastsALookThatFails(t *testing.T) {
+	t.Parallel()
 	_, s := pumpsInStep(t)
 	metrics := func() string { return kit.NewClient(t, s.URL).Get("/metrics").Body }
 	kit.Lacks(t, metrics(), "transport_drifted_entities")
@@ -82,6 +84,7 @@ func TestTheGaugeFollowsTheDriftAndOutlastsALookThatFails(t *testing.T) {
 }
 
 func TestAnOlderPagesButtonDecidesNoOtherRemoval(t *testing.T) {
+	t.Parallel()
 	source, s := pumpsInStep(t)
 	s.Exec(addPump + `(1, 'X1', 1, 0, NULL), (1, 'X2', 1, 0, NULL)`)
 	page := s.SignIn("admin").Upload(source.Locked()).Review().Act("apply", "prune", "on", "then", "/import")
@@ -95,6 +98,7 @@ func TestAnOlderPagesButtonDecidesNoOtherRemoval(t *testing.T) {
 }
 
 func TestAConflictShowsWhereItsTwoValuesDiffer(t *testing.T) {
+	t.Parallel()
 	const tables = `CREATE TABLE script (id $ID, name $TEXT NOT NULL, code $LONG, unit $TEXT)`
 	const catalog = `{name: test, tables: {script: {key: [name]}}}`
 	source := kit.New(t, kit.SQLite, catalog, tables, `INSERT INTO script (name, code, unit) VALUES ('S', '', 'm')`)

@@ -25,6 +25,7 @@ func verifier(t *testing.T, right auth.Directory) func(change func(*auth.Directo
 }
 
 func TestVerifyNamesEveryWrongSettingOfADomain(t *testing.T) {
+	t.Parallel()
 	d := startDomain(t)
 	verify := verifier(t, d.Directory())
 	kit.Check(t, verify(func(s *auth.Directory) { s.BaseDN, s.URL = peopleDN, "ldap://"+d.Host }))
@@ -53,6 +54,7 @@ func TestVerifyNamesEveryWrongSettingOfADomain(t *testing.T) {
 }
 
 func TestVerifyTellsAMistakeFromAnOutage(t *testing.T) {
+	// This test is not parallel, since it depends on short waits.
 	for scheme, otherScheme := range map[string]string{"ldaps": "ldap", "ldap": "ldaps"} {
 		t.Run(scheme, func(t *testing.T) {
 			directory, slapd := startDirectory(t, scheme)
@@ -84,6 +86,7 @@ func TestVerifyTellsAMistakeFromAnOutage(t *testing.T) {
 }
 
 func TestAGroupThatTheServerWithholdsIsNamedAndKeepsNobodyOut(t *testing.T) {
+	t.Parallel()
 	// The overlay denies access to one group, and answers for another as if its DN ended in no domain.
 	directory, _ := startDirectory(t, "ldaps", "moduleload retcode", "overlay retcode",
 		`retcode-parent "ou=faults,dc=plant"`, `retcode-item "cn=denied" 0x32`,

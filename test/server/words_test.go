@@ -31,6 +31,7 @@ func textOf(page kit.Answer) string {
 var storedIDs = regexp.MustCompile(`\b[79]0\d\d\b`)
 
 func TestBrowseLeavesOutWhatAWhereHides(t *testing.T) {
+	t.Parallel()
 	s := wordsEnv(t, "source").Serve(kit.Options{})
 	c := s.SignIn("admin")
 	kit.Has(t, textOf(c.Get("/browse")), "site Entity 2 ", "step Part of job 4")
@@ -48,6 +49,7 @@ func TestBrowseLeavesOutWhatAWhereHides(t *testing.T) {
 }
 
 func TestBrowseNamesAndLinksEveryKindOfReference(t *testing.T) {
+	t.Parallel()
 	s := wordsEnv(t, "source").Serve(kit.Options{})
 	c := s.SignIn("viewer")
 	board := c.Get("/browse/entity?table=board&key=Overview")
@@ -75,6 +77,7 @@ func TestBrowseNamesAndLinksEveryKindOfReference(t *testing.T) {
 }
 
 func TestBrowseHidesASecretInItsOwnRowsAlone(t *testing.T) {
+	t.Parallel()
 	s := wordsEnv(t, "source").Serve(kit.Options{})
 	s.Exec(`INSERT INTO setting VALUES ('mail_password', 'other-hush')`)
 	c := s.SignIn("viewer")
@@ -92,6 +95,7 @@ func TestBrowseHidesASecretInItsOwnRowsAlone(t *testing.T) {
 }
 
 func TestTheReviewShowsWhatTheCatalogsWordsDo(t *testing.T) {
+	t.Parallel()
 	data := wordsEnv(t, "source").Bundle()
 	s := wordsEnv(t, "target").Serve(kit.Options{})
 	c := s.SignIn("admin")
@@ -132,6 +136,7 @@ func TestTheReviewShowsWhatTheCatalogsWordsDo(t *testing.T) {
 }
 
 func TestATextWhoseRowsOnlyGetNewIDsSaysSo(t *testing.T) {
+	t.Parallel()
 	source, target := wordsEnv(t, "source"), wordsEnv(t, "target")
 	// The third step is the third on both sides, and is made again because the two before it change places.
 	source.Exec(`UPDATE job SET rule = 'wait for #7053' WHERE id = 7041`)
@@ -145,6 +150,7 @@ func TestATextWhoseRowsOnlyGetNewIDsSaysSo(t *testing.T) {
 }
 
 func TestTheExportPageSelectsWhatRefersToTheSelection(t *testing.T) {
+	t.Parallel()
 	c := wordsEnv(t, "source").Serve(kit.Options{}).SignIn("admin")
 	chart, board := exportdraft.WithField("chart"), exportdraft.WithField("board")
 	page := submitExport(c, c.Get("/export"), "site")
@@ -174,6 +180,7 @@ const (
 )
 
 func TestTheExportPageAndTheReviewMentionTheCatalogsFindings(t *testing.T) {
+	t.Parallel()
 	s := kit.New(t, kit.SQLite, unitsByID, unitTable).Serve(kit.Options{})
 	c := s.SignIn("admin")
 	notice := regexp.MustCompile(`(?s)1 finding\..*transport catalog check.*unit\.id`)
@@ -187,6 +194,7 @@ func TestTheExportPageAndTheReviewMentionTheCatalogsFindings(t *testing.T) {
 }
 
 func TestFindingsAreLookedForRarelyAndAFailedLookIsOnlyLogged(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, unitsByID)
 	watch := &api.CatalogWatch{DB: e.DB, Catalog: e.Exporter.Catalog, Now: e.Clock.Now, Log: e.Importer.Log}
 	count := func() int { return len(watch.Findings(t.Context(), api.FindingsLifetime)) }
