@@ -58,7 +58,7 @@ func awaitRowLocks(t *testing.T, e *kit.Env) {
 }
 
 func TestAnApplyHoldsUpOnlyWhatItMust(t *testing.T) {
-	t.Parallel()
+	// This test is not parallel, since it depends on short waits.
 	const (
 		sampleOfFlow = `INSERT INTO sample VALUES (1, 0)`
 		updateFlow   = `UPDATE point SET scale = 9 WHERE id = 1`
