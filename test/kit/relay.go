@@ -74,6 +74,8 @@ func (r *Relay) serve(client net.Conn) {
 		r.mu.Unlock()
 		switch {
 		case isHeld:
+			// The client goes first, or a test that lets the commit through at once could get the answer to it.
+			_ = client.Close()
 			commit <- HeldCommit{server: server, message: buffer[:n]}
 			return
 		case frozen && readErr != nil:
