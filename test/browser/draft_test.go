@@ -103,7 +103,7 @@ func TestValuesAndTicksSurviveEveryOtherButton(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			production, _, b, _ := demoAtMap(t)
 			if !scripted {
-				b.WithoutJavaScript().Reload()
+				goOnWithoutJavaScript(b)
 			}
 			reviewDemo(b)
 			const enabled = `[aria-label$="North works/P-125"]`

@@ -42,6 +42,14 @@ func mapDemo(b *kit.Tab) {
 	b.Choose(`[aria-label="connection Hilltop reservoir/analyser"]`, "Create").See("Values for new rows")
 }
 
+// goOnWithoutJavaScript turns scripts off in the middle of the wizard. The page that had them says that it has
+// gone, and no later one can say that it is shown, so another tab keeps a slow step from ending the session.
+func goOnWithoutJavaScript(b *kit.Tab) {
+	b.T.Helper()
+	b.Sibling().Go("/import").See("Reset")
+	b.Raise().WithoutJavaScript().Reload()
+}
+
 // findViolations runs axe-core, and gives a line for each rule that the page breaks.
 const findViolations = `axe.run().then(r => r.violations
 	.map(v => v.id + ": " + v.help + " at " + v.nodes.map(n => n.html).join(", "))

@@ -54,7 +54,7 @@ func TestWithoutJavaScriptAValueCanBeTypedBackAfterADownload(t *testing.T) {
 	t.Parallel()
 	_, _, b, _ := demoAtMap(t)
 	reviewDemo(b)
-	b.WithoutJavaScript().Reload()
+	goOnWithoutJavaScript(b)
 	shown := b.Value(endpointField)
 	b.Type(endpointField, "tcp://mistaken:502")
 	_, file := b.Download(func() { b.Click("#choices") })
