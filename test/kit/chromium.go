@@ -37,7 +37,7 @@ func NewTab(t testing.TB, server string) *Tab {
 	cookies, err := chromedp.CallBrowser(browser, target.CreateBrowserContext, target.CreateBrowserContextParams{})
 	Check(t, err)
 	t.Cleanup(func() {
-		disposal := target.DisposeBrowserContextParams{BrowserContextID: cookies.BrowserContextID}
+		disposal := target.DisposeBrowserContextParams(cookies)
 		_, err := chromedp.CallBrowser(browser, target.DisposeBrowserContext, disposal)
 		Check(t, err)
 	})
