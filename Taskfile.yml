@@ -19,7 +19,7 @@ tasks:
 
   test:
     desc: Run every test
-    cmd: go test -timeout 45m ./...
+    cmd: go test ./...
 
   build:
     desc: Build ./transport

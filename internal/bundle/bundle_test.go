@@ -46,13 +46,13 @@ func packed(text string, repeated string, times int) []byte {
 	return b.Bytes()
 }
 
-// zipped returns a bundle of one named entry and a manifest that fits it.
-func zipped(t testing.TB, name string, content []byte, rows int) []byte {
+// zipped returns a bundle of one named entry, with the manifest of one row.
+func zipped(t testing.TB, name string, content []byte) []byte {
 	t.Helper()
 	var b bytes.Buffer
 	w := zip.NewWriter(&b)
-	manifest := fmt.Sprintf(`{"format":1,"catalog":"test","counts":{"node":%d},"content_hash":"%x"}`,
-		rows, sha256.Sum256(content))
+	manifest := fmt.Sprintf(`{"format":1,"catalog":"test","counts":{"node":1},"content_hash":"%x"}`,
+		sha256.Sum256(content))
 	for name, data := range map[string][]byte{"manifest.json": []byte(manifest), name: content} {
 		entry, err := w.Create(name)
 		kit.Check(t, err)
@@ -83,7 +83,7 @@ func TestEachLimitIsNamedAndBoundsMemory(t *testing.T) {
 		"--max-nesting":     packed(header+`{"table":"node","row":[`, "[", 100_000),
 		"--max-bundle-mib":  make([]byte, 3<<20),
 	} {
-		data := zipped(t, "content.jsonl.gz", content, 1)
+		data := zipped(t, "content.jsonl.gz", content)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := open(data, small, "")
@@ -120,9 +120,9 @@ func TestAHugeWorkFactorIsRefusedBeforeItRuns(t *testing.T) {
 	kit.Check(t, err)
 	// The age header gives the work factor at the end of a line.
 	costly := bytes.Replace(content, []byte(" 4\n"), []byte(" 19\n"), 1)
-	_, err = open(zipped(t, "content.jsonl.gz.age", costly, 1), small, "pass")
+	_, err = open(zipped(t, "content.jsonl.gz.age", costly), small, "pass")
 	kit.Fault(t, err, fault.TooLarge, "work factor")
-	_, err = open(zipped(t, "content.jsonl.gz.age", content[:len(content)-1], 1), small, "pass")
+	_, err = open(zipped(t, "content.jsonl.gz.age", content[:len(content)-1]), small, "pass")
 	kit.Fault(t, err, fault.BadBundle, "damaged")
 }
 

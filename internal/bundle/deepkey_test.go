@@ -53,7 +53,7 @@ func TestTheKeysOfADeepTreeArriveWholeAndCountTowardsTheLimit(t *testing.T) {
 func TestAKeyThatIsDeeperThanAnyLimitAllowsIsNotCalledDamaged(t *testing.T) {
 	const levels = 10_500
 	key := strings.Repeat("[", levels) + "null" + strings.Repeat(`,"a"]`, levels)
-	data := zipped(t, "content.jsonl.gz", packed(fmt.Sprintf(head+line, 1, key, "a", "0"), "", 0), 1)
+	data := zipped(t, "content.jsonl.gz", packed(fmt.Sprintf(head+line, 1, key, "a", "0"), "", 0))
 	_, err := open(data, bundle.DefaultLimits, "")
 	kit.Fault(t, err, fault.TooLarge, "4,000 levels", "raise --max-nesting")
 	_, err = open(data, bundle.NoLimits, "")

@@ -23,7 +23,7 @@ func writeBehind(to io.Writer, work func(io.Writer) error) (err error) {
 	copied := make(chan error, 1)
 	go func() {
 		err := copyAndZero(to, from)
-		from.CloseWithError(err)
+		_ = from.CloseWithError(err)
 		copied <- err
 	}()
 	defer func() {
@@ -44,7 +44,7 @@ func readAhead(from io.Reader, work func(io.Reader) error) error {
 		to.CloseWithError(copyAndZero(to, from))
 	}()
 	defer func() {
-		pipe.CloseWithError(errors.New("no more is wanted"))
+		_ = pipe.CloseWithError(errors.New("no more is wanted"))
 		<-stopped
 	}()
 	return work(pipe)

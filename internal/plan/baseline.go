@@ -186,7 +186,10 @@ func (b *Baseline) coversColumn(tableName, column string, lacking lackingValues)
 	for base := b.latestKnowing(tableName); base != nil; base = base.Earlier.latestKnowing(tableName) {
 		table := base.Record.Table(tableName)
 		field := table.Field(column)
-		if field >= 0 && secret.Compared(table, field) && !lacking.in(base.Root)[tableField{table: table, field: field}] {
+		if field < 0 || !secret.Compared(table, field) {
+			continue
+		}
+		if !lacking.in(base.Root)[tableField{table: table, field: field}] {
 			return true
 		}
 	}

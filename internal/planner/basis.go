@@ -67,7 +67,9 @@ func (b *Basis) point(next *pointing) {
 
 // Plan decides, checks and schedules. The choices are those that the basis was made for, or differ from them
 // only as [plan.Choices.SharesBasisWith] allows. Rules are checked after the planner's own.
-func (b *Basis) Plan(ctx context.Context, choices plan.Choices, target Target, rules ...check.Rule) (*plan.Plan, error) {
+func (b *Basis) Plan(
+	ctx context.Context, choices plan.Choices, target Target, rules ...check.Rule,
+) (*plan.Plan, error) {
 	p := &plan.Plan{Target: b.here, Arenas: b.arenas, Notes: slices.Clone(b.notes)}
 	bound, err := b.conformed.ChoicesWithDecisionsOf(choices)
 	if err != nil {

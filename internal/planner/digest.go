@@ -111,5 +111,7 @@ func (d *digester) localReferences(p *plan.Plan, e *plan.Entity) {
 }
 
 func hasLocalReference(table *catalog.Table) bool {
-	return slices.ContainsFunc(table.Fields, func(f entity.Field) bool { return f.Local && (f.To != nil || f.Forms != nil) })
+	return slices.ContainsFunc(table.Fields, func(f entity.Field) bool {
+		return f.Local && (f.To != nil || f.Forms != nil)
+	})
 }

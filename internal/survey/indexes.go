@@ -111,7 +111,8 @@ func AdviseOnIndexes(db *database.DB, missing []MissingIndex) (large []string, o
 	if len(small) > mostNamed {
 		small = append(small[:mostNamed], fmt.Sprintf("and %d more", len(small)-mostNamed))
 	}
-	others = fmt.Sprintf("These foreign keys have no index, which slows deletes once their tables have over %s rows: %s.",
+	others = fmt.Sprintf(
+		"These foreign keys have no index, which slows deletes once their tables have over %s rows: %s.",
 		entity.Number(manyRows), strings.Join(small, ", "))
 	return large, entity.Visible(others)
 }

@@ -20,7 +20,9 @@ import (
 // Zabbix's own API, and with Transport's commands. It needs Debian 12, whose packages of Zabbix it downloads and
 // unpacks, and PHP with the extensions pgsql, mbstring and bcmath.
 func BenchmarkZabbix(b *testing.B) {
-	php, transport, catalogFile := kit.Program(b, "php"), buildTransport(b), kit.Root("examples", "zabbix", "catalog.yaml")
+	php := kit.Program(b, "php")
+	transport := buildTransport(b)
+	catalogFile := kit.Root("examples", "zabbix", "catalog.yaml")
 	z := unpackZabbix(b)
 	source := z.newDatabase()
 	templates := strings.Fields(z.sql(source, templatesInOrder))
@@ -34,9 +36,12 @@ func BenchmarkZabbix(b *testing.B) {
 
 		ours, bundle := z.newDatabase(withoutTemplates), filepath.Join(b.TempDir(), "templates.bundle")
 		steps.time("export", func() {
-			run(b, transport, "export", "--db", source, "--catalog", catalogFile, "--all", "--no-encrypt", "--out", bundle)
+			run(b, transport, "export", "--db", source, "--catalog", catalogFile,
+				"--all", "--no-encrypt", "--out", bundle)
 		})
-		steps.time("import", func() { run(b, transport, "import", bundle, "--db", ours, "--catalog", catalogFile, "--yes") })
+		steps.time("import", func() {
+			run(b, transport, "import", bundle, "--db", ours, "--catalog", catalogFile, "--yes")
+		})
 		for _, target := range []string{theirs, ours} {
 			kit.Equal(b, "templates and their items", z.sql(target, countTemplates), z.sql(source, countTemplates))
 		}

@@ -47,6 +47,7 @@ func described(s *importsession.Session) *api.Plan {
 }
 
 func TestADecisionSeesWhatHasHappenedToTheTargetSinceThePlanBefore(t *testing.T) {
+	t.Parallel()
 	const choices = "prune: true\non_drift: overwrite\nallow_deletes: true\n"
 	for name, c := range map[string]struct {
 		sql string
@@ -82,6 +83,7 @@ func TestADecisionSeesWhatHasHappenedToTheTargetSinceThePlanBefore(t *testing.T)
 }
 
 func TestADecisionSeesAnImportThatChangedNoRow(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		source := kit.New(t, d, labelCatalog, labelTables, threeLabels)
 		target := kit.New(t, d, labelCatalog, labelTables)
@@ -97,6 +99,7 @@ func TestADecisionSeesAnImportThatChangedNoRow(t *testing.T) {
 }
 
 func TestADecisionSeesAUniqueValueTakenByARowThatNoPlanHasRead(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		data := kit.New(t, d, labelCatalog, labelTables, threeLabels).Bundle()
 		target := kit.New(t, d, labelCatalog, labelTables)
@@ -115,6 +118,7 @@ func TestADecisionSeesAUniqueValueTakenByARowThatNoPlanHasRead(t *testing.T) {
 }
 
 func TestADecisionThatFailsLeavesThePlanAsItWas(t *testing.T) {
+	t.Parallel()
 	const mapping = "mappings: [{table: site, from: [North], to: [South]}]"
 	source, target := pair(t, kit.SQLite, twoPoint, `INSERT INTO site (name) VALUES ('South')`)
 	inReview(target, source.Bundle(), mapping, func(s *importsession.Session) {

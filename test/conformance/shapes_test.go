@@ -28,6 +28,7 @@ func rowsOf(into string, count int, row func(i int) string) (inserts []string) {
 }
 
 func TestRowsAreFoundByKeysWithEveryMixOfNulls(t *testing.T) {
+	t.Parallel()
 	const (
 		tables  = `CREATE TABLE setting (zone $TEXT, unit int, name $TEXT, amount int)`
 		catalog = `{name: test, tables: {setting: {key: [zone, unit, name]}}}`
@@ -53,6 +54,7 @@ func TestRowsAreFoundByKeysWithEveryMixOfNulls(t *testing.T) {
 }
 
 func TestSQLiteHasAnIndexOnlyWhileManyRowsAreFoundWithoutOne(t *testing.T) {
+	t.Parallel()
 	const (
 		tables = `
 			CREATE TABLE node (id $ID, name TEXT UNIQUE, parent_id int REFERENCES node (id));
@@ -67,7 +69,9 @@ func TestSQLiteHasAnIndexOnlyWhileManyRowsAreFoundWithoutOne(t *testing.T) {
 			CREATE TRIGGER on_delete AFTER DELETE ON node BEGIN INSERT OR IGNORE INTO seen SELECT * FROM made; END;`
 	)
 	source := kit.New(t, kit.SQLite, catalog, tables)
-	source.Exec(rowsOf("node", 100, func(i int) string { return fmt.Sprintf("%d, 'n%[1]d', nullif(%d, 0)", i+1, (i+1)/2) })...)
+	source.Exec(rowsOf("node", 100, func(i int) string {
+		return fmt.Sprintf("%d, 'n%[1]d', nullif(%d, 0)", i+1, (i+1)/2)
+	})...)
 	source.Exec(rowsOf("setting", 100, func(i int) string { return fmt.Sprintf("'s%d', %[1]d", i) })...)
 	target := kit.New(t, kit.SQLite, catalog, tables, watch)
 	nodes := target.Import(source.Bundle("node:*"), "")
@@ -88,6 +92,7 @@ func TestSQLiteHasAnIndexOnlyWhileManyRowsAreFoundWithoutOne(t *testing.T) {
 }
 
 func TestTheDoctorNamesTheIndexThatADeleteLacks(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, siteCatalog, siteTables, twoPoint)
 		// A site is never deleted, and a unique index begins with the owner of a point.
@@ -104,6 +109,7 @@ func TestTheDoctorNamesTheIndexThatADeleteLacks(t *testing.T) {
 }
 
 func TestTheDoctorAsksForAnotherTypeWhereSQLiteCanUseNoIndex(t *testing.T) {
+	t.Parallel()
 	e := kit.New(t, kit.SQLite, siteCatalog, siteTables, twoPoint,
 		`CREATE TABLE note (point_id TEXT REFERENCES point (id)); CREATE INDEX note_point ON note (point_id)`)
 	e.Exec(rowsOf("note", 1000, func(int) string { return "1" })...)
@@ -113,6 +119,7 @@ func TestTheDoctorAsksForAnotherTypeWhereSQLiteCanUseNoIndex(t *testing.T) {
 }
 
 func TestARefusedRowIsNamedInABatchThatWasSentAhead(t *testing.T) {
+	t.Parallel()
 	const catalog = `{name: test, tables: {setting: {key: [name]}}}`
 	source := kit.New(t, kit.SQLite, catalog, `CREATE TABLE setting (name int PRIMARY KEY)`)
 	source.Exec(rowsOf("setting", 20_001, func(i int) string { return fmt.Sprint(i) })...)
@@ -123,6 +130,7 @@ func TestARefusedRowIsNamedInABatchThatWasSentAhead(t *testing.T) {
 }
 
 func TestNothingIsWrittenOnceATransactionIsCancelled(t *testing.T) {
+	t.Parallel()
 	kit.Each(t, func(t *testing.T, d string) {
 		e := kit.New(t, d, "", `CREATE TABLE setting (amount int)`)
 		tables, err := e.DB.Inspect(t.Context())
@@ -142,6 +150,7 @@ func TestNothingIsWrittenOnceATransactionIsCancelled(t *testing.T) {
 }
 
 func TestAWideTableIsComparedByItsColumnsNamesInAnyOrderAndCase(t *testing.T) {
+	t.Parallel()
 	const catalog = `{name: test, tables: {wide: {key: [name]}}}`
 	var forwards, backwards string
 	for i := range 40 {
@@ -160,19 +169,25 @@ func TestAWideTableIsComparedByItsColumnsNamesInAnyOrderAndCase(t *testing.T) {
 }
 
 func TestAPlanWarnsOfAnEarlierMappingThatItDoesNotUse(t *testing.T) {
+	t.Parallel()
 	source, target := pair(t, kit.SQLite, pump, `INSERT INTO site (name) VALUES ('South')`)
 	data := source.Bundle()
 	kit.Lacks(t, kit.Notes(target.Preview(data, "")), "--remembered-mappings")
 	target.Import(data, "mappings: [{table: site, from: [North], to: [South]}]")
 	for _, choices := range []string{"", "create_missing: true"} {
-		kit.Has(t, strings.Join(target.Preview(data, choices).Warnings, ""), "“North” to “South”", "--remembered-mappings")
+		warnings := target.Preview(data, choices).Warnings
+		kit.Has(t, strings.Join(warnings, ""), "“North” to “South”", "--remembered-mappings")
 	}
-	for _, choices := range []string{"remembered_mappings: true", "mappings: [{table: site, from: [North], create: true}]"} {
+	for _, choices := range []string{
+		"remembered_mappings: true",
+		"mappings: [{table: site, from: [North], create: true}]",
+	} {
 		kit.Lacks(t, kit.Notes(target.Preview(data, choices)), "--remembered-mappings")
 	}
 }
 
 func TestAPlanWarnsWhereARowThatIsMadeAgainLosesWhatItHolds(t *testing.T) {
+	t.Parallel()
 	const (
 		tables = `
 			CREATE TABLE zone (id $ID, name TEXT);

@@ -9,7 +9,7 @@ import (
 
 const dataVariable = "TRANSPORT_TEST_DATA"
 
-// DataFolder returns the folder that has "grid" and "real", which are too large for the repository.
+// DataFolder returns the folder that has "grid" and "real", which hold other projects' data.
 // A relative path starts at the repository, since each package's tests run in a folder of their own.
 func DataFolder() string {
 	folder := cmp.Or(os.Getenv(dataVariable), filepath.Join("..", "shared"))
