@@ -101,7 +101,8 @@ func WasMappedBefore(m MappingChoice, others int) string {
 		more = ", and " + entity.Count(others, "other row", "other rows") + " likewise"
 	}
 	return fmt.Sprintf("An earlier import mapped %s to “%s”%s. To do that again, use --remembered-mappings. "+
-		"Creating the row instead would move what refers to it.", entity.Name(m.Table, m.From), m.To.Readable(), more)
+		"If the row is created instead, what the bundle puts under it goes to the new row.",
+		entity.Name(m.Table, m.From), m.To.Readable(), more)
 }
 
 // FoundByPlaceAlone warns of references to so many rows of lists that a bundle does not hold.

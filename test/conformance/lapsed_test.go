@@ -125,7 +125,10 @@ func TestTheMappingOfAParentIsRememberedThoughOnlyItsChildIsNeeded(t *testing.T)
 func TestARowThatIsNoLongerMappedIsNewWhileItsFormerMatchIsHere(t *testing.T) {
 	t.Parallel()
 	source, target := mappedPair(t, kit.SQLite)
-	kit.Equal(t, "notes", kit.Notes(target.Import(source.Bundle(), "on_drift: skip\ncreate_missing: true")), "")
+	p := target.Import(source.Bundle(), "on_drift: skip\ncreate_missing: true")
+	kit.Equal(t, "notes", kit.Notes(p), "An earlier import mapped site “Bench” to “Works”, and 1 other row likewise. "+
+		"To do that again, use --remembered-mappings. "+
+		"If the row is created instead, what the bundle puts under it goes to the new row.")
 	target.Want(`SELECT link_id, name FROM meter`, "1|M1", "2|M1")
 }
 
