@@ -90,6 +90,10 @@ func (c Cell) means(text string) bool {
 	if c.Value.Kind() == KindText && c.Type != TypeDecimal {
 		return c.Type.Same(c.Value, Text(text))
 	}
+	// Most conditions ask for a whole number, and are judged for every row.
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil && c.Value.Kind() == KindInt {
+		return c.Value.Int() == whole
+	}
 	number, isNumber := asNumber(c.Value.String())
 	other, isOtherNumber := asNumber(text)
 	return isNumber && isOtherNumber && number == other

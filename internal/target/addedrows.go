@@ -10,33 +10,36 @@ import (
 	"transport/internal/plan"
 )
 
-// noteAddedRows counts the rows that triggers have given to new owners, beyond those of the plan.
-func (w *Writer) noteAddedRows(ctx context.Context) error {
-	if !w.triggersHaveRun {
-		return nil
-	}
-	// Many tables may have one owner, whose rows are read once.
-	storedOwners := map[*catalog.Table][]*entity.Row{}
+// newOwners has the new rows, as they are stored, of each table whose rows triggers may have given others.
+// The plan's rows will not do, since a new row's id is not known where the plan had no use for it.
+type newOwners map[*catalog.Table][]*entity.Row
+
+// ownersToWatch returns those tables, with no rows yet.
+func (w *Writer) ownersToWatch() newOwners {
+	watched := newOwners{}
 	for _, table := range w.Plan.Catalog.Tables {
-		// Only a plain reference to the first owner shows in a count whose rows they are.
-		if !table.IsOwned() || table.LeftAlone || table.Fields[table.Owners[0]].Forms != nil {
+		if w.mayHaveGainedRows(table) {
+			watched[table.Link(table.Owners[0]).Target] = nil
+		}
+	}
+	return watched
+}
+
+func (w *Writer) mayHaveGainedRows(table *catalog.Table) bool {
+	// Only a plain reference to the first owner shows in a count whose rows they are.
+	return w.triggersHaveRun && table.IsOwned() && !table.LeftAlone && table.Fields[table.Owners[0]].Forms == nil
+}
+
+// noteAddedRows counts the rows that triggers have given to new owners, beyond those of the plan.
+func (w *Writer) noteAddedRows(ctx context.Context, asStored newOwners) error {
+	for _, table := range w.Plan.Catalog.Tables {
+		if !w.mayHaveGainedRows(table) {
 			continue
 		}
 		link := table.Link(table.Owners[0])
 		isOld := func(row *entity.Row) bool { return !w.Plan.IsNew(row) }
 		owners := slices.DeleteFunc(slices.Clone(w.written[link.Target.Index]), isOld)
-		if storedOwners[link.Target] == nil {
-			// A new row's id is not known yet where the plan had no use for it.
-			err := w.readBack(ctx, link.Target, owners, func(owner *entity.Row, values entity.Tuple) error {
-				asStored := &entity.Row{Table: owner.Table, Values: w.arena.Keep(values)}
-				storedOwners[link.Target] = append(storedOwners[link.Target], asStored)
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-		}
-		stored, err := w.countOwnedBy(ctx, link, storedOwners[link.Target])
+		stored, err := w.countOwnedBy(ctx, link, asStored[link.Target])
 		if err != nil {
 			return err
 		}

@@ -36,20 +36,21 @@ func (w *Writer) verify(ctx context.Context) error {
 			isDeleted[row] = true
 		}
 	}
+	owners := w.ownersToWatch()
 	for i, table := range w.Plan.Catalog.Tables {
 		// A row may have been given a placeholder before its delete.
 		w.written[i] = slices.DeleteFunc(w.written[i], func(row *entity.Row) bool { return isDeleted[row] })
 		if err := w.verifyGone(ctx, table, deleted[i]); err != nil {
 			return err
 		}
-		if err := w.verifyValues(ctx, table, w.written[i]); err != nil {
+		if err := w.verifyValues(ctx, table, w.written[i], owners); err != nil {
 			return err
 		}
 		if err := w.verifyOrder(table, w.written[i]); err != nil {
 			return err
 		}
 	}
-	return w.noteAddedRows(ctx)
+	return w.noteAddedRows(ctx, owners)
 }
 
 // alteredValues are the rows that are stored with another value in one column than they were given.
@@ -60,12 +61,17 @@ type alteredValues struct {
 
 // verifyValues catches a row that is stored with another value than was written. A local or secret
 // column may differ if nothing was lost, since a trigger may hash a password or keep a counter.
-func (w *Writer) verifyValues(ctx context.Context, table *catalog.Table, rows []*entity.Row) error {
+// It adds to owners the rows that belong there, so that they need not be read again.
+func (w *Writer) verifyValues(ctx context.Context, table *catalog.Table, rows []*entity.Row, owners newOwners) error {
+	_, isWatched := owners[table]
 	travels, compared := columnsToVerify(table)
 	altered := make([]alteredValues, len(table.Stored))
 	err := w.readBack(ctx, table, rows, func(row *entity.Row, stored entity.Tuple) error {
 		if failsWhere(table, stored) {
 			return errNotAsPlanned(row, "did not meet its table's `where: "+table.OwnWhere.String()+"`")
+		}
+		if isWatched && w.Plan.IsNew(row) {
+			owners[table] = append(owners[table], &entity.Row{Table: row.Table, Values: w.arena.Keep(stored)})
 		}
 		planned := w.currentValues(row)
 		for at, column := range table.Stored {
