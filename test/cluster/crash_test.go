@@ -13,6 +13,7 @@ import (
 
 // crashedFile returns a SQLite file and its journal as a writer leaves them that is killed in the
 // middle of a transaction, with a bundle of what was committed.
+// Its tests cannot run in parallel: SQLite would borrow other connections' cache, and write nothing yet.
 func crashedFile(t *testing.T) (path, bundle string) {
 	t.Helper()
 	e := kit.Plant(t, kit.SQLite)
@@ -25,13 +26,15 @@ func crashedFile(t *testing.T) (path, bundle string) {
 	_, err = tx.ExecContext(t.Context(), change)
 	kit.Check(t, err)
 	path = kit.Write(t, "crashed.db", kit.Read(t, e.DSN))
-	kit.Check(t, os.WriteFile(path+"-journal", kit.Read(t, e.DSN+"-journal"), 0o600))
+	journal := kit.Read(t, e.DSN+"-journal")
+	// A journal begins with zeros until the first page reaches the file.
+	kit.Equal(t, "the journal is hot", journal[0] != 0, true)
+	kit.Check(t, os.WriteFile(path+"-journal", journal, 0o600))
 	kit.Check(t, tx.Rollback())
 	return path, bundle
 }
 
 func TestACommandThatOnlyReadsGetsPastAHotJournal(t *testing.T) {
-	t.Parallel()
 	path, bundle := crashedFile(t)
 	kit.Has(t, transport(t, "preview", bundle, "--db", path), "0 to create, 0 to update, 290 unchanged")
 	path, _ = crashedFile(t)
@@ -41,7 +44,6 @@ func TestACommandThatOnlyReadsGetsPastAHotJournal(t *testing.T) {
 }
 
 func TestAReaderWhoCannotRollAHotJournalBackIsToldOfIt(t *testing.T) {
-	t.Parallel()
 	path, _ := crashedFile(t)
 	kit.Check(t, os.Chmod(path, 0o400))
 	args := []string{os.Args[0], "history", "--db", path}
