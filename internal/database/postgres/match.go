@@ -21,6 +21,10 @@ type nullGroup struct {
 
 // groupByNulls sorts rows into groups by some of their values, which begin at the position first.
 func groupByNulls(rows []entity.Tuple, first, count int) []*nullGroup {
+	// An insert finds no rows, so its values need not be looked at.
+	if count == 0 {
+		return []*nullGroup{{rows: rows}}
+	}
 	var groups []*nullGroup
 	byPattern := map[string]*nullGroup{}
 	var values []entity.Value
